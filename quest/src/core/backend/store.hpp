@@ -1,0 +1,80 @@
+/** @file
+ * What a back end provides: one register's amplitudes on one device, and the kernels that change them.
+ *
+ * A store knows index bits only. Qubits, density matrices and the queue belong to Register.
+ * Calls may return before the device has finished, but take effect in order.
+ */
+#pragma once
+
+#include <vector>
+
+#include "core/base/bit_map.hpp"
+#include "core/operations/operation.hpp"
+
+namespace quest {
+
+class StateKernels;
+
+struct StoreSpec {
+    int numBits = 0;  ///< The store holds 2^numBits amplitudes.
+    Precision precision = nativePrecision;
+    Device device = Device::cpu;
+    bool isMultithreaded = false;
+};
+
+struct TileShape {
+    int numBits = 0;     ///< At least maxOperationTargets + numLowBits, unless that is the whole store.
+    int numLowBits = 0;  ///< The lowest index bits belong to every tile, so that memory moves in whole lines.
+};
+
+/// One trip over memory: each tile is brought on chip, takes every operation, and is put back.
+struct Pass {
+    /// The index bits that vary within a tile: exactly TileShape::numBits of them, the low bits among them.
+    Mask tile = 0;
+
+    /// Each moves at most maxOperationTargets bits, all in the tile, and may read any. None is a swap. May be empty.
+    std::vector<Operation> operations;
+
+    /// Afterwards the amplitude at index j is stored at index destination(j). Only tile bits are displaced.
+    BitMap destination;
+};
+
+class Store {
+public:
+    explicit Store(const StoreSpec& spec) : spec_(spec) {}
+    Store(const Store&) = delete;
+    Store& operator=(const Store&) = delete;
+    virtual ~Store() = default;
+
+    [[nodiscard]] const StoreSpec& spec() const { return spec_; }
+    [[nodiscard]] Index numAmps() const { return powerOfTwo(spec_.numBits); }
+
+    /// Interleaved real and imaginary parts, in the device's memory. The address never changes.
+    [[nodiscard]] virtual void* data() const = 0;
+
+    /// May change with the settings between calls.
+    [[nodiscard]] virtual TileShape tileShape() const = 0;
+
+    /// Applies any one operation, touching only the amplitudes that it changes.
+    virtual void apply(const Operation& operation) = 0;
+
+    virtual void run(const Pass& pass) = 0;
+
+    /// Moves the amplitude at each index j to pairs(j) in one trip. `pairs` is its own inverse.
+    virtual void swapBits(const BitMap& pairs) = 0;
+
+    /// Copy between a range of amplitudes and host memory of the same precision, and return when done.
+    virtual void upload(Index start, Index count, const void* source) = 0;
+    virtual void download(Index start, Index count, void* destination) = 0;
+
+    /// Returns when all earlier work has finished.
+    virtual void wait() = 0;
+
+    /// Initialisations, reductions and the other kernels that are not planned.
+    [[nodiscard]] virtual StateKernels& kernels() = 0;
+
+private:
+    StoreSpec spec_;
+};
+
+}  // namespace quest

@@ -1,0 +1,30 @@
+/** @file
+ * Zeroed, page-aligned host memory that the system backs only once it is touched.
+ */
+#pragma once
+
+#include <cstddef>
+
+namespace quest {
+
+class HostMemory {
+public:
+    enum class Use : unsigned char {
+        whole,  ///< All of it will be used: ask for huge pages.
+        sparse  ///< Perhaps none will be: reserve addresses only, even beyond the machine's memory.
+    };
+
+    /// Throws std::bad_alloc.
+    HostMemory(std::size_t bytes, Use use);
+    HostMemory(const HostMemory&) = delete;
+    HostMemory& operator=(const HostMemory&) = delete;
+    ~HostMemory();
+
+    [[nodiscard]] void* data() const { return data_; }
+
+private:
+    std::size_t bytes_;
+    void* data_;
+};
+
+}  // namespace quest

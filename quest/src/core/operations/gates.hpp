@@ -1,0 +1,25 @@
+/** @file
+ * The standard gates, as operations. Rotations are exp(-i angle P / 2), and global phases are kept.
+ */
+#pragma once
+
+#include "core/operations/operation.hpp"
+
+namespace quest::gates {
+
+Operation hadamard(int target, Controls controls = {});
+Operation sqrtSwap(int first, int second, Controls controls = {});
+
+/// Multiplies by `factor` where the controls hold: Z, S, T, and phase flips and shifts on any number of qubits.
+Operation phase(Complex factor, Controls controls);
+
+Operation pauliString(PauliMasks string, Controls controls = {});
+Operation pauliRotation(PauliMasks string, Real angle, Controls controls = {});
+
+/// Not unitary unless the angle is real.
+Operation pauliRotation(PauliMasks string, Complex angle, Controls controls = {});
+
+/// The axis is normalised here.
+Operation axisRotation(int target, Real angle, std::array<Real, 3> axis, Controls controls = {});
+
+}  // namespace quest::gates

@@ -1,0 +1,120 @@
+/** @file
+ * The few operations that every gate and channel is lowered to. They need not be unitary.
+ *
+ * An operation names qubits until the engine hands it to a back end; there it names index bits.
+ */
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <vector>
+
+#include "core/base/bit_map.hpp"
+#include "core/base/bits.hpp"
+
+namespace quest {
+
+/// Matrices with more targets are not queued: see core/state/wide_operators.hpp.
+inline constexpr int maxOperationTargets = 4;
+
+/// An ordered list of at most maxOperationTargets qubits. Entry k is bit k of a matrix's row and column.
+class Targets {
+public:
+    Targets() = default;
+    Targets(std::initializer_list<int> qubits) : Targets(qubits.begin(), static_cast<int>(qubits.size())) {}
+    Targets(const int* qubits, int count) {
+        for (int k = 0; k < count; k++) append(qubits[k]);
+    }
+
+    /// The members of a mask, ascending.
+    static Targets of(Mask mask) {
+        Targets targets;
+        for (const int qubit : BitsOf(mask)) targets.append(qubit);
+        return targets;
+    }
+
+    void append(int qubit) { qubits_.at(size_++) = static_cast<std::uint8_t>(qubit); }
+    [[nodiscard]] int size() const { return size_; }
+    int operator[](int k) const { return qubits_[k]; }
+    [[nodiscard]] const std::uint8_t* begin() const { return qubits_.data(); }
+    [[nodiscard]] const std::uint8_t* end() const { return qubits_.data() + size_; }
+
+    /// The index in which the targets spell `value` and all other bits are 0.
+    [[nodiscard]] Mask spread(Mask value) const {
+        Mask index = 0;
+        for (int k = 0; k < size_; k++) index |= ((value >> k) & 1) << qubits_[k];
+        return index;
+    }
+
+    /// The number that the targets spell in `index`.
+    [[nodiscard]] int gather(Mask index) const {
+        int value = 0;
+        for (int k = 0; k < size_; k++) value |= static_cast<int>((index >> qubits_[k]) & 1) << k;
+        return value;
+    }
+
+    [[nodiscard]] Mask mask() const { return spread(~Mask{0}); }
+
+private:
+    std::array<std::uint8_t, maxOperationTargets> qubits_{};
+    std::uint8_t size_ = 0;
+};
+
+/// An operation acts where (index & mask) == values.
+struct Controls {
+    Mask mask = 0;
+    Mask values = 0;
+
+    static Controls allOnes(Mask qubits) { return {qubits, qubits}; }
+    [[nodiscard]] QUEST_HOST_DEVICE bool admit(Mask index) const { return (index & mask) == values; }
+};
+
+/// A Pauli string: X on `x` alone, Z on `z` alone, Y on both. It sends |j> to i^|x&z| (-1)^|j&z| |j^x>.
+struct PauliMasks {
+    Mask x = 0;
+    Mask z = 0;
+
+    /// i to the power of the number of Ys.
+    [[nodiscard]] Complex phase() const;
+};
+
+struct Operation {
+    enum class Kind : std::uint8_t {
+        dense,     ///< `elements` is a row-major matrix on `targets`.
+        diagonal,  ///< `elements` is a diagonal on `targets`; with no target, one factor.
+        pauli,     ///< elements[0] * identity + elements[1] * `string`, of any weight.
+        swap       ///< Exchanges the two `targets`.
+    };
+
+    Kind kind = Kind::diagonal;
+    Targets targets;
+    Controls controls;
+    PauliMasks string;
+    std::vector<Complex> elements;
+
+    static Operation dense(Targets targets, std::vector<Complex> matrix, Controls controls = {});
+    static Operation diagonal(Targets targets, std::vector<Complex> diagonal, Controls controls = {});
+    static Operation pauli(PauliMasks string, Complex identityWeight, Complex stringWeight, Controls controls = {});
+    static Operation swap(int first, int second, Controls controls = {});
+
+    /// The qubits whose values it changes, which must be on chip together.
+    [[nodiscard]] Mask moves() const {
+        return kind == Kind::diagonal ? 0 : kind == Kind::pauli ? string.x : targets.mask();
+    }
+
+    /// The other qubits that it depends on. It is diagonal in these, so they can be anywhere.
+    [[nodiscard]] Mask reads() const { return support() & ~moves(); }
+
+    [[nodiscard]] Mask support() const { return targets.mask() | controls.mask | string.x | string.z; }
+};
+
+Operation conjugated(Operation operation);
+Operation transposed(Operation operation);
+
+/// The same operation on the qubits `offset` higher.
+Operation shifted(Operation operation, int offset);
+
+/// The same operation with each qubit q replaced by map[q].
+Operation relabelled(Operation operation, const BitMap& map);
+
+}  // namespace quest

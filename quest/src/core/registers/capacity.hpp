@@ -1,0 +1,21 @@
+/** @file
+ * How much memory a device offers, and so how large a register can be.
+ */
+#pragma once
+
+#include <string>
+
+#include "core/registers/register.hpp"
+
+namespace quest {
+
+/// The host's RAM, within any cgroup limit; or the GPU's free memory.
+std::size_t availableBytes(Device device);
+
+/// The most qubits that a register like `spec` can have on its device now.
+int maxQubitsThatFit(const RegisterSpec& spec);
+
+/// Four figures and a unit, such as "1.5 GiB". It takes a real, since refused sizes overflow integers.
+std::string formatBytes(double bytes);
+
+}  // namespace quest

@@ -1,0 +1,83 @@
+/** @file
+ * A state vector or density matrix: its amplitudes, its queue of operations, and the map from qubits to index bits.
+ *
+ * A density matrix of n qubits is a vector of 2n: row qubit q is vector qubit q, and column qubit q is q + n.
+ * One thread may use a register at a time.
+ */
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/backend/store.hpp"
+
+namespace quest {
+
+struct RegisterSpec {
+    int numQubits = 0;
+    bool isDensityMatrix = false;
+    Precision precision = nativePrecision;
+    Device device = Device::cpu;
+    bool isMultithreaded = false;
+
+    [[nodiscard]] int numVectorQubits() const { return isDensityMatrix ? 2 * numQubits : numQubits; }
+};
+
+class Register {
+public:
+    /// The amplitudes start undefined. Throws InputError, naming the largest register that fits, if this one does not.
+    explicit Register(const RegisterSpec& spec);
+    Register(const Register&) = delete;
+    Register& operator=(const Register&) = delete;
+    ~Register();
+
+    [[nodiscard]] const RegisterSpec& spec() const { return spec_; }
+    [[nodiscard]] int numQubits() const { return spec_.numQubits; }
+    [[nodiscard]] bool isDensityMatrix() const { return spec_.isDensityMatrix; }
+    [[nodiscard]] Index numAmps() const { return powerOfTwo(spec_.numVectorQubits()); }
+
+    /// psi -> U psi, or rho -> U rho U^dagger.
+    void apply(Operation operation);
+
+    /// Acts on the vector's qubits: psi -> M psi, rho -> M rho, or a channel on row and column qubits together.
+    void applyToVector(Operation operation);
+
+    /// rho -> rho M.
+    void applyOnRight(Operation operation);
+
+    /// Queues what `body` applies, whatever the execution policy. An eager register is current and in order afterwards.
+    void fuse(const std::function<void()>& body);
+
+    /// The store, with every queued operation submitted. Vector qubit q is then index bit map()[q].
+    Store& flushed();
+
+    /// The store, flushed and with qubit q at index bit q.
+    Store& ordered();
+
+    /// The store, for a caller that will write every amplitude in order. Queued operations are dropped.
+    Store& overwritten();
+
+    /// Holds from a call of one of the three above until the next operation.
+    [[nodiscard]] const BitMap& map() const;
+
+    /// Flushes, restores qubit order and waits.
+    void synchronise() { ordered().wait(); }
+
+    /// The amplitudes of a CPU register, or a GPU register's mirror, whose pages cost nothing until they are touched.
+    [[nodiscard]] void* hostData() const;
+
+    /// Null for a CPU register.
+    [[nodiscard]] void* deviceData() const;
+
+    /// Synchronise, then copy a range between a GPU register and its mirror.
+    void copyToHost(Index start, Index count);
+    void copyToDevice(Index start, Index count);
+
+private:
+    struct Parts;
+
+    RegisterSpec spec_;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace quest
