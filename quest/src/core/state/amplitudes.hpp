@@ -1,0 +1,32 @@
+/** @file
+ * Copies amplitudes between a register and host memory, converting precision. Each returns when done.
+ */
+#pragma once
+
+#include "core/registers/register.hpp"
+#include "core/state/operands.hpp"
+
+namespace quest::state {
+
+/// A rectangle of a density matrix.
+struct Block {
+    Index firstRow = 0;
+    Index firstColumn = 0;
+    Index numRows = 0;
+    Index numColumns = 0;
+};
+
+/// Indices are flat: row + 2^numQubits * column in a density matrix.
+Complex amplitudeAt(Register& source, Index index);
+
+/// U is float, double or long double.
+template <typename U>
+void readAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination);
+
+void writeAmplitudes(Register& target, Index start, Index count, const NativeComplex* source);
+
+/// rows[r][c] is the element at (firstRow + r, firstColumn + c).
+void readBlock(Register& density, const Block& block, NativeComplex* const* rows);
+void writeBlock(Register& density, const Block& block, const NativeComplex* const* rows);
+
+}  // namespace quest::state

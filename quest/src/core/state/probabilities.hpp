@@ -1,0 +1,34 @@
+/** @file
+ * Sums of the weights |psi_i|^2 or Re rho_ii. Nothing assumes a normalised state.
+ *
+ * Bit k of an outcome is the value of qubits[k].
+ */
+#pragma once
+
+#include <span>
+
+#include "core/registers/register.hpp"
+#include "core/state/operands.hpp"
+
+namespace quest::state {
+
+/// The weight of the basis states that `outcome` admits. With no qubit in it, the total probability.
+Real probabilityOf(Register& source, Controls outcome = {});
+
+/// Writes 2^qubits.size() values. U is float, double or long double.
+template <typename U>
+void probabilitiesOfAllOutcomes(Register& source, std::span<const int> qubits, U* probabilities);
+
+struct LikelyOutcome {
+    Index outcome = 0;
+    Real probability = 0;
+};
+
+/// The first outcome whose cumulative probability exceeds `threshold`, or else the last that has any. It needs little
+/// more than one read of the state, and no array of all the probabilities.
+LikelyOutcome outcomeAtThreshold(Register& source, std::span<const int> qubits, Real threshold);
+
+/// (sum |psi_i|^2)^2, or sum |rho_rc|^2.
+Real purity(Register& source);
+
+}  // namespace quest::state

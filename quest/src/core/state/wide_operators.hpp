@@ -1,0 +1,28 @@
+/** @file
+ * Operators too large to copy into the queue. Each flushes it, acts in place from the user's own elements, and has
+ * finished when it returns.
+ *
+ * targets[k] is bit k of the operator's row and column. On a density matrix, Side::both repeats the controls on the
+ * column qubits and Side::right moves them there.
+ */
+#pragma once
+
+#include <span>
+
+#include "core/registers/register.hpp"
+#include "core/state/operands.hpp"
+
+namespace quest::state {
+
+/// `matrix` is row-major, on more than maxOperationTargets targets.
+void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side,
+                     Controls controls = {});
+
+/// `diagonal` is on any number of targets.
+void applyWideDiagonal(Register& target, std::span<const int> targets, Elements diagonal, Side side, Power power = {},
+                       Controls controls = {});
+
+/// `diagonal` has 2^numQubits elements.
+void applyFullStateDiagonal(Register& target, Elements diagonal, Side side, Power power = {});
+
+}  // namespace quest::state
