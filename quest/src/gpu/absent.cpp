@@ -1,0 +1,37 @@
+/** @file
+ * The GPU entry points of a build without a GPU back end.
+ */
+#include "core/backend/backends.hpp"
+#include "core/base/errors.hpp"
+
+namespace quest::gpu {
+
+namespace {
+
+[[noreturn]] void refuse() {
+    throw InputError("This library was built without a GPU back end. Rebuild it with -DQUEST_ENABLE_CUDA=ON.");
+}
+
+}  // namespace
+
+const char* platform() { return "none"; }
+
+std::optional<std::string> whyUnavailable() { return "the library was built without a GPU back end"; }
+
+const DeviceInfo& device() { refuse(); }
+
+std::size_t freeBytes() { refuse(); }
+
+std::unique_ptr<Store> makeStore(const StoreSpec& /*spec*/) { refuse(); }
+
+void* allocate(std::size_t /*bytes*/) { refuse(); }
+
+void release(void* /*memory*/) noexcept {}
+
+void copyToDevice(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { refuse(); }
+
+std::size_t scratchBytes() { return 0; }
+
+void releaseScratch() {}
+
+}  // namespace quest::gpu

@@ -1,0 +1,16 @@
+/** @file
+ * Turns the status of a runtime call into an exception.
+ */
+#pragma once
+
+#include "gpu/runtime/platform.hpp"
+
+namespace quest::gpu {
+
+/// Throws std::bad_alloc if memory ran out, and DeviceError for any other failure. `action` follows "failed to".
+void check(cudaError_t status, const char* action, const char* subject = "");
+
+/// For destructors, which cannot throw: prints a failure, unless the runtime has already shut down.
+void warnIfFailed(cudaError_t status, const char* action) noexcept;
+
+}  // namespace quest::gpu

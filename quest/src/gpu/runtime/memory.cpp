@@ -1,0 +1,43 @@
+#include "gpu/runtime/memory.hpp"
+
+#include "core/backend/backends.hpp"
+#include "core/launch/launch.hpp"
+#include "gpu/runtime/check.hpp"
+
+namespace quest::gpu {
+
+namespace {
+
+void releasePinned(void* memory) noexcept { warnIfFailed(cudaFreeHost(memory), "free pinned memory"); }
+
+}  // namespace
+
+void* allocate(std::size_t bytes) {
+    void* memory = nullptr;
+    if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocate memory");
+    return memory;
+}
+
+void release(void* memory) noexcept { warnIfFailed(cudaFree(memory), "free memory"); }
+
+void copyToDevice(void* destination, const void* source, std::size_t bytes) {
+    launch({{"quest::copyToDevice", Pattern::copy}, Device::gpu, {.bytesWritten = static_cast<Index>(bytes)}},
+           [&] { check(cudaMemcpy(destination, source, bytes, cudaMemcpyHostToDevice), "receive a matrix"); });
+}
+
+std::size_t freeBytes() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "report its free memory");
+    return free;
+}
+
+Memory deviceMemory(std::size_t bytes) { return {static_cast<std::byte*>(allocate(bytes)), release}; }
+
+Memory pinnedMemory(std::size_t bytes) {
+    void* memory = nullptr;
+    if (bytes > 0) check(cudaMallocHost(&memory, bytes), "pin host memory");
+    return {static_cast<std::byte*>(memory), releasePinned};
+}
+
+}  // namespace quest::gpu

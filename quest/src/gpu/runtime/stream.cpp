@@ -1,0 +1,167 @@
+#include "gpu/runtime/stream.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <list>
+#include <mutex>
+#include <vector>
+
+#include "core/backend/backends.hpp"
+#include "core/settings/settings.hpp"
+#include "gpu/runtime/check.hpp"
+
+namespace quest::gpu {
+
+namespace {
+
+constexpr std::size_t stagingAlignment = 256;
+constexpr std::size_t minStagingBytes = std::size_t{2} << 20;
+
+/// A kernel gets more than this only on request.
+constexpr std::size_t defaultSharedBytes = std::size_t{32} << 10;
+
+/// AMD counts a grid's threads in 32 bits.
+constexpr Index maxThreadsPerGrid = Index{1} << 31;
+
+struct Pool {
+    std::mutex mutex;
+    std::list<Stream> all;
+    std::vector<Stream*> idle;
+};
+
+/// Never destroyed, since a register that the program leaked may hand its stream back during exit.
+Pool& pool() {
+    static Pool& instance = *new Pool;
+    return instance;
+}
+
+void handBack(Stream* stream) noexcept {
+    const std::scoped_lock lock(pool().mutex);
+    pool().idle.push_back(stream);
+}
+
+void allowAllSharedMemory(const void* kernel, const char* name) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "describe ", name);
+    const auto limit = static_cast<int>(device().maxSharedBytesPerBlock - attributes.sharedSizeBytes);
+    if (attributes.maxDynamicSharedSizeBytes < limit)
+        check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
+              "grant shared memory to ", name);
+}
+
+}  // namespace
+
+int blockSizeOr(int preferred) {
+    const auto setting = settings::get(Setting::gpuThreadsPerBlock);
+    return setting == automatic ? preferred : static_cast<int>(setting);
+}
+
+Grid gridOfBlocks(Index numBlocks, int blockSize, std::size_t sharedBytes) {
+    const Index cap = settings::get(Setting::gpuMaxBlocks);
+    if (cap != automatic) numBlocks = std::min(numBlocks, cap);
+    return {static_cast<int>(std::clamp<Index>(numBlocks, 1, maxThreadsPerGrid / blockSize)), blockSize, sharedBytes};
+}
+
+Grid gridOfThreads(Index numItems, int blockSize) {
+    return gridOfBlocks((numItems + blockSize - 1) / blockSize, blockSize);
+}
+
+Stream::Lease Stream::lease() {
+    const std::scoped_lock lock(pool().mutex);
+    if (pool().idle.empty()) {
+        pool().idle.reserve(pool().all.size() + 1);  // So that handBack cannot fail.
+        return {&pool().all.emplace_back(), handBack};
+    }
+    Lease lease(pool().idle.back(), handBack);
+    pool().idle.pop_back();
+    return lease;
+}
+
+Stream::Stream() {
+    // A blocking stream, so that users' own kernels on the default stream are ordered with ours.
+    check(cudaStreamCreate(&handle_), "create a stream");
+    for (StagingArea& area : staging_)
+        check(cudaEventCreateWithFlags(&area.drained, cudaEventDisableTiming), "create an event");
+}
+
+Stream::~Stream() {
+    for (const StagingArea& area : staging_) warnIfFailed(cudaEventDestroy(area.drained), "destroy an event");
+    warnIfFailed(cudaStreamDestroy(handle_), "destroy a stream");
+}
+
+void Stream::launchErased(const KernelInfo& info, const Work& work, const void* kernel, const Grid& grid,
+                          void** arguments) {
+    if (grid.sharedBytes > defaultSharedBytes) allowAllSharedMemory(kernel, info.name);
+    quest::launch({info, Device::gpu, work, grid.blockSize}, [&] {
+        check(
+            cudaLaunchKernel(kernel, dim3(grid.numBlocks), dim3(grid.blockSize), arguments, grid.sharedBytes, handle_),
+            "launch ", info.name);
+    });
+}
+
+void Stream::copy(void* destination, const void* source, std::size_t bytes) {
+    const auto size = static_cast<Index>(bytes);
+    quest::launch({{"quest::copy", Pattern::copy}, Device::gpu, {.bytesRead = size, .bytesWritten = size}}, [&] {
+        check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, handle_), "copy memory");
+    });
+}
+
+const void* Stream::stage(const void* source, std::size_t bytes) {
+    if (staging_[0].used + bytes > staging_[0].capacity) switchStagingArea(bytes);
+    StagingArea& area = staging_[0];
+    std::byte* const host = area.host.get() + area.used;
+    std::byte* const onDevice = area.device.get() + area.used;
+    if (bytes == 0) return onDevice;
+    std::memcpy(host, source, bytes);
+    copy(onDevice, host, bytes);
+    area.used += (bytes + stagingAlignment - 1) / stagingAlignment * stagingAlignment;
+    return onDevice;
+}
+
+void Stream::switchStagingArea(std::size_t bytes) {
+    check(cudaEventRecord(staging_[0].drained, handle_), "record an event");
+    std::swap(staging_[0], staging_[1]);
+    StagingArea& area = staging_[0];
+    quest::launch({{"quest::reuseStagingArea", Pattern::wait}, Device::gpu, {}},
+                  [&] { check(cudaEventSynchronize(area.drained), "finish its work"); });
+    area.used = 0;
+    if (bytes <= area.capacity) return;
+    area.capacity = 0;
+    const std::size_t capacity = std::max(2 * bytes, minStagingBytes);
+    area.host = pinnedMemory(capacity);
+    area.device = deviceMemory(capacity);
+    area.capacity = capacity;
+}
+
+void* Stream::scratch(std::size_t bytes) {
+    if (bytes > scratchBytes_) {
+        releaseScratch();
+        scratch_ = deviceMemory(bytes);
+        scratchBytes_ = bytes;
+    }
+    return scratch_.get();
+}
+
+void Stream::releaseScratch() {
+    scratch_.reset();
+    scratchBytes_ = 0;
+}
+
+void Stream::wait(const char* reason) {
+    quest::launch({{reason, Pattern::wait}, Device::gpu, {}},
+                  [&] { check(cudaStreamSynchronize(handle_), "finish its work"); });
+}
+
+std::size_t scratchBytes() {
+    const std::scoped_lock lock(pool().mutex);
+    std::size_t total = 0;
+    for (const Stream& stream : pool().all) total += stream.scratchBytes();
+    return total;
+}
+
+void releaseScratch() {
+    const std::scoped_lock lock(pool().mutex);
+    for (Stream& stream : pool().all) stream.releaseScratch();
+}
+
+}  // namespace quest::gpu
