@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.21...3.25)
+
+project(WarpQuEST VERSION 0.1.0 LANGUAGES CXX C
+    DESCRIPTION "A state-vector and density-matrix quantum simulator with QuEST's API")
+
+# The release of QuEST whose API is implemented. Programs and find_package see this version.
+set(QUEST_API_VERSION 4.3.0)
+
+include(GNUInstallDirs)
+include(cmake/Options.cmake)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+include(cmake/Programs.cmake)
+include(cmake/Install.cmake)
+
+if(QUEST_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+
+message(STATUS "WarpQuEST ${PROJECT_VERSION}: precision ${QUEST_FLOAT_PRECISION}, OpenMP ${QUEST_ENABLE_OMP}, "
+    "CUDA ${QUEST_ENABLE_CUDA} ${CMAKE_CUDA_ARCHITECTURES}")

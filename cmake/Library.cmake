@@ -1,0 +1,104 @@
+# libQuEST: one object library for each layer of quest/src.
+
+include(CheckLinkerFlag)
+
+set(quest_generated ${PROJECT_BINARY_DIR}/generated)
+set(quest_src ${PROJECT_SOURCE_DIR}/quest/src)
+set(quest_default_block_size 128)
+
+function(quest_write_config_header)
+    string(REPLACE "." ";" api "${QUEST_API_VERSION}")
+    list(POP_FRONT api api_major api_minor api_patch)
+    set(QUEST_COMPILE_OMP ${QUEST_ENABLE_OMP})
+    set(QUEST_COMPILE_CUDA ${QUEST_ENABLE_CUDA})
+    set(renamed FLOAT_PRECISION DISABLE_DEPRECATION_WARNINGS COMPILE_MPI COMPILE_CUDA COMPILE_HIP COMPILE_CUQUANTUM
+        INCLUDE_DEPRECATED_FUNCTIONS)
+    list(TRANSFORM renamed REPLACE "^.+$" "\\0 QUEST_\\0")
+    list(APPEND renamed "COMPILE_OPENMP QUEST_COMPILE_OMP" "NUMA_AWARE QUEST_ENABLE_NUMA")
+    list(TRANSFORM renamed REPLACE "^(.+) (.+)$" "#ifndef \\1\n#define \\1 \\2\n#endif\n")
+    string(JOIN "" old_macros ${renamed})
+    configure_file(cmake/config.h.in ${quest_generated}/quest/include/config.h @ONLY)
+endfunction()
+quest_write_config_header()
+
+set(quest_public_includes ${PROJECT_SOURCE_DIR}/quest/include ${PROJECT_SOURCE_DIR} ${quest_generated})
+
+# What code needs in order to include the library's internal headers.
+add_library(quest_internal_headers INTERFACE)
+target_include_directories(quest_internal_headers INTERFACE ${quest_src} ${quest_public_includes})
+target_include_directories(quest_internal_headers SYSTEM INTERFACE ${QUEST_XXHASH_INCLUDE_DIR})
+target_link_libraries(quest_internal_headers INTERFACE ${quest_libraries} ${quest_embedded_libraries})
+target_compile_definitions(quest_internal_headers INTERFACE XXH_INLINE_ALL=)
+if(NOT QUEST_ENABLE_OMP)
+    target_compile_options(quest_internal_headers INTERFACE
+        $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-Wno-unknown-pragmas>)
+endif()
+
+function(quest_gpu_sources result)
+    if(QUEST_ENABLE_CUDA)
+        file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${quest_src}/gpu/*.cpp ${quest_src}/gpu/*.cu)
+        list(REMOVE_ITEM sources ${quest_src}/gpu/absent.cpp)
+    else()
+        # The encoder of GPU programs is host code, which the tests run without a GPU.
+        file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${quest_src}/gpu/program/*.cpp ${quest_src}/gpu/absent.cpp)
+    endif()
+    set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+set(quest_objects "")
+foreach(layer IN ITEMS core cpu gpu api circuit)
+    if(layer STREQUAL "gpu")
+        quest_gpu_sources(sources)
+    else()
+        file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${quest_src}/${layer}/*.cpp)
+    endif()
+    if(NOT sources)
+        continue()
+    endif()
+    add_library(quest_${layer} OBJECT ${sources})
+    target_link_libraries(quest_${layer} PRIVATE quest_internal_headers)
+    target_compile_options(quest_${layer} PRIVATE
+        $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>
+        $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr -Xcompiler=-fvisibility=hidden>)
+    set_target_properties(quest_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+    quest_enable_warnings(quest_${layer})
+    list(APPEND quest_objects $<TARGET_OBJECTS:quest_${layer}>)
+endforeach()
+
+# A fetched library is not installed, so its code becomes part of ours.
+foreach(library IN LISTS quest_embedded_libraries)
+    list(APPEND quest_objects $<TARGET_OBJECTS:${library}>)
+endforeach()
+
+set(quest_library_name ${QUEST_OUTPUT_LIB_NAME})
+if(QUEST_APPEND_CONFIG_TO_LIB_NAME)
+    string(APPEND quest_library_name -fp${QUEST_FLOAT_PRECISION})
+    foreach(feature IN ITEMS OMP CUDA)
+        if(QUEST_ENABLE_${feature})
+            string(TOLOWER +${feature} suffix)
+            string(APPEND quest_library_name ${suffix})
+        endif()
+    endforeach()
+endif()
+
+add_library(QuEST ${quest_objects})
+add_library(QuEST::QuEST ALIAS QuEST)
+target_include_directories(QuEST INTERFACE
+    "$<BUILD_INTERFACE:${quest_public_includes}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(QuEST PRIVATE ${quest_libraries})
+# The soname is not QuEST's, libQuEST.so.4: a program must be rebuilt, and a stale one fails to load.
+set_target_properties(QuEST PROPERTIES
+    OUTPUT_NAME ${quest_library_name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_features(QuEST INTERFACE c_std_11 cxx_std_17)
+if(UNIX)
+    # The headers bring in <complex.h> and <math.h>, which C programs expect to work.
+    target_link_libraries(QuEST INTERFACE m)
+endif()
+
+set(exports LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map LINKER:--exclude-libs=ALL)
+check_linker_flag(CXX "${exports}" QUEST_LINKER_LIMITS_EXPORTS)
+if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
+    target_link_options(QuEST PRIVATE ${exports})
+    set_target_properties(QuEST PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+endif()

@@ -1,0 +1,62 @@
+# Each folder is a Catch2 program, test_FOLDER, that can reach the library's internals.
+
+set(QUEST_TESTS_SOURCE_DIR ${PROJECT_SOURCE_DIR} CACHE STRING
+    "Where the tests look for the repository's data files; '.' lets them run in any copy of it")
+mark_as_advanced(QUEST_TESTS_SOURCE_DIR)
+
+add_custom_target(tests)
+
+add_library(quest_internals STATIC EXCLUDE_FROM_ALL ${quest_objects})
+set_target_properties(quest_internals PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(quest_internals INTERFACE quest_internal_headers)
+
+add_library(quest_test_libraries INTERFACE)
+target_include_directories(quest_test_libraries INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quest_test_libraries INTERFACE quest_internals Catch2::Catch2 nlohmann_json::nlohmann_json)
+
+set(shared_code "")
+foreach(folder IN ITEMS main support)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(sources)
+        add_library(quest_test_${folder} STATIC ${sources})
+        target_link_libraries(quest_test_${folder} PUBLIC quest_test_libraries)
+        quest_enable_warnings(quest_test_${folder})
+        list(APPEND shared_code quest_test_${folder})
+    elseif(folder STREQUAL "main")
+        list(APPEND shared_code Catch2::Catch2WithMain)
+    endif()
+endforeach()
+
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders main support fuzz cmake)
+foreach(folder IN LISTS folders)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.c)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE ${shared_code} quest_test_libraries)
+    target_compile_definitions(test_${folder} PRIVATE QUEST_SOURCE_DIR="${QUEST_TESTS_SOURCE_DIR}")
+    quest_enable_warnings(test_${folder})
+    add_dependencies(tests test_${folder})
+    add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+if(TARGET test_cli AND TARGET quest)
+    set(command "$<TARGET_FILE:quest>")
+    if(QUEST_TESTS_SOURCE_DIR STREQUAL ".")
+        file(RELATIVE_PATH command ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/quest)
+    endif()
+    target_compile_definitions(test_cli PRIVATE QUEST_COMMAND_PATH="${command}")
+    add_dependencies(test_cli quest)
+endif()
+
+foreach(example IN LISTS quest_examples)
+    add_test(NAME example.${example} COMMAND ${example})
+    add_dependencies(tests ${example})
+endforeach()
+
+file(GLOB own_lists CONFIGURE_DEPENDS fuzz/CMakeLists.txt cmake/CMakeLists.txt)
+foreach(list_file IN LISTS own_lists)
+    cmake_path(GET list_file PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
