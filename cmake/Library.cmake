@@ -4,7 +4,10 @@ include(CheckLinkerFlag)
 
 set(quest_generated ${PROJECT_BINARY_DIR}/generated)
 set(quest_src ${PROJECT_SOURCE_DIR}/quest/src)
-set(quest_default_block_size 128)
+
+include(cmake/Settings.cmake)
+quest_configure_settings(${quest_generated}/core/settings/rows.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file})
 
 function(quest_write_config_header)
     string(REPLACE "." ";" api "${QUEST_API_VERSION}")

@@ -1,12 +1,18 @@
 /** @file
- * The current value of each tunable setting.
+ * The current value of each tunable setting. table.json holds their names, ranges, defaults and help.
+ *
+ * A value comes from the strongest source that gives one. Whatever is refused throws InputError and changes nothing.
  */
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace quest {
 
+/// In the order of table.json.
 enum class Setting : std::uint8_t {
     gpuThreadsPerBlock,
     gpuTileQubits,
@@ -31,6 +37,42 @@ namespace settings {
 
 /// Cheap enough to call for every gate, from any thread.
 std::int64_t get(Setting setting);
+
+/// Gives a value as the user's call, which beats every other source.
+void set(Setting setting, std::int64_t value);
+
+/// As `set`, with the value spelt as in an environment variable. Blank text resets the setting.
+void setFromText(Setting setting, std::string_view text);
+
+/// Withdraws the value that a call gave.
+void reset(Setting setting);
+
+/// The setting with this name, in any letter case and with or without "QUEST_".
+Setting named(std::string_view name);
+
+/// The threads per block as QuEST's calls have it: always a positive number, so the compiled one under `automatic`.
+int threadsPerBlock();
+void setThreadsPerBlock(int numThreads);
+
+/// What limits the threads per block. The defaults hold where no GPU is used.
+struct BlockLimits {
+    int warpSize = 32;
+    int maxThreads = 1024;
+};
+
+/// Reads every setting's environment variable, and checks later calls against `limits`. All or nothing.
+void readVariables(BlockLimits limits = {});
+
+/// A setting as reports show it.
+struct Entry {
+    const char* name;
+    std::string value;   ///< Such as "128", "auto" or "4MiB".
+    const char* source;  ///< "call", "environment" or "compiled".
+    const char* help;
+};
+
+Entry describe(Setting setting);
+std::vector<Entry> describeAll();
 
 }  // namespace settings
 

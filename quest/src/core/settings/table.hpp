@@ -1,0 +1,42 @@
+/** @file
+ * The rows of table.json, which CMake turns into C++ together with the defaults chosen for this build.
+ */
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "core/settings/settings.hpp"
+
+namespace quest::settings {
+
+enum class Type : std::uint8_t {
+    integer,
+    warps,   ///< A number of threads that makes whole warps. The GPU in use replaces the range.
+    size,    ///< Bytes, spelt with an optional unit.
+    choice,  ///< An index into the row's choices.
+};
+
+struct Row {
+    Setting setting;
+    const char* name;
+    Type type;
+    std::int64_t min;
+    std::int64_t max;
+    std::array<std::string_view, 4> choices;
+    bool allowsAutomatic;
+    std::int64_t compiled;
+    const char* help;
+};
+
+inline constexpr auto table = std::to_array<Row>({
+#include "core/settings/rows.inc"
+});
+
+constexpr std::size_t indexOf(Setting setting) { return static_cast<std::size_t>(setting); }
+
+constexpr const Row& rowOf(Setting setting) { return table[indexOf(setting)]; }
+
+}  // namespace quest::settings
