@@ -6,6 +6,9 @@ project(WarpQuEST VERSION 0.1.0 LANGUAGES CXX C
 # The release of QuEST whose API is implemented. Programs and find_package see this version.
 set(QUEST_API_VERSION 4.3.0)
 
+set(quest_src ${PROJECT_SOURCE_DIR}/quest/src)
+set(quest_generated ${PROJECT_BINARY_DIR}/generated)
+
 include(GNUInstallDirs)
 include(cmake/Options.cmake)
 include(cmake/Toolchain.cmake)

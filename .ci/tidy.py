@@ -74,8 +74,9 @@ def check(file: Path, command: Command, cache: Path) -> bool:
     passed = cache / fingerprint(file, command)
     if passed.exists():
         return True
-    # The compiler's warnings are the build's business, and GCC's own flags may be unknown to clang.
-    arguments = ["clang-tidy", "--quiet", str(file), "--", *command.flags, "-w"]
+    # Compiler warnings are left to the build. clang-tidy comes without omp.h, so it borrows the compiler's.
+    headers = output_of(command.compiler, "-print-file-name=include").strip()
+    arguments = ["clang-tidy", "--quiet", str(file), "--", *command.flags, "-w", "-idirafter", headers]
     result = subprocess.run(arguments, cwd=command.directory, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)

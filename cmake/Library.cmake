@@ -2,13 +2,6 @@
 
 include(CheckLinkerFlag)
 
-set(quest_generated ${PROJECT_BINARY_DIR}/generated)
-set(quest_src ${PROJECT_SOURCE_DIR}/quest/src)
-
-include(cmake/Settings.cmake)
-quest_configure_settings(${quest_generated}/core/settings/rows.inc)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file})
-
 function(quest_write_config_header)
     string(REPLACE "." ";" api "${QUEST_API_VERSION}")
     list(POP_FRONT api api_major api_minor api_patch)

@@ -50,6 +50,10 @@ if(NOT QUEST_FLOAT_PRECISION MATCHES "^[124]$")
         "QUEST_FLOAT_PRECISION is '${QUEST_FLOAT_PRECISION}', but must be 1 (float), 2 (double) or 4 (long double).")
 endif()
 
+include(cmake/Settings.cmake)
+quest_configure_settings(${quest_generated}/core/settings/rows.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file})
+
 option(QUEST_ENABLE_MPI "Distribute registers with MPI (not implemented)" OFF)
 option(QUEST_ENABLE_SUBCOMM "Accept the user's MPI communicator (not implemented)" OFF)
 option(QUEST_ENABLE_HIP "Use AMD GPUs (not implemented)" OFF)

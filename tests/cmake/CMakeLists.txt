@@ -1,0 +1,21 @@
+# Tests of the build itself, and of whole programs. Each is a CMake script.
+
+function(add_script_test name)
+    add_test(NAME build.${name} COMMAND ${CMAKE_COMMAND}
+        -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${name} ${ARGN}
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cmake)
+endfunction()
+
+add_script_test(setting_options)
+add_script_test(configure -DGENERATOR=${CMAKE_GENERATOR} -DCC=${CMAKE_C_COMPILER} -DCXX=${CMAKE_CXX_COMPILER})
+add_test(NAME build.settings_docs COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/SettingsDocs.cmake)
+
+if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
+    add_script_test(exports -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:QuEST>)
+    add_dependencies(tests QuEST)
+endif()
+
+if(TARGET quest_bench)
+    add_script_test(benchmark -DBENCH=$<TARGET_FILE:quest_bench> -DPRECISION=${QUEST_FLOAT_PRECISION})
+    add_dependencies(tests quest_bench)
+endif()
