@@ -1,0 +1,54 @@
+/** @file
+ * One step of planning: which qubits to bring on chip next, and which operations can then run.
+ *
+ * Operations may overtake each other where they commute. Two commute if, on each qubit that they share, both commute
+ * with Z (controls, diagonals) or both commute with X (the targets of NOTs and of X rotations).
+ */
+#pragma once
+
+#include <random>
+#include <span>
+#include <vector>
+
+#include "core/operations/operation.hpp"
+
+namespace quest {
+
+/// All that planning needs to know of an operation.
+struct Footprint {
+    Mask moves = 0;   ///< The qubits on which it does not commute with Z.
+    Mask senses = 0;  ///< The qubits on which it does not commute with X.
+    int position = 0;  ///< In the caller's list.
+
+    /// Operations that move nothing can run almost anywhere, so they count for little.
+    [[nodiscard]] int weight() const { return moves == 0 ? 1 : 8 + 8 * countBits(moves); }
+};
+
+Footprint footprintOf(const Operation& operation, int position);
+
+struct GroupRules {
+    Mask universe = 0;  ///< The qubits to choose from, which include all that are moved.
+    int size = 0;       ///< A group has exactly this many.
+
+    /// A group holds at least `numAnchors` of the `anchors`.
+    Mask anchors = 0;
+    int numAnchors = 0;
+
+    /// Whether each group is the anchors of the next, rather than all groups having the same.
+    bool doAnchorsFollow = false;
+
+    /// The most qubits outside a group that its operations may read. No operation alone may read more.
+    int maxOutsideReads = maxIndexBits;
+};
+
+/// The same sequence on every platform, so that all ranks of a job make the same plan.
+using PlanRandom = std::minstd_rand;
+
+/// Up to `numAttempts` different promising groups of qubits. At least one lets some operation run.
+std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRules& rules, int numAttempts,
+                                PlanRandom& random);
+
+/// The indices in `items`, ascending, of the operations to run with `qubits` on chip.
+std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, const GroupRules& rules);
+
+}  // namespace quest

@@ -1,0 +1,33 @@
+/** @file
+ * Cuts a list of operations into as few groups as it can, each moving only a few qubits.
+ *
+ * It serves every level: passes in a register, and stages in a pass. The result depends only on the arguments.
+ */
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/planner/grouping.hpp"
+
+namespace quest {
+
+struct Group {
+    Mask qubits = 0;
+    std::vector<int> members;  ///< Footprint::position of its operations, in the order to apply them.
+};
+
+struct Partition {
+    std::vector<Group> groups;
+    bool isComplete = false;  ///< Whether the groups hold every operation.
+};
+
+/// A beam search for the first `maxGroups` groups, which tries about `effort` sets of qubits for each. A try takes a
+/// few microseconds, and an effort of 1 is greedy.
+Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules, int effort, int maxGroups,
+                       PlanRandom& random);
+
+/// Groups all of `operations`. Members are indices into it.
+std::vector<Group> partition(std::span<const Operation> operations, const GroupRules& rules, int effort = 1);
+
+}  // namespace quest

@@ -1,0 +1,55 @@
+/** @file
+ * The operations that wait to be planned, simplified and merged as they arrive.
+ *
+ * Merging never makes the planner's job harder: it joins operations only where the product needs no qubit on chip that
+ * they did not need together anyway.
+ */
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/operations/operation.hpp"
+
+namespace quest {
+
+class Queue {
+public:
+    Queue() { latest_.fill(none); }
+
+    /// Whether the operation can be part of a pass. Only a rotation about a string of many X and Y cannot.
+    static bool accepts(const Operation& operation);
+
+    void push(Operation operation);
+
+    /// Empties the queue. No operation of the result is a swap, or moves more than maxOperationTargets qubits.
+    std::vector<Operation> take();
+
+    [[nodiscard]] bool isEmpty() const { return entries_.empty(); }
+
+    /// Roughly the memory held.
+    [[nodiscard]] Index bytes() const { return bytes_; }
+
+private:
+    static constexpr int none = -1;
+
+    struct Entry {
+        Operation operation;
+        /// For an operation on one or two qubits, the entry before it on each, the lower qubit first.
+        std::array<int, 2> previous{none, none};
+        bool isAbsorbed = false;
+    };
+
+    void pushPauli(Operation operation);
+    void pushSimple(Operation operation);
+    bool mergeOnOneQubit(const Operation& operation);
+    bool mergeOnPair(const Operation& operation);
+    void absorbEarlierOneQubitGates(int host);
+    [[nodiscard]] bool isOneQubitGate(int entry) const;
+
+    std::vector<Entry> entries_;
+    std::array<int, maxIndexBits> latest_{};  ///< The last entry on each qubit.
+    Index bytes_ = 0;
+};
+
+}  // namespace quest
