@@ -30,6 +30,11 @@ if(NOT QUEST_ENABLE_OMP)
         $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-Wno-unknown-pragmas>)
 endif()
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+    # The planner counts bits constantly, and every x86-64 processor since 2008 can do that in one instruction.
+    target_compile_options(quest_internal_headers INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-mpopcnt>)
+endif()
+
 function(quest_gpu_sources result)
     if(QUEST_ENABLE_CUDA)
         file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${quest_src}/gpu/*.cpp ${quest_src}/gpu/*.cu)

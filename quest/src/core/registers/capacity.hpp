@@ -15,6 +15,9 @@ std::size_t availableBytes(Device device);
 /// The most qubits that a register like `spec` can have on its device now.
 int maxQubitsThatFit(const RegisterSpec& spec);
 
+/// Throws the InputError for a register that does not fit.
+[[noreturn]] void refuseForSize(const RegisterSpec& spec);
+
 /// Four figures and a unit, such as "1.5 GiB". It takes a real, since refused sizes overflow integers.
 std::string formatBytes(double bytes);
 

@@ -1,0 +1,144 @@
+#include "core/planner/passes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <limits>
+
+#include "core/planner/partition.hpp"
+#include "core/planner/placement.hpp"
+
+namespace quest {
+
+namespace {
+
+/// A search sees this many operations and plans this many passes, which keeps planning linear in the circuit's length.
+constexpr std::size_t windowSize = 2048;
+constexpr int horizon = 32;
+
+/// The device is idle until the first pass is known, so that search gets only a share of the effort.
+constexpr int firstSearchDivisor = 8;
+
+struct Plan {
+    std::deque<Group> passes;
+    bool isComplete = false;  ///< If not, the last pass only guides the choice of low wires before it.
+    int numTrips = std::numeric_limits<int>::max();  ///< Those that restore qubit order included.
+};
+
+/// Operations that together touch no more memory than one pass are quicker one by one.
+bool isCheaperUnfused(const Pass& pass) {
+    double share = 0;
+    for (const Operation& operation : pass.operations) share += std::ldexp(1.0, -countBits(operation.controls.mask));
+    return share <= 1 && pass.operations.size() <= 4 && pass.destination.isIdentity();
+}
+
+class PassRunner {
+public:
+    PassRunner(std::vector<Operation> operations, Store& store, const BitMap& home, QubitOrder order)
+        : operations_(std::move(operations)),
+          store_(store),
+          shape_(store.tileShape()),
+          placement_(home, shape_),
+          order_(order) {}
+
+    /// Returns each wire's index bit.
+    BitMap run() {
+        const int effort = planningEffort(store_.spec());
+        const bool isWorthSecondSearch = effort >= 2 * firstSearchDivisor;
+        Plan plan;
+        for (int numRun = 0; refillWindow(); numRun++) {
+            const bool isExhausted = !plan.isComplete && plan.passes.size() < 2;
+            if (isExhausted || (numRun == 1 && isWorthSecondSearch)) {
+                Plan fresh = search(numRun == 0 && isWorthSecondSearch ? effort / firstSearchDivisor : effort);
+                if (!plan.isComplete || fresh.numTrips < plan.numTrips) plan = std::move(fresh);
+            }
+            runFirstPass(plan);
+        }
+        if (order_ == QubitOrder::restored) placement_.goHome(store_);
+        return placement_.positions();
+    }
+
+private:
+    bool refillWindow() {
+        for (; window_.size() < windowSize && numSeen_ < std::ssize(operations_); numSeen_++)
+            window_.push_back(footprintOf(operations_[numSeen_], numSeen_));
+        return !window_.empty();
+    }
+
+    /// Changing the low wires between passes saves passes, but may cost more trips to restore order than it saves.
+    Plan search(int effort) {
+        Plan changing = search(effort, true);
+        if (!changing.isComplete || changing.numTrips == std::ssize(changing.passes)) return changing;
+        Plan fixed = search(effort, false);
+        return std::move(fixed.numTrips <= changing.numTrips ? fixed : changing);
+    }
+
+    Plan search(int effort, bool mayChangeLowWires) {
+        const GroupRules rules{.universe = lowBits(store_.spec().numBits),
+                               .size = shape_.numBits,
+                               .anchors = placement_.lowWires(),
+                               .numAnchors = shape_.numLowBits,
+                               .doAnchorsFollow = mayChangeLowWires};
+        Partition found = searchGroups(window_, rules, effort, horizon, random_);
+        Plan plan{{std::make_move_iterator(found.groups.begin()), std::make_move_iterator(found.groups.end())},
+                  found.isComplete && numSeen_ == std::ssize(operations_)};
+        if (plan.isComplete) finishPlan(plan);
+        return plan;
+    }
+
+    /// Gives the last tile's spare places to restoring order, and counts the trips.
+    void finishPlan(Plan& plan) const {
+        Placement placement = placement_;
+        for (std::size_t k = 0; k + 1 < plan.passes.size(); k++)
+            placement.rearrange(plan.passes[k].qubits, plan.passes[k + 1].qubits);
+        Group& last = plan.passes.back();
+        Mask moved = 0;
+        for (const int member : last.members) moved |= operations_[member].moves();
+        last.qubits = placement.lastTile(moved);
+        placement.rearrange(last.qubits, 0);
+        plan.numTrips =
+            static_cast<int>(plan.passes.size()) + (order_ == QubitOrder::restored ? placement.numTripsHome() : 0);
+    }
+
+    void runFirstPass(Plan& plan) {
+        const Group group = std::move(plan.passes.front());
+        plan.passes.pop_front();
+        plan.numTrips--;
+
+        Pass pass{placement_.positions()(group.qubits), {}, {}};
+        pass.operations.reserve(group.members.size());
+        for (const int member : group.members)
+            pass.operations.push_back(relabelled(std::move(operations_[member]), placement_.positions()));
+        pass.destination = placement_.rearrange(group.qubits, plan.passes.empty() ? 0 : plan.passes.front().qubits);
+        std::erase_if(window_,
+                      [&](const Footprint& item) { return std::ranges::binary_search(group.members, item.position); });
+
+        if (isCheaperUnfused(pass))
+            for (const Operation& operation : pass.operations) store_.apply(operation);
+        else
+            store_.run(pass);
+    }
+
+    std::vector<Operation> operations_;
+    Store& store_;
+    TileShape shape_;
+    Placement placement_;
+    QubitOrder order_;
+    std::vector<Footprint> window_;  ///< The earliest operations that have not run.
+    int numSeen_ = 0;
+    PlanRandom random_;
+};
+
+}  // namespace
+
+int planningEffort(const StoreSpec& store) {
+    // At these sizes a pass takes about a hundred times as long as one try. More than 128 tries rarely find more.
+    const int breakEvenBits = store.device == Device::gpu ? 23 : 17;
+    return 1 << std::clamp(store.numBits - breakEvenBits, 0, 7);
+}
+
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order) {
+    map = map.then(PassRunner(std::move(operations), store, map.inverse(), order).run());
+}
+
+}  // namespace quest

@@ -1,0 +1,72 @@
+#include "core/registers/capacity.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <fstream>
+
+#include "core/backend/backends.hpp"
+#include "core/base/errors.hpp"
+
+namespace quest {
+
+namespace {
+
+/// Containers and batch jobs are killed at their control group's limit, or at that of any group above it.
+std::size_t withinControlGroups(std::size_t bytes) {
+    std::ifstream memberships("/proc/self/cgroup");
+    for (std::string line; std::getline(memberships, line);) {
+        const bool isUnified = line.starts_with("0::");
+        if (!isUnified && line.find(":memory:") == std::string::npos) continue;
+        for (std::string group = line.substr(line.find('/')) + "/"; !group.empty();) {
+            group.erase(group.rfind('/'));
+            std::ifstream file(isUnified ? "/sys/fs/cgroup" + group + "/memory.max"
+                                         : "/sys/fs/cgroup/memory" + group + "/memory.limit_in_bytes");
+            if (std::size_t limit = 0; file >> limit) bytes = std::min(bytes, limit);
+        }
+    }
+    return bytes;
+}
+
+}  // namespace
+
+std::size_t availableBytes(Device device) {
+    if (device == Device::gpu) return gpu::freeBytes();
+    static const std::size_t hostBytes =
+        withinControlGroups(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
+    return hostBytes;
+}
+
+int maxQubitsThatFit(const RegisterSpec& spec) {
+    // Strictly less than all of it, since the program needs some too.
+    const std::size_t numAmps =
+        (std::max<std::size_t>(availableBytes(spec.device), 1) - 1) / bytesPerAmplitude(spec.precision);
+    return numAmps == 0 ? 0 : highestBit(numAmps) / (spec.isDensityMatrix ? 2 : 1);
+}
+
+void refuseForSize(const RegisterSpec& spec) {
+    const double numBits = spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0);
+    const double bytes = std::exp2(numBits) * static_cast<double>(bytesPerAmplitude(spec.precision));
+    const int maxQubits = maxQubitsThatFit(spec);
+    const std::string need =
+        fmt::format("A {} of {} qubits needs {}", spec.isDensityMatrix ? "density matrix" : "state vector",
+                    spec.numQubits, numBits < 80 ? formatBytes(bytes) : fmt::format("2^{} amplitudes", numBits));
+    const char* memory = spec.device == Device::gpu ? "the GPU's free memory" : "this machine's memory";
+    if (spec.numQubits <= maxQubits)
+        throw InputError(
+            fmt::format("{}, which could not be allocated from {}. Free some, or use fewer qubits.", need, memory));
+    throw InputError(fmt::format("{}, but {} is {}. The largest that fits has {} qubits.", need, memory,
+                                 formatBytes(static_cast<double>(availableBytes(spec.device))), maxQubits));
+}
+
+std::string formatBytes(double bytes) {
+    static constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    std::size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < units.size(); unit++) bytes /= 1024;
+    return fmt::format("{:.4g} {}", bytes, units[unit]);
+}
+
+}  // namespace quest
