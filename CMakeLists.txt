@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21...3.25)
 
+set(quest_parent_has_cxx ${CMAKE_CXX_COMPILER_LOADED})
 project(WarpQuEST VERSION 0.1.0 LANGUAGES CXX C
     DESCRIPTION "A state-vector and density-matrix quantum simulator with QuEST's API")
 

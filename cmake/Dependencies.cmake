@@ -2,7 +2,8 @@
 
 include(FetchContent)
 
-# Downloads a release for private use: it is built only where linked, and none of it is installed.
+# Downloads a release for private use. FetchContent is pointed at a folder that does not exist, so that the project
+# can be added here instead: built only where linked, never installed, and with its warnings hidden.
 function(quest_fetch name repository tag)
     message(STATUS "${name} is not installed, so ${tag} is fetched from ${repository}")
     FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON
@@ -15,6 +16,8 @@ function(quest_fetch name repository tag)
     set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
     string(TOLOWER ${name} key)
     add_subdirectory(${${key}_SOURCE_DIR} ${${key}_BINARY_DIR} EXCLUDE_FROM_ALL)
+    get_target_property(includes ${name} INTERFACE_INCLUDE_DIRECTORIES)
+    set_target_properties(${name} PROPERTIES INTERFACE_SYSTEM_INCLUDE_DIRECTORIES "${includes}")
 endfunction()
 
 # The library's own dependencies: targets to link, and what an installed static library must find again.
@@ -54,7 +57,7 @@ find_package(hwy 1.0.3 QUIET)
 if(hwy_FOUND)
     quest_link_installed(hwy::hwy hwy)
 else()
-    foreach(part IN ITEMS CONTRIB EXAMPLES INSTALL TESTS)
+    foreach(part IN ITEMS CONTRIB EXAMPLES TESTS)
         set(HWY_ENABLE_${part} OFF CACHE INTERNAL "")
     endforeach()
     quest_fetch(hwy google/highway 1.0.7)

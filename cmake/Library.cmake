@@ -91,7 +91,15 @@ target_link_libraries(QuEST PRIVATE ${quest_libraries})
 set_target_properties(QuEST PROPERTIES
     OUTPUT_NAME ${quest_library_name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
     LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON)
-target_compile_features(QuEST INTERFACE c_std_11 cxx_std_17)
+target_compile_features(QuEST INTERFACE c_std_11)
+if(PROJECT_IS_TOP_LEVEL OR quest_parent_has_cxx)
+    target_compile_features(QuEST INTERFACE cxx_std_17)
+else()
+    # A parent project in plain C knows no C++ features, and links without the C++ runtime.
+    set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+    list(REMOVE_ITEM runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+    target_link_libraries(QuEST PRIVATE ${runtime})
+endif()
 if(UNIX)
     # The headers bring in <complex.h> and <math.h>, which C programs expect to work.
     target_link_libraries(QuEST INTERFACE m)
