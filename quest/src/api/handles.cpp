@@ -1,0 +1,136 @@
+#include "api/handles.hpp"
+
+#include <atomic>
+
+#include "core/validation/checks.hpp"
+
+namespace quest::api {
+
+namespace {
+
+using Handle = unsigned long long;
+
+struct Slot {
+    std::recursive_mutex mutex;
+    Handle handle = 0;
+    std::unique_ptr<Register> owned;
+};
+
+/// A handle is a serial number above the index of a slot. Slots never move, so finding one takes no shared lock.
+class Table {
+public:
+    [[nodiscard]] Slot* find(Handle handle) const {
+        const std::size_t index = handle & lowBits(indexBits);
+        return index < numSlots() ? &(*pages_[index / pageSize])[index % pageSize] : nullptr;
+    }
+
+    [[nodiscard]] std::size_t numSlots() const { return numSlots_.load(std::memory_order_acquire); }
+
+    Handle reserve() {
+        const std::scoped_lock lock(mutex_);
+        if (vacant_.empty()) addPage();
+        const std::size_t index = vacant_.back();
+        vacant_.pop_back();
+        return (++lastSerial_ << indexBits) | index;
+    }
+
+    void vacate(Handle handle) {
+        const std::scoped_lock lock(mutex_);
+        vacant_.push_back(handle & lowBits(indexBits));
+    }
+
+private:
+    static constexpr int indexBits = 22;
+    static constexpr std::size_t pageSize = 256;
+    using Page = std::array<Slot, pageSize>;
+
+    void addPage() {
+        const std::size_t first = numSlots();
+        insist(first < bit(indexBits), "{} registers exist, which is the limit. Destroy some.", first);
+        pages_[first / pageSize] = std::make_unique<Page>();
+        for (std::size_t k = pageSize; k-- > 0;) vacant_.push_back(first + k);
+        numSlots_.store(first + pageSize, std::memory_order_release);
+    }
+
+    std::mutex mutex_;
+    std::array<std::unique_ptr<Page>, bit(indexBits) / pageSize> pages_;
+    std::atomic<std::size_t> numSlots_{0};
+    std::vector<std::size_t> vacant_;
+    Handle lastSerial_ = 0;
+};
+
+/// Never destroyed: at exit, the GPU's runtime may have gone before a leaked register could release its memory.
+Table& table() {
+    static Table& instance = *new Table;
+    return instance;
+}
+
+constexpr const char* notLive =
+    "The Qureg was destroyed, or never created. Use one that createQureg or a like function returned.";
+
+bool describes(const Qureg& qureg, const Register& target) {
+    return qureg.numQubits == target.numQubits() && qureg.numAmps == target.numAmps() &&
+           qureg.isDensityMatrix == static_cast<int>(target.isDensityMatrix());
+}
+
+}  // namespace
+
+Qureg publish(std::unique_ptr<Register> owned) {
+    const RegisterSpec& spec = owned->spec();
+    Qureg qureg{};
+    qureg.isMultithreaded = static_cast<int>(spec.isMultithreaded);
+    qureg.isGpuAccelerated = static_cast<int>(spec.device == Device::gpu);
+    qureg.numNodes = 1;
+    qureg.isDensityMatrix = static_cast<int>(spec.isDensityMatrix);
+    qureg.numQubits = spec.numQubits;
+    qureg.numAmps = qureg.numAmpsPerNode = owned->numAmps();
+    qureg.logNumAmps = qureg.logNumAmpsPerNode = spec.numVectorQubits();
+    qureg.logNumColsPerNode = spec.isDensityMatrix ? spec.numQubits : 0;
+    if (spec.precision == nativePrecision) {
+        qureg.cpuAmps = static_cast<qcomp*>(owned->hostData());
+        qureg.gpuAmps = static_cast<qcomp*>(owned->deviceData());
+    }
+    qureg.handle = table().reserve();
+
+    Slot& slot = *table().find(qureg.handle);
+    const std::scoped_lock lock(slot.mutex);
+    slot.handle = qureg.handle;
+    slot.owned = std::move(owned);
+    return qureg;
+}
+
+void destroy(const Qureg& qureg) {
+    const Locked held(qureg);
+    table().find(qureg.handle)->owned.reset();
+    table().vacate(qureg.handle);
+}
+
+void synchroniseAll() {
+    for (std::size_t index = 0; index < table().numSlots(); index++) {
+        Slot& slot = *table().find(index);
+        const std::scoped_lock lock(slot.mutex);
+        if (slot.owned) slot.owned->synchronise();
+    }
+}
+
+Locked::Locked(const Qureg& qureg) {
+    Slot* slot = table().find(qureg.handle);
+    if (slot == nullptr) throw InputError(notLive);
+    lock_ = std::unique_lock(slot->mutex);
+    if (slot->handle != qureg.handle || !slot->owned) throw InputError(notLive);
+    register_ = slot->owned.get();
+    insist(
+        describes(qureg, *register_),
+        "The Qureg's fields were altered: numQubits is {}, isDensityMatrix {} and numAmps {}. Leave them as created.",
+        qureg.numQubits, qureg.isDensityMatrix, qureg.numAmps);
+}
+
+LockedTogether::LockedTogether(std::span<const Qureg> quregs) {
+    // Only one thread at a time may wait for a register while it holds another.
+    static std::mutex gathering;
+    const std::scoped_lock lock(gathering);
+    held_.reserve(quregs.size());
+    for (const Qureg& qureg : quregs) held_.emplace_back(qureg);
+}
+
+}  // namespace quest::api

@@ -1,0 +1,26 @@
+/** @file
+ * Reads Pauli sums from text, in time linear in its size. docs/file-formats.md has the grammar.
+ */
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/state/operands.hpp"
+
+namespace quest::paulis {
+
+enum class Form : std::uint8_t {
+    dense,     ///< `0.5 XIZ`, where the rightmost Pauli is qubit 0.
+    reversed,  ///< The same, but the leftmost is.
+    indexed,   ///< `0.5 X2 Z0`, or `0.5 [X2 Z0] +`.
+    either     ///< Dense or indexed, whichever the text is. A text that could be both is refused, saying what to write.
+};
+
+/// Throws InputError, whose message begins `NAME:LINE:COLUMN: ` if the fault has a position.
+std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name);
+
+std::vector<PauliTerm> parseFile(const std::string& path, Form form);
+
+}  // namespace quest::paulis

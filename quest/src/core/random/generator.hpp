@@ -1,0 +1,25 @@
+/** @file
+ * The one seeded generator, drawn from as QuEST draws from its own, so that a seeded program keeps its outcomes.
+ */
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/base/types.hpp"
+
+namespace quest::generator {
+
+void seed(std::span<const unsigned> values);
+void seedFromEntropy();
+std::vector<unsigned> seeds();
+
+/// A measurement's draw: a `qreal` in [0, 1).
+Real uniform();
+
+/// A key for counter-based bulk randomness, such as a random state or a batch of shots.
+std::uint64_t key();
+
+void shuffle(std::span<Index> order);
+
+}  // namespace quest::generator
