@@ -6,29 +6,14 @@
  */
 #pragma once
 
-#include "core/operations/operation.hpp"
+#include "core/backend/operands.hpp"
 
 namespace quest {
-
-/// The types `qreal` and `qcomp`.
-using NativeReal = std::conditional_t<nativePrecision == Precision::single, float, Real>;
-using NativeComplex = std::complex<NativeReal>;
 
 /// A user's array. `device` is its copy in GPU memory, or null if it has none.
 struct Elements {
     const NativeComplex* host = nullptr;
     const NativeComplex* device = nullptr;
-};
-
-struct PauliTerm {
-    PauliMasks string;
-    Complex weight{1};
-};
-
-/// How each element d of a diagonal is raised before use. An exponent of exactly 1 leaves it alone.
-struct Power {
-    Complex exponent{1};
-    bool isReal = false;  ///< pow(Re d, Re exponent), in place of the principal complex power.
 };
 
 /// Where an operator M stands.

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "core/backend/state_kernels.hpp"
 #include "core/registers/register.hpp"
+#include "core/state/operands.hpp"
 
 namespace quest::state {
 

@@ -14,7 +14,7 @@
 
 namespace quest::state {
 
-/// `matrix` is row-major, on more than maxOperationTargets targets.
+/// `matrix` is row-major, on more than maxOperationTargets targets. A GPU register needs its device copy.
 void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side,
                      Controls controls = {});
 

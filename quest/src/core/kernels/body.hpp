@@ -1,0 +1,88 @@
+/** @file
+ * What kernel bodies share. A body is written once, and each back end's executor runs it. All of it is C++17.
+ *
+ * A body has a KernelInfo `info`, a `cost()` for one item, and a call operator. An executor offers:
+ *
+ *     device
+ *     forEach(count, body)              body(i) for each i, in any order
+ *     forEachTile(count, body)          body(i, team, tile), with body.tileBytes() of fast memory for each team
+ *     scratch(bytes), stage(vector)     memory that bodies can reach, each valid until its next call
+ *     copy(to, from, bytes), wait(reason)
+ *     scan(values, count, workspace), sort(values, count, workspace)
+ *
+ * A team is the threads that share a tile. It has `rank()`, `size()` and `synchronise()`.
+ */
+#pragma once
+
+#include <array>
+#include <tuple>
+#include <utility>
+
+#include "core/backend/operands.hpp"
+#include "core/base/amplitude.hpp"
+#include "core/launch/launch.hpp"
+
+namespace quest::kernels {
+
+/// The type in which sums are kept, and that of users' elements.
+using Sum = Amplitude<Real>;
+using Element = Amplitude<NativeReal>;
+
+/// Tiles of double-precision amplitudes then take 32 KiB: several fit in a GPU's multiprocessor, and one in an L1
+/// cache.
+inline constexpr int maxTileBits = 11;
+
+template <typename T, typename U>
+QUEST_HOST_DEVICE Amplitude<T> convert(Amplitude<U> value) {
+    return {static_cast<T>(value.re), static_cast<T>(value.im)};
+}
+
+template <typename U>
+constexpr Work reads(Index count = 1) {
+    return {count * Index{sizeof(U)}, 0, 0, 0};
+}
+
+template <typename U>
+constexpr Work writes(Index count = 1) {
+    return {0, count * Index{sizeof(U)}, 0, 0};
+}
+
+template <typename U>
+constexpr Work modifies(Index count = 1) {
+    return {0, 0, count * Index{sizeof(U)}, 0};
+}
+
+constexpr Work flops(Index count) { return {0, 0, 0, count}; }
+
+constexpr Work operator+(const Work& a, const Work& b) {
+    return {a.bytesRead + b.bytesRead, a.bytesWritten + b.bytesWritten, a.bytesModified + b.bytesModified,
+            a.flops + b.flops};
+}
+
+constexpr Work repeated(const Work& work, Index count) {
+    return {count * work.bytesRead, count * work.bytesWritten, count * work.bytesModified, count * work.flops};
+}
+
+/// Scratch memory that an executor's scan and sort may use.
+struct Workspace {
+    std::byte* data = nullptr;
+    std::size_t bytes = 0;
+};
+
+/// Divides the executor's scratch memory into one array of each type.
+template <typename... Types, typename Executor>
+std::tuple<Types*...> scratchArrays(Executor& executor, std::conditional_t<true, Index, Types>... counts) {
+    constexpr std::size_t alignment = 256;
+    const auto padded = [](std::size_t bytes) { return (bytes + alignment - 1) / alignment * alignment; };
+    auto* next = static_cast<std::byte*>(executor.scratch((padded(counts * sizeof(Types)) + ...)));
+    return {reinterpret_cast<Types*>(std::exchange(next, next + padded(counts * sizeof(Types))))...};
+}
+
+/// Copies results to the host, and returns when they have arrived.
+template <typename Executor, typename U>
+void fetch(Executor& executor, void* destination, const U* source, Index count) {
+    executor.copy(destination, source, count * sizeof(U));
+    executor.wait("quest::fetchResult");
+}
+
+}  // namespace quest::kernels

@@ -1,0 +1,133 @@
+/** @file
+ * The expectation of a Pauli sum in a state vector, a tile at a time, as pauli_plan.hpp lays it out.
+ */
+#pragma once
+
+#include <algorithm>
+
+#include "core/kernels/fills.hpp"
+#include "core/kernels/pauli_plan.hpp"
+#include "core/kernels/reduction.hpp"
+
+namespace quest::kernels {
+
+/// Tiles are dealt in turn to a fixed number of lanes. Each item of each lane has its own sum, which lasts over all
+/// passes, so the order of additions does not depend on which team does the work.
+template <typename T>
+struct PauliTiles {
+    using Products = std::array<Real, pairsPerItem>;
+
+    static constexpr KernelInfo info{"quest::pauliExpectation", Pattern::reduce};
+    const Amplitude<T>* amps;
+    const TileTerm* terms;
+    PauliPass pass;
+    int numTileBits;
+    Index numTiles;
+    Index numLanes;
+    Sum* sums;
+
+    [[nodiscard]] std::size_t tileBytes() const { return sizeof(Sum) << numTileBits; }
+    [[nodiscard]] Work cost() const {
+        return repeated(reads<Amplitude<T>>() + flops(pass.numTerms), (numTiles / numLanes) << numTileBits);
+    }
+
+    template <typename Team>
+    QUEST_HOST_DEVICE void operator()(Index lane, Team team, void* memory) const {
+        auto* const tile = static_cast<Sum*>(memory);
+        for (Index number = lane; number < numTiles; number += numLanes) {
+            load(insertZeros(number, pass.pivots), team, tile);
+            team.synchronise();
+            for (int item = team.rank(); item < numItems(); item += team.size()) {
+                Sum& sum = sums[lane * numItems() + item];
+                sum = sum + evaluate(tile, number, item);
+            }
+            team.synchronise();
+        }
+    }
+
+private:
+    [[nodiscard]] QUEST_HOST_DEVICE int numItems() const { return 1 << (numTileBits - minPauliTileBits); }
+
+    template <typename Team>
+    QUEST_HOST_DEVICE void load(Mask start, Team team, Sum* tile) const {
+        // A batch is read before any of it is stored, so that its loads are in flight together.
+        constexpr int batch = 8;
+        const int stride = (1 << numTileBits) / batch;
+        for (int first = team.rank(); first < stride; first += team.size()) {
+            const Mask index = start ^ pass.offsetOf(first);
+            std::array<Amplitude<T>, batch> values{};
+            for (int k = 0; k < batch; k++) values[k] = amps[index ^ pass.offsetOf(k * stride)];
+            for (int k = 0; k < batch; k++) tile[first + k * stride] = convert<Real>(values[k]);
+        }
+    }
+
+    [[nodiscard]] QUEST_HOST_DEVICE Sum evaluate(const Sum* tile, Index number, int item) const {
+        const Mask position = static_cast<Mask>(number * numItems() + item) << pairBitsPerItem;
+        Products products{};
+        Sum sum{};
+        for (Index k = 0; k < pass.numTerms; k++) {
+            const TileTerm term = terms[pass.firstTerm + k];
+            if (term.startsGroup) products = multiplyPairs(tile, term, item);
+            sum = sum + signOf(hasOddParity(position & term.signs)) * signedSum(products, term.signs) * term.weight;
+        }
+        return sum;
+    }
+
+    [[nodiscard]] QUEST_HOST_DEVICE Products multiplyPairs(const Sum* tile, const TileTerm& term, int item) const {
+        if (term.product == PairProduct::real) return multiplyPairsAs<PairProduct::real>(tile, term, item);
+        if (term.product == PairProduct::imaginary) return multiplyPairsAs<PairProduct::imaginary>(tile, term, item);
+        if (term.product == PairProduct::sum) return multiplyPairsAs<PairProduct::sum>(tile, term, item);
+        return multiplyPairsAs<PairProduct::difference>(tile, term, item);
+    }
+
+    template <PairProduct product>
+    [[nodiscard]] QUEST_HOST_DEVICE Products multiplyPairsAs(const Sum* tile, const TileTerm& term, int item) const {
+        const int fromPivot = -(1 << term.pivot);
+        Products products{};
+        for (int k = 0; k < pairsPerItem; k++) {
+            const int pair = item + k * numItems();
+            const int place = pair + (pair & fromPivot);
+            products[k] = productOf<product>(tile[place], tile[place ^ term.flip]);
+        }
+        return products;
+    }
+
+    template <PairProduct product>
+    static QUEST_HOST_DEVICE Real productOf(Sum a, Sum b) {
+        return product == PairProduct::real        ? a.re * b.re + a.im * b.im
+               : product == PairProduct::imaginary ? a.im * b.re - a.re * b.im
+               : product == PairProduct::sum       ? squaredMagnitude(a) + squaredMagnitude(b)
+                                                   : squaredMagnitude(a) - squaredMagnitude(b);
+    }
+
+    static QUEST_HOST_DEVICE Real signOf(bool isNegative) { return isNegative ? -1 : 1; }
+
+    /// The sum of products[k] (-1)^|k & signs|, at one multiply-add a product.
+    static QUEST_HOST_DEVICE Real signedSum(const Products& p, Mask signs) {
+        const Real s0 = signOf(hasBit(signs, 0));
+        const Real s1 = signOf(hasBit(signs, 1));
+        const Real s2 = signOf(hasBit(signs, 2));
+        return ((p[0] + s0 * p[1]) + s1 * (p[2] + s0 * p[3])) + s2 * ((p[4] + s0 * p[5]) + s1 * (p[6] + s0 * p[7]));
+    }
+};
+
+template <typename Executor, typename T>
+Sum expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numBits, int numTileBits,
+                   const std::vector<PauliTerm>& terms) {
+    constexpr int maxLaneBits = Executor::device == Device::gpu ? 13 : 9;
+    const int numLaneBits = std::min(numBits - numTileBits, maxLaneBits);
+    const Domain items = Domain::of(numLaneBits + numTileBits - minPauliTileBits);
+    const Reduction reduction(Executor::device, items);
+    const auto [sums, partials] = scratchArrays<Sum, Sum>(executor, items.size(), reduction.numPartials);
+    executor.forEach(items.size(), Fill<Real>{sums, 0, 0, 0});
+
+    const PauliPlan plan = planPauliSum(terms, numTileBits);
+    const TileTerm* staged = executor.stage(plan.terms);
+    const Index numTiles = powerOfTwo(numBits - numTileBits);
+    const Index numLanes = powerOfTwo(numLaneBits);
+    for (const PauliPass& pass : plan.passes)
+        executor.forEachTile(numLanes, PauliTiles<T>{amps, staged, pass, numTileBits, numTiles, numLanes, sums});
+    return sumOf(executor, reduction, Partials<Sum>{sums}, partials);
+}
+
+}  // namespace quest::kernels

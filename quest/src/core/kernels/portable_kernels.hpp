@@ -1,0 +1,166 @@
+/** @file
+ * The state kernels of any precision and device, made of the bodies in this folder and a back end's executor.
+ */
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/backend/state_kernels.hpp"
+#include "core/kernels/diagonals.hpp"
+#include "core/kernels/fills.hpp"
+#include "core/kernels/pauli_terms.hpp"
+#include "core/kernels/pauli_tiles.hpp"
+#include "core/kernels/shots.hpp"
+#include "core/kernels/summands.hpp"
+#include "core/kernels/wide_matrices.hpp"
+
+namespace quest::kernels {
+
+/// Returns visit(T{}), where T is the real type of `precision`.
+template <typename Visitor>
+auto visitPrecision(Precision precision, const Visitor& visit) {
+    if (precision == Precision::single) return visit(float{});
+    if (precision == Precision::twice) return visit(double{});
+    return visit(Real{});
+}
+
+template <typename T, typename Executor>
+class PortableKernels final : public StateKernels {
+public:
+    PortableKernels(Store& store, Executor executor) : store_(store), executor_(std::move(executor)) {}
+
+    void fill(Real background, Index peak, Real peakValue) override {
+        forEachAmp(Fill<T>{amps(), static_cast<T>(background), peak, static_cast<T>(peakValue)});
+    }
+
+    void fillDebug() override { forEachAmp(FillDebug<T>{amps()}); }
+
+    void fillRandom(std::uint64_t key, std::uint64_t stream) override {
+        const Gaussians gaussians{key, stream};
+        forEachAmp(FillRandom<T>{amps(), gaussians, 1 / std::sqrt(sumOverAmps(RandomNorm{gaussians}))});
+    }
+
+    void fillPauliMatrix(const std::vector<PauliTerm>& terms) override {
+        const std::vector<SignedTerm> sorted = signedTerms(terms);
+        const TermList list = stageTerms(executor_, sorted);
+        fill(0, 0, 0);
+        executor_.forEach(list.size << numRowBits(), FillPauliMatrix<T>{amps(), list, numRowBits()});
+    }
+
+    void read(const Region& region, Complex* table) override {
+        const auto [copy] = scratchArrays<Sum>(executor_, region.size());
+        executor_.forEach(region.size(), Gather<T>{amps(), region, copy});
+        fetch(executor_, table, copy, region.size());
+    }
+
+    void write(const Region& region, const Complex* table) override {
+        const auto [copy] = scratchArrays<Sum>(executor_, region.size());
+        executor_.copy(copy, table, region.size() * sizeof(Sum));
+        executor_.forEach(region.size(), Scatter<T>{amps(), region, copy});
+        executor_.wait("quest::writeAmplitudes");
+    }
+
+    void copyFrom(const Store& source) override {
+        visitPrecision(source.spec().precision, [&](auto zero) {
+            using U = decltype(zero);
+            forEachAmp(Clone<T, U>{amps(), static_cast<const Amplitude<U>*>(source.data())});
+        });
+    }
+
+    void combine(Index start, Index count, const std::vector<WeightedAmplitudes>& terms) override {
+        std::vector<typename Combine<T>::Term> list;
+        list.reserve(terms.size());
+        for (const WeightedAmplitudes& term : terms) list.push_back({toAmplitude<Real>(term.weight), typed(term.amps)});
+        executor_.forEach(count, Combine<T>{amps() + start, executor_.stage(list), static_cast<Index>(list.size())});
+    }
+
+    void mixPure(Real ownWeight, Real weight, const void* pure) override {
+        forEachAmp(MixPure<T>{amps(), ownWeight, weight, {typed(pure), numRowBits()}});
+    }
+
+    void trace(const void* source, const BitRoutes& kept, const BitRoutes& traced, Index numTraced) override {
+        forEachAmp(Trace<T>{amps(), typed(source), kept, traced, numTraced});
+    }
+
+    void multiply(const std::vector<PauliTerm>& terms, const void* source) override {
+        const std::vector<SignedTerm> sorted = signedTerms(terms);
+        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted)});
+    }
+
+    void applyDiagonal(const DiagonalPart& part, const DiagonalPlacement& placement) override {
+        kernels::applyDiagonal(executor_, amps(), part, placement);
+    }
+
+    void applyMatrix(const WideMatrix& matrix) override {
+        kernels::applyMatrix(executor_, amps(), numBits(), numTileBits(), matrix);
+    }
+
+    std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) override {
+        const Reduction reduction(Executor::device, domain, kept);
+        Real* const partials = std::get<0>(scratchArrays<Real>(executor_, reduction.numPartials));
+        const Real* sums = visitPopulations(amps(), populations, [&](auto source) {
+            return reduce(executor_, reduction, Probability<decltype(source)>{source}, partials);
+        });
+        std::vector<Real> result(powerOfTwo(countBits(kept)));
+        fetch(executor_, result.data(), sums, static_cast<Index>(result.size()));
+        return result;
+    }
+
+    Complex expectDiagonal(const Populations& populations, Index start, const DiagonalPart& part) override {
+        return toComplex(visitPopulations(amps(), populations, [&](const auto& source) {
+            return kernels::expectDiagonal(executor_, source, start, part);
+        }));
+    }
+
+    Complex expectPauliSum(const std::vector<PauliTerm>& terms) override {
+        if (numBits() < minPauliTileBits)
+            return toComplex(kernels::tracePauliSum(executor_, Projector<T>{amps(), numBits()}, numBits(), terms));
+        const int tileBits = std::max(numTileBits(), minPauliTileBits);
+        return toComplex(kernels::expectPauliSum(executor_, amps(), numBits(), tileBits, terms));
+    }
+
+    Complex tracePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) override {
+        return toComplex(kernels::tracePauliSum(executor_, StoredMatrix<T>{amps(), routes}, numRowBits(), terms));
+    }
+
+    Complex innerProduct(const void* other) override {
+        return toComplex(sumOverAmps(InnerProduct<T>{amps(), typed(other)}));
+    }
+
+    Real squaredDistance(const void* other) override { return sumOverAmps(SquaredDistance<T>{amps(), typed(other)}); }
+
+    Complex overlapWithPure(const void* pure) override {
+        return toComplex(sumOverAmps(OverlapWithPure<T>{amps(), {typed(pure), numRowBits()}}));
+    }
+
+    std::vector<OutcomeCount> sample(const Populations& populations, const Shots& shots) override {
+        return visitPopulations(amps(), populations, [&](const auto& source) {
+            return kernels::sample(executor_, source, populations.numQubits, shots);
+        });
+    }
+
+private:
+    static Complex toComplex(Sum sum) { return {sum.re, sum.im}; }
+    static const Amplitude<T>* typed(const void* amps) { return static_cast<const Amplitude<T>*>(amps); }
+
+    [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(store_.data()); }
+    [[nodiscard]] int numBits() const { return store_.spec().numBits; }
+    [[nodiscard]] int numRowBits() const { return numBits() / 2; }
+    [[nodiscard]] int numTileBits() const { return std::min(store_.tileShape().numBits, int{maxTileBits}); }
+
+    template <typename Body>
+    void forEachAmp(const Body& body) {
+        executor_.forEach(store_.numAmps(), body);
+    }
+
+    template <typename Summand>
+    typename Summand::Value sumOverAmps(const Summand& summand) {
+        return sumOf(executor_, numBits(), summand);
+    }
+
+    Store& store_;
+    Executor executor_;
+};
+
+}  // namespace quest::kernels

@@ -1,0 +1,120 @@
+/** @file
+ * The bodies that move amplitudes, or combine them linearly.
+ */
+#pragma once
+
+#include "core/kernels/body.hpp"
+
+namespace quest::kernels {
+
+QUEST_HOST_DEVICE Mask indexOfEntry(const Region& region, Index entry) {
+    if (region.numRows == 1) return region.routes(region.start + entry * region.columnStride);
+    return region.routes(region.start + entry / region.numColumns + entry % region.numColumns * region.columnStride);
+}
+
+template <typename T>
+struct Gather {
+    static constexpr KernelInfo info{"quest::gather"};
+    const Amplitude<T>* amps;
+    Region region;
+    Sum* table;
+
+    static Work cost() { return reads<Amplitude<T>>() + writes<Sum>(); }
+    QUEST_HOST_DEVICE void operator()(Index i) const { table[i] = convert<Real>(amps[indexOfEntry(region, i)]); }
+};
+
+template <typename T>
+struct Scatter {
+    static constexpr KernelInfo info{"quest::scatter"};
+    Amplitude<T>* amps;
+    Region region;
+    const Sum* table;
+
+    static Work cost() { return reads<Sum>() + writes<Amplitude<T>>(); }
+    QUEST_HOST_DEVICE void operator()(Index i) const { amps[indexOfEntry(region, i)] = convert<T>(table[i]); }
+};
+
+template <typename T, typename U>
+struct Clone {
+    static constexpr KernelInfo info{"quest::clone"};
+    Amplitude<T>* amps;
+    const Amplitude<U>* source;
+
+    static Work cost() { return reads<Amplitude<U>>() + writes<Amplitude<T>>(); }
+    QUEST_HOST_DEVICE void operator()(Index i) const { amps[i] = convert<T>(source[i]); }
+};
+
+template <typename T>
+struct Combine {
+    struct Term {
+        Sum weight;
+        const Amplitude<T>* amps;
+    };
+
+    static constexpr KernelInfo info{"quest::weightedSum"};
+    Amplitude<T>* amps;
+    const Term* terms;
+    Index numTerms;
+
+    [[nodiscard]] Work cost() const {
+        return repeated(reads<Amplitude<T>>() + flops(8), numTerms) + writes<Amplitude<T>>();
+    }
+
+    QUEST_HOST_DEVICE void operator()(Index i) const {
+        Sum sum{};
+        for (Index k = 0; k < numTerms; k++) sum = multiplyAdd(terms[k].weight, convert<Real>(terms[k].amps[i]), sum);
+        amps[i] = convert<T>(sum);
+    }
+};
+
+/// The element of |pure><pure| at a flat index.
+template <typename T>
+struct Projector {
+    const Amplitude<T>* pure;
+    int numQubits;
+
+    QUEST_HOST_DEVICE Sum operator()(Mask index) const {
+        return convert<Real>(pure[index & (bit(numQubits) - 1)]) * conjugate(convert<Real>(pure[index >> numQubits]));
+    }
+};
+
+template <typename T>
+struct MixPure {
+    static constexpr KernelInfo info{"quest::mixPure"};
+    Amplitude<T>* amps;
+    Real ownWeight;
+    Real weight;
+    Projector<T> projector;
+
+    [[nodiscard]] Work cost() const {
+        return (ownWeight == 0 ? writes<Amplitude<T>>() : modifies<Amplitude<T>>()) + flops(12);
+    }
+
+    QUEST_HOST_DEVICE void operator()(Index i) const {
+        const Sum own = ownWeight == 0 ? Sum{} : ownWeight * convert<Real>(amps[i]);
+        amps[i] = convert<T>(own + weight * projector(i));
+    }
+};
+
+template <typename T>
+struct Trace {
+    static constexpr KernelInfo info{"quest::partialTrace"};
+    Amplitude<T>* amps;
+    const Amplitude<T>* source;
+    BitRoutes kept;
+    BitRoutes traced;
+    Index numTraced;
+
+    [[nodiscard]] Work cost() const {
+        return repeated(reads<Amplitude<T>>() + flops(2), numTraced) + writes<Amplitude<T>>();
+    }
+
+    QUEST_HOST_DEVICE void operator()(Index i) const {
+        const Mask start = kept(i);
+        Sum sum{};
+        for (Index t = 0; t < numTraced; t++) sum = sum + convert<Real>(source[start | traced(t)]);
+        amps[i] = convert<T>(sum);
+    }
+};
+
+}  // namespace quest::kernels

@@ -1,0 +1,63 @@
+/** @file
+ * How the functions of this folder reach a register's amplitudes.
+ *
+ * Each store has its own stream. So before one store's kernel reads another, that one must have finished; and the
+ * reader must finish before the call returns.
+ */
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "core/backend/state_kernels.hpp"
+#include "core/registers/register.hpp"
+#include "core/state/operands.hpp"
+
+namespace quest::state {
+
+/// Tables that pass through scratch memory are cut into parts of at most 2^partBits entries.
+inline constexpr int partBits = 20;
+
+/// The store, in order and finished, for another store's kernel to read.
+Store& settled(Register& source);
+
+// These three flush the register, and hold until its next operation.
+
+/// From a flat index in qubit order to the index in the store.
+BitRoutes storedIndices(Register& source);
+
+/// A state vector's basis states are numbered by index bits, and a density matrix's by qubits.
+Populations populationsOf(Register& source);
+
+/// From qubits to the bits of that numbering.
+BitMap populationBitsOf(Register& source);
+
+/// A new state vector with the precision and deployment of `model`.
+std::unique_ptr<Register> vectorLike(const Register& model, int numQubits);
+
+/// Throws InputError if the two differ in precision.
+void requireOnePrecision(const Register& first, const Register& second);
+
+/// A state vector's amplitudes with the device and precision of a density matrix, copied if they are not so already.
+class PureOperand {
+public:
+    PureOperand(Register& pure, const Register& density);
+    [[nodiscard]] const void* data() const { return data_; }
+
+private:
+    std::unique_ptr<Register> copy_;
+    const void* data_;
+};
+
+/// Calls `visit(start, part)` for consecutive parts of a diagonal: just one, if `store` can use it as it is.
+template <typename Visitor>
+void forEachPart(Elements diagonal, int numBits, Power power, const Store& store, const Visitor& visit) {
+    const Device device = diagonal.device != nullptr ? store.spec().device : Device::cpu;
+    const NativeComplex* elements = device == Device::gpu ? diagonal.device : diagonal.host;
+    const bool isReady = device == store.spec().device && !power.changesElements();
+    const int numPartBits = isReady ? numBits : std::min(numBits, partBits);
+    for (Index start = 0; start < powerOfTwo(numBits); start += powerOfTwo(numPartBits))
+        visit(start, DiagonalPart{elements + start, device, numPartBits, power});
+}
+
+}  // namespace quest::state

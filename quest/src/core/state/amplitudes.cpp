@@ -1,0 +1,103 @@
+#include "core/state/amplitudes.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/state/access.hpp"
+
+namespace quest::state {
+
+namespace {
+
+/// Whether a range is best copied as it lies. Restoring order takes trips over the whole state, so it must be long.
+template <typename U>
+bool isPlainCopy(Register& state, Index count) {
+    constexpr Index longShare = 8;
+    if (sizeof(std::complex<U>) != bytesPerAmplitude(state.spec().precision)) return false;
+    state.flushed();
+    return count >= state.numAmps() / longShare || state.map().isIdentity();
+}
+
+/// A range of amplitudes is a table of one row.
+Region rangeOf(Register& state, Index start, Index count) { return {start, 1, count, 1, storedIndices(state)}; }
+
+Region regionOf(Register& density, const Block& block) {
+    const Index stride = powerOfTwo(density.numQubits());
+    return {block.firstRow + block.firstColumn * stride, block.numRows, block.numColumns, stride,
+            storedIndices(density)};
+}
+
+/// Calls `visit(part, table, row, column)` for parts of `whole` that start at that row and column, and fit in `table`.
+template <typename Visitor>
+void forEachPartOf(const Region& whole, const Visitor& visit) {
+    if (whole.size() == 0) return;
+    const Index maxColumns = std::min(whole.numColumns, powerOfTwo(partBits));
+    const Index maxRows = std::min(whole.numRows, powerOfTwo(partBits) / maxColumns);
+    std::vector<Complex> table(maxRows * maxColumns);
+    Region part = whole;
+    for (Index row = 0; row < whole.numRows; row += maxRows) {
+        for (Index column = 0; column < whole.numColumns; column += maxColumns) {
+            part.start = whole.start + row + column * whole.columnStride;
+            part.numRows = std::min(maxRows, whole.numRows - row);
+            part.numColumns = std::min(maxColumns, whole.numColumns - column);
+            visit(part, table.data(), row, column);
+        }
+    }
+}
+
+template <typename U>
+void readRegion(Store& store, const Region& region, std::complex<U>* const* rows) {
+    forEachPartOf(region, [&](const Region& part, Complex* table, Index row, Index column) {
+        store.kernels().read(part, table);
+        for (Index r = 0; r < part.numRows; r++)
+            std::copy_n(table + r * part.numColumns, part.numColumns, rows[row + r] + column);
+    });
+}
+
+void writeRegion(Store& store, const Region& region, const NativeComplex* const* rows) {
+    forEachPartOf(region, [&](const Region& part, Complex* table, Index row, Index column) {
+        for (Index r = 0; r < part.numRows; r++)
+            std::copy_n(rows[row + r] + column, part.numColumns, table + r * part.numColumns);
+        store.kernels().write(part, table);
+    });
+}
+
+}  // namespace
+
+Complex amplitudeAt(Register& source, Index index) {
+    Complex amplitude;
+    readAmplitudes(source, index, 1, &amplitude);
+    return amplitude;
+}
+
+template <typename U>
+void readAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination) {
+    if (count == 0) return;
+    if (isPlainCopy<U>(source, count))
+        source.ordered().download(start, count, destination);
+    else
+        readRegion(source.flushed(), rangeOf(source, start, count), &destination);
+}
+
+template void readAmplitudes(Register&, Index, Index, std::complex<float>*);
+template void readAmplitudes(Register&, Index, Index, std::complex<double>*);
+template void readAmplitudes(Register&, Index, Index, std::complex<long double>*);
+
+void writeAmplitudes(Register& target, Index start, Index count, const NativeComplex* source) {
+    if (count == 0) return;
+    if (count == target.numAmps()) target.overwritten();
+    if (isPlainCopy<NativeReal>(target, count))
+        target.ordered().upload(start, count, source);
+    else
+        writeRegion(target.flushed(), rangeOf(target, start, count), &source);
+}
+
+void readBlock(Register& density, const Block& block, NativeComplex* const* rows) {
+    readRegion(density.flushed(), regionOf(density, block), rows);
+}
+
+void writeBlock(Register& density, const Block& block, const NativeComplex* const* rows) {
+    writeRegion(density.flushed(), regionOf(density, block), rows);
+}
+
+}  // namespace quest::state

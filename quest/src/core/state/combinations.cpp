@@ -1,0 +1,139 @@
+#include "core/state/combinations.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/state/access.hpp"
+
+namespace quest::state {
+
+namespace {
+
+void* addressOf(const Store& store, Index index) {
+    return static_cast<std::byte*>(store.data()) + index * bytesPerAmplitude(store.spec().precision);
+}
+
+/// Fills `target` from `start` on in `source`, which has its precision and is on the other device.
+void transfer(Store& target, Store& source, Index start) {
+    if (target.spec().device == Device::gpu)
+        target.upload(0, target.numAmps(), addressOf(source, start));
+    else
+        source.download(start, target.numAmps(), target.data());
+}
+
+/// Between devices and precisions at once. Both are in order.
+void transferAndConvert(Register& target, Register& source) {
+    std::vector<Complex> table(std::min(target.numAmps(), powerOfTwo(partBits)));
+    Region part{.numColumns = std::ssize(table), .routes = storedIndices(target)};
+    for (; part.start < target.numAmps(); part.start += part.size()) {
+        source.ordered().kernels().read(part, table.data());
+        target.ordered().kernels().write(part, table.data());
+    }
+}
+
+/// A part at a time, since the device may have no room for all of `other`.
+void mixAcrossDevices(Register& density, Register& other, Real probability) {
+    const auto buffer = vectorLike(density, std::min(density.spec().numVectorQubits(), partBits));
+    Store& part = buffer->overwritten();
+    Store& source = settled(other);
+    Store& store = density.ordered();
+    for (Index start = 0; start < store.numAmps(); start += part.numAmps()) {
+        transfer(part, source, start);
+        store.kernels().combine(start, part.numAmps(),
+                                {{1 - probability, addressOf(store, start)}, {probability, part.data()}});
+        store.wait();
+    }
+}
+
+/// rho P is the transpose of P on the column qubits, and each Y changes sign when transposed.
+PauliTerm onColumns(const PauliTerm& term, int numQubits) {
+    const auto [x, z] = term.string;
+    return {{x << numQubits, z << numQubits}, hasOddParity(x & z) ? -term.weight : term.weight};
+}
+
+}  // namespace
+
+void setToClone(Register& target, Register& source) {
+    if (&target == &source) return;
+    Store& original = settled(source);
+    Store& store = target.overwritten();
+    if (store.spec().device == original.spec().device)
+        store.kernels().copyFrom(original);
+    else if (store.spec().precision == original.spec().precision)
+        transfer(store, original, 0);
+    else
+        transferAndConvert(target, source);
+    store.wait();
+}
+
+void setToWeightedSum(Register& target, std::span<const WeightedRegister> terms) {
+    std::vector<WeightedAmplitudes> inputs;
+    inputs.reserve(terms.size());
+    for (const auto& [weight, source] : terms) {
+        requireOnePrecision(target, *source);
+        inputs.push_back({weight, settled(*source).data()});
+    }
+    // If the target is an input, it has just been put in order, and has no queue to lose.
+    Store& store = target.overwritten();
+    store.kernels().combine(0, store.numAmps(), inputs);
+    store.wait();
+}
+
+void mixWith(Register& density, Register& other, Real probability) {
+    if (!other.isDensityMatrix()) {
+        const PureOperand pure(other, density);
+        Store& store = density.ordered();
+        store.kernels().mixPure(1 - probability, probability, pure.data());
+        store.wait();
+        return;
+    }
+    requireOnePrecision(density, other);
+    if (density.spec().device != other.spec().device)
+        mixAcrossDevices(density, other, probability);
+    else
+        setToWeightedSum(density,
+                         std::array<WeightedRegister, 2>{{{1 - probability, &density}, {probability, &other}}});
+}
+
+void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
+    if (tracedOut == 0) {
+        setToClone(target, source);
+        return;
+    }
+    requireOnePrecision(target, source);
+    Store& original = source.flushed();
+    original.wait();
+
+    BitRoutes kept;
+    BitRoutes traced;
+    int numKept = 0;
+    int numTraced = 0;
+    for (int qubit = 0; qubit < source.numQubits(); qubit++) {
+        const int rowBit = source.map()[qubit];
+        const int columnBit = source.map()[qubit + source.numQubits()];
+        if (hasBit(tracedOut, qubit)) {
+            traced.add(numTraced, rowBit);
+            traced.add(numTraced++, columnBit);
+        } else {
+            kept.add(numKept, rowBit);
+            kept.add(target.numQubits() + numKept++, columnBit);
+        }
+    }
+    Store& store = target.overwritten();
+    store.kernels().trace(original.data(), kept, traced, powerOfTwo(numTraced));
+    store.wait();
+}
+
+void multiplyByPauliSum(Register& target, std::span<const PauliTerm> terms, Side side, Register& workspace) {
+    requireOnePrecision(target, workspace);
+    std::vector<PauliTerm> onVector(terms.begin(), terms.end());
+    if (side == Side::right)
+        for (PauliTerm& term : onVector) term = onColumns(term, target.numQubits());
+    setToClone(workspace, target);
+    Store& store = target.overwritten();
+    store.kernels().multiply(onVector, settled(workspace).data());
+    store.wait();
+}
+
+}  // namespace quest::state

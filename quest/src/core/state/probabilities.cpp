@@ -1,0 +1,93 @@
+#include "core/state/probabilities.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/state/access.hpp"
+
+namespace quest::state {
+
+namespace {
+
+/// `given`, and that `qubits` spell `outcome`.
+Controls narrowed(Controls given, std::span<const int> qubits, Index outcome) {
+    for (const int qubit : qubits) {
+        given.mask |= bit(qubit);
+        given.values |= static_cast<Mask>(outcome & 1) << qubit;
+        outcome >>= 1;
+    }
+    return given;
+}
+
+/// The weight of each outcome of `qubits` among the basis states that `given` admits.
+template <typename U>
+void sumOutcomes(Register& source, std::span<const int> qubits, Controls given, U* weights) {
+    const BitMap bitOf = populationBitsOf(source);
+    const Mask kept = bitOf(narrowed({}, qubits, 0).mask);
+    const Domain domain = Domain::of(source.numQubits(), {bitOf(given.mask), bitOf(given.values)});
+    const std::vector<Real> sums = source.flushed().kernels().sumPopulations(populationsOf(source), domain, kept);
+
+    BitRoutes sumOf;
+    for (int k = 0; k < std::ssize(qubits); k++) sumOf.add(k, countBits(kept & lowBits(bitOf[qubits[k]])));
+    for (Mask outcome = 0; outcome < sums.size(); outcome++) weights[outcome] = static_cast<U>(sums[sumOf(outcome)]);
+}
+
+/// Adds the weights before the chosen outcome to `cumulative`.
+Index chooseOutcome(const std::vector<Real>& weights, Real threshold, Real& cumulative) {
+    Index chosen = std::ssize(weights) - 1;
+    Real running = cumulative;
+    for (Index outcome = 0; outcome < std::ssize(weights) && !(running > threshold); outcome++) {
+        if (weights[outcome] > 0) {
+            chosen = outcome;
+            cumulative = running;
+        }
+        running += weights[outcome];
+    }
+    return chosen;
+}
+
+}  // namespace
+
+Real probabilityOf(Register& source, Controls outcome) {
+    Real probability = 0;
+    sumOutcomes(source, {}, outcome, &probability);
+    return probability;
+}
+
+template <typename U>
+void probabilitiesOfAllOutcomes(Register& source, std::span<const int> qubits, U* probabilities) {
+    const std::size_t numLow = std::min<std::size_t>(qubits.size(), partBits);
+    const std::span<const int> high = qubits.subspan(numLow);
+    for (Index part = 0; part < Index{1} << high.size(); part++)
+        sumOutcomes(source, qubits.first(numLow), narrowed({}, high, part), probabilities + (part << numLow));
+}
+
+template void probabilitiesOfAllOutcomes(Register&, std::span<const int>, float*);
+template void probabilitiesOfAllOutcomes(Register&, std::span<const int>, double*);
+template void probabilitiesOfAllOutcomes(Register&, std::span<const int>, long double*);
+
+LikelyOutcome outcomeAtThreshold(Register& source, std::span<const int> qubits, Real threshold) {
+    // The most significant qubits are settled first, so each step reads a small share of what the last one did.
+    constexpr std::size_t maxQubitsPerStep = 10;
+    LikelyOutcome result;
+    Controls given;
+    Real cumulative = 0;
+    do {
+        const std::span<const int> step = qubits.last(std::min(qubits.size(), maxQubitsPerStep));
+        qubits = qubits.first(qubits.size() - step.size());
+        std::vector<Real> weights(std::size_t{1} << step.size());
+        sumOutcomes(source, step, given, weights.data());
+        const Index chosen = chooseOutcome(weights, threshold, cumulative);
+        given = narrowed(given, step, chosen);
+        result = {(result.outcome << step.size()) | chosen, weights[chosen]};
+    } while (!qubits.empty());
+    return result;
+}
+
+Real purity(Register& source) {
+    Store& store = source.flushed();
+    const Real squaredNorm = store.kernels().innerProduct(store.data()).real();
+    return source.isDensityMatrix() ? squaredNorm : squaredNorm * squaredNorm;
+}
+
+}  // namespace quest::state

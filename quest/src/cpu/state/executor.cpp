@@ -1,0 +1,42 @@
+#include "cpu/state/executor.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "core/backend/backends.hpp"
+
+namespace quest::cpu {
+
+std::byte* Buffer::reserve(std::size_t bytes) {
+    const std::size_t numLines = (bytes + sizeof(Line) - 1) / sizeof(Line);
+    if (numLines > numLines_) {
+        lines_.reset(new Line[numLines]);  // NOLINT(modernize-make-unique): that would zero it.
+        numLines_ = numLines;
+    }
+    return reinterpret_cast<std::byte*>(lines_.get());
+}
+
+void Executor::copy(void* destination, const void* source, std::size_t bytes) {
+    const auto size = static_cast<Index>(bytes);
+    launch({{"quest::copy", Pattern::copy}, device, {.bytesRead = size, .bytesWritten = size}},
+           [&] { std::memcpy(destination, source, bytes); });
+}
+
+void Executor::scan(Index* values, Index count, kernels::Workspace /*workspace*/) {
+    launch({{"quest::scan", Pattern::scan}, device, kernels::modifies<Index>(count)},
+           [&] { std::inclusive_scan(values, values + count, values); });
+}
+
+void Executor::sort(Index* values, Index count, kernels::Workspace /*workspace*/) {
+    launch({{"quest::sort"}, device, kernels::modifies<Index>(count)}, [&] { std::sort(values, values + count); });
+}
+
+int Executor::numThreadsFor(Index count, const Work& work) const {
+    // Bytes and operations take about as long as each other, and this many outlast the waking of threads.
+    constexpr Index minCostForThreads = powerOfTwo(17);
+    const Index cost = work.bytesRead + work.bytesWritten + work.bytesModified + work.flops;
+    return isMultithreaded_ && count > 1 && cost >= minCostForThreads ? numThreads() : 1;
+}
+
+}  // namespace quest::cpu

@@ -1,0 +1,95 @@
+/** @file
+ * Runs the bodies of core/kernels on the host's threads. core/kernels/body.hpp says what an executor offers.
+ */
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/kernels/body.hpp"
+#include "cpu/threads.hpp"
+
+namespace quest::cpu {
+
+/// Memory with undefined contents, aligned to a cache line.
+class Buffer {
+public:
+    /// Forgets the contents if it must grow.
+    std::byte* reserve(std::size_t bytes);
+
+private:
+    struct alignas(64) Line {
+        std::array<std::byte, 64> bytes;
+    };
+
+    std::unique_ptr<Line[]> lines_;  // NOLINT(*-avoid-c-arrays): a vector would zero it.
+    std::size_t numLines_ = 0;
+};
+
+class Executor {
+public:
+    static constexpr Device device = Device::cpu;
+
+    explicit Executor(bool isMultithreaded) : isMultithreaded_(isMultithreaded) {}
+
+    template <typename Body>
+    void forEach(Index count, const Body& body) {
+        const Launch description = describe(count, body);
+        launch(description, [&] {
+            forEachShare(description.numThreads, [&](Share share) {
+                // A copy, since the compiler must assume that stores through the body's pointers change the original.
+                const Body own = body;
+                for (Index i = share.begin(count), end = share.end(count); i < end; i++) own(i);
+            });
+        });
+    }
+
+    template <typename Body>
+    void forEachTile(Index count, const Body& body) {
+        const Launch description = describe(count, body);
+        const std::size_t bytes = body.tileBytes();
+        std::byte* const tiles = tiles_.reserve(bytes * description.numThreads);
+        launch(description, [&] {
+            forEachShare(description.numThreads, [&](Share share) {
+                const Body own = body;
+                for (Index i = share.begin(count), end = share.end(count); i < end; i++)
+                    own(i, LoneThread{}, tiles + bytes * share.index);
+            });
+        });
+    }
+
+    void* scratch(std::size_t bytes) { return scratch_.reserve(bytes); }
+
+    template <typename U>
+    static const U* stage(const std::vector<U>& values) {
+        return values.data();
+    }
+
+    static void copy(void* destination, const void* source, std::size_t bytes);
+    static void wait(const char* /*reason*/) {}
+
+    static std::size_t workspaceBytes(Index /*count*/) { return 0; }
+    static void scan(Index* values, Index count, kernels::Workspace workspace);
+    static void sort(Index* values, Index count, kernels::Workspace workspace);
+
+private:
+    struct LoneThread {
+        static constexpr int rank() { return 0; }
+        static constexpr int size() { return 1; }
+        static void synchronise() {}
+    };
+
+    template <typename Body>
+    [[nodiscard]] Launch describe(Index count, const Body& body) const {
+        const Work work = kernels::repeated(body.cost(), count);
+        return {Body::info, device, work, numThreadsFor(count, work)};
+    }
+
+    [[nodiscard]] int numThreadsFor(Index count, const Work& work) const;
+
+    bool isMultithreaded_;
+    Buffer scratch_;
+    Buffer tiles_;
+};
+
+}  // namespace quest::cpu

@@ -1,0 +1,71 @@
+/** @file
+ * Runs the bodies of core/kernels on a stream. core/kernels/body.hpp says what an executor offers.
+ */
+#pragma once
+
+#include <vector>
+
+#include "core/kernels/body.hpp"
+#include "gpu/runtime/stream.hpp"
+#include "gpu/state/sorting.hpp"
+
+namespace quest::gpu {
+
+struct ThreadBlock {
+    static __device__ int rank() { return static_cast<int>(threadIdx.x); }
+    static __device__ int size() { return static_cast<int>(blockDim.x); }
+    static __device__ void synchronise() { __syncthreads(); }
+};
+
+template <typename Body>
+__global__ void __launch_bounds__(maxBlockSize) forEachItemKernel(Index count, const Body body) {
+    const Index stride = Index{gridDim.x} * blockDim.x;
+    for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) body(i);
+}
+
+template <typename Body>
+__global__ void __launch_bounds__(maxBlockSize) forEachTileKernel(Index count, const Body body) {
+    extern __shared__ kernels::Sum tileMemory[];
+    for (Index i = blockIdx.x; i < count; i += gridDim.x) body(i, ThreadBlock{}, tileMemory);
+}
+
+class Executor {
+public:
+    static constexpr Device device = Device::gpu;
+
+    explicit Executor(Stream& stream) : stream_(stream) {}
+
+    template <typename Body>
+    void forEach(Index count, const Body& body) {
+        // Blocks that move one amplitude a thread finish faster than the GPU can start them.
+        constexpr Index minCountToShare = powerOfTwo(22);
+        constexpr Index itemsPerThread = 4;
+        const Grid grid = gridOfThreads(count < minCountToShare ? count : count / itemsPerThread);
+        stream_.launch(Body::info, kernels::repeated(body.cost(), count), forEachItemKernel<Body>, grid, count, body);
+    }
+
+    template <typename Body>
+    void forEachTile(Index count, const Body& body) {
+        const Grid grid = gridOfBlocks(count, blockSizeOr(128), body.tileBytes());
+        stream_.launch(Body::info, kernels::repeated(body.cost(), count), forEachTileKernel<Body>, grid, count, body);
+    }
+
+    void* scratch(std::size_t bytes) { return stream_.scratch(bytes); }
+
+    template <typename U>
+    const U* stage(const std::vector<U>& values) {
+        return static_cast<const U*>(stream_.stage(values.data(), values.size() * sizeof(U)));
+    }
+
+    void copy(void* destination, const void* source, std::size_t bytes) { stream_.copy(destination, source, bytes); }
+    void wait(const char* reason) { stream_.wait(reason); }
+
+    static std::size_t workspaceBytes(Index count) { return sortingWorkspaceBytes(count); }
+    void scan(Index* values, Index count, kernels::Workspace workspace) { scanOn(stream_, values, count, workspace); }
+    void sort(Index* values, Index count, kernels::Workspace workspace) { sortOn(stream_, values, count, workspace); }
+
+private:
+    Stream& stream_;
+};
+
+}  // namespace quest::gpu

@@ -1,0 +1,66 @@
+#include <thrust/execution_policy.h>
+#include <thrust/scan.h>
+#include <thrust/sort.h>
+#include <thrust/system_error.h>
+
+#include <memory>
+#include <string>
+
+#include "core/base/errors.hpp"
+#include "gpu/state/sorting.hpp"
+
+namespace quest::gpu {
+
+namespace {
+
+/// Serves Thrust's temporary arrays from the workspace: allocating each would wait for the whole device.
+class WorkspaceAllocator {
+public:
+    using value_type = char;
+
+    explicit WorkspaceAllocator(kernels::Workspace workspace) : next_(workspace.data), bytesLeft_(workspace.bytes) {}
+
+    char* allocate(std::size_t bytes) {
+        constexpr std::size_t alignment = 256;
+        auto* const memory = static_cast<char*>(std::align(alignment, bytes, next_, bytesLeft_));
+        if (memory == nullptr) throw std::bad_alloc();
+        next_ = memory + bytes;
+        bytesLeft_ -= bytes;
+        return memory;
+    }
+
+    static void deallocate(char* /*memory*/, std::size_t /*bytes*/) {}
+
+private:
+    void* next_;
+    std::size_t bytesLeft_;
+};
+
+template <typename Algorithm>
+void runThrust(Stream& stream, const KernelInfo& info, Index count, kernels::Workspace workspace,
+               const Algorithm& algorithm) {
+    WorkspaceAllocator allocator(workspace);
+    try {
+        launch({info, Device::gpu, kernels::modifies<Index>(count)},
+               [&] { algorithm(thrust::device(allocator).on(stream.handle())); });
+    } catch (const thrust::system_error& error) {
+        throw DeviceError(std::string("The GPU failed to run ") + info.name + ": " + error.what() + ".");
+    }
+}
+
+}  // namespace
+
+/// A radix sort needs a second array, and counters that take a fraction of a third.
+std::size_t sortingWorkspaceBytes(Index count) { return 2 * sizeof(Index) * count + (std::size_t{1} << 20); }
+
+void scanOn(Stream& stream, Index* values, Index count, kernels::Workspace workspace) {
+    runThrust(stream, {"quest::scan", Pattern::scan}, count, workspace,
+              [&](const auto& policy) { thrust::inclusive_scan(policy, values, values + count, values); });
+}
+
+void sortOn(Stream& stream, Index* values, Index count, kernels::Workspace workspace) {
+    runThrust(stream, {"quest::sort"}, count, workspace,
+              [&](const auto& policy) { thrust::sort(policy, values, values + count); });
+}
+
+}  // namespace quest::gpu
