@@ -1,67 +1,159 @@
+#include "cpu/store.hpp"
+
 #include <cstring>
+#include <functional>
 
 #include "core/backend/backends.hpp"
+#include "core/base/errors.hpp"
 #include "core/base/host_memory.hpp"
+#include "core/launch/launch.hpp"
+#include "core/operations/work.hpp"
 #include "cpu/eager/scalar.hpp"
 #include "cpu/state/kernels.hpp"
+#include "cpu/tile/tile_engine.hpp"
+#include "cpu/tile/tiling.hpp"
 
 namespace quest::cpu {
 
 namespace {
 
+/// By Operation::Kind.
+constexpr std::array<KernelInfo, 4> gateKernels{
+    {{"quest::denseGate"}, {"quest::diagonalGate"}, {"quest::pauliGate"}, {"quest::swapGate"}}};
+constexpr KernelInfo tilePassKernel{"quest::tilePass"};
+constexpr KernelInfo swapBitsKernel{"quest::swapBits"};
+constexpr KernelInfo uploadKernel{"quest::upload", Pattern::copy};
+constexpr KernelInfo downloadKernel{"quest::download", Pattern::copy};
+
+/// A gate must change about this many bits' worth of amplitudes, besides its targets, to repay a Sweep's preparation.
+constexpr int minBitsForVectors = 5;
+
+/// Waking a thread takes as long as sweeping a few thousand amplitudes.
+constexpr int bitsPerThread = 12;
+
+/// A store this small takes a gate sooner than the gate is compiled into a program.
+constexpr int maxBitsForDirectPass = 9;
+
 template <typename T>
 class HostStore final : public Store {
 public:
-    explicit HostStore(const StoreSpec& spec)
-        : Store(spec), memory_(sizeof(Amplitude<T>) << spec.numBits, HostMemory::Use::whole) {}
+    HostStore(const StoreSpec& spec, const KernelSet<T>& kernels)
+        : Store(spec),
+          memory_(bytesOf(numAmps()), HostMemory::Use::whole),
+          kernels_(kernels),
+          tiles_(spec, amps(), kernels.tile) {}
 
     [[nodiscard]] void* data() const override { return memory_.data(); }
-    [[nodiscard]] TileShape tileShape() const override {
-        return {std::min(spec().numBits, 14), std::min(spec().numBits, 4)};
-    }
+    [[nodiscard]] TileShape tileShape() const override { return chooseTileShape(spec(), maxThreads()); }
 
-    void apply(const Operation& operation) override { applyScalar(amps(), spec().numBits, operation, {}); }
+    void apply(const Operation& operation) override {
+        const int numFreeBits = spec().numBits - countBits(operation.controls.mask);
+        const int numShares = threadsFor(powerOfTwo(numFreeBits));
+        launch({gateKernels[static_cast<int>(operation.kind)], Device::cpu, workOf(operation, spec()), numShares}, [&] {
+            if (kernels_.sweep != nullptr && numFreeBits >= minBitsForVectors + std::max(1, operation.targets.size()))
+                return applyWithVectors(operation, numShares);
+            forEachShare(numShares, [&](Share share) { applyScalar(amps(), spec().numBits, operation, share); });
+        });
+    }
 
     void run(const Pass& pass) override {
-        for (const Operation& operation : pass.operations) apply(operation);
-        permute(pass.destination);
+        if (spec().numBits <= maxBitsForDirectPass && pass.tile == lowBits(spec().numBits)) {
+            for (const Operation& operation : pass.operations) apply(operation);
+            if (!pass.destination.isIdentity()) runTiles(tilePassKernel, {pass.tile, {}, pass.destination}, {});
+            return;
+        }
+        runTiles(tilePassKernel, pass, {});
     }
 
-    void swapBits(const BitMap& pairs) override { permute(pairs); }
+    void swapBits(const BitMap& pairs) override {
+        Pass withinTiles{chooseTileForSwaps(pairs, spec(), tileShape()), {}, {}};
+        BitMap betweenTiles;
+        for (const int position : BitsOf(pairs.displaced()))
+            (hasBit(withinTiles.tile, position) ? withinTiles.destination : betweenTiles)
+                .assign(position, pairs[position]);
+        runTiles(swapBitsKernel, withinTiles, betweenTiles);
+    }
 
     void upload(Index start, Index count, const void* source) override {
-        std::memmove(amps() + start, source, count * sizeof(Amplitude<T>));
+        copy(uploadKernel, static_cast<const std::byte*>(source), count, bytesAt(start));
     }
+
     void download(Index start, Index count, void* destination) override {
-        std::memmove(destination, amps() + start, count * sizeof(Amplitude<T>));
+        copy(downloadKernel, bytesAt(start), count, static_cast<std::byte*>(destination));
     }
+
+    /// Every call has finished when it returns.
     void wait() override {}
+
     [[nodiscard]] StateKernels& kernels() override { return *stateKernels_; }
 
 private:
-    [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(memory_.data()); }
+    static Index bytesOf(Index count) { return count * static_cast<Index>(sizeof(Amplitude<T>)); }
 
-    void permute(BitMap map) {
-        for (int k = 0; k < spec().numBits; k++) {
-            while (map[k] != k) {
-                apply(Operation::swap(k, map[k]));
-                map.swapImages(k, map[k]);
-            }
+    [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(memory_.data()); }
+    [[nodiscard]] std::byte* bytesAt(Index start) const { return static_cast<std::byte*>(data()) + bytesOf(start); }
+    [[nodiscard]] int maxThreads() const { return spec().isMultithreaded ? numThreads() : 1; }
+
+    [[nodiscard]] int threadsFor(Index count) const {
+        const Index worthwhile = count >> bitsPerThread;
+        return worthwhile <= 1 ? 1 : static_cast<int>(std::min<Index>(worthwhile, maxThreads()));
+    }
+
+    /// Not inlined, so that a tiny store's gates need not make room for the sweep.
+    [[gnu::noinline]] void applyWithVectors(const Operation& operation, int numShares) {
+        if constexpr (!std::is_same_v<T, long double>) {
+            const Sweep<T> sweep(operation, spec().numBits, kernels_.tile.numLaneBits - 1);
+            forEachShare(numShares, [&](Share share) { kernels_.sweep(amps(), sweep, share); });
         }
     }
 
+    void runTiles(const KernelInfo& kernel, const Pass& pass, const BitMap& pairs) {
+        Work work{.bytesModified = bytesOf(numAmps())};
+        for (const Operation& operation : pass.operations) work.flops += workOf(operation, spec()).flops;
+        const int numShares = static_cast<int>(std::min<Index>(maxThreads(), numAmps() >> countBits(pass.tile)));
+        launch({kernel, Device::cpu, work, numShares}, [&] { tiles_.run(pass, pairs, numShares); });
+    }
+
+    /// A user may pass the store's own memory, so the two may overlap.
+    void copy(const KernelInfo& kernel, const std::byte* source, Index count, std::byte* destination) const {
+        if (count == 0) return;
+        const Index size = bytesOf(count);
+        const bool doOverlap = std::less<const std::byte*>()(source, destination + size) &&
+                               std::less<const std::byte*>()(destination, source + size);
+        const int numShares = doOverlap ? 1 : threadsFor(count);
+        launch({kernel, Device::cpu, {.bytesRead = size, .bytesWritten = size}, numShares}, [&] {
+            forEachShare(numShares, [&](Share share) {
+                const Index first = share.begin(size);
+                std::memmove(destination + first, source + first, share.end(size) - first);
+            });
+        });
+    }
+
     HostMemory memory_;
+    KernelSet<T> kernels_;
+    TileEngine<T> tiles_;
     std::unique_ptr<StateKernels> stateKernels_ = makeStateKernels(*this);
 };
 
 }  // namespace
 
-std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
-    if (spec.precision == Precision::single) return std::make_unique<HostStore<float>>(spec);
-    if (spec.precision == Precision::twice) return std::make_unique<HostStore<double>>(spec);
-    return std::make_unique<HostStore<Real>>(spec);
+template <typename T>
+std::unique_ptr<Store> makeStoreWith(const StoreSpec& spec, const KernelSet<T>& kernels) {
+    if (spec.numBits > maxStoreBits) throw std::bad_alloc();
+    return std::make_unique<HostStore<T>>(spec, kernels);
 }
 
-std::string simdTarget() { return "scalar"; }
+template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<float>&);
+template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<double>&);
+
+std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
+    if (spec.precision == Precision::single) return makeStoreWith(spec, vectorKernels<float>());
+    if (spec.precision == Precision::twice) return makeStoreWith(spec, vectorKernels<double>());
+#if QUEST_FLOAT_PRECISION == 4
+    return makeStoreWith(spec, scalarKernels<long double>());
+#else
+    throw InputError("long double amplitudes need a library built with QUEST_FLOAT_PRECISION=4");
+#endif
+}
 
 }  // namespace quest::cpu

@@ -3,6 +3,9 @@
 #include <array>
 #include <utility>
 
+#include "core/operations/matrix.hpp"
+#include "cpu/elements.hpp"
+
 namespace quest::cpu {
 
 namespace {
@@ -51,6 +54,7 @@ private:
     }
 
     void applyDense() const {
+        if (isFlip(operation_)) return exchange(operation_.moves(), 0, operation_.moves());
         static constexpr std::array kernels{&ScalarGate::multiply<1>, &ScalarGate::multiply<2>,
                                             &ScalarGate::multiply<4>, &ScalarGate::multiply<8>,
                                             &ScalarGate::multiply<16>};
@@ -92,7 +96,7 @@ private:
             return;
         }
         const Mask pivot = bit(highestBit(x));
-        if (z == 0 && identityWeight == Real{0} && stringWeight == Real{1}) {
+        if (isXString(operation_)) {
             exchange(pivot, 0, x);
             return;
         }

@@ -1,0 +1,112 @@
+/** @file
+ * The kernels that carry out a Sweep, over any kind of Lanes. Highway includes this once for each target.
+ */
+#if defined(QUEST_CPU_SWEEP_KERNELS) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUEST_CPU_SWEEP_KERNELS
+#undef QUEST_CPU_SWEEP_KERNELS
+#else
+#define QUEST_CPU_SWEEP_KERNELS
+#endif
+
+#include <hwy/highway.h>
+
+#include "cpu/eager/sweep.hpp"
+#include "cpu/threads.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace quest::cpu::HWY_NAMESPACE {
+
+template <typename Lanes>
+class SweepKernels {
+    using T = typename Lanes::Scalar;
+    using Vector = typename Lanes::Vector;
+    using Action = typename Sweep<T>::Action;
+
+public:
+    static void run(Amplitude<T>* amps, const Sweep<T>& sweep, Share share) {
+        const Index size = sweep.walk.size();
+        dispatch<0, 0>(amps, sweep, sweep.walk.from(sweep.origin, share.begin(size), share.end(size)));
+    }
+
+private:
+    /// Finds the kernel that was compiled for the sweep's shape.
+    template <int numRowBits, int numShuffleBits>
+    static HWY_INLINE void dispatch(Amplitude<T>* amps, const Sweep<T>& sweep, const WalkRange& range) {
+        constexpr int numRows = 1 << numRowBits;
+        constexpr int numShuffles = 1 << numShuffleBits;
+        if constexpr (numRowBits + numShuffleBits < maxOperationTargets) {
+            if constexpr (numShuffleBits == 0)
+                if (sweep.numRowBits > numRowBits) return dispatch<numRowBits + 1, 0>(amps, sweep, range);
+            if constexpr (2 * numShuffles < Lanes::count)
+                if (sweep.numShuffleBits > numShuffleBits)
+                    return dispatch<numRowBits, numShuffleBits + 1>(amps, sweep, range);
+        }
+        if constexpr (numRows <= 2 && numShuffles <= 2)
+            if (sweep.action == Action::move) return move<numRows, numShuffles>(amps, sweep, range);
+        if constexpr (numRows * numShuffles <= 2)
+            if (sweep.action == Action::multiplyReal) return multiply<numRows, numShuffles, true>(amps, sweep, range);
+        multiply<numRows, numShuffles, false>(amps, sweep, range);
+    }
+
+    static HWY_INLINE typename Lanes::Shuffle shuffleOf(const Sweep<T>& sweep, int number) {
+        return Lanes::shuffleToggling(2 * static_cast<int>(sweep.shuffles[number]));
+    }
+
+    template <int numRows, int numShuffles>
+    static HWY_NOINLINE void move(Amplitude<T>* amps, const Sweep<T>& sweep, WalkRange range) {
+        const Mask partner = sweep.rows[numRows - 1];
+        const auto shuffle = shuffleOf(sweep, numShuffles - 1);
+        const T* flags = sweep.coefficients.data();
+        const auto firstMoves = Lanes::whereNonZero(Lanes::load(flags));
+        const auto secondMoves = Lanes::whereNonZero(Lanes::load(flags + (numRows - 1) * Lanes::count));
+        for (const Position at : range) {
+            T* first = &amps[at.address].re;
+            T* second = &amps[at.address ^ partner].re;
+            const Vector a = Lanes::load(first);
+            const Vector b = numRows == 1 ? a : Lanes::load(second);
+            Lanes::store(Lanes::choose(firstMoves, numShuffles == 1 ? b : Lanes::shuffled(b, shuffle), a), first);
+            if constexpr (numRows == 2)
+                Lanes::store(Lanes::choose(secondMoves, numShuffles == 1 ? a : Lanes::shuffled(a, shuffle), b), second);
+        }
+    }
+
+    template <int numTerms, bool isReal>
+    static HWY_INLINE Vector sumOfProducts(const T* coefficients, const std::array<Vector, numTerms>& terms) {
+        Vector byReal = Lanes::multiply(Lanes::load(coefficients), terms[0]);
+        Vector byImaginary = Lanes::multiply(Lanes::load(coefficients + Lanes::count), terms[0]);
+#pragma GCC unroll 16
+        for (int k = 1; k < numTerms; k++) {
+            coefficients += 2 * Lanes::count;
+            byReal = Lanes::addProduct(byReal, Lanes::load(coefficients), terms[k]);
+            byImaginary = Lanes::addProduct(byImaginary, Lanes::load(coefficients + Lanes::count), terms[k]);
+        }
+        return isReal ? byReal : Lanes::add(byReal, Lanes::swapNeighbours(byImaginary));
+    }
+
+    template <int numRows, int numShuffles, bool isReal>
+    static HWY_NOINLINE void multiply(Amplitude<T>* amps, const Sweep<T>& sweep, WalkRange range) {
+        constexpr int numTerms = numRows * numShuffles;
+        std::array<Mask, numRows> rows{};
+        std::array<typename Lanes::Shuffle, numShuffles> shuffles{};
+        for (int row = 1; row < numRows; row++) rows[row] = sweep.rows[row];
+        for (int k = 1; k < numShuffles; k++) shuffles[k] = shuffleOf(sweep, k);
+
+        for (const Position at : range) {
+            std::array<Vector, numTerms> terms;
+#pragma GCC unroll 16
+            for (int k = 0; k < numTerms; k++) {
+                const Vector source = Lanes::load(&amps[at.address ^ rows[k / numShuffles]].re);
+                terms[k] = k % numShuffles == 0 ? source : Lanes::shuffled(source, shuffles[k % numShuffles]);
+            }
+            const T* coefficients = sweep.coefficients.data() + at.selector;
+#pragma GCC unroll 4
+            for (int row = 0; row < numRows; row++, coefficients += 2 * numTerms * Lanes::count)
+                Lanes::store(sumOfProducts<numTerms, isReal>(coefficients, terms), &amps[at.address ^ rows[row]].re);
+        }
+    }
+};
+
+}  // namespace quest::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

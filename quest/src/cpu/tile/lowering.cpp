@@ -1,0 +1,140 @@
+#include "cpu/tile/lowering.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "cpu/elements.hpp"
+
+namespace quest::cpu {
+
+namespace {
+
+/// Bounds how far amplitudes grow while a row's scale is owed.
+constexpr Real maxScaleRatio = 16;
+
+int sizeOf(const Operation& dense) { return 1 << dense.targets.size(); }
+
+Operation asDense(const Operation& pauli) {
+    Operation dense = Operation::dense(Targets::of(pauli.moves()), {}, pauli.controls);
+    const auto indexOf = [&](int k) { return pauli.controls.values | dense.targets.spread(k); };
+    for (int row = 0; row < sizeOf(dense); row++)
+        for (int column = 0; column < sizeOf(dense); column++)
+            dense.elements.push_back(elementOf(pauli, indexOf(row), indexOf(column)));
+    return dense;
+}
+
+/// If each row and column has one element that is not zero, each row's column; otherwise nothing.
+std::vector<int> findSources(const Operation& dense) {
+    const int size = sizeOf(dense);
+    std::vector<int> sources;
+    Mask used = 0;
+    for (int k = 0; k < size * size; k++) {
+        if (dense.elements[k] == Real{0}) continue;
+        if (k / size != std::ssize(sources) || hasBit(used, k % size)) return {};
+        sources.push_back(k % size);
+        used |= bit(k % size);
+    }
+    if (std::ssize(sources) != size) return {};
+    return sources;
+}
+
+/// Moves the amplitudes, and owes their factors.
+void lowerPermutation(const Operation& dense, const std::vector<int>& sources, StepWriter& writer,
+                      PendingDiagonals& pending) {
+    const Targets& targets = dense.targets;
+    std::vector<int> held(sources.size());
+    std::iota(held.begin(), held.end(), 0);
+    std::vector<Complex> factors(sources.size());
+    for (int row = 0; row < sizeOf(dense); row++) {
+        factors[row] = dense.elements[row * sizeOf(dense) + sources[row]];
+        const auto other = std::ranges::find(held, sources[row]) - held.begin();
+        if (other == row) continue;
+        writer.swap(targets.mask(), targets.spread(row), targets.spread(other), dense.controls);
+        std::swap(held[row], held[other]);
+    }
+    pending.add(Operation::diagonal(targets, std::move(factors), dense.controls));
+}
+
+/// The sets of rows that mix only among themselves.
+std::vector<Mask> findComponents(const Operation& dense) {
+    const int size = sizeOf(dense);
+    std::vector<Mask> components;
+    for (int row = 0; row < size; row++) {
+        Mask linked = bit(row);
+        for (int column = 0; column < size; column++)
+            if (dense.elements[row * size + column] != Real{0}) linked |= bit(column);
+        for (const Mask component : components)
+            if ((component & linked) != 0) linked |= component;
+        std::erase_if(components, [&](Mask component) { return isSubset(component, linked); });
+        components.push_back(linked);
+    }
+    return components;
+}
+
+/// Kernels take a power of two of rows, so further rows are added, which it leaves alone.
+Submatrix submatrixOf(const Operation& dense, Mask component) {
+    Mask padded = component;
+    while (countBits(padded) != powerOfTwo(highestBit(countBits(padded)))) padded |= padded + 1;
+    Submatrix matrix{dense.targets.mask(), {}, {}};
+    for (const int row : BitsOf(padded)) {
+        matrix.rows.push_back(dense.targets.spread(row));
+        for (const int column : BitsOf(padded))
+            matrix.elements.push_back(hasBit(component, row) ? dense.elements[row * sizeOf(dense) + column]
+                                                             : Complex(row == column ? 1 : 0));
+    }
+    return matrix;
+}
+
+/// Divides each row by its diagonal element and returns those, or nothing if they may not be owed. Scaling a row costs
+/// no accuracy, and a one-qubit gate then needs half the arithmetic.
+std::vector<Complex> extractRowScales(Operation& dense, const PendingDiagonals& pending) {
+    const int size = sizeOf(dense);
+    const Real first = std::abs(dense.elements[0]);
+    if (!pending.canOweFactor(first)) return {};
+    std::vector<Complex> scales(size);
+    for (int row = 0; row < size; row++) {
+        scales[row] = dense.elements[row * (size + 1)];
+        const Real ratio = std::abs(scales[row]) / first;
+        if (ratio > maxScaleRatio || ratio < 1 / maxScaleRatio) return {};
+    }
+    for (int k = 0; k < size * size; k++)
+        dense.elements[k] = k % (size + 1) == 0 ? 1 : dense.elements[k] / scales[k / size];
+    return scales;
+}
+
+void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) {
+    const bool isControlled = dense.controls.mask != 0;
+    if (!isControlled) pending.foldInto(dense);
+    pending.flush(dense.moves());
+
+    if (const std::vector<int> sources = findSources(dense); !sources.empty())
+        return lowerPermutation(dense, sources, writer, pending);
+    if ((dense.controls.mask & writer.layout().laneBits()) != 0) return writer.multiplyLanes(dense);
+
+    const std::vector<Mask> components = findComponents(dense);
+    const bool isNarrow = std::ranges::all_of(components, [](Mask rows) { return countBits(rows) <= 4; });
+    std::vector<Complex> scales;
+    if (!isControlled && isNarrow) scales = extractRowScales(dense, pending);
+    if (!isControlled && scales.empty()) pending.foldFactorInto(dense);
+
+    for (const Mask component : components) {
+        const Submatrix matrix = submatrixOf(dense, component);
+        if (matrix.elements.size() > 1 || matrix.elements[0] != Real{1}) writer.multiply(matrix, dense.controls);
+    }
+    if (!scales.empty()) pending.add(Operation::diagonal(dense.targets, std::move(scales)));
+}
+
+}  // namespace
+
+void lower(const Operation& operation, StepWriter& writer, PendingDiagonals& pending) {
+    const Mask moves = operation.moves();
+    if (operation.kind == Operation::Kind::dense) return lowerDense(operation, writer, pending);
+    if (moves == 0) return pending.add(operation);
+    if (countBits(moves) <= 2 && isSubset(operation.string.z, moves))
+        return lowerDense(asDense(operation), writer, pending);
+    pending.flush(moves);
+    writer.multiplyLanes(operation);
+}
+
+}  // namespace quest::cpu

@@ -1,0 +1,44 @@
+/** @file
+ * The diagonal operations that the buffer still owes. They all commute, so each waits until one of its bits is moved.
+ * It then joins that matrix for nothing, or shares a sweep with as many others as one table can hold.
+ */
+#pragma once
+
+#include "cpu/tile/step_writer.hpp"
+
+namespace quest::cpu {
+
+class PendingDiagonals {
+public:
+    PendingDiagonals(StepWriter& writer, const TileGeometry& geometry);
+
+    /// Takes any operation that moves nothing.
+    void add(Operation diagonal);
+
+    /// Whether a further factor of this magnitude may be owed, without the buffer's values nearing overflow or
+    /// underflow.
+    [[nodiscard]] bool canOweFactor(Real magnitude) const;
+
+    /// Multiplies an uncontrolled dense operation on the right by the diagonals that read only its targets.
+    void foldInto(Operation& dense);
+
+    /// Multiplies an uncontrolled dense operation by the factor that all amplitudes owe.
+    void foldFactorInto(Operation& dense);
+
+    /// Writes the diagonals that read any of `bits`.
+    void flush(Mask bits);
+
+    void flushAll();
+
+private:
+    /// Writes one diagonal and those that gain from joining it, which are chosen first among the readers of
+    /// `urgentBits`.
+    void writeGroup(std::size_t seed, Mask urgentBits);
+
+    StepWriter& writer_;
+    int tableBitsLimit_;
+    Complex factor_ = 1;
+    std::vector<Operation> terms_;
+};
+
+}  // namespace quest::cpu

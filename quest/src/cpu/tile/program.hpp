@@ -1,0 +1,80 @@
+/** @file
+ * A pass, compiled for one vector width.
+ *
+ * A tile is gathered into a buffer that fits L2, as cells: a vector of real parts, then one of imaginary parts. A few
+ * index bits choose the lane, and the tile's others the cell. Each stage cuts the buffer into blocks that fit L1, and
+ * runs all its steps on one block before the next. Addresses count reals from the start of the buffer.
+ */
+#pragma once
+
+#include <vector>
+
+#include "core/operations/operation.hpp"
+#include "cpu/walk.hpp"
+
+namespace quest::cpu {
+
+inline constexpr int maxBlockBits = 10;
+inline constexpr int maxTableBits = 9;
+inline constexpr int cacheLineBytes = 64;
+
+struct TileGeometry {
+    int numStoreBits = 0;
+    int numLaneBits = 0;
+    int numBlockBits =
+        0;  ///< A block has up to 2^numBlockBits cells. It must be more than numLaneBits, and at least 4.
+    int bytesPerReal = 0;
+
+    [[nodiscard]] int numLanes() const { return 1 << numLaneBits; }
+};
+
+/// What is known of a matrix, and so which arithmetic can be left out. All but `general` have ones on the diagonal.
+enum class Form : std::uint8_t { general, unit, unitReal, unitImaginary };
+
+/// One sweep of a block. At each position of the walk it rewrites a few cells, its rows.
+struct Step {
+    enum class Action : std::uint8_t {
+        multiply,       ///< By a row-major matrix of (re, im) pairs. With one row, the selector picks the factor.
+        multiplyLanes,  ///< By a row-major matrix of cells, which the selector picks.
+        multiplyTwice,  ///< By a 2x2 matrix on each of two bits.
+        swap,           ///< Exchanges two rows.
+        swapLanes,      ///< The same, in the lanes where the coefficient is not 0.
+        transpose       ///< Exchanges `laneBit` with the bit that tells two rows apart.
+    };
+
+    /// Toggles the selector in the blocks whose index has odd parity in `bits`.
+    struct OuterSelector {
+        Mask bits = 0;
+        Mask toggle = 0;
+    };
+
+    Action action = Action::multiply;
+    Form form = Form::general;
+    int numRows = 1;
+    int laneBit = 0;
+    int numOuterSelectors = 0;
+    Index coefficients = 0;  ///< Where they start in the program's.
+    Controls outerControls;  ///< On the bits that are constant in a block.
+    Position origin;
+    std::array<std::uint32_t, 1 << maxOperationTargets> rows{};  ///< What each row toggles in an address.
+    Walk<maxBlockBits> walk;
+    std::array<OuterSelector, maxTableBits> outerSelectors{};
+};
+
+/// Walks whose selector is an index into the store, relative to the tile's.
+using TileWalk = Walk<32>;
+
+struct Stage {
+    TileWalk blocks;
+    std::vector<Step> steps;
+};
+
+struct Program {
+    TileWalk gather;
+    std::vector<Stage> stages;
+    TileWalk scatter;
+    Position scatterOrigin;
+    std::vector<Real> coefficients;
+};
+
+}  // namespace quest::cpu

@@ -1,0 +1,231 @@
+/** @file
+ * The kernels that carry out a Step, over any kind of Lanes. Highway includes this once for each target.
+ */
+#if defined(QUEST_CPU_STEP_KERNELS) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUEST_CPU_STEP_KERNELS
+#undef QUEST_CPU_STEP_KERNELS
+#else
+#define QUEST_CPU_STEP_KERNELS
+#endif
+
+#include <hwy/highway.h>
+
+#include "cpu/tile/program.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace quest::cpu::HWY_NAMESPACE {
+
+template <typename Lanes>
+class StepKernels {
+    using T = typename Lanes::Scalar;
+    using Vector = typename Lanes::Vector;
+    using Action = Step::Action;
+
+public:
+    struct Cell {
+        Vector re, im;
+    };
+
+    static HWY_INLINE Cell load(const T* source) { return {Lanes::load(source), Lanes::load(source + Lanes::count)}; }
+
+    static HWY_INLINE void store(const Cell& cell, T* destination) {
+        Lanes::store(cell.re, destination);
+        Lanes::store(cell.im, destination + Lanes::count);
+    }
+
+    static HWY_INLINE void run(const Step& step, T* buffer, Position origin, const T* coefficients) {
+        kernelFor(step)({step, buffer, origin, coefficients});
+    }
+
+private:
+    struct Arguments {
+        const Step& step;
+        T* buffer;
+        Position origin;
+        const T* coefficients;
+
+        [[nodiscard]] WalkRange range() const { return step.walk.from(origin); }
+    };
+
+    using Kernel = void (*)(const Arguments&);
+
+    static HWY_INLINE Kernel kernelFor(const Step& step) {
+        const int numRowBits = lowestBit(step.numRows);
+        const auto form = static_cast<int>(step.form);
+        switch (step.action) {
+            case Action::multiply: {
+                static constexpr std::array<std::array<Kernel, 4>, 5> kernels{
+                    {{multiply<1>},
+                     {multiply<2>, multiply<2, Form::unit>, multiply<2, Form::unitReal>,
+                      multiply<2, Form::unitImaginary>},
+                     {multiply<4>, multiply<4, Form::unit>, multiply<4, Form::unitReal>},
+                     {multiply<8>},
+                     {multiply<16>}}};
+                return kernels[numRowBits][form];
+            }
+            case Action::multiplyLanes: {
+                static constexpr std::array<Kernel, 5> kernels{
+                    multiply<1, Form::general, true>, multiply<2, Form::general, true>,
+                    multiply<4, Form::general, true>, multiply<8, Form::general, true>,
+                    multiply<16, Form::general, true>};
+                return kernels[numRowBits];
+            }
+            case Action::multiplyTwice: {
+                static constexpr std::array<Kernel, 4> kernels{nullptr, multiplyTwice<Form::unit>,
+                                                               multiplyTwice<Form::unitReal>,
+                                                               multiplyTwice<Form::unitImaginary>};
+                return kernels[form];
+            }
+            case Action::swap:
+                return swap<false>;
+            case Action::swapLanes:
+                return swap<true>;
+            case Action::transpose:
+                break;
+        }
+        static constexpr std::array<Kernel, 4> kernels{transpose<0>, transpose<1>, transpose<2>, transpose<3>};
+        return kernels[step.laneBit];
+    }
+
+    template <bool variesByLane>
+    static HWY_INLINE Cell coefficient(const T* coefficients, int number) {
+        if constexpr (variesByLane) return load(coefficients + 2 * Lanes::count * number);
+        return {Lanes::broadcast(coefficients[2 * number]), Lanes::broadcast(coefficients[2 * number + 1])};
+    }
+
+    static HWY_INLINE Cell product(const Cell& factor, const Cell& x) {
+        return {Lanes::subtractProduct(Lanes::multiply(factor.re, x.re), factor.im, x.im),
+                Lanes::addProduct(Lanes::multiply(factor.re, x.im), factor.im, x.re)};
+    }
+
+    template <Form form>
+    static HWY_INLINE Cell addProduct(Cell sum, const Cell& factor, const Cell& x) {
+        if constexpr (form != Form::unitImaginary)
+            sum = {Lanes::addProduct(sum.re, factor.re, x.re), Lanes::addProduct(sum.im, factor.re, x.im)};
+        if constexpr (form != Form::unitReal)
+            sum = {Lanes::subtractProduct(sum.re, factor.im, x.im), Lanes::addProduct(sum.im, factor.im, x.re)};
+        return sum;
+    }
+
+    /// Goes a column at a time, so that the sums of a few rows stay in registers and do not wait for each other.
+    template <int numRows, Form form = Form::general, bool variesByLane = false>
+    static HWY_NOINLINE void multiply(const Arguments& arguments) {
+        constexpr int rowsAtOnce = numRows < 4 ? numRows : 4;
+        constexpr bool hasSelector = variesByLane || numRows == 1;
+        constexpr bool fitsRegisters = !hasSelector && numRows == 2;
+        T* buffer = arguments.buffer;
+        const T* coefficients = arguments.coefficients;
+        std::array<Mask, numRows> rows{};
+        for (int row = 1; row < numRows; row++) rows[row] = arguments.step.rows[row];
+        std::array<Cell, 4> held{};
+        if constexpr (fitsRegisters)
+            held = {coefficient<false>(coefficients, 0), coefficient<false>(coefficients, 1),
+                    coefficient<false>(coefficients, 2), coefficient<false>(coefficients, 3)};
+
+        for (const Position at : arguments.range()) {
+            const T* matrix = coefficients + (hasSelector ? at.selector : 0);
+            std::array<Cell, numRows> sums;
+#pragma GCC unroll 1
+            for (int top = 0; top < numRows; top += rowsAtOnce) {
+                std::array<Cell, rowsAtOnce> partial{};
+#pragma GCC unroll 4
+                for (int row = 0; row < rowsAtOnce; row++)
+                    partial[row] =
+                        form != Form::general
+                            ? load(buffer + (at.address ^ rows[row]))
+                            : product(fitsRegisters ? held[2 * row % 4]
+                                                    : coefficient<variesByLane>(matrix, (top + row) * numRows),
+                                      load(buffer + at.address));
+#pragma GCC unroll 4
+                for (int column = form == Form::general ? 1 : 0; column < numRows; column++) {
+                    const Cell x = load(buffer + (at.address ^ rows[column]));
+#pragma GCC unroll 4
+                    for (int row = 0; row < rowsAtOnce; row++) {
+                        if (form != Form::general && row == column) continue;
+                        const int number = (top + row) * numRows + column;
+                        partial[row] = addProduct<form>(
+                            partial[row], fitsRegisters ? held[number % 4] : coefficient<variesByLane>(matrix, number),
+                            x);
+                    }
+                }
+#pragma GCC unroll 4
+                for (int row = 0; row < rowsAtOnce; row++) sums[top + row] = partial[row];
+            }
+#pragma GCC unroll 4
+            for (int row = 0; row < numRows; row++) store(sums[row], buffer + (at.address ^ rows[row]));
+        }
+    }
+
+    template <Form form>
+    static HWY_INLINE void shear(Cell& first, Cell& second, const Cell& upper, const Cell& lower) {
+        const Cell old = first;
+        first = addProduct<form>(first, upper, second);
+        second = addProduct<form>(second, lower, old);
+    }
+
+    template <Form form>
+    static HWY_NOINLINE void multiplyTwice(const Arguments& arguments) {
+        T* buffer = arguments.buffer;
+        const Mask first = arguments.step.rows[1];
+        const Mask second = arguments.step.rows[2];
+        const Cell firstUpper = coefficient<false>(arguments.coefficients, 1);
+        const Cell firstLower = coefficient<false>(arguments.coefficients, 2);
+        const Cell secondUpper = coefficient<false>(arguments.coefficients, 5);
+        const Cell secondLower = coefficient<false>(arguments.coefficients, 6);
+        for (const Position at : arguments.range()) {
+            const std::array places{buffer + at.address, buffer + (at.address ^ first), buffer + (at.address ^ second),
+                                    buffer + (at.address ^ first ^ second)};
+            Cell a = load(places[0]);
+            Cell b = load(places[1]);
+            shear<form>(a, b, firstUpper, firstLower);
+            Cell c = load(places[2]);
+            Cell d = load(places[3]);
+            shear<form>(c, d, firstUpper, firstLower);
+            shear<form>(a, c, secondUpper, secondLower);
+            store(a, places[0]);
+            store(c, places[2]);
+            shear<form>(b, d, secondUpper, secondLower);
+            store(b, places[1]);
+            store(d, places[3]);
+        }
+    }
+
+    static HWY_INLINE Cell choose(const typename Lanes::Choice& choice, const Cell& chosen, const Cell& otherwise) {
+        return {Lanes::choose(choice, chosen.re, otherwise.re), Lanes::choose(choice, chosen.im, otherwise.im)};
+    }
+
+    template <bool variesByLane>
+    static HWY_NOINLINE void swap(const Arguments& arguments) {
+        T* buffer = arguments.buffer;
+        const Mask partner = arguments.step.rows[1];
+        const auto moves =
+            Lanes::whereNonZero(variesByLane ? Lanes::load(arguments.coefficients) : Lanes::broadcast(1));
+        for (const Position at : arguments.range()) {
+            const Cell a = load(buffer + at.address);
+            const Cell b = load(buffer + (at.address ^ partner));
+            store(variesByLane ? choose(moves, b, a) : b, buffer + at.address);
+            store(variesByLane ? choose(moves, a, b) : a, buffer + (at.address ^ partner));
+        }
+    }
+
+    template <int laneBit>
+    static HWY_NOINLINE void transpose(const Arguments& arguments) {
+        if constexpr (1 << laneBit < Lanes::count) {
+            T* buffer = arguments.buffer;
+            const Mask partner = arguments.step.rows[1];
+            for (const Position at : arguments.range()) {
+                Cell a = load(buffer + at.address);
+                Cell b = load(buffer + (at.address ^ partner));
+                Lanes::template transpose<laneBit>(a.re, b.re);
+                Lanes::template transpose<laneBit>(a.im, b.im);
+                store(a, buffer + at.address);
+                store(b, buffer + (at.address ^ partner));
+            }
+        }
+    }
+};
+
+}  // namespace quest::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

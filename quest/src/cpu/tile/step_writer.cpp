@@ -1,0 +1,237 @@
+#include "cpu/tile/step_writer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "cpu/elements.hpp"
+
+namespace quest::cpu {
+
+namespace {
+
+using Action = Step::Action;
+
+/// Dividing a row by its diagonal element leaves rounding where there should be a zero.
+bool isRoundingBeside(Real part, Real otherPart) {
+    return std::abs(part) <= std::numeric_limits<Real>::epsilon() * std::abs(otherPart);
+}
+
+Form formOf(const Submatrix& matrix) {
+    const std::size_t size = matrix.rows.size();
+    if (size != 2 && size != 4) return Form::general;
+    bool isReal = true;
+    bool isImaginary = size == 2;
+    for (std::size_t k = 0; k < size * size; k++) {
+        const Complex element = matrix.elements[k];
+        const bool isOnDiagonal = k % (size + 1) == 0;
+        if (isOnDiagonal && element != Real{1}) return Form::general;
+        isReal = isReal && isRoundingBeside(element.imag(), element.real());
+        isImaginary = isImaginary && (isOnDiagonal || isRoundingBeside(element.real(), element.imag()));
+    }
+    return isReal ? Form::unitReal : isImaginary ? Form::unitImaginary : Form::unit;
+}
+
+/// All the unions of some of `masks`, in binary order.
+std::vector<Mask> combinationsOf(std::span<const Mask> masks) {
+    std::vector<Mask> combinations(powerOfTwo(static_cast<int>(masks.size())));
+    for (std::size_t k = 1; k < combinations.size(); k++)
+        combinations[k] = combinations[k & (k - 1)] | masks[lowestBit(k)];
+    return combinations;
+}
+
+/// The product of the diagonals at `base` plus each combination of `bits`. Each joins as soon as the table, which
+/// doubles with every bit, covers it.
+std::vector<Complex> tabulate(std::span<const Operation> diagonals, std::span<const Mask> bits, Mask base) {
+    const std::vector<Mask> indices = combinationsOf(bits);
+    std::vector<Complex> table(indices.size(), 1);
+    for (std::size_t size = 1; size <= table.size(); size *= 2) {
+        std::copy_n(table.data(), size / 2, table.data() + size / 2);
+        for (const Operation& diagonal : diagonals) {
+            const Mask needed = diagonal.support() & indices.back();
+            if (!isSubset(needed, indices[size - 1]) || (size > 1 && isSubset(needed, indices[size / 2 - 1]))) continue;
+            for (std::size_t k = 0; k < size; k++)
+                table[k] = product(table[k], elementOf(diagonal, base | indices[k], base | indices[k]));
+        }
+    }
+    return table;
+}
+
+}  // namespace
+
+StepWriter::StepWriter(Mask tile, const TileGeometry& geometry) : geometry_(geometry), layout_(tile, geometry) {
+    for (const int position : BitsOf(layout_.cellBits()))
+        program_.gather.append({layout_.toggleOf(bit(position)), bit(position)});
+}
+
+void StepWriter::beginStage(Mask block) {
+    releaseShear(block_);
+    block_ = block;
+    Stage& stage = program_.stages.emplace_back();
+    for (const int position : BitsOf(layout_.cellBits() & ~block))
+        stage.blocks.append({layout_.toggleOf(bit(position)), bit(position)});
+}
+
+void StepWriter::transpose(int laneBit, int cellBit) {
+    releaseShear(bit(cellBit));
+    Step& step = addStep(Action::transpose, bit(cellBit), {});
+    step.laneBit = laneBit;
+    setRows(step, std::array{Mask{0}, bit(cellBit)});
+    block_ ^= bit(cellBit) | bit(layout_.bitOfLane(laneBit));
+    layout_.exchange(laneBit, cellBit);
+}
+
+void StepWriter::swap(Mask bits, Mask first, Mask second, Controls controls) {
+    releaseShear(bits | controls.mask);
+    if (countBits(bits) == 1 && countBits(controls.mask) <= 1 && isSubset(controls.mask, block_)) {
+        layout_.flip(lowestBit(bits), controls);
+        return;
+    }
+    const Mask laneControls = controls.mask & layout_.laneBits();
+    setRows(addStep(laneControls == 0 ? Action::swap : Action::swapLanes, bits, controls), std::array{first, second});
+    if (laneControls == 0) return;
+    std::vector<Complex> flags(geometry_.numLanes());
+    for (Mask lane = 0; lane < flags.size(); lane++)
+        flags[lane] = ((layout_.indexOfLane(lane) ^ controls.values) & laneControls) == 0 ? 1 : 0;
+    addCell(flags);
+}
+
+void StepWriter::multiply(const Submatrix& matrix, Controls controls) {
+    releaseShear(matrix.bits | controls.mask);
+    const Form form = formOf(matrix);
+    if (form != Form::general && countBits(matrix.bits) == 1 && controls.mask == 0) {
+        addShear({matrix.bits, form, matrix.elements});
+        return;
+    }
+    Step& step = addStep(Action::multiply, matrix.bits, controls);
+    step.form = form;
+    setRows(step, matrix.rows);
+    addPairs(matrix.elements);
+}
+
+void StepWriter::multiplyDiagonals(std::span<const Operation> diagonals, Mask tableBits, Controls shared) {
+    releaseShear(tableBits | shared.mask);
+    const int numLaneBits = (tableBits & layout_.laneBits()) != 0 ? geometry_.numLaneBits : 0;
+    std::vector<Mask> bits;
+    bits.reserve(countBits(tableBits));
+    for (int laneBit = 0; laneBit < numLaneBits; laneBit++) bits.push_back(bit(layout_.bitOfLane(laneBit)));
+    // The entries that one block uses lie together.
+    for (const Mask group : {block_, ~(block_ | layout_.laneBits())})
+        for (const int position : BitsOf(tableBits & group)) bits.push_back(bit(position));
+
+    addStep(numLaneBits > 0 ? Action::multiplyLanes : Action::multiply, 0, shared, std::span(bits).subspan(numLaneBits),
+            bit(numLaneBits + 1));
+    const std::vector<Complex> table = tabulate(diagonals, bits, shared.values);
+    if (numLaneBits == 0) return addPairs(table);
+    for (std::size_t k = 0; k < table.size(); k += geometry_.numLanes())
+        addCell(std::span(table).subspan(k, geometry_.numLanes()));
+}
+
+void StepWriter::multiplyLanes(const Operation& operation) {
+    releaseShear(operation.support());
+    const Mask lanes = layout_.laneBits();
+    const Mask x = operation.string.x;
+    std::vector<Mask> flips;
+    if (x != 0) flips.push_back(x);
+    for (const int target : operation.targets) flips.push_back(bit(target));
+    const std::vector<Mask> rows = combinationsOf(flips);
+    const Mask pivots = x != 0 ? bit(highestBit(x)) : rows.back();
+    const Mask parityBits = operation.string.z & ~(lanes | pivots);
+
+    setRows(addStep(Action::multiplyLanes, pivots, operation.controls, std::array{parityBits},
+                    2 * geometry_.numLanes() * rows.size() * rows.size()),
+            rows);
+    std::vector<Complex> cell(geometry_.numLanes());
+    const auto addMatrixAt = [&](Mask base) {
+        for (const Mask row : rows) {
+            for (const Mask column : rows) {
+                for (Mask lane = 0; lane < cell.size(); lane++) {
+                    const Mask index = base | layout_.indexOfLane(lane);
+                    cell[lane] = elementOf(operation, index ^ row, index ^ column);
+                }
+                addCell(cell);
+            }
+        }
+    };
+    const Mask admitted = operation.controls.values & ~lanes;
+    addMatrixAt(admitted);
+    if (parityBits != 0) addMatrixAt(admitted | bit(lowestBit(parityBits)));
+}
+
+Program StepWriter::finish(const BitMap& destination) {
+    releaseShear(block_);
+    const BitMap source = destination.inverse();
+    for (const int position : BitsOf(destination(layout_.cellBits())))
+        program_.scatter.append({layout_.toggleOf(bit(source[position])), bit(position)});
+    program_.scatterOrigin.address = layout_.addressOf(0);
+    return std::move(program_);
+}
+
+Step& StepWriter::addStep(Action action, Mask fixed, Controls controls, std::span<const Mask> selectors,
+                          Mask selectorStride) {
+    const Mask outer = ~(block_ | layout_.laneBits());
+    Step& step = program_.stages.back().steps.emplace_back();
+    step.action = action;
+    step.outerControls = {controls.mask & outer, controls.values & outer};
+    step.origin.address = layout_.addressOf(controls.values & block_);
+
+    for (const int position : BitsOf(block_ & ~(fixed | controls.mask))) {
+        Position toggle{.address = layout_.toggleOf(bit(position))};
+        for (std::size_t k = 0; k < selectors.size(); k++)
+            if (hasBit(selectors[k], position)) toggle.selector = selectorStride << k;
+        step.walk.append(toggle);
+    }
+    for (std::size_t k = 0; k < selectors.size(); k++)
+        if ((selectors[k] & outer) != 0)
+            step.outerSelectors.at(step.numOuterSelectors++) = {selectors[k] & outer, selectorStride << k};
+
+    std::vector<Real>& coefficients = program_.coefficients;
+    if (action == Action::multiplyLanes || action == Action::swapLanes)
+        while (coefficients.size() % geometry_.numLanes() != 0) coefficients.push_back(0);
+    step.coefficients = std::ssize(coefficients);
+    return step;
+}
+
+void StepWriter::setRows(Step& step, std::span<const Mask> rows) const {
+    step.numRows = static_cast<int>(rows.size());
+    step.origin.address ^= layout_.toggleOf(rows[0]);
+    for (int k = 1; k < step.numRows; k++) step.rows[k] = layout_.toggleOf(rows[k] ^ rows[0]);
+}
+
+void StepWriter::addPairs(std::span<const Complex> values) {
+    for (const Complex value : values) {
+        program_.coefficients.push_back(value.real());
+        program_.coefficients.push_back(value.imag());
+    }
+}
+
+void StepWriter::addCell(std::span<const Complex> values) {
+    for (const Complex value : values) program_.coefficients.push_back(value.real());
+    for (const Complex value : values) program_.coefficients.push_back(value.imag());
+}
+
+void StepWriter::addShear(Shear shear) {
+    if (!waiting_) {
+        waiting_ = std::move(shear);
+        return;
+    }
+    const Mask both = waiting_->bit | shear.bit;
+    Step& step = addStep(Action::multiplyTwice, both, {});
+    step.form = waiting_->form == shear.form ? shear.form : Form::unit;
+    setRows(step, std::array{Mask{0}, waiting_->bit, shear.bit, both});
+    addPairs(waiting_->elements);
+    addPairs(shear.elements);
+    waiting_.reset();
+}
+
+void StepWriter::releaseShear(Mask bits) {
+    if (!waiting_ || (waiting_->bit & bits) == 0) return;
+    Step& step = addStep(Action::multiply, waiting_->bit, {});
+    step.form = waiting_->form;
+    setRows(step, std::array{Mask{0}, waiting_->bit});
+    addPairs(waiting_->elements);
+    waiting_.reset();
+}
+
+}  // namespace quest::cpu

@@ -1,0 +1,80 @@
+/** @file
+ * Encodes work on index bits as the steps of a program, and keeps the layout up to date.
+ *
+ * Whatever is moved must be among the current block's cell bits. Controls and other reads may be anywhere.
+ */
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/backend/store.hpp"
+#include "cpu/tile/layout.hpp"
+
+namespace quest::cpu {
+
+/// A matrix on some of the values of a set of bits.
+struct Submatrix {
+    Mask bits = 0;
+    std::vector<Mask> rows;  ///< The values, a power of two of them.
+    std::vector<Complex> elements;
+};
+
+class StepWriter {
+public:
+    StepWriter(Mask tile, const TileGeometry& geometry);
+
+    [[nodiscard]] const Layout& layout() const { return layout_; }
+
+    /// The cell bits that vary within the current stage's blocks.
+    [[nodiscard]] Mask block() const { return block_; }
+
+    void beginStage(Mask block);
+
+    /// Makes a bit of the block a lane bit, and that lane bit one of the block's.
+    void transpose(int laneBit, int cellBit);
+
+    /// Exchanges the amplitudes in which `bits` spell `first` with those in which they spell `second`.
+    void swap(Mask bits, Mask first, Mask second, Controls controls);
+
+    /// No control is a lane bit.
+    void multiply(const Submatrix& matrix, Controls controls);
+
+    /// Multiplies by diagonal operations, tabulated over `tableBits`: all that they read but for `shared`, the controls
+    /// that they have in common outside the lanes. The table covers every lane bit or none.
+    void multiplyDiagonals(std::span<const Operation> diagonals, Mask tableBits, Controls shared);
+
+    /// Any dense or Pauli operation, with no saving from its structure.
+    void multiplyLanes(const Operation& operation);
+
+    /// The lanes must hold the bits that `destination` sends to the lowest places.
+    Program finish(const BitMap& destination);
+
+private:
+    /// A 2x2 matrix with ones on its diagonal. It needs so little arithmetic that two should share a sweep.
+    struct Shear {
+        Mask bit;
+        Form form;
+        std::vector<Complex> elements;
+    };
+
+    /// A step over the block's bits that are neither `fixed` nor controls. Each selector is the parity of some bits,
+    /// and each doubles `selectorStride`.
+    Step& addStep(Step::Action action, Mask fixed, Controls controls, std::span<const Mask> selectors = {},
+                  Mask selectorStride = 0);
+    void setRows(Step& step, std::span<const Mask> rows) const;
+    void addPairs(std::span<const Complex> values);
+    void addCell(std::span<const Complex> values);
+    void addShear(Shear shear);
+
+    /// Writes the waiting shear if it acts on one of `bits`.
+    void releaseShear(Mask bits);
+
+    TileGeometry geometry_;
+    Layout layout_;
+    Mask block_ = 0;
+    std::optional<Shear> waiting_;
+    Program program_;
+};
+
+}  // namespace quest::cpu

@@ -1,0 +1,34 @@
+/** @file
+ * Shares the tiles of a pass among threads, each with a buffer of its own.
+ */
+#pragma once
+
+#include <memory>
+
+#include "core/backend/store.hpp"
+#include "core/base/host_memory.hpp"
+#include "cpu/simd/kernel_set.hpp"
+
+namespace quest::cpu {
+
+template <typename T>
+class TileEngine {
+public:
+    TileEngine(const StoreSpec& spec, Amplitude<T>* amps, const TileKernels<T>& kernels)
+        : spec_(spec), amps_(amps), kernels_(kernels) {}
+
+    /// Tile j, once transformed, is stored in the place of tile pairs(j). `pairs` is its own inverse, and displaces no
+    /// tile bit. Whatever is thrown, is thrown before an amplitude has changed.
+    void run(const Pass& pass, const BitMap& pairs, int numShares);
+
+private:
+    T* reserveBuffers(Index numReals);
+
+    StoreSpec spec_;
+    Amplitude<T>* amps_;
+    TileKernels<T> kernels_;
+    std::unique_ptr<HostMemory> buffers_;
+    Index numBufferReals_ = 0;
+};
+
+}  // namespace quest::cpu

@@ -1,0 +1,24 @@
+/** @file
+ * Random operations with each structure that the CPU's kernels exploit, and what the oracle makes of them.
+ */
+#pragma once
+
+#include "core/backend/store.hpp"
+#include "support/random.hpp"
+
+namespace quest::test {
+
+/// The members of `bits`, in a random order.
+oracle::Qubits shuffled(Random& random, Mask bits);
+
+/// It moves at most `maxMoves` bits, all of them `movable`, and reads any. Its norm is near 1.
+Operation randomOperation(Random& random, int numBits, Mask movable, int maxMoves);
+
+oracle::Vector afterOperation(const Operation& operation, const oracle::Vector& amps);
+
+/// The amplitude at index j goes to index map(j).
+oracle::Vector afterPermutation(const BitMap& map, const oracle::Vector& amps);
+
+oracle::Vector afterPass(const Pass& pass, oracle::Vector amps);
+
+}  // namespace quest::test

@@ -1,0 +1,128 @@
+#include <catch2/catch.hpp>
+#include <set>
+
+#include "core/backend/backends.hpp"
+#include "core/launch/launch.hpp"
+#include "core/operations/gates.hpp"
+#include "cpu/eager/sweep.hpp"
+#include "cpu/tile/compiler.hpp"
+#include "cpu/tile/tiling.hpp"
+#include "variants.hpp"
+
+namespace quest::test {
+
+namespace {
+
+struct Recorder final : Observer {
+    Recorder() { addObserver(*this); }
+    ~Recorder() override { removeObserver(*this); }
+    void begin(const Launch& launch) override { launches.push_back(launch); }
+    void end(const Launch& /*launch*/) noexcept override {}
+
+    std::vector<Launch> launches;
+};
+
+std::vector<cpu::Step> stepsFor(std::vector<Operation> operations) {
+    const cpu::TileGeometry geometry{.numStoreBits = 24, .numLaneBits = 3, .numBlockBits = 8, .bytesPerReal = 4};
+    std::vector<cpu::Step> steps;
+    for (const cpu::Stage& stage : cpu::compile({lowBits(14), std::move(operations), {}}, geometry).stages)
+        steps.insert(steps.end(), stage.steps.begin(), stage.steps.end());
+    return steps;
+}
+
+}  // namespace
+
+TEST_CASE("the machine's best instruction set and the scalar one are among those tested") {
+    std::set<std::string> names;
+    for (const StoreVariant& variant : storeVariants()) names.insert(variant.name);
+    CAPTURE(names);
+    REQUIRE(names.contains(cpu::simdTarget() + ", float"));
+    REQUIRE(names.contains(cpu::simdTarget() + ", double"));
+}
+
+TEST_CASE("every tile shape leaves room for an operation beside the low bits") {
+    for (int setting = 3; setting <= 22; setting++) {
+        const ScopedSetting tile(Setting::cpuTileQubits, setting == 3 ? automatic : setting);
+        for (int numBits = 1; numBits <= 45; numBits++) {
+            for (const int numThreads : {1, 3, 256}) {
+                const TileShape shape = cpu::chooseTileShape({numBits, Precision::single}, numThreads);
+                const bool hasRoom =
+                    shape.numBits == numBits || shape.numBits >= shape.numLowBits + maxOperationTargets;
+                const bool isObeyed = setting == 3 || shape.numBits == std::min(setting, numBits);
+                if (!hasRoom || !isObeyed || shape.numLowBits < 0 || shape.numLowBits > shape.numBits ||
+                    shape.numBits > numBits)
+                    FAIL("setting " << setting << ", " << numBits << " bits, " << numThreads << " threads");
+            }
+        }
+    }
+    REQUIRE(cpu::chooseTileShape({16, Precision::single}, 16).numBits <= 12);
+}
+
+TEST_CASE("a sweep of 45 bits reaches the last amplitude") {
+    const cpu::Sweep<double> sweep(Operation::swap(0, 33, Controls::allOnes(bit(40))), 45, 1);
+    const Index size = sweep.walk.size();
+    REQUIRE(size == powerOfTwo(42));
+    REQUIRE(sweep.rows[1] == bit(33));
+    cpu::WalkRange upperHalf = sweep.walk.from(sweep.origin, size / 2 - 1, size);
+    ++upperHalf;
+    REQUIRE((*upperHalf).address == (bit(44) | bit(40)));
+    REQUIRE((*sweep.walk.from(sweep.origin, size - 1, size)).address == (lowBits(45) ^ bit(33) ^ 1));
+}
+
+TEST_CASE("within a block, NOT and CNOT need no step, and a Toffoli only a swap") {
+    const auto flip = [](int target, Mask controls) {
+        return Operation::dense({target}, {0, 1, 1, 0}, Controls::allOnes(controls));
+    };
+    const std::vector<cpu::Step> steps = stepsFor({flip(5, 0), flip(6, bit(5)), flip(7, bit(5) | bit(6))});
+    REQUIRE(steps.size() == 1);
+    REQUIRE(steps[0].action == cpu::Step::Action::swap);
+}
+
+TEST_CASE("a run of diagonal gates shares few sweeps") {
+    std::vector<Operation> operations;
+    for (int k = 4; k < 20; k++) operations.push_back(gates::pauliRotation({0, bit(k) | bit(k + 1)}, Real{0.3}));
+    REQUIRE(stepsFor(operations).size() == 2);
+}
+
+TEST_CASE("upload and download copy just their range, even from the store itself") {
+    const std::unique_ptr<Store> store = cpu::makeStore({15, Precision::twice, Device::cpu, true});
+    std::vector<std::complex<double>> expected(store->numAmps());
+    for (std::size_t k = 0; k < expected.size(); k++) expected[k] = static_cast<double>(k);
+    store->upload(0, store->numAmps(), expected.data());
+    store->upload(3, 30000, store->data());
+    std::copy_backward(expected.begin(), expected.begin() + 30000, expected.begin() + 30003);
+
+    std::vector<std::complex<double>> actual(expected.size());
+    store->download(1, store->numAmps() - 1, &actual[1]);
+    REQUIRE(bool{actual == expected});
+}
+
+TEST_CASE("each kernel is launched with its name, work and threads") {
+    const ScopedSetting threads(Setting::cpuThreads, 2);
+    const ScopedSetting tile(Setting::cpuTileQubits, 8);
+    const int numThreads = QUEST_COMPILE_OMP ? 2 : 1;
+    REQUIRE(cpu::numThreads() == numThreads);
+    const std::unique_ptr<Store> store = cpu::makeStore({16, Precision::single, Device::cpu, true});
+    BitMap pairs;
+    pairs.swapImages(0, 15);
+
+    Recorder recorder;
+    store->apply(gates::hadamard(3, Controls::allOnes(1)));
+    store->run({lowBits(8), {gates::hadamard(3)}, {}});
+    store->swapBits(pairs);
+    const std::vector<std::pair<std::string, Index>> expected{
+        {"quest::denseGate", 8 << 15}, {"quest::tilePass", 8 << 16}, {"quest::swapBits", 8 << 16}};
+    REQUIRE(recorder.launches.size() == expected.size());
+    for (std::size_t k = 0; k < expected.size(); k++) {
+        REQUIRE(recorder.launches[k].kernel.name == expected[k].first);
+        REQUIRE(recorder.launches[k].work.bytesModified == expected[k].second);
+        REQUIRE(recorder.launches[k].numThreads == numThreads);
+    }
+}
+
+TEST_CASE("a store too large for any machine is refused") {
+    for (const int numBits : {55, 60, 63})
+        REQUIRE_THROWS_AS(cpu::makeStore({numBits, Precision::twice}), std::bad_alloc);
+}
+
+}  // namespace quest::test
