@@ -42,8 +42,9 @@ std::optional<std::int64_t> parseNumber(std::string_view text, bool allowsUnit) 
     const auto scale = bytesPerUnit(trim(text.substr(numDigits)));
     if (numDigits == 0 || !scale || (numDigits < text.size() && !allowsUnit)) return {};
 
+    const std::string_view digits = text.substr(0, numDigits);
     std::int64_t number = largest;
-    std::from_chars(text.data(), text.data() + numDigits, number);
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
     number = std::min(number, largest / *scale) * *scale;
     return negative ? -number : number;
 }
