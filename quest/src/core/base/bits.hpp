@@ -62,6 +62,12 @@ QUEST_HOST_DEVICE Mask extractBits(Mask value, Mask places) {
     return result;
 }
 
+/// Adds the lowest of `candidates` to `chosen` until it has `size` members.
+inline Mask topUp(Mask chosen, Mask candidates, int size) {
+    return countBits(chosen) >= size ? chosen
+                                     : chosen | depositBits(lowBits(size - countBits(chosen)), candidates & ~chosen);
+}
+
 /// The members of a mask in ascending order: `for (int position : BitsOf(mask))`.
 class BitsOf {
 public:

@@ -84,6 +84,13 @@ Operation BlockMatrix::toOperation() const {
     return Operation::diagonal(qubits_, std::move(elements));
 }
 
+Complex diagonalElement(const Operation& operation, Mask index) {
+    if (!operation.controls.admit(index)) return 1;
+    Complex sum = 0;
+    forEachSource(operation, index, [&](Mask /*source*/, Complex weight) { sum += weight; });
+    return sum;
+}
+
 bool isDiagonal(std::span<const Complex> matrix, int size) {
     for (int row = 0; row < size; row++)
         for (int column = 0; column < size; column++)

@@ -19,7 +19,9 @@ public:
     void append(const Operation& operation, Mask outside = 0);
 
     [[nodiscard]] int size() const { return size_; }
-    [[nodiscard]] Complex at(int row, int column) const { return {real_[row * size_ + column], imag_[row * size_ + column]}; }
+    [[nodiscard]] Complex at(int row, int column) const {
+        return {real_[row * size_ + column], imag_[row * size_ + column]};
+    }
 
     /// A diagonal operation if the matrix is exactly diagonal, else a dense one.
     [[nodiscard]] Operation toOperation() const;
@@ -35,6 +37,9 @@ private:
     int size_;
     Plane real_, imag_;  ///< Row-major, with only size_ * size_ elements in use.
 };
+
+/// What an operation that moves nothing multiplies the amplitude at `index` by.
+Complex diagonalElement(const Operation& operation, Mask index);
 
 /// Whether a row-major square matrix is exactly zero off its diagonal.
 bool isDiagonal(std::span<const Complex> matrix, int size);

@@ -6,13 +6,6 @@ namespace quest {
 
 namespace {
 
-/// Adds the lowest of `candidates` to `chosen` until it has `size` members.
-Mask topUp(Mask chosen, Mask candidates, int size) {
-    for (const int member : BitsOf(candidates))
-        if (countBits(chosen) < size) chosen |= bit(member);
-    return chosen;
-}
-
 std::vector<int> cycleFrom(int start, const BitMap& permutation) {
     std::vector<int> cycle{start};
     while (permutation[cycle.back()] != start) cycle.push_back(permutation[cycle.back()]);

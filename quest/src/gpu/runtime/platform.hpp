@@ -15,6 +15,9 @@ inline constexpr const char* architecturesOption = "CMAKE_CUDA_ARCHITECTURES";
 /// The most threads in a block on any platform. A kernel must run with this many, or have a variant that does.
 inline constexpr int maxBlockSize = 1024;
 
+/// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest get 64.
+inline constexpr int roomyBlockSize = 384;
+
 #ifdef __CUDACC__
 
 /// A block's size is always a multiple of this.
@@ -27,6 +30,11 @@ __device__ __forceinline__ T readLane(T value, int source) {
 }
 
 __device__ __forceinline__ void synchroniseWarp() { __syncwarp(); }
+
+/// Asks for a line of global memory to be brought into the first-level cache.
+__device__ __forceinline__ void prefetchLine(const void* address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
 
 /// Starts copying an amplitude from global to shared memory, past the registers where the GPU can.
 template <typename T>
@@ -49,7 +57,7 @@ __device__ __forceinline__ void finishCopiesToShared() {
 #endif
 }
 
-/// d = a * b + c on the tensor cores, for a 16x16 a and a 16x8 b spread over a warp as gpu/program/fragments.hpp says.
+/// d = a * b + c on the tensor cores, for a 16x16 a and a 16x8 b spread over a warp as tensor_stage.hpp says.
 __device__ __forceinline__ void tensorMultiplyAdd(double (&d)[4], const double (&a)[8], const double (&b)[4],
                                                   const double (&c)[4]) {
 #if __CUDA_ARCH__ >= 900

@@ -1,0 +1,34 @@
+/** @file
+ * The launches of the kernels that apply operations, for amplitudes of `float` or `double`.
+ */
+#pragma once
+
+#include "core/backend/store.hpp"
+#include "gpu/program/bit_swaps.hpp"
+#include "gpu/program/register_stage.hpp"
+#include "gpu/program/tensor_stage.hpp"
+#include "gpu/runtime/stream.hpp"
+
+namespace quest::gpu {
+
+/// Larger matrices fit neither a thread's registers nor a kernel's arguments, and go through a tile.
+inline constexpr int maxSingleOperationTargets = 3;
+
+/// Three blocks of this size share a multiprocessor, each with a 64 KiB tile and enough registers not to spill.
+inline constexpr int preferredTileBlockSize = 128;
+
+template <typename T>
+void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& store, const Operation& operation);
+
+template <typename T>
+void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
+                      const TensorMatrix* matrices);
+
+template <typename T>
+void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
+                        const Instruction* instructions, const Amplitude<T>* data);
+
+template <typename T>
+void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const BitSwapProgram& program);
+
+}  // namespace quest::gpu

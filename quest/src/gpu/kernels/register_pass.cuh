@@ -1,0 +1,45 @@
+/** @file
+ * The portable tile kernel, whose stages apply gates one by one in registers. It is slow to compile, so each precision
+ * has a translation unit of its own.
+ */
+#pragma once
+
+#include "gpu/kernels/kernels.hpp"
+#include "gpu/kernels/tile_transfer.cuh"
+
+namespace quest::gpu {
+
+template <typename T, int MaxThreads>
+__global__ __launch_bounds__(MaxThreads,
+                             1) void registerPass(Amplitude<T>* amps, const Instruction* __restrict__ instructions,
+                                                  const Amplitude<T>* __restrict__ data,
+                                                  const __grid_constant__ TileProgram<RegisterStage> program) {
+    Amplitude<T>* const tile = sharedTile<T>();
+    const TileLayout& layout = program.layout;
+    const unsigned numBlocks = 1U << (layout.numBits - numSlots);
+    for (Index number = blockIdx.x; number < layout.numTiles; number += gridDim.x) {
+        const Mask first = layout.firstIndex(number);
+        startLoadingTile(tile, amps + first, layout);
+        finishLoadingTile<T>(tile, layout);
+        __syncthreads();
+        for (int k = 0; k < program.numStages; k++) {
+            for (unsigned block = threadIdx.x; block < numBlocks; block += blockDim.x)
+                RegisterBlock<T>(tile, program.stages[k], block, first).run(instructions, data);
+            __syncthreads();
+        }
+        storeTile(tile, amps + first, layout);
+        __syncthreads();
+    }
+}
+
+template <typename T>
+void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
+                        const Instruction* instructions, const Amplitude<T>* data) {
+    static constexpr KernelInfo info{"quest::registerPass"};
+    const int blockSize = blockSizeOr(preferredTileBlockSize);
+    const auto kernel = blockSize <= roomyBlockSize ? registerPass<T, roomyBlockSize> : registerPass<T, maxBlockSize>;
+    const Grid grid = gridOfBlocks(program.layout.numTiles, blockSize, sizeof(Amplitude<T>) << program.layout.numBits);
+    stream.launch(info, work, kernel, grid, amps, instructions, data, program);
+}
+
+}  // namespace quest::gpu

@@ -1,0 +1,23 @@
+/** @file
+ * Chooses the tile for a GPU, and for each pass the cheaper kind of stage.
+ *
+ * One kernel holding both kinds would run out of registers, so a pass has only one.
+ */
+#pragma once
+
+#include <variant>
+
+#include "core/backend/backends.hpp"
+#include "gpu/program/register_encoder.hpp"
+#include "gpu/program/tensor_encoder.hpp"
+
+namespace quest::gpu {
+
+using CompiledPass = std::variant<RegisterPass, TensorPass>;
+
+TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device);
+
+/// The tile has at least numSlots bits.
+CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device);
+
+}  // namespace quest::gpu

@@ -1,0 +1,228 @@
+#include "gpu/program/register_encoder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/operations/matrix.hpp"
+#include "core/planner/partition.hpp"
+#include "gpu/program/pending_phases.hpp"
+#include "gpu/program/swizzle.hpp"
+
+namespace quest::gpu {
+
+namespace {
+
+constexpr std::uint16_t wholeBlock = 0xFFFF;
+
+int oneTargetOpcode(const Operation& operation, bool isMasked) {
+    const std::vector<Complex>& m = operation.elements;
+    const bool hasRealDiagonal = m[0].imag() == 0 && m[3].imag() == 0;
+    if (isFlip(operation)) return opcode::flip;
+    if (isMasked) return opcode::maskedMatrix;
+    if (hasRealDiagonal && m[1].imag() == 0 && m[2].imag() == 0) return opcode::realMatrix;
+    if (hasRealDiagonal && m[1].real() == 0 && m[2].real() == 0) return opcode::crossMatrix;
+    return opcode::matrix;
+}
+
+class InstructionWriter {
+public:
+    explicit InstructionWriter(RegisterPass& pass) : pass_(pass) {}
+
+    void useSlots(Mask slots) { slots_ = Targets::of(slots); }
+
+    void write(const Operation& operation) {
+        if (operation.moves() == 0 && phases_.absorb(operation)) return;
+        for (const int position : BitsOf(operation.moves())) writePhasesOn(position);
+        if (operation.kind == Operation::Kind::pauli)
+            writePauli(operation);
+        else if (operation.kind == Operation::Kind::diagonal)
+            writeDiagonal(operation);
+        else if (operation.targets.size() == 1)
+            writeOneTarget(operation);
+        else
+            writeMatrix(operation);
+    }
+
+    void writeAllPhases() {
+        for (const int position : BitsOf(phases_.qubits() & slots_.mask())) writePhasesOn(position);
+        while (const Mask paired = phases_.pairedQubits()) {
+            const int hub = highestBit(paired);
+            writeProduct(phases_.takeFactorsOn(hub), opcode::scaleAll, Controls::allOnes(bit(hub)));
+        }
+        writeProduct(phases_.takeUnpaired(), opcode::scaleAll, {});
+    }
+
+private:
+    [[nodiscard]] int slotOf(int position) const { return lowestBit(slots_.gather(bit(position))); }
+
+    /// Its data is whatever is added next.
+    Instruction& addInstruction(int code, Controls controls = {}) {
+        const Mask slots = slots_.mask();
+        Instruction& instruction = pass_.instructions.emplace_back();
+        instruction.code = static_cast<std::uint8_t>(code);
+        instruction.controls = {controls.mask & ~slots, controls.values & ~slots};
+        instruction.data = static_cast<unsigned>(pass_.data.size());
+        const int mask = slots_.gather(controls.mask);
+        const int values = slots_.gather(controls.values);
+        for (int i = 0; i < blockLength; i++) instruction.enabled |= (i & mask) == values ? 1 << i : 0;
+        return instruction;
+    }
+
+    void addData(Complex value) { pass_.data.push_back(toAmplitude<double>(value)); }
+
+    void writeOneTarget(const Operation& operation) {
+        const bool isMasked = (operation.controls.mask & slots_.mask()) != 0;
+        addInstruction(oneTargetOpcode(operation, isMasked) + slotOf(operation.targets[0]), operation.controls);
+        for (const Complex element : operation.elements) addData(element);
+    }
+
+    void writeMatrix(const Operation& operation) {
+        const bool isPair = operation.targets.size() == 2;
+        const Targets qubits = isPair ? Targets::of(operation.moves()) : slots_;
+        addInstruction(
+            isPair ? opcode::pairMatrix + slotPairNumber(slotOf(qubits[0]), slotOf(qubits[1])) : opcode::blockMatrix,
+            operation.controls);
+        BlockMatrix matrix(qubits);
+        matrix.append(operation, operation.controls.values);
+        for (int row = 0; row < matrix.size(); row++)
+            for (int column = 0; column < matrix.size(); column++) addData(matrix.at(row, column));
+    }
+
+    /// Adds the row of a diagonal for a block whose other bits are `outside`, and returns where it is not 1.
+    std::uint16_t addDiagonalRow(const Operation& operation, Mask outside) {
+        std::uint16_t changed = 0;
+        for (int i = 0; i < blockLength; i++) {
+            const Complex element =
+                diagonalElement(operation, slots_.spread(i) | outside | (operation.controls.values & ~slots_.mask()));
+            addData(element);
+            changed |= element != Complex(1) ? 1 << i : 0;
+        }
+        return changed;
+    }
+
+    void writeDiagonal(const Operation& operation) {
+        const Targets selectors = Targets::of(operation.targets.mask() & ~slots_.mask());
+        Instruction& instruction = addInstruction(opcode::diagonal, operation.controls);
+        instruction.setSelectors(Selector::of(selectors));
+        instruction.enabled = 0;
+        for (Mask value = 0; value < bit(selectors.size()); value++)
+            instruction.enabled |= addDiagonalRow(operation, selectors.spread(value));
+    }
+
+    void writePauli(const Operation& operation) {
+        const auto [x, z] = operation.string;
+        Instruction& instruction = addInstruction(x == 0 ? opcode::parityDiagonal : opcode::pauli, operation.controls);
+        instruction.operand = z & ~slots_.mask();
+        instruction.partner = static_cast<std::uint8_t>(slots_.gather(x));
+        const Complex own = operation.elements[0];
+        const Complex weight = operation.elements[1] * operation.string.phase();
+        for (const bool isOutsideOdd : {false, true})
+            for (int i = 0; i < blockLength; i++) {
+                const Complex ofPartner = hasOddParity((slots_.spread(i) ^ x) & z) != isOutsideOdd ? -weight : weight;
+                addData(x == 0 ? own + ofPartner : ofPartner);
+            }
+        addData(own);
+    }
+
+    void writePhasesOn(int hub) {
+        if (!hasBit(phases_.qubits(), hub)) return;
+        PhaseProduct product = phases_.takeFactorsOn(hub);
+        for (const int other : BitsOf(product.qubits & slots_.mask())) {
+            addInstruction(opcode::scalePair +
+                           slotPairNumber(slotOf(std::min(hub, other)), slotOf(std::max(hub, other))));
+            addData(product.ofQubit[other]);
+        }
+        product.qubits &= ~slots_.mask();
+        writeProduct(product, opcode::scaleSlot + slotOf(hub), {});
+    }
+
+    /// Gathers the factors, eight qubits to an instruction, and spends them with the last.
+    void writeProduct(PhaseProduct product, int lastCode, Controls controls) {
+        while (!product.isOne()) {
+            addInstruction(countBits(product.qubits) > 2 * Selector::capacity ? int{opcode::gather} : lastCode,
+                           controls);
+            const Selector first = takeTable(product);
+            pass_.instructions.back().setSelectors(first, takeTable(product));
+        }
+    }
+
+    /// Moves the constant and the factors of up to four qubits into a table.
+    Selector takeTable(PhaseProduct& product) {
+        const Targets qubits = Targets::of(topUp(0, product.qubits, Selector::capacity));
+        product.qubits &= ~qubits.mask();
+        std::array<Complex, blockLength> table{std::exchange(product.constant, 1)};
+        for (int k = 0; k < qubits.size(); k++)
+            for (int entry = 0; entry < 1 << k; entry++)
+                table[(1 << k) + entry] = table[entry] * product.ofQubit[qubits[k]];
+        for (const Complex entry : table) addData(entry);
+        return Selector::of(qubits);
+    }
+
+    RegisterPass& pass_;
+    Targets slots_;
+    PendingPhases phases_;
+};
+
+RegisterStage layOutStage(Mask tile, Mask slots, const Swizzle& swizzle) {
+    RegisterStage stage;
+    std::ranges::transform(Targets::of(slots), stage.slotOffsets,
+                           [&](int position) { return swizzle.offsetOf(position); });
+    const std::vector<int> others = swizzle.orderForThreads(tile & ~slots);
+    for (std::size_t k = 0; k < others.size(); k++) {
+        stage.blockOffsets[k] = swizzle.offsetOf(others[k]);
+        stage.blockPositions[k] = static_cast<std::uint8_t>(others[k]);
+    }
+    return stage;
+}
+
+double multipliesPerEnabledAmplitude(int code) {
+    // Each row holds up to the next. A complex product takes four.
+    static constexpr std::array<std::pair<int, double>, 12> costs{{{opcode::matrix, 8},
+                                                                   {opcode::realMatrix, 4},
+                                                                   {opcode::maskedMatrix, 8},
+                                                                   {opcode::flip, 0},
+                                                                   {opcode::scaleSlot, 2.5},
+                                                                   {opcode::scalePair, 1},
+                                                                   {opcode::pairMatrix, 16},
+                                                                   {opcode::gather, 0.5},
+                                                                   {opcode::scaleAll, 4.5},
+                                                                   {opcode::diagonal, 4},
+                                                                   {opcode::pauli, 8},
+                                                                   {opcode::blockMatrix, 64}}};
+    return std::prev(std::ranges::upper_bound(costs, code, {}, &std::pair<int, double>::first))->second;
+}
+
+}  // namespace
+
+RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort) {
+    const Swizzle swizzle(store.numBits, pass.tile, pass.destination, bytesPerAmplitude(store.precision));
+    const std::vector<Group> groups = partition(pass.operations, {.universe = pass.tile, .size = numSlots}, effort);
+    RegisterPass encoded;
+    InstructionWriter writer(encoded);
+    std::vector<RegisterStage> stages;
+    for (const Group& group : groups) {
+        RegisterStage& stage = stages.emplace_back(layOutStage(pass.tile, group.qubits, swizzle));
+        stage.firstInstruction = static_cast<unsigned>(encoded.instructions.size());
+        writer.useSlots(group.qubits);
+        for (const int member : group.members) writer.write(pass.operations[member]);
+        if (&group == &groups.back()) writer.writeAllPhases();
+        stage.endInstruction = static_cast<unsigned>(encoded.instructions.size());
+    }
+    encoded.instructions.emplace_back();
+    encoded.programs = makePrograms(swizzle, stages);
+    return encoded;
+}
+
+double multipliesPerAmplitude(const TileProgram<RegisterStage>& program, const std::vector<Instruction>& instructions) {
+    const unsigned end = program.numStages == 0 ? 0 : program.stages[program.numStages - 1].endInstruction;
+    double total = 0;
+    for (unsigned k = program.stages[0].firstInstruction; k < end; k++) {
+        const Instruction& instruction = instructions[k];
+        const int numEnabled = countBits(instruction.code == opcode::blockMatrix ? wholeBlock : instruction.enabled);
+        total += multipliesPerEnabledAmplitude(instruction.code) * numEnabled / blockLength /
+                 static_cast<double>(bit(countBits(instruction.controls.mask)));
+    }
+    return total;
+}
+
+}  // namespace quest::gpu

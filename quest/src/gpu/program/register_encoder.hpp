@@ -1,0 +1,24 @@
+/** @file
+ * Turns a pass into register stages.
+ */
+#pragma once
+
+#include <vector>
+
+#include "core/backend/store.hpp"
+#include "gpu/program/register_stage.hpp"
+
+namespace quest::gpu {
+
+struct RegisterPass {
+    std::vector<TileProgram<RegisterStage>> programs;
+    std::vector<Instruction> instructions;
+    std::vector<Amplitude<double>> data;  ///< To be rounded to the store's precision.
+};
+
+RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort);
+
+/// The multiplications, fused with an addition or not, that a launch costs each amplitude on average.
+double multipliesPerAmplitude(const TileProgram<RegisterStage>& program, const std::vector<Instruction>& instructions);
+
+}  // namespace quest::gpu

@@ -1,0 +1,80 @@
+#include "gpu/program/swizzle.hpp"
+
+namespace quest::gpu {
+
+namespace {
+
+constexpr std::size_t bytesAcrossBanks = 128;
+
+/// The non-zero patterns, with the single bits first, repeating without end.
+unsigned bankPattern(int number, int numBankBits) {
+    number %= (1 << numBankBits) - 1;
+    if (number < numBankBits) return 1U << number;
+    unsigned pattern = 2;
+    for (int skipped = numBankBits; skipped <= number;) skipped += countBits(++pattern) > 1 ? 1 : 0;
+    return pattern;
+}
+
+}  // namespace
+
+Swizzle::Swizzle(int numStoreBits, Mask tile, const BitMap& destination, std::size_t bytesPerElement)
+    : numStoreBits_(numStoreBits),
+      tile_(tile),
+      source_(destination.inverse()),
+      numBankBits_(std::min(highestBit(bytesAcrossBanks / bytesPerElement), countBits(tile))) {
+    int tileBit = 0;
+    for (const int position : BitsOf(tile)) {
+        offsets_[position] = (1U << tileBit) | bankPattern(tileBit, numBankBits_);
+        tileBit++;
+    }
+    // Storing reads along the bits that become the lowest, so those need independent patterns too.
+    const Mask lowest = topUp(0, tile, numBankBits_);
+    Mask settled = source_(lowest) & lowest;
+    for (const int position : BitsOf(source_(lowest) & ~lowest)) {
+        settled |= bit(position);
+        for (int k = 0; !spreadsOverBanks(settled); k++)
+            offsets_[position] = (offsets_[position] & ~lowBits(numBankBits_)) | (1U << k);
+    }
+}
+
+bool Swizzle::spreadsOverBanks(Mask positions) const {
+    Mask banksUsed = bit(0);
+    for (const int position : BitsOf(positions)) {
+        const int pattern = static_cast<int>(offsets_[position] & lowBits(numBankBits_));
+        if (hasBit(banksUsed, pattern)) return false;
+        for (const int bank : BitsOf(banksUsed)) banksUsed |= bit(bank ^ pattern);
+    }
+    return true;
+}
+
+std::vector<int> Swizzle::orderForThreads(Mask positions) const {
+    Mask leading = 0;
+    for (const int position : BitsOf(positions))
+        if (spreadsOverBanks(leading | bit(position))) leading |= bit(position);
+    std::vector<int> order;
+    for (const Mask part : {leading, positions & ~leading})
+        for (const int position : BitsOf(part)) order.push_back(position);
+    return order;
+}
+
+TileLayout Swizzle::layoutFor(const BitMap& source) const {
+    TileLayout layout;
+    layout.bits = tile_;
+    layout.numBits = countBits(tile_);
+    layout.numTiles = powerOfTwo(numStoreBits_ - layout.numBits);
+    const int numBatchBits = layout.numBits - TileLayout::batchBits;
+    int tileBit = 0;
+    for (const int position : BitsOf(tile_)) {
+        const TileSpot spot{bit(position), offsets_[position], offsets_[source[position]]};
+        if (tileBit < numBatchBits) {
+            layout.ofBatchBit[tileBit] = spot;
+        } else {
+            const int half = 1 << (tileBit - numBatchBits);
+            for (int k = 0; k < half; k++) layout.inBatch[half + k] = layout.inBatch[k] ^ spot;
+        }
+        tileBit++;
+    }
+    return layout;
+}
+
+}  // namespace quest::gpu

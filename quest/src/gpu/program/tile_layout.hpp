@@ -1,0 +1,105 @@
+/** @file
+ * Where a tile's amplitudes lie in global and in shared memory.
+ *
+ * Every map here is linear over XOR, so a kernel needs only the image of each bit. Headers in this folder compile for
+ * host and device, which lets the tests run the GPU's programs without a GPU.
+ */
+#pragma once
+
+#include "core/operations/operation.hpp"
+
+#ifdef __CUDA_ARCH__
+#define QUEST_UNROLL _Pragma("unroll")
+#define QUEST_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define QUEST_UNROLL
+#define QUEST_KEEP_LOOP
+#endif
+
+namespace quest::gpu {
+
+inline constexpr int maxTileBits = 13;
+
+/// A stage works on this many of the tile's bits, called its slots, and so on blocks of 16 amplitudes.
+inline constexpr int numSlots = 4;
+inline constexpr int blockLength = 1 << numSlots;
+
+/// The XOR of the images of the bits of `number`.
+template <typename Image, int N>
+QUEST_HOST_DEVICE unsigned combine(const Image (&images)[N], unsigned number) {
+    unsigned result = 0;
+    QUEST_UNROLL
+    for (int k = 0; k < N; k++) result ^= ((number >> k) & 1) != 0 ? images[k] : 0;
+    return result;
+}
+
+/// Up to four index bits that choose an entry of a table.
+struct Selector {
+    static constexpr int capacity = 4;
+    static constexpr unsigned unused = 63;  ///< No index has this bit set.
+
+    unsigned positions = unused * 0x01010101U;  ///< One in each byte.
+
+    static Selector of(const Targets& positions) {
+        Selector selector;
+        for (int k = 0; k < positions.size(); k++) selector.assign(k, positions[k]);
+        return selector;
+    }
+
+    void assign(int k, int position) { positions = (positions & ~(0xFFU << (8 * k))) | (position << (8 * k)); }
+
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned operator()(Mask index) const {
+        unsigned entry = 0;
+        QUEST_UNROLL
+        for (int k = 0; k < capacity; k++)
+            entry |= (static_cast<unsigned>(index >> ((positions >> (8 * k)) & unused)) & 1) << k;
+        return entry;
+    }
+};
+
+/// An index relative to the tile's first, and the shared-memory offsets that it is loaded to and stored from.
+struct TileSpot {
+    Mask index = 0;
+    unsigned loadedTo = 0;
+    unsigned storedFrom = 0;
+
+    [[nodiscard]] QUEST_HOST_DEVICE TileSpot operator^(const TileSpot& other) const {
+        return {index ^ other.index, loadedTo ^ other.loadedTo, storedFrom ^ other.storedFrom};
+    }
+};
+
+/// A thread moves a batch of eight amplitudes at a time. Batches that are neighbours in number are neighbours in
+/// memory.
+struct TileLayout {
+    static constexpr int batchBits = 3;
+    static constexpr int batchLength = 1 << batchBits;
+
+    Mask bits = 0;
+    Index numTiles = 0;
+    int numBits = 0;
+    TileSpot ofBatchBit[maxTileBits - batchBits];
+    TileSpot inBatch[batchLength];
+
+    [[nodiscard]] QUEST_HOST_DEVICE Mask firstIndex(Index tile) const { return insertZeros(tile, bits); }
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned numBatches() const { return 1U << (numBits - batchBits); }
+
+    [[nodiscard]] QUEST_HOST_DEVICE TileSpot batch(unsigned number) const {
+        TileSpot spot;
+        QUEST_UNROLL
+        for (int k = 0; k < maxTileBits - batchBits; k++)
+            if (((number >> k) & 1) != 0) spot = spot ^ ofBatchBit[k];
+        return spot;
+    }
+};
+
+/// A tile kernel's argument, which stays under the 4 KiB that every GPU accepts.
+template <typename Stage>
+struct TileProgram {
+    static constexpr int maxStages = 48;
+
+    TileLayout layout;
+    int numStages = 0;
+    Stage stages[maxStages];
+};
+
+}  // namespace quest::gpu
