@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "core/operations/gates.hpp"
-#include "operations.hpp"
+#include "support/operations.hpp"
 #include "variants.hpp"
 
 namespace quest::test {

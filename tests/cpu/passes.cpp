@@ -1,24 +1,12 @@
 #include <catch2/catch.hpp>
 
 #include "core/operations/gates.hpp"
-#include "operations.hpp"
+#include "support/operations.hpp"
 #include "variants.hpp"
 
 namespace quest::test {
 
 namespace {
-
-/// With a random tile, which is randomly permuted half of the time.
-Pass emptyPass(Random& random, int numBits, TileShape shape) {
-    Pass pass{lowBits(shape.numLowBits), {}, {}};
-    for (const int position : shuffled(random, lowBits(numBits)))
-        if (countBits(pass.tile) < shape.numBits) pass.tile |= bit(position);
-    if (random.integer(0, 1) == 0) return pass;
-    const oracle::Qubits images = shuffled(random, pass.tile);
-    auto image = images.begin();
-    for (const int position : BitsOf(pass.tile)) pass.destination.assign(position, *image++);
-    return pass;
-}
 
 void requireRuns(const Pass& pass, const oracle::Vector& before) {
     CAPTURE(before.size(), pass.tile, pass.operations.size());

@@ -16,13 +16,6 @@ namespace quest::test {
 
 namespace {
 
-template <typename Body>
-void withRealTypeOf(Precision precision, const Body& body) {
-    if (precision == Precision::single) return body(float{});
-    if (precision == Precision::twice) return body(double{});
-    body(Real{});
-}
-
 template <typename T>
 StoreVariant variantWith(const std::string& name, const cpu::KernelSet<T>& kernels) {
     constexpr bool isSingle = std::is_same_v<T, float>;
@@ -50,10 +43,6 @@ std::vector<StoreVariant> findVariants() {
     return variants;
 }
 
-oracle::Real toleranceOf(Precision precision) {
-    return precision == Precision::single ? 5e-6L : precision == Precision::twice ? 2e-14L : 2e-17L;
-}
-
 }  // namespace
 
 const std::vector<StoreVariant>& storeVariants() {
@@ -63,21 +52,8 @@ const std::vector<StoreVariant>& storeVariants() {
 
 std::unique_ptr<Store> StoreVariant::holding(const oracle::Vector& amps, bool isMultithreaded) const {
     std::unique_ptr<Store> store = make({highestBit(amps.size()), precision, Device::cpu, isMultithreaded});
-    withRealTypeOf(precision, [&]<typename T>(T) {
-        const std::vector<std::complex<T>> rounded(amps.begin(), amps.end());
-        store->upload(0, store->numAmps(), rounded.data());
-    });
+    setContents(*store, amps);
     return store;
-}
-
-oracle::Vector contentsOf(Store& store) {
-    oracle::Vector amps;
-    withRealTypeOf(store.spec().precision, [&]<typename T>(T) {
-        std::vector<std::complex<T>> stored(store.numAmps());
-        store.download(0, store.numAmps(), stored.data());
-        amps.assign(stored.begin(), stored.end());
-    });
-    return amps;
 }
 
 void requireOnEveryVariant(const oracle::Vector& before, const std::function<void(Store&)>& change,

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "core/backend/store.hpp"
-#include "core/settings/settings.hpp"
-#include "support/oracle_algebra.hpp"
+#include "support/scoped_setting.hpp"
+#include "support/stores.hpp"
 
 namespace quest::test {
 
@@ -24,21 +24,8 @@ struct StoreVariant {
 /// Each instruction set that the machine has, and emulated vectors of 128 and 512 bits, in each precision.
 const std::vector<StoreVariant>& storeVariants();
 
-oracle::Vector contentsOf(Store& store);
-
 /// Requires that `change` takes every variant from `before` to `after`, both on one thread and on three.
 void requireOnEveryVariant(const oracle::Vector& before, const std::function<void(Store&)>& change,
                            const oracle::Vector& after);
-
-class ScopedSetting {
-public:
-    ScopedSetting(Setting setting, std::int64_t value) : setting_(setting) { settings::set(setting, value); }
-    ScopedSetting(const ScopedSetting&) = delete;
-    ScopedSetting& operator=(const ScopedSetting&) = delete;
-    ~ScopedSetting() { settings::reset(setting_); }
-
-private:
-    Setting setting_;
-};
 
 }  // namespace quest::test

@@ -11,34 +11,56 @@ namespace {
 using fragment::chunkLength;
 using fragment::matrixLength;
 
-/// A lane's share of a complex matrix a + ib, arranged so that three real products make the complex one:
+/// A lane's share of a chunk x + iy.
+struct ChunkShare {
+    double x[chunkLength], y[chunkLength];
+
+    __device__ __forceinline__ void load(const char* tile, ChunkWord chunk, const LaneOffsets& offsets) {
+        QUEST_UNROLL
+        for (int k = 0; k < chunkLength; k++) {
+            const auto amplitude =
+                *reinterpret_cast<const Amplitude<double>*>(tile + (chunk.offset() ^ offsets.input[k]));
+            x[k] = amplitude.re;
+            y[k] = amplitude.im;
+        }
+    }
+
+    __device__ __forceinline__ void store(char* tile, ChunkWord chunk, const LaneOffsets& offsets) const {
+        // Lanes overwrite what others have loaded.
+        synchroniseWarp();
+        QUEST_UNROLL
+        for (int k = 0; k < chunkLength; k++)
+            *reinterpret_cast<Amplitude<double>*>(tile + (chunk.offset() ^ offsets.output[k])) = {x[k], y[k]};
+    }
+};
+
+/// A lane's share of a matrix a + ib, arranged so that three real products make the complex one:
 /// with s = a(x + y), the product with x + iy is (s - (a + b)y) + i(s + (b - a)x).
 class MatrixShare {
 public:
     __device__ __forceinline__ void load(const TensorMatrix& matrix, unsigned lane) {
         QUEST_UNROLL
-        for (int k = 0; k < matrixLength; k++) {
-            const Amplitude<double> element = matrix.elements[k][lane];
-            real_[k] = element.re;
-            negatedSum_[k] = -element.re - element.im;
-            difference_[k] = element.im - element.re;
+        for (int k = 0; k < matrixLength; k += 2) {
+            const TensorMatrix::Couple a = matrix.real[k / 2][lane];
+            const TensorMatrix::Couple b = matrix.imag[k / 2][lane];
+            QUEST_UNROLL
+            for (int j = 0; j < 2; j++) {
+                real_[k + j] = a.values[j];
+                negatedSum_[k + j] = -a.values[j] - b.values[j];
+                difference_[k + j] = b.values[j] - a.values[j];
+            }
         }
     }
 
-    __device__ __forceinline__ void multiply(const Amplitude<double> (&input)[chunkLength],
-                                             Amplitude<double> (&output)[chunkLength]) const {
-        double x[chunkLength], y[chunkLength], sum[chunkLength], shared[chunkLength], re[chunkLength], im[chunkLength];
+    __device__ __forceinline__ ChunkShare operator*(const ChunkShare& chunk) const {
+        double sum[chunkLength], shared[chunkLength];
         QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) {
-            x[k] = input[k].re;
-            y[k] = input[k].im;
-            sum[k] = x[k] + y[k];
-        }
+        for (int k = 0; k < chunkLength; k++) sum[k] = chunk.x[k] + chunk.y[k];
+        ChunkShare product;
         tensorMultiplyAdd(shared, real_, sum, {0, 0, 0, 0});
-        tensorMultiplyAdd(re, negatedSum_, y, shared);
-        tensorMultiplyAdd(im, difference_, x, shared);
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) output[k] = {re[k], im[k]};
+        tensorMultiplyAdd(product.x, negatedSum_, chunk.y, shared);
+        tensorMultiplyAdd(product.y, difference_, chunk.x, shared);
+        return product;
     }
 
 private:
@@ -59,43 +81,42 @@ __device__ __forceinline__ WarpShare shareOfThisWarp(const TileLayout& layout) {
             ((warp + 1) * numChunks + numWarps - 1) / numWarps};
 }
 
-/// Begins with a barrier, after starting to fetch its matrix. Each chunk is loaded while the one before is multiplied.
-__device__ __forceinline__ void runStage(Amplitude<double>* tile, const TensorStage& stage,
-                                         const TensorMatrix* matrices, const WarpShare& warp) {
-    ChunkWord upcoming = stage.chunk(warp.firstChunk);
-    MatrixShare matrix;
-    matrix.load(matrices[upcoming.matrix()], warp.lane);
-    unsigned inputOffsets[chunkLength], outputOffsets[chunkLength];
-    QUEST_UNROLL
-    for (int k = 0; k < chunkLength; k++) {
-        inputOffsets[k] = stage.offsetOf(fragment::ofInput(warp.lane, 0)) ^ stage.offsetOf(fragment::ofInput(0, k));
-        outputOffsets[k] = stage.offsetOf(fragment::ofOutput(warp.lane, 0)) ^ stage.offsetOf(fragment::ofOutput(0, k));
+/// Where a warp begins a stage. It is found a stage early, so that the matrix is in the cache when it is needed.
+struct StageEntry {
+    const TensorMatrix* matrices;
+    ChunkWord chunk;
+
+    __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix* allMatrices, Mask firstIndex,
+                                          const WarpShare& warp)
+        : matrices(allMatrices + stage.matrixForTile(firstIndex)), chunk(stage.chunk(warp.firstChunk)) {
+        prefetchLine(reinterpret_cast<const char*>(matrices + chunk.matrix()) +
+                     warp.lane * (sizeof(TensorMatrix) / warpWidth));
     }
+};
+
+/// Begins with a barrier, after starting to fetch its matrix. Each chunk is loaded while the one before is multiplied.
+__device__ __forceinline__ void runStage(char* tile, const TensorStage& stage, const StageEntry& entry,
+                                         const WarpShare& warp) {
+    ChunkWord current = entry.chunk;
+    MatrixShare matrix;
+    matrix.load(entry.matrices[current.matrix()], warp.lane);
+    const LaneOffsets offsets = stage.offsetsOf(warp.lane);
     __syncthreads();
     if (warp.firstChunk == warp.endChunk) return;
 
-    Amplitude<double> next[chunkLength];
-    const auto loadUpcoming = [&] {
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) next[k] = tile[upcoming.offset() ^ inputOffsets[k]];
-    };
-    loadUpcoming();
+    ChunkShare chunk;
+    chunk.load(tile, current, offsets);
     QUEST_KEEP_LOOP
-    for (unsigned number = warp.firstChunk + 1; number <= warp.endChunk; number++) {
-        const ChunkWord current = upcoming;
-        const Amplitude<double> input[] = {next[0], next[1], next[2], next[3]};
-        // Lanes overwrite what others have read.
-        synchroniseWarp();
-        if (number < warp.endChunk) {
-            upcoming = stage.chunk(number);
-            loadUpcoming();
-        }
-        Amplitude<double> output[chunkLength];
-        matrix.multiply(input, output);
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) tile[current.offset() ^ outputOffsets[k]] = output[k];
-        if (upcoming.matrix() != current.matrix()) matrix.load(matrices[upcoming.matrix()], warp.lane);
+    for (unsigned number = warp.firstChunk + 1; number < warp.endChunk; number++) {
+        const ChunkWord upcoming = stage.chunkAfter(current, number);
+        ChunkShare next;
+        next.load(tile, upcoming, offsets);
+        (matrix * chunk).store(tile, current, offsets);
+        if (upcoming.matrix() != current.matrix()) matrix.load(entry.matrices[upcoming.matrix()], warp.lane);
+        current = upcoming;
+        chunk = next;
     }
+    (matrix * chunk).store(tile, current, offsets);
 }
 
 template <typename T, int MaxThreads>
@@ -107,19 +128,14 @@ __global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
     const WarpShare warp = shareOfThisWarp(layout);
     for (Index number = blockIdx.x; number < layout.numTiles; number += gridDim.x) {
         const Mask first = layout.firstIndex(number);
-        const auto prefetchMatrix = [&](int k) {
-            if (k >= program.numStages) return;
-            const TensorStage& stage = program.stages[k];
-            const TensorMatrix& matrix = matrices[stage.matrixForTile(first) + stage.chunk(warp.firstChunk).matrix()];
-            prefetchLine(reinterpret_cast<const char*>(&matrix) + warp.lane * (sizeof(matrix) / warpWidth));
-        };
         startLoadingTile(tile, amps + first, layout);
-        prefetchMatrix(0);
+        StageEntry upcoming(program.stages[0], matrices, first, warp);
         finishLoadingTile<T>(tile, layout);
         QUEST_KEEP_LOOP
         for (int k = 0; k < program.numStages; k++) {
-            prefetchMatrix(k + 1);
-            runStage(tile, program.stages[k], matrices + program.stages[k].matrixForTile(first), warp);
+            const StageEntry entry = upcoming;
+            if (k + 1 < program.numStages) upcoming = StageEntry(program.stages[k + 1], matrices, first, warp);
+            runStage(reinterpret_cast<char*>(tile), program.stages[k], entry, warp);
         }
         __syncthreads();
         storeTile(tile, amps + first, layout);

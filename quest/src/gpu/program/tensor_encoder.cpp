@@ -13,6 +13,13 @@ namespace {
 struct ChunkBits {
     Targets rows;
     Targets columns;
+
+    [[nodiscard]] unsigned offsetOf(fragment::Cell cell, const Swizzle& swizzle) const {
+        unsigned offset = 0;
+        for (const int position : BitsOf(rows.spread(cell.row) | columns.spread(cell.column)))
+            offset ^= swizzle.offsetOf(position);
+        return offset;
+    }
 };
 
 Targets ledBy(std::initializer_list<int> leaders, Mask all) {
@@ -60,28 +67,40 @@ void pack(const BlockMatrix& matrix, TensorMatrix& packed) {
     for (int k = 0; k < fragment::matrixLength; k++)
         for (int lane = 0; lane < fragment::numLanes; lane++) {
             const auto [row, column] = fragment::ofMatrix(lane, k);
-            packed.elements[k][lane] = toAmplitude<double>(matrix.at(row, column));
+            const Amplitude<double> element = toAmplitude<double>(matrix.at(row, column));
+            packed.real[k / 2][lane].values[k % 2] = element.re;
+            packed.imag[k / 2][lane].values[k % 2] = element.im;
         }
 }
 
 TensorStage encodeStage(const Pass& pass, const Group& group, const Swizzle& swizzle,
                         std::vector<TensorMatrix>& matrices) {
     const Mask plainBits = pass.tile & ~group.qubits & ~selectingBits(pass, group);
-    const auto [rows, columns] = chooseChunkBits(group.qubits, plainBits, swizzle);
+    const ChunkBits chunk = chooseChunkBits(group.qubits, plainBits, swizzle);
 
     TensorStage stage;
-    for (int k = 0; k < numSlots; k++) stage.rowOffsets[k] = swizzle.offsetOf(rows[k]);
-    for (int k = 0; k < numColumnBits; k++) stage.columnOffsets[k] = swizzle.offsetOf(columns[k]);
+    const auto offsetsOf = [&](unsigned lane, unsigned element) {
+        return chunk.offsetOf(fragment::ofInput(lane, element), swizzle) |
+               (chunk.offsetOf(fragment::ofOutput(lane, element), swizzle) << 16);
+    };
+    for (int k = 0; k < TensorStage::numLaneBits; k++) stage.ofLaneBit[k] = offsetsOf(1U << k, 0);
+    for (int k = 0; k < 2; k++) stage.ofElementBit[k] = offsetsOf(0, 1U << k);
 
     stage.firstMatrix = static_cast<unsigned>(matrices.size());
     Targets selectors;
-    for (const BlockMatrix& matrix : multiplyOut(pass, group, rows, selectors)) pack(matrix, matrices.emplace_back());
+    for (const BlockMatrix& matrix : multiplyOut(pass, group, chunk.rows, selectors))
+        pack(matrix, matrices.emplace_back());
 
-    unsigned* word = stage.chunkWords;
-    for (const int position : BitsOf(plainBits & ~columns.mask())) *word++ = swizzle.offsetOf(position);
+    unsigned* carry = stage.carries;
+    unsigned word = 0;
+    const auto addChunkBit = [&](int position, unsigned matrixStep) {
+        word ^= (swizzle.offsetOf(position) * sizeof(Amplitude<double>)) | (matrixStep << ChunkWord::offsetBits);
+        *carry++ = word;
+    };
+    for (const int position : BitsOf(plainBits & ~chunk.columns.mask())) addChunkBit(position, 0);
     for (int k = 0; k < selectors.size(); k++) {
         if (hasBit(pass.tile, selectors[k]))
-            *word++ = swizzle.offsetOf(selectors[k]) | (1U << (ChunkWord::halfBits + k));
+            addChunkBit(selectors[k], 1U << k);
         else
             stage.outsideTile.assign(k, selectors[k]);
     }
@@ -94,7 +113,7 @@ std::optional<std::vector<Group>> planTensorStages(const Pass& pass, int effort)
     // The columns must not select, since a chunk has one matrix.
     const int maxSelectors = std::min(Selector::capacity, countBits(pass.tile) - numChunkBits);
     const auto fits = [&](const Operation& operation) { return countBits(operation.reads()) <= maxSelectors; };
-    if (maxSelectors < 0 || !std::ranges::all_of(pass.operations, fits)) return std::nullopt;
+    if (pass.operations.empty() || maxSelectors < 0 || !std::ranges::all_of(pass.operations, fits)) return std::nullopt;
     return partition(pass.operations, {.universe = pass.tile, .size = numSlots, .maxOutsideReads = maxSelectors},
                      effort);
 }

@@ -21,7 +21,8 @@ struct TensorPass {
     static constexpr Index flopsPerAmplitudePerStage = 3 * 2 * blockLength + 1;
 };
 
-/// Nothing if the tile is smaller than a chunk, or an operation reads more bits than can select a matrix.
+/// Nothing if the pass is empty, the tile is smaller than a chunk, or an operation reads more bits than can select a
+/// matrix.
 std::optional<std::vector<Group>> planTensorStages(const Pass& pass, int effort);
 
 /// The bits outside a stage's slots that select its matrix.

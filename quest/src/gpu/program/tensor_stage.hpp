@@ -31,35 +31,68 @@ QUEST_HOST_DEVICE Cell ofOutput(unsigned lane, unsigned k) { return {lane / 4 + 
 
 }  // namespace fragment
 
-/// A matrix in the order that a warp loads it.
+/// A matrix in the order that a warp loads it: two of a lane's elements at a time.
 struct TensorMatrix {
-    Amplitude<double> elements[fragment::matrixLength][fragment::numLanes];
+    struct alignas(16) Couple {
+        double values[2];
+    };
+    using Plane = Couple[fragment::matrixLength / 2][fragment::numLanes];
+
+    Plane real, imag;
 };
 
-/// A chunk's offset in the low half, and in the high half what its tile bits add to the matrix's number.
+/// A chunk's offset in bytes, and above it what the chunk's bits add to the number of the matrix.
 struct ChunkWord {
-    static constexpr int halfBits = 16;
+    static constexpr int offsetBits = 24;
 
     unsigned word;
 
-    [[nodiscard]] QUEST_HOST_DEVICE unsigned offset() const { return word & ((1U << halfBits) - 1); }
-    [[nodiscard]] QUEST_HOST_DEVICE unsigned matrix() const { return word >> halfBits; }
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned offset() const { return word & ((1U << offsetBits) - 1); }
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned matrix() const { return word >> offsetBits; }
 };
 
-struct TensorStage {
-    std::uint16_t rowOffsets[numSlots] = {};
-    std::uint16_t columnOffsets[numColumnBits] = {};
+/// The offsets in bytes, within a chunk, of the amplitudes that a lane loads and stores.
+struct LaneOffsets {
+    unsigned input[fragment::chunkLength];
+    unsigned output[fragment::chunkLength];
+};
 
-    /// The selecting bits come last, so that a warp, which takes consecutive chunks, rarely changes matrix.
-    unsigned chunkWords[maxTileBits - numChunkBits] = {};
+/// A warp spends few more instructions on a stage's arithmetic than on finding its way, so these are kept ready to use.
+struct TensorStage {
+    static constexpr int numLaneBits = 5;
+    static constexpr int maxChunkNumberBits = maxTileBits - numChunkBits;
+
+    /// The images of the bits of a lane, and of the number of an element of its fragment. Each word holds an offset in
+    /// amplitudes for the input, and in its high half one for the output.
+    unsigned ofLaneBit[numLaneBits] = {};
+    unsigned ofElementBit[2] = {};
+
+    /// What changes when counting up to a chunk number that ends in k zeros. The selecting bits are the highest, so a
+    /// warp, which takes consecutive chunks, rarely changes matrix.
+    unsigned carries[maxChunkNumberBits] = {};
 
     unsigned firstMatrix = 0;
     Selector outsideTile;
 
-    [[nodiscard]] QUEST_HOST_DEVICE ChunkWord chunk(unsigned number) const { return {combine(chunkWords, number)}; }
+    [[nodiscard]] QUEST_HOST_DEVICE ChunkWord chunk(unsigned number) const {
+        return {combine(carries, number ^ (number >> 1))};
+    }
 
-    [[nodiscard]] QUEST_HOST_DEVICE unsigned offsetOf(fragment::Cell cell) const {
-        return combine(rowOffsets, cell.row) ^ combine(columnOffsets, cell.column);
+    /// The same as chunk(number), but quicker.
+    [[nodiscard]] QUEST_HOST_DEVICE ChunkWord chunkAfter(ChunkWord previous, unsigned number) const {
+        return {previous.word ^ carries[lowestBit(number)]};
+    }
+
+    [[nodiscard]] QUEST_HOST_DEVICE LaneOffsets offsetsOf(unsigned lane) const {
+        const unsigned first = combine(ofLaneBit, lane);
+        LaneOffsets offsets{};
+        QUEST_UNROLL
+        for (int k = 0; k < fragment::chunkLength; k++) {
+            const unsigned both = first ^ combine(ofElementBit, k);
+            offsets.input[k] = (both & 0xFFFF) * sizeof(Amplitude<double>);
+            offsets.output[k] = (both >> 16) * sizeof(Amplitude<double>);
+        }
+        return offsets;
     }
 
     /// Add a chunk's matrix() to this.

@@ -29,7 +29,7 @@ template <typename Image, int N>
 QUEST_HOST_DEVICE unsigned combine(const Image (&images)[N], unsigned number) {
     unsigned result = 0;
     QUEST_UNROLL
-    for (int k = 0; k < N; k++) result ^= ((number >> k) & 1) != 0 ? images[k] : 0;
+    for (int k = 0; k < N; k++) result ^= images[k] * ((number >> k) & 1);
     return result;
 }
 

@@ -1,4 +1,4 @@
-#include "operations.hpp"
+#include "support/operations.hpp"
 
 #include <algorithm>
 
@@ -138,6 +138,16 @@ Operation randomOperation(Random& random, int numBits, Mask movable, int maxMove
     const Mask controls = randomSubset(random, lowBits(numBits) & ~operation.support(), numControls);
     operation.controls = {controls, random.integer(0, 1) == 0 ? controls : anySubset(random, controls)};
     return operation;
+}
+
+Pass emptyPass(Random& random, int numBits, TileShape shape) {
+    Pass pass{lowBits(shape.numLowBits), {}, {}};
+    pass.tile |= randomSubset(random, lowBits(numBits) & ~pass.tile, shape.numBits - shape.numLowBits);
+    if (random.integer(0, 1) == 0) return pass;
+    const oracle::Qubits images = shuffled(random, pass.tile);
+    auto image = images.begin();
+    for (const int position : BitsOf(pass.tile)) pass.destination.assign(position, *image++);
+    return pass;
 }
 
 oracle::Vector afterOperation(const Operation& operation, const oracle::Vector& amps) {

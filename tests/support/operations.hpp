@@ -1,5 +1,5 @@
 /** @file
- * Random operations with each structure that the CPU's kernels exploit, and what the oracle makes of them.
+ * Random operations with each structure that kernels exploit, and what the oracle makes of them.
  */
 #pragma once
 
@@ -13,6 +13,9 @@ oracle::Qubits shuffled(Random& random, Mask bits);
 
 /// It moves at most `maxMoves` bits, all of them `movable`, and reads any. Its norm is near 1.
 Operation randomOperation(Random& random, int numBits, Mask movable, int maxMoves);
+
+/// With a random tile, which is randomly permuted half of the time.
+Pass emptyPass(Random& random, int numBits, TileShape shape);
 
 oracle::Vector afterOperation(const Operation& operation, const oracle::Vector& amps);
 

@@ -1,0 +1,22 @@
+/** @file
+ * Runs the GPU's encoded programs on the host, one thread at a time, so that they are tested without a GPU.
+ */
+#pragma once
+
+#include "gpu/program/bit_swaps.hpp"
+#include "gpu/program/compile.hpp"
+#include "support/oracle_algebra.hpp"
+
+namespace quest::test {
+
+struct Emulation {
+    oracle::Vector amps;
+
+    /// Accesses to shared memory in which threads that the hardware serves together hit the same bank.
+    int numBankConflicts = 0;
+};
+
+Emulation emulate(const gpu::CompiledPass& pass, Precision precision, const oracle::Vector& amps);
+Emulation emulate(const gpu::BitSwapProgram& program, const oracle::Vector& amps);
+
+}  // namespace quest::test

@@ -1,0 +1,191 @@
+/** @file
+ * The GPU's programs against the oracle: always in the emulator, and on a GPU too where there is one.
+ */
+#include <catch2/catch.hpp>
+
+#include "core/base/errors.hpp"
+#include "core/operations/gates.hpp"
+#include "emulator.hpp"
+#include "support/matchers.hpp"
+#include "support/operations.hpp"
+#include "support/scoped_setting.hpp"
+#include "support/stores.hpp"
+
+namespace quest::test {
+
+namespace {
+
+const gpu::DeviceInfo hopper{
+    .name = "", .architecture = "", .warpSize = 32, .maxSharedBytesPerBlock = 227 << 10, .hasDoubleTensorCores = true};
+const gpu::DeviceInfo wideWarps{.name = "", .architecture = "", .warpSize = 64, .maxSharedBytesPerBlock = 64 << 10};
+
+constexpr std::array precisions{Precision::single, Precision::twice};
+
+ScopedSetting forceStages(GpuStages kind) { return {Setting::gpuStages, static_cast<std::int64_t>(kind)}; }
+
+StoreSpec specFor(const oracle::Vector& amps, Precision precision) {
+    return {highestBit(amps.size()), precision, Device::gpu};
+}
+
+void requireOnGpu(const oracle::Vector& before, const std::function<void(Store&)>& change,
+                  const oracle::Vector& after) {
+    if (gpu::whyUnavailable()) return;
+    for (const Precision precision : precisions) {
+        const auto store = gpu::makeStore(specFor(before, precision));
+        setContents(*store, before);
+        change(*store);
+        requireClose(contentsOf(*store), after, toleranceOf(precision));
+    }
+}
+
+/// Returns whether the tensor cores could take the pass.
+bool requireRuns(const Pass& pass, const oracle::Vector& before) {
+    const oracle::Vector after = afterPass(pass, before);
+    bool usedTensorCores = false;
+    for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
+        const ScopedSetting forced = forceStages(kind);
+        for (const Precision precision : precisions) {
+            CAPTURE(before.size(), pass.tile, pass.operations.size(), kind, precision);
+            const gpu::CompiledPass compiled = gpu::compile(pass, specFor(before, precision), hopper);
+            usedTensorCores |= std::holds_alternative<gpu::TensorPass>(compiled);
+            requireClose(emulate(compiled, precision, before).amps, after, toleranceOf(precision));
+        }
+        requireOnGpu(before, [&](Store& store) { store.run(pass); }, after);
+    }
+    return usedTensorCores;
+}
+
+Pass randomPass(Random& random, int numBits, TileShape shape, int numOperations, int maxReads) {
+    Pass pass = emptyPass(random, numBits, shape);
+    while (std::ssize(pass.operations) < numOperations) {
+        Operation operation = randomOperation(random, numBits, pass.tile, maxOperationTargets);
+        if (countBits(operation.reads()) <= maxReads) pass.operations.push_back(std::move(operation));
+    }
+    return pass;
+}
+
+}  // namespace
+
+TEST_CASE("register stages take any operation", "[kernels]") {
+    Random random(1);
+    for (const auto& [numBits, tileBits] : {std::pair{4, 4}, {6, 4}, {7, 5}, {9, 7}, {10, 9}})
+        for (int trial = 0; trial < 12; trial++)
+            requireRuns(randomPass(random, numBits, {tileBits, 0}, 4 * trial, numBits),
+                        random.vector(powerOfTwo(numBits)));
+}
+
+TEST_CASE("tensor stages take operations that read few bits", "[kernels]") {
+    Random random(2);
+    for (const auto& [numBits, tileBits] : {std::pair{7, 7}, {9, 8}, {11, 9}, {12, 11}, {14, 12}, {14, 13}}) {
+        const int maxReads = std::min(tileBits - gpu::numChunkBits, gpu::Selector::capacity);
+        for (int trial = 0; trial < 15 - numBits; trial++)
+            REQUIRE(requireRuns(randomPass(random, numBits, {tileBits, 3}, 40, maxReads),
+                                random.vector(powerOfTwo(numBits))));
+    }
+}
+
+TEST_CASE("a pass with more stages than a launch holds permutes its tile once") {
+    Random random(3);
+    Pass pass = randomPass(random, 9, {8, 3}, 400, 1);
+    pass.destination = {};
+    pass.destination.swapImages(0, highestBit(pass.tile));
+    REQUIRE(gpu::encodeRegisterPass(pass, {9}, 1).programs.size() > 1);
+    REQUIRE(requireRuns(pass, random.vector(1 << 9)));
+}
+
+TEST_CASE("phases between all pairs of qubits are gathered without loss") {
+    const int numBits = 14;
+    Random random(4);
+    Pass pass = emptyPass(random, numBits, {8, 3});
+    for (int high = 0; high < numBits; high++) {
+        for (int low = 0; low < high; low++) {
+            const auto angle = static_cast<Real>(random.real(-3, 3));
+            const Mask pair = bit(low) | bit(high);
+            pass.operations.push_back(low % 2 == 0 ? gates::phase(std::polar(Real{1}, angle), Controls::allOnes(pair))
+                                                   : gates::pauliRotation({0, pair}, angle));
+        }
+    }
+    pass.operations.push_back(gates::hadamard(1));
+    requireRuns(pass, random.vector(powerOfTwo(numBits)));
+}
+
+TEST_CASE("full tiles are moved and multiplied without bank conflicts") {
+    Random random(5);
+    const oracle::Vector amps = random.vector(1 << 13);
+    for (int trial = 0; trial < 6; trial++) {
+        const Pass pass = randomPass(random, 13, {12, 3}, 12, 0);
+        for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
+            const ScopedSetting forced = forceStages(kind);
+            const Precision precision = precisions[trial % 2];
+            REQUIRE(emulate(gpu::compile(pass, specFor(amps, precision), hopper), precision, amps).numBankConflicts ==
+                    0);
+        }
+    }
+}
+
+TEST_CASE("tiles fit the device's shared memory, and leave room for any operation") {
+    for (const gpu::DeviceInfo* device : {&hopper, &wideWarps})
+        for (const Precision precision : precisions)
+            for (const int setting : {-1, 4, 5, 7, 13})
+                for (const int numBits : {1, 4, 5, 12, 45}) {
+                    CAPTURE(device->warpSize, precision, setting, numBits);
+                    const ScopedSetting tile(Setting::gpuTileQubits, setting);
+                    const TileShape shape = gpu::chooseTileShape({numBits, precision, Device::gpu}, *device);
+                    REQUIRE(bytesPerAmplitude(precision) << shape.numBits <= device->maxSharedBytesPerBlock);
+                    REQUIRE(shape.numBits - shape.numLowBits >= std::min(numBits, maxOperationTargets));
+                }
+}
+
+TEST_CASE("a GPU without tensor cores gets register stages, whatever the setting") {
+    Random random(6);
+    const ScopedSetting forced = forceStages(GpuStages::tensor);
+    REQUIRE(std::holds_alternative<gpu::RegisterPass>(
+        gpu::compile(randomPass(random, 30, {12, 3}, 20, 0), {30}, wideWarps)));
+}
+
+TEST_CASE("tiles of a 45-qubit register are indexed with 64 bits") {
+    Pass pass{lowBits(11) | bit(33), {}, {}};
+    pass.destination.swapImages(0, 33);
+    const gpu::TileLayout layout = gpu::encodeRegisterPass(pass, {45}, 1).programs.at(0).layout;
+    REQUIRE(layout.numTiles == powerOfTwo(33));
+    REQUIRE(layout.firstIndex(layout.numTiles - 1) == (lowBits(45) & ~pass.tile));
+    REQUIRE(layout.inBatch[4].index == bit(33));
+    REQUIRE(layout.inBatch[4].storedFrom == layout.batch(1).loadedTo);
+
+    BitMap pairs;
+    pairs.swapImages(20, 44);
+    REQUIRE(gpu::encodeBitSwaps(pairs, 45, 12, 16).partnerOf(bit(20) | bit(40)) == (bit(44) | bit(40)));
+}
+
+TEST_CASE("any pairs of bits are exchanged in one trip", "[kernels]") {
+    Random random(7);
+    for (const auto& [numBits, tileBits] : {std::pair{4, 4}, {7, 4}, {9, 7}, {13, 12}}) {
+        const ScopedSetting tile(Setting::gpuTileQubits, tileBits);
+        const oracle::Vector before = random.vector(powerOfTwo(numBits));
+        const oracle::Qubits order = shuffled(random, lowBits(numBits));
+        BitMap pairs;
+        for (int k = 0; k + 1 < numBits; k += 2) {
+            pairs.swapImages(order[k], order[k + 1]);
+            CAPTURE(numBits, order, k);
+            const oracle::Vector after = afterPermutation(pairs, before);
+            requireClose(emulate(gpu::encodeBitSwaps(pairs, numBits, tileBits, 16), before).amps, after,
+                         toleranceOf(Precision::twice));
+            requireOnGpu(before, [&](Store& store) { store.swapBits(pairs); }, after);
+        }
+    }
+}
+
+TEST_CASE("single operations, and passes too small for a block, run on a GPU", "[kernels]") {
+    Random random(8);
+    for (const int numBits : {1, 2, 3, 4, 11}) {
+        const oracle::Vector before = random.vector(powerOfTwo(numBits));
+        for (int trial = 0; trial < 25; trial++) {
+            const Operation operation = randomOperation(random, numBits, lowBits(numBits), numBits);
+            requireOnGpu(before, [&](Store& store) { store.apply(operation); }, afterOperation(operation, before));
+        }
+        const Pass pass = randomPass(random, numBits, {numBits, 0}, 5, numBits);
+        requireOnGpu(before, [&](Store& store) { store.run(pass); }, afterPass(pass, before));
+    }
+}
+
+}  // namespace quest::test
