@@ -63,10 +63,10 @@ TEST_CASE("a sweep of 45 bits reaches the last amplitude") {
     const Index size = sweep.walk.size();
     REQUIRE(size == powerOfTwo(42));
     REQUIRE(sweep.rows[1] == bit(33));
-    cpu::WalkRange upperHalf = sweep.walk.from(sweep.origin, size / 2 - 1, size);
-    ++upperHalf;
-    REQUIRE((*upperHalf).address == (bit(44) | bit(40)));
-    REQUIRE((*sweep.walk.from(sweep.origin, size - 1, size)).address == (lowBits(45) ^ bit(33) ^ 1));
+    cpu::Position middle = sweep.walk.at(sweep.origin, size / 2 - 1);
+    middle ^= sweep.walk.stepTo(size / 2);
+    REQUIRE(middle.address == (bit(44) | bit(40)));
+    REQUIRE(sweep.walk.at(sweep.origin, size - 1).address == (lowBits(45) ^ bit(33) ^ 1));
 }
 
 TEST_CASE("within a block, NOT and CNOT need no step, and a Toffoli only a swap") {

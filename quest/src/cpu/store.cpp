@@ -25,8 +25,8 @@ constexpr KernelInfo swapBitsKernel{"quest::swapBits"};
 constexpr KernelInfo uploadKernel{"quest::upload", Pattern::copy};
 constexpr KernelInfo downloadKernel{"quest::download", Pattern::copy};
 
-/// A gate must change about this many bits' worth of amplitudes, besides its targets, to repay a Sweep's preparation.
-constexpr int minBitsForVectors = 5;
+/// By number of targets: a gate that changes fewer than 2^this amplitudes does not repay a Sweep's preparation.
+constexpr std::array<int, maxOperationTargets + 1> minBitsForVectors{7, 7, 7, 7, 8};
 
 /// Waking a thread takes as long as sweeping a few thousand amplitudes.
 constexpr int bitsPerThread = 12;
@@ -50,7 +50,7 @@ public:
         const int numFreeBits = spec().numBits - countBits(operation.controls.mask);
         const int numShares = threadsFor(powerOfTwo(numFreeBits));
         launch({gateKernels[static_cast<int>(operation.kind)], Device::cpu, workOf(operation, spec()), numShares}, [&] {
-            if (kernels_.sweep != nullptr && numFreeBits >= minBitsForVectors + std::max(1, operation.targets.size()))
+            if (kernels_.sweep != nullptr && numFreeBits >= minBitsForVectors[operation.targets.size()])
                 return applyWithVectors(operation, numShares);
             forEachShare(numShares, [&](Share share) { applyScalar(amps(), spec().numBits, operation, share); });
         });

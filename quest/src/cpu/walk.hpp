@@ -1,8 +1,7 @@
 /** @file
  * Counts through a set of index bits while tracking two offsets that each bit toggles.
  *
- * Whichever bits are skipped, and wherever they are kept, one step costs a count of trailing zeros and an XOR an
- * offset.
+ * Whichever bits are skipped, and wherever they are kept, a step costs a count of trailing zeros and one XOR an offset.
  */
 #pragma once
 
@@ -11,6 +10,9 @@
 #include "core/base/bits.hpp"
 
 namespace quest::cpu {
+
+/// No machine addresses more amplitudes.
+inline constexpr int maxStoreBits = 56;
 
 struct Position {
     Mask address = 0;   ///< Of the amplitudes.
@@ -23,49 +25,34 @@ struct Position {
     }
 };
 
-class WalkRange {
-public:
-    WalkRange(const Position* steps, Position position, Index first, Index last)
-        : steps_(steps), position_(position), count_(first), last_(last) {}
-
-    [[nodiscard]] WalkRange begin() const { return *this; }
-    [[nodiscard]] Index end() const { return last_; }
-    Position operator*() const { return position_; }
-    void operator++() { position_ ^= steps_[lowestBit(++count_)]; }
-    bool operator!=(Index last) const { return count_ != last; }
-
-private:
-    const Position* steps_;
-    Position position_;
-    Index count_;
-    Index last_;
-};
-
-template <int maxBits>
+/// Positions are numbered from 0. Each offset of a walk fits in a Word.
+template <int maxBits, typename Word = Mask>
 class Walk {
 public:
     /// Adds a bit, which varies more slowly than those before it.
     void append(Position toggle) {
-        if (numBits_ > 0) toggle ^= steps_[numBits_ - 1];
-        steps_.at(numBits_++) = toggle;
+        if (numBits_ > 0) toggle ^= step(numBits_ - 1);
+        addressSteps_.at(numBits_) = static_cast<Word>(toggle.address);
+        selectorSteps_.at(numBits_++) = static_cast<Word>(toggle.selector);
     }
 
     [[nodiscard]] Index size() const { return powerOfTwo(numBits_); }
 
-    [[nodiscard]] WalkRange from(Position origin) const { return {steps_.data(), origin, 0, size()}; }
+    /// Toggles bits 0 to k, and so leads to each position whose number ends in k zeros.
+    [[nodiscard]] Position step(int k) const { return {addressSteps_[k], selectorSteps_[k]}; }
 
-    /// Positions `first` up to `last` of the same walk.
-    [[nodiscard]] WalkRange from(Position origin, Index first, Index last) const {
-        for (const int k : BitsOf(first ^ (first >> 1))) origin ^= steps_[k];
-        return {steps_.data(), origin, first, last};
+    /// From the position before, for a number from 1 to size().
+    [[nodiscard]] Position stepTo(Index number) const { return step(lowestBit(number)); }
+
+    [[nodiscard]] Position at(Position origin, Index number) const {
+        for (const int k : BitsOf(number ^ (number >> 1))) origin ^= step(k);
+        return origin;
     }
 
 private:
     int numBits_ = 0;
-    std::array<Position, maxBits + 1> steps_{};  ///< Entry k toggles bits 0 to k. The step off the end reads one more.
+    std::array<Word, maxBits + 1> addressSteps_{};
+    std::array<Word, maxBits + 1> selectorSteps_{};
 };
-
-/// No machine addresses more amplitudes.
-inline constexpr int maxStoreBits = 56;
 
 }  // namespace quest::cpu

@@ -39,10 +39,14 @@ private:
     void forEachIndex(Mask zeros, const Body& body) const {
         const Mask fixed = zeros | operation_.controls.mask;
         const Mask values = operation_.controls.values;
-        const Index count = powerOfTwo(numBits_ - countBits(fixed));
-        const Mask end = insertZeros(share_.end(count), fixed);
-        for (Mask index = insertZeros(share_.begin(count), fixed); index != end; index = ((index | fixed) + 1) & ~fixed)
-            body(index | values);
+        Mask index = 0;
+        Mask end = bit(numBits_);
+        if (share_.count > 1) {
+            const Index count = powerOfTwo(numBits_ - countBits(fixed));
+            index = insertZeros(share_.begin(count), fixed);
+            end = insertZeros(share_.end(count), fixed);
+        }
+        for (; index != end; index = ((index | fixed) + 1) & ~fixed) body(index | values);
     }
 
     void exchange(Mask zeros, Mask first, Mask second) const {

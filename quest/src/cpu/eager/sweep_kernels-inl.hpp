@@ -10,7 +10,9 @@
 
 #include <hwy/highway.h>
 
+#include "cpu/caches.hpp"
 #include "cpu/eager/sweep.hpp"
+#include "cpu/simd/visit-inl.hpp"
 #include "cpu/threads.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,13 +27,20 @@ class SweepKernels {
 public:
     static void run(Amplitude<T>* amps, const Sweep<T>& sweep, Share share) {
         const Index size = sweep.walk.size();
-        dispatch<0, 0>(amps, sweep, sweep.walk.from(sweep.origin, share.begin(size), share.end(size)));
+        const Index grain = std::min<Index>(size, maxRepeats);
+        dispatch<0, 0>(amps, sweep, {grain * share.begin(size / grain), grain * share.end(size / grain)});
     }
 
 private:
+    static constexpr int maxRepeats = 4;
+
+    struct Range {
+        Index first, last;
+    };
+
     /// Finds the kernel that was compiled for the sweep's shape.
     template <int numRowBits, int numShuffleBits>
-    static HWY_INLINE void dispatch(Amplitude<T>* amps, const Sweep<T>& sweep, const WalkRange& range) {
+    static HWY_INLINE void dispatch(Amplitude<T>* amps, const Sweep<T>& sweep, Range range) {
         constexpr int numRows = 1 << numRowBits;
         constexpr int numShuffles = 1 << numShuffleBits;
         if constexpr (numRowBits + numShuffleBits < maxOperationTargets) {
@@ -52,22 +61,30 @@ private:
         return Lanes::shuffleToggling(2 * static_cast<int>(sweep.shuffles[number]));
     }
 
+    /// The address ahead may be past the store's end, which a prefetch ignores.
+    static HWY_INLINE Vector loadStreaming(const T* source) {
+        __builtin_prefetch(source + prefetchBytes / sizeof(T));
+        return Lanes::loadOnce(source);
+    }
+
     template <int numRows, int numShuffles>
-    static HWY_NOINLINE void move(Amplitude<T>* amps, const Sweep<T>& sweep, WalkRange range) {
+    static HWY_NOINLINE void move(Amplitude<T>* amps, const Sweep<T>& sweep, Range range) {
         const Mask partner = sweep.rows[numRows - 1];
         const auto shuffle = shuffleOf(sweep, numShuffles - 1);
         const T* flags = sweep.coefficients.data();
         const auto firstMoves = Lanes::whereNonZero(Lanes::load(flags));
         const auto secondMoves = Lanes::whereNonZero(Lanes::load(flags + (numRows - 1) * Lanes::count));
-        for (const Position at : range) {
-            T* first = &amps[at.address].re;
-            T* second = &amps[at.address ^ partner].re;
-            const Vector a = Lanes::load(first);
-            const Vector b = numRows == 1 ? a : Lanes::load(second);
-            Lanes::store(Lanes::choose(firstMoves, numShuffles == 1 ? b : Lanes::shuffled(b, shuffle), a), first);
-            if constexpr (numRows == 2)
-                Lanes::store(Lanes::choose(secondMoves, numShuffles == 1 ? a : Lanes::shuffled(a, shuffle), b), second);
-        }
+        visit<maxRepeats / numRows>(
+            sweep.walk, sweep.origin, range.first, range.last, [&](Position at) QUEST_KERNEL_BODY {
+                T* first = &amps[at.address].re;
+                T* second = &amps[at.address ^ partner].re;
+                const Vector a = loadStreaming(first);
+                const Vector b = numRows == 1 ? a : loadStreaming(second);
+                Lanes::store(Lanes::choose(firstMoves, numShuffles == 1 ? b : Lanes::shuffled(b, shuffle), a), first);
+                if constexpr (numRows == 2)
+                    Lanes::store(Lanes::choose(secondMoves, numShuffles == 1 ? a : Lanes::shuffled(a, shuffle), b),
+                                 second);
+            });
     }
 
     template <int numTerms, bool isReal>
@@ -84,25 +101,28 @@ private:
     }
 
     template <int numRows, int numShuffles, bool isReal>
-    static HWY_NOINLINE void multiply(Amplitude<T>* amps, const Sweep<T>& sweep, WalkRange range) {
+    static HWY_NOINLINE void multiply(Amplitude<T>* amps, const Sweep<T>& sweep, Range range) {
         constexpr int numTerms = numRows * numShuffles;
         std::array<Mask, numRows> rows{};
         std::array<typename Lanes::Shuffle, numShuffles> shuffles{};
         for (int row = 1; row < numRows; row++) rows[row] = sweep.rows[row];
         for (int k = 1; k < numShuffles; k++) shuffles[k] = shuffleOf(sweep, k);
 
-        for (const Position at : range) {
-            std::array<Vector, numTerms> terms;
+        visit<numTerms <= 2 ? maxRepeats / numRows : 1>(
+            sweep.walk, sweep.origin, range.first, range.last, [&](Position at) QUEST_KERNEL_BODY {
+                std::array<Vector, numTerms> terms;
 #pragma GCC unroll 16
-            for (int k = 0; k < numTerms; k++) {
-                const Vector source = Lanes::load(&amps[at.address ^ rows[k / numShuffles]].re);
-                terms[k] = k % numShuffles == 0 ? source : Lanes::shuffled(source, shuffles[k % numShuffles]);
-            }
-            const T* coefficients = sweep.coefficients.data() + at.selector;
+                for (int k = 0; k < numTerms; k++) {
+                    const int shuffle = k % numShuffles;
+                    terms[k] = shuffle == 0 ? loadStreaming(&amps[at.address ^ rows[k / numShuffles]].re)
+                                            : Lanes::shuffled(terms[k - shuffle], shuffles[shuffle]);
+                }
+                const T* coefficients = sweep.coefficients.data() + at.selector;
 #pragma GCC unroll 4
-            for (int row = 0; row < numRows; row++, coefficients += 2 * numTerms * Lanes::count)
-                Lanes::store(sumOfProducts<numTerms, isReal>(coefficients, terms), &amps[at.address ^ rows[row]].re);
-        }
+                for (int row = 0; row < numRows; row++, coefficients += 2 * numTerms * Lanes::count)
+                    Lanes::store(sumOfProducts<numTerms, isReal>(coefficients, terms),
+                                 &amps[at.address ^ rows[row]].re);
+            });
     }
 };
 

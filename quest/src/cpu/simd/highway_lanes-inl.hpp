@@ -32,6 +32,13 @@ struct HighwayLanes {
     static constexpr int count = static_cast<int>(hn::MaxLanes(Tag()));
 
     static HWY_INLINE Vector load(const T* source) { return hn::Load(Tag(), source); }
+    static HWY_INLINE Vector loadOnce(const T* source) {
+        Vector v = load(source);
+#if HWY_ARCH_X86
+        asm("" : "+v"(v.raw));  // Otherwise GCC repeats the load in each instruction that uses it.
+#endif
+        return v;
+    }
     static HWY_INLINE void store(Vector v, T* destination) { hn::Store(v, Tag(), destination); }
     static HWY_INLINE Vector broadcast(T value) { return hn::Set(Tag(), value); }
 

@@ -21,6 +21,8 @@ struct PortableLanes {
     static Vector load(const T* source) {
         return each([&](int k) { return source[k]; });
     }
+    /// For a value that is used more than once.
+    static Vector loadOnce(const T* source) { return load(source); }
     static void store(const Vector& v, T* destination) {
         for (int k = 0; k < count; k++) destination[k] = v[k];
     }

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "core/operations/operation.hpp"
+#include "cpu/caches.hpp"
 #include "cpu/walk.hpp"
 
 namespace quest::cpu {
 
 inline constexpr int maxBlockBits = 10;
 inline constexpr int maxTableBits = 9;
-inline constexpr int cacheLineBytes = 64;
 
 struct TileGeometry {
     int numStoreBits = 0;
@@ -57,7 +57,7 @@ struct Step {
     Controls outerControls;  ///< On the bits that are constant in a block.
     Position origin;
     std::array<std::uint32_t, 1 << maxOperationTargets> rows{};  ///< What each row toggles in an address.
-    Walk<maxBlockBits> walk;
+    Walk<maxBlockBits, std::uint32_t> walk;
     std::array<OuterSelector, maxTableBits> outerSelectors{};
 };
 

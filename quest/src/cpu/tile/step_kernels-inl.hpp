@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include "cpu/simd/visit-inl.hpp"
 #include "cpu/tile/program.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,7 +27,9 @@ public:
         Vector re, im;
     };
 
-    static HWY_INLINE Cell load(const T* source) { return {Lanes::load(source), Lanes::load(source + Lanes::count)}; }
+    static HWY_INLINE Cell load(const T* source) {
+        return {Lanes::loadOnce(source), Lanes::loadOnce(source + Lanes::count)};
+    }
 
     static HWY_INLINE void store(const Cell& cell, T* destination) {
         Lanes::store(cell.re, destination);
@@ -43,8 +46,6 @@ private:
         T* buffer;
         Position origin;
         const T* coefficients;
-
-        [[nodiscard]] WalkRange range() const { return step.walk.from(origin); }
     };
 
     using Kernel = void (*)(const Arguments&);
@@ -122,7 +123,7 @@ private:
             held = {coefficient<false>(coefficients, 0), coefficient<false>(coefficients, 1),
                     coefficient<false>(coefficients, 2), coefficient<false>(coefficients, 3)};
 
-        for (const Position at : arguments.range()) {
+        visit<4 / rowsAtOnce>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
             const T* matrix = coefficients + (hasSelector ? at.selector : 0);
             std::array<Cell, numRows> sums;
 #pragma GCC unroll 1
@@ -153,7 +154,7 @@ private:
             }
 #pragma GCC unroll 4
             for (int row = 0; row < numRows; row++) store(sums[row], buffer + (at.address ^ rows[row]));
-        }
+        });
     }
 
     template <Form form>
@@ -172,7 +173,7 @@ private:
         const Cell firstLower = coefficient<false>(arguments.coefficients, 2);
         const Cell secondUpper = coefficient<false>(arguments.coefficients, 5);
         const Cell secondLower = coefficient<false>(arguments.coefficients, 6);
-        for (const Position at : arguments.range()) {
+        visit<form == Form::unit ? 1 : 2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
             const std::array places{buffer + at.address, buffer + (at.address ^ first), buffer + (at.address ^ second),
                                     buffer + (at.address ^ first ^ second)};
             Cell a = load(places[0]);
@@ -187,7 +188,7 @@ private:
             shear<form>(b, d, secondUpper, secondLower);
             store(b, places[1]);
             store(d, places[3]);
-        }
+        });
     }
 
     static HWY_INLINE Cell choose(const typename Lanes::Choice& choice, const Cell& chosen, const Cell& otherwise) {
@@ -200,12 +201,12 @@ private:
         const Mask partner = arguments.step.rows[1];
         const auto moves =
             Lanes::whereNonZero(variesByLane ? Lanes::load(arguments.coefficients) : Lanes::broadcast(1));
-        for (const Position at : arguments.range()) {
+        visit<2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
             const Cell a = load(buffer + at.address);
             const Cell b = load(buffer + (at.address ^ partner));
             store(variesByLane ? choose(moves, b, a) : b, buffer + at.address);
             store(variesByLane ? choose(moves, a, b) : a, buffer + (at.address ^ partner));
-        }
+        });
     }
 
     template <int laneBit>
@@ -213,14 +214,14 @@ private:
         if constexpr (1 << laneBit < Lanes::count) {
             T* buffer = arguments.buffer;
             const Mask partner = arguments.step.rows[1];
-            for (const Position at : arguments.range()) {
+            visit<2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
                 Cell a = load(buffer + at.address);
                 Cell b = load(buffer + (at.address ^ partner));
                 Lanes::template transpose<laneBit>(a.re, b.re);
                 Lanes::template transpose<laneBit>(a.im, b.im);
                 store(a, buffer + at.address);
                 store(b, buffer + (at.address ^ partner));
-            }
+            });
         }
     }
 };

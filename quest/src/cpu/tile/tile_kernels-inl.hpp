@@ -33,29 +33,43 @@ private:
         return cell;
     }
 
+    /// The hardware cannot foresee the jumps between a tile's runs, so each cell asks for one in a later run.
     static void gather(const Program& program, const Amplitude<T>* tile, T* buffer) {
-        for (const Position at : program.gather.from({}))
-            Steps::store(reordered(Steps::load(&tile[at.selector].re)), buffer + at.address);
+        constexpr Index batch = prefetchBytes / sizeof(typename Steps::Cell);
+        constexpr int ampsPerLine = cacheLineBytes / sizeof(Amplitude<T>);
+        const TileWalk& walk = program.gather;
+        for (Index first = 0; first < walk.size(); first += batch) {
+            const Index last = std::min(first + batch, walk.size());
+            const Mask toNextBatch = walk.at({}, first ^ (last % walk.size())).selector;
+            visit<2>(walk, {}, first, last, [&](Position at) QUEST_KERNEL_BODY {
+                for (int k = 0; k < Lanes::count; k += ampsPerLine)
+                    __builtin_prefetch(tile + (at.selector ^ toNextBatch) + k);
+                Steps::store(reordered(Steps::load(&tile[at.selector].re)), buffer + at.address);
+            });
+        }
     }
 
     static void scatter(const Program& program, const T* buffer, Amplitude<T>* tile) {
-        for (const Position at : program.scatter.from(program.scatterOrigin))
+        visit<2>(program.scatter, program.scatterOrigin, [&](Position at) QUEST_KERNEL_BODY {
             Steps::store(reordered(Steps::load(buffer + at.address)), &tile[at.selector].re);
+        });
+    }
+
+    static HWY_INLINE void runOnBlock(const Step& step, const T* coefficients, T* buffer, Position block) {
+        if (!step.outerControls.admit(block.selector)) return;
+        Position origin{block.address ^ step.origin.address, 0};
+        for (int k = 0; k < step.numOuterSelectors; k++) {
+            const Step::OuterSelector& outer = step.outerSelectors[k];
+            origin.selector |= outer.toggle * (countBits(block.selector & outer.bits) & 1);
+        }
+        Steps::run(step, buffer, origin, coefficients + step.coefficients);
     }
 
     static void transform(const Program& program, const T* coefficients, T* buffer, Mask tileIndex) {
         for (const Stage& stage : program.stages) {
-            for (const Position block : stage.blocks.from({0, tileIndex})) {
-                for (const Step& step : stage.steps) {
-                    if (!step.outerControls.admit(block.selector)) continue;
-                    Position origin{block.address ^ step.origin.address, 0};
-                    for (int k = 0; k < step.numOuterSelectors; k++) {
-                        const Step::OuterSelector& outer = step.outerSelectors[k];
-                        origin.selector |= outer.toggle * (countBits(block.selector & outer.bits) & 1);
-                    }
-                    Steps::run(step, buffer, origin, coefficients + step.coefficients);
-                }
-            }
+            visit<1>(stage.blocks, {0, tileIndex}, [&](Position block) QUEST_KERNEL_BODY {
+                for (const Step& step : stage.steps) runOnBlock(step, coefficients, buffer, block);
+            });
         }
     }
 };

@@ -1,7 +1,5 @@
 #include "cpu/tile/tiling.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "core/settings/settings.hpp"
@@ -16,28 +14,11 @@ constexpr Mask bytesPerRun = 256;
 /// The widest vector's lanes and a gate's targets, so that tiles are not shrunk below what vectors can use.
 constexpr int minSharedTileBits = 9;
 
-struct Caches {
-    Index level1 = 32 << 10;
-    Index level2 = 512 << 10;
-};
-
-const Caches& caches() {
-    static const Caches sizes = [] {
-        Caches found;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-        if (const Index bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) found.level1 = bytes;
-        if (const Index bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) found.level2 = bytes;
-#endif
-        return found;
-    }();
-    return sizes;
-}
-
 /// The bits of the most amplitudes that fit.
 int bitsThatFit(Mask bytes, const StoreSpec& spec) { return highestBit(bytes / bytesPerAmplitude(spec.precision)); }
 
 int automaticTileBits(const StoreSpec& spec, int numThreads) {
-    const int cacheBits = bitsThatFit(caches().level2 / 2, spec);
+    const int cacheBits = bitsThatFit(cacheSizes().level2 / 2, spec);
     if (numThreads == 1) return cacheBits;
     // Unless tiles divide evenly among the threads, each needs several, so that one more makes little difference.
     const bool isEven = countBits(numThreads) == 1;
@@ -57,7 +38,7 @@ TileShape chooseTileShape(const StoreSpec& spec, int numThreads) {
 
 TileGeometry chooseGeometry(const StoreSpec& spec, int numLaneBits) {
     // The rest of L1 holds the steps and their coefficients.
-    const int numBlockBits = bitsThatFit(caches().level1 * 2 / 3, spec) - numLaneBits;
+    const int numBlockBits = bitsThatFit(cacheSizes().level1 * 2 / 3, spec) - numLaneBits;
     return {spec.numBits, numLaneBits, std::clamp(numBlockBits, maxOperationTargets + 1, maxBlockBits),
             static_cast<int>(bytesPerAmplitude(spec.precision) / 2)};
 }

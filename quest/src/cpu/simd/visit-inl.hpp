@@ -1,0 +1,49 @@
+/** @file
+ * The loop of every vector kernel. Highway includes this once for each target, so that a kernel's body can be inlined.
+ */
+#if defined(QUEST_CPU_VISIT) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUEST_CPU_VISIT
+#undef QUEST_CPU_VISIT
+#else
+#define QUEST_CPU_VISIT
+#endif
+
+#include <hwy/highway.h>
+
+#include "cpu/walk.hpp"
+
+/// Follows the parameters of a lambda that is passed to `visit`.
+#undef QUEST_KERNEL_BODY
+#define QUEST_KERNEL_BODY HWY_ATTR __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace quest::cpu::HWY_NAMESPACE {
+
+/// Calls `body` at the positions numbered `first` up to `last`. A body that is short beside the walk's own arithmetic
+/// should be repeated 2 or 4 times in each trip of the loop; `first` is a multiple of that.
+template <int repeats, typename AnyWalk, typename Body>
+HWY_INLINE void visit(const AnyWalk& walk, Position origin, Index first, Index last, const Body& body) {
+    Position at = walk.at(origin, first);
+    if constexpr (repeats > 1) {
+        const std::array inner{walk.step(0), walk.step(1)};
+        for (const Index end = last - last % repeats; first < end; at ^= walk.stepTo(first += repeats)) {
+#pragma GCC unroll 4
+            for (int k = 0; k < repeats; k++) {
+                body(at);
+                if (k + 1 < repeats) at ^= inner[k % 2];
+            }
+        }
+    }
+#pragma GCC unroll 1
+    for (; first < last; at ^= walk.stepTo(++first)) body(at);
+}
+
+template <int repeats, typename AnyWalk, typename Body>
+HWY_INLINE void visit(const AnyWalk& walk, Position origin, const Body& body) {
+    visit<repeats>(walk, origin, 0, walk.size(), body);
+}
+
+}  // namespace quest::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
