@@ -35,23 +35,55 @@ struct Raise {
     }
 };
 
-template <typename T>
-struct MultiplyByDiagonal {
+/// An item takes a few amplitudes, whose indices differ in the `inner` bits, and finds its way in the diagonal once.
+template <typename T, int numInnerBits>
+class MultiplyByDiagonal {
+public:
     static constexpr KernelInfo info{"quest::wideDiagonal"};
-    Amplitude<T>* amps;
-    const Element* elements;
-    DiagonalPlacement placement;
-    Mask gaps;
 
-    static Work cost() { return modifies<Amplitude<T>>() + flops(6); }
-
-    QUEST_HOST_DEVICE void operator()(Index i) const {
-        const Mask index = insertZeros(i, gaps) | placement.domain.fixed;
-        Amplitude<T> amp = amps[index];
-        if (!placement.plain.isEmpty()) amp = amp * convert<T>(elements[placement.plain(index)]);
-        if (!placement.conjugated.isEmpty()) amp = amp * conjugate(convert<T>(elements[placement.conjugated(index)]));
-        amps[index] = amp;
+    MultiplyByDiagonal(Amplitude<T>* amps, const Element* elements, const DiagonalPlacement& placement, Mask inner)
+        : amps_(amps),
+          elements_(elements),
+          placement_(placement),
+          gaps_(Domain{placement.domain.varying & ~inner}.gaps()),
+          numSteps_(1 << countBits(inner)) {
+        for (int k = 0; k < numSteps_; k++) steps_[k] = locate(depositBits(k, inner));
     }
+
+    [[nodiscard]] Work cost() const { return repeated(modifies<Amplitude<T>>() + flops(6), numSteps_); }
+
+    QUEST_HOST_DEVICE void operator()(Index item) const {
+        const Location first = locate(insertZeros(item, gaps_) | placement_.domain.fixed);
+        std::array<Amplitude<T>, maxSteps> values{};
+        for (int k = 0; k < maxSteps; k++)
+            if (k < numSteps_) values[k] = amps_[first.index + steps_[k].index];
+        if (!placement_.plain.isEmpty())
+            for (int k = 0; k < maxSteps; k++)
+                values[k] = values[k] * convert<T>(elements_[first.plain + steps_[k].plain]);
+        if (!placement_.conjugated.isEmpty())
+            for (int k = 0; k < maxSteps; k++)
+                values[k] = values[k] * conjugate(convert<T>(elements_[first.conjugated + steps_[k].conjugated]));
+        for (int k = 0; k < maxSteps; k++)
+            if (k < numSteps_) amps_[first.index + steps_[k].index] = values[k];
+    }
+
+private:
+    static constexpr int maxSteps = 1 << numInnerBits;
+
+    struct Location {
+        Mask index, plain, conjugated;
+    };
+
+    [[nodiscard]] QUEST_HOST_DEVICE Location locate(Mask index) const {
+        return {index, placement_.plain(index), placement_.conjugated(index)};
+    }
+
+    Amplitude<T>* amps_;
+    const Element* elements_;
+    DiagonalPlacement placement_;
+    Mask gaps_;
+    int numSteps_;
+    std::array<Location, maxSteps> steps_{};
 };
 
 template <typename Source>
@@ -90,8 +122,13 @@ void applyDiagonal(Executor& executor, Amplitude<T>* amps, const DiagonalPart& p
                    const DiagonalPlacement& placement) {
     const auto [table] = scratchArrays<Element>(executor, tableSize(part, Executor::device));
     const Element* elements = prepare(executor, part, table);
-    executor.forEach(placement.domain.size(),
-                     MultiplyByDiagonal<T>{amps, elements, placement, placement.domain.gaps()});
+
+    // A CPU thread wants consecutive amplitudes; on a GPU those belong to neighbouring threads.
+    constexpr bool isOnGpu = Executor::device == Device::gpu;
+    constexpr int numInnerBits = isOnGpu ? 2 : 3;
+    const Mask inner = depositBits(lowBits(numInnerBits) << (isOnGpu ? 7 : 0), placement.domain.varying);
+    executor.forEach(placement.domain.size() >> countBits(inner),
+                     MultiplyByDiagonal<T, numInnerBits>(amps, elements, placement, inner));
 }
 
 template <typename Executor, typename Source>

@@ -45,9 +45,17 @@ struct PauliTiles {
         }
     }
 
-private:
     [[nodiscard]] QUEST_HOST_DEVICE int numItems() const { return 1 << (numTileBits - minPauliTileBits); }
 
+    template <PairProduct product>
+    static QUEST_HOST_DEVICE Real productOf(Sum a, Sum b) {
+        return product == PairProduct::real        ? a.re * b.re + a.im * b.im
+               : product == PairProduct::imaginary ? a.im * b.re - a.re * b.im
+               : product == PairProduct::sum       ? squaredMagnitude(a) + squaredMagnitude(b)
+                                                   : squaredMagnitude(a) - squaredMagnitude(b);
+    }
+
+private:
     template <typename Team>
     QUEST_HOST_DEVICE void load(Mask start, Team team, Sum* tile) const {
         // A batch is read before any of it is stored, so that its loads are in flight together.
@@ -90,14 +98,6 @@ private:
             products[k] = productOf<product>(tile[place], tile[place ^ term.flip]);
         }
         return products;
-    }
-
-    template <PairProduct product>
-    static QUEST_HOST_DEVICE Real productOf(Sum a, Sum b) {
-        return product == PairProduct::real        ? a.re * b.re + a.im * b.im
-               : product == PairProduct::imaginary ? a.im * b.re - a.re * b.im
-               : product == PairProduct::sum       ? squaredMagnitude(a) + squaredMagnitude(b)
-                                                   : squaredMagnitude(a) - squaredMagnitude(b);
     }
 
     static QUEST_HOST_DEVICE Real signOf(bool isNegative) { return isNegative ? -1 : 1; }

@@ -87,7 +87,7 @@ struct MultiplyTiles {
     template <typename Team>
     QUEST_HOST_DEVICE void operator()(Index number, Team team, void* memory) const {
         auto* const tile = static_cast<Amplitude<T>*>(memory);
-        Amplitude<T>* const start = amps + (insertZeros(number, gaps) | fixed);
+        Amplitude<T>* const start = startOf(number);
         load(start, team, tile);
         team.synchronise();
         for (int item = team.rank(); item < tileSize() / (rowsPerItem * columnsPerItem); item += team.size())
@@ -95,8 +95,15 @@ struct MultiplyTiles {
         team.synchronise();
     }
 
-private:
     [[nodiscard]] QUEST_HOST_DEVICE int tileSize() const { return 1 << (numTargets + numColumnBits); }
+
+    [[nodiscard]] QUEST_HOST_DEVICE Amplitude<T>* startOf(Index number) const {
+        return amps + (insertZeros(number, gaps) | fixed);
+    }
+
+    [[nodiscard]] QUEST_HOST_DEVICE Mask offsetOf(int row, int column) const {
+        return slots[tileSize() + row].offset + slots[tileSize() + (1 << numTargets) + column].offset;
+    }
 
     template <typename Team>
     QUEST_HOST_DEVICE void load(const Amplitude<T>* start, Team team, Amplitude<T>* tile) const {
@@ -111,6 +118,7 @@ private:
         }
     }
 
+private:
     /// Neighbouring items take neighbouring columns, and so the same matrix elements.
     QUEST_HOST_DEVICE void multiply(const Amplitude<T>* tile, int item, Amplitude<T>* start) const {
         const int numRows = 1 << numTargets;
@@ -126,11 +134,9 @@ private:
                 for (int c = 0; c < columnsPerItem; c++)
                     results[r][c] = multiplyAdd(elements[r], inputs[c * columnStride], results[r][c]);
 
-        const TileSlot* rows = slots + tileSize() + firstRow;
-        const TileSlot* columns = slots + tileSize() + numRows + firstColumn;
         for (int r = 0; r < rowsPerItem; r++)
             for (int c = 0; c < columnsPerItem; c++)
-                start[rows[r].offset + columns[c * columnStride].offset] = results[r][c];
+                start[offsetOf(firstRow + r, firstColumn + c * columnStride)] = results[r][c];
     }
 };
 

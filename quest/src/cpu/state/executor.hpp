@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/kernels/body.hpp"
+#include "cpu/state/vector_tiles.hpp"
 #include "cpu/threads.hpp"
 
 namespace quest::cpu {
@@ -47,13 +48,18 @@ public:
     template <typename Body>
     void forEachTile(Index count, const Body& body) {
         const Launch description = describe(count, body);
-        const std::size_t bytes = body.tileBytes();
+        const TileFunction<Body> vectorised = onVectors(body);
+        const std::size_t bytes = 2 * body.tileBytes();
         std::byte* const tiles = tiles_.reserve(bytes * description.numThreads);
         launch(description, [&] {
             forEachShare(description.numThreads, [&](Share share) {
                 const Body own = body;
-                for (Index i = share.begin(count), end = share.end(count); i < end; i++)
-                    own(i, LoneThread{}, tiles + bytes * share.index);
+                for (Index i = share.begin(count), end = share.end(count); i < end; i++) {
+                    if (vectorised != nullptr)
+                        vectorised(own, i, tiles + bytes * share.index);
+                    else
+                        own(i, LoneThread{}, tiles + bytes * share.index);
+                }
             });
         });
     }
@@ -73,12 +79,6 @@ public:
     static void sort(Index* values, Index count, kernels::Workspace workspace);
 
 private:
-    struct LoneThread {
-        static constexpr int rank() { return 0; }
-        static constexpr int size() { return 1; }
-        static void synchronise() {}
-    };
-
     template <typename Body>
     [[nodiscard]] Launch describe(Index count, const Body& body) const {
         const Work work = kernels::repeated(body.cost(), count);

@@ -1,0 +1,219 @@
+/** @file
+ * The functions of vector_tiles.hpp, over any kind of Lanes. Highway includes this once for each target.
+ */
+#if defined(QUEST_CPU_VECTOR_TILES) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUEST_CPU_VECTOR_TILES
+#undef QUEST_CPU_VECTOR_TILES
+#else
+#define QUEST_CPU_VECTOR_TILES
+#endif
+
+#include <hwy/highway.h>
+
+#include "cpu/state/vector_tiles.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace quest::cpu::HWY_NAMESPACE {
+
+/// A tile is kept as an array of real parts and one of imaginary parts, and a vector holds neighbouring items.
+template <typename Lanes, typename T>
+class PauliTilesOnVectors {
+    using Body = kernels::PauliTiles<T>;
+    using Vector = typename Lanes::Vector;
+    using Product = kernels::PairProduct;
+
+public:
+    /// Takes consecutive tiles, which share pages, where the body would deal them in turn.
+    static void run(const Body& body, Index lane, void* memory) {
+        const PauliTilesOnVectors tile(body, static_cast<double*>(memory));
+        const Index tilesPerLane = body.numTiles / body.numLanes;
+        Amplitude<double> sum{};
+        for (Index number = lane * tilesPerLane; number < (lane + 1) * tilesPerLane; number++) {
+            tile.load(number);
+            sum = sum + tile.evaluate(number);
+        }
+        kernels::Sum& total = body.sums[lane * body.numItems()];
+        total = total + kernels::convert<Real>(sum);
+    }
+
+private:
+    static constexpr int lineSize = 1 << kernels::pauliLowBits;
+
+    PauliTilesOnVectors(const Body& body, double* memory)
+        : body_(body), size_(1 << body.numTileBits), re_(memory), im_(re_ + size_), products_(im_ + size_) {}
+
+    void load(Index number) const {
+        const Mask start = insertZeros(number, body_.pass.pivots);
+        for (int line = 0; line < size_; line += lineSize) {
+            const Amplitude<T>* amps = body_.amps + (start ^ body_.pass.offsetOf(line));
+            for (int k = 0; k < lineSize; k++) {
+                re_[line + k] = amps[k].re;
+                im_[line + k] = amps[k].im;
+            }
+        }
+    }
+
+    /// A tile's lines are scattered, so the next tile's are requested a few at a time between the terms.
+    [[nodiscard]] Amplitude<double> evaluate(Index number) const {
+        const Mask nextStart = insertZeros((number + 1) & (body_.numTiles - 1), body_.pass.pivots);
+        const Index placesPerTerm = size_ / body_.pass.numTerms + 1;
+        constexpr int placesPerRequest = 64 / sizeof(Amplitude<T>);
+        int requested = 0;
+        Amplitude<double> sum{};
+        for (Index k = 0; k < body_.pass.numTerms; k++) {
+            for (; requested < size_ && requested < (k + 1) * placesPerTerm; requested += placesPerRequest)
+                __builtin_prefetch(body_.amps + (nextStart ^ body_.pass.offsetOf(requested)), 0, 2);
+            const kernels::TileTerm& term = body_.terms[body_.pass.firstTerm + k];
+            if (term.startsGroup) multiplyPairs(term);
+            sum = sum + signedSum(number, term.signs) * kernels::convert<double>(term.weight);
+        }
+        return sum;
+    }
+
+    void multiplyPairs(const kernels::TileTerm& term) const {
+        if (term.product == Product::real) return multiplyPairsAs<Product::real>(term);
+        if (term.product == Product::imaginary) return multiplyPairsAs<Product::imaginary>(term);
+        if (term.product == Product::sum) return multiplyPairsAs<Product::sum>(term);
+        multiplyPairsAs<Product::difference>(term);
+    }
+
+    template <Product product>
+    void multiplyPairsAs(const kernels::TileTerm& term) const {
+        const int fromPivot = -(1 << term.pivot);
+        const int flip = term.flip;
+        if (flip < Lanes::count) {
+            for (int pair = 0; pair < size_ / 2; pair++) {
+                const int a = pair + (pair & fromPivot);
+                products_[pair] = Body::template productOf<product>({re_[a], im_[a]}, {re_[a ^ flip], im_[a ^ flip]});
+            }
+            return;
+        }
+        // Locals, since a vector store might change any member.
+        const auto [re, im, products, numPairs] = std::tuple(re_, im_, products_, size_ / 2);
+        const auto shuffle = Lanes::shuffleToggling(flip & (Lanes::count - 1));
+        for (int pair = 0; pair < numPairs; pair += Lanes::count) {
+            const int a = pair + (pair & fromPivot);
+            const int b = a ^ (flip & -Lanes::count);
+            Lanes::store(productOf<product>(Lanes::load(re + a), Lanes::load(im + a),
+                                            Lanes::shuffled(Lanes::load(re + b), shuffle),
+                                            Lanes::shuffled(Lanes::load(im + b), shuffle)),
+                         products + pair);
+        }
+    }
+
+    template <Product product>
+    static HWY_INLINE Vector productOf(Vector aRe, Vector aIm, Vector bRe, Vector bIm) {
+        if (product == Product::real) return Lanes::addProduct(Lanes::multiply(aRe, bRe), aIm, bIm);
+        if (product == Product::imaginary) return Lanes::subtractProduct(Lanes::multiply(aIm, bRe), aRe, bIm);
+        const Vector first = Lanes::addProduct(Lanes::multiply(aRe, aRe), aIm, aIm);
+        const Vector second = Lanes::addProduct(Lanes::multiply(bRe, bRe), bIm, bIm);
+        return Lanes::addProduct(first, second, Lanes::broadcast(product == Product::sum ? 1 : -1));
+    }
+
+    static HWY_INLINE double signOf(Mask bits) {
+        static constexpr std::array<double, 2> signs{1, -1};
+        return signs[hasOddParity(bits) ? 1 : 0];
+    }
+
+    [[nodiscard]] double signedSum(Index number, Mask signs) const {
+        const int numItems = body_.numItems();
+        const Mask itemSigns = signs >> kernels::pairBitsPerItem;
+        const Vector s0 = Lanes::broadcast(signOf(signs & 1));
+        const Vector s1 = Lanes::broadcast(signOf(signs & 2));
+        const Vector s2 = Lanes::broadcast(signOf(signs & 4));
+        Vector sums = Lanes::broadcast(0);
+        for (int item = 0; item < numItems; item += Lanes::count) {
+            const double* p = products_ + item;
+            const Vector all =
+                Lanes::addProduct(sumOfFour(p, numItems, s0, s1), s2, sumOfFour(p + 4 * numItems, numItems, s0, s1));
+            sums = Lanes::addProduct(sums, all, Lanes::broadcast(signOf(item & itemSigns)));
+        }
+        alignas(64) std::array<double, Lanes::count> lanes{};
+        Lanes::store(sums, lanes.data());
+        double total = 0;
+        for (int k = 0; k < Lanes::count; k++) total += signOf(k & itemSigns) * lanes[k];
+        return signOf((number * numItems) & itemSigns) * total;
+    }
+
+    static HWY_INLINE Vector sumOfFour(const double* p, int stride, Vector s0, Vector s1) {
+        return Lanes::addProduct(Lanes::addProduct(Lanes::load(p), s0, Lanes::load(p + stride)), s1,
+                                 Lanes::addProduct(Lanes::load(p + 2 * stride), s0, Lanes::load(p + 3 * stride)));
+    }
+
+    const Body& body_;
+    int size_;
+    double* re_;
+    double* im_;
+    double* products_;
+};
+
+/// A vector holds neighbouring rows of one column of the matrix, as they lie. Their products with an amplitude's real
+/// and imaginary parts are summed apart, and joined at the end.
+template <typename Lanes>
+class MultiplyTilesOnVectors {
+    using T = typename Lanes::Scalar;
+    using Body = kernels::MultiplyTiles<T>;
+    using Vector = typename Lanes::Vector;
+
+public:
+    static void run(const Body& body, Index number, void* memory) {
+        auto* const tile = static_cast<Amplitude<T>*>(memory);
+        Amplitude<T>* const start = body.startOf(number);
+        body.load(start, LoneThread{}, tile);
+        for (int row = 0; row < 1 << body.numTargets; row += 2 * rowsPerVector)
+            for (int column = 0; column < 1 << body.numColumnBits; column += 2)
+                multiply(body, tile, row, column, start);
+    }
+
+private:
+    static constexpr int rowsPerVector = Lanes::count / 2;
+
+    struct Sums {
+        Vector byReal, byImaginary;
+    };
+
+    static HWY_INLINE void accumulate(Sums& sums, Vector elements, const Amplitude<T>& amp) {
+        sums.byReal = Lanes::addProduct(sums.byReal, elements, Lanes::broadcast(amp.re));
+        sums.byImaginary = Lanes::addProduct(sums.byImaginary, elements, Lanes::broadcast(amp.im));
+    }
+
+    static HWY_INLINE void store(const Body& body, const Sums& sums, int row, int column, Amplitude<T>* start) {
+        alignas(64) std::array<T, Lanes::count> byReal{};
+        alignas(64) std::array<T, Lanes::count> byImaginary{};
+        Lanes::store(sums.byReal, byReal.data());
+        Lanes::store(sums.byImaginary, byImaginary.data());
+        for (int r = 0; r < rowsPerVector; r++)
+            start[body.offsetOf(row + r, column)] = {byReal[2 * r] - byImaginary[2 * r + 1],
+                                                     byReal[2 * r + 1] + byImaginary[2 * r]};
+    }
+
+    /// Two vectors of rows, in two columns.
+    static HWY_INLINE void multiply(const Body& body, const Amplitude<T>* tile, int row, int column,
+                                    Amplitude<T>* start) {
+        const int numRows = 1 << body.numTargets;
+        const int pitch = kernels::rowPitch(body.numColumnBits);
+        Sums upperLeft{Lanes::broadcast(0), Lanes::broadcast(0)};
+        Sums upperRight = upperLeft;
+        Sums lowerLeft = upperLeft;
+        Sums lowerRight = upperLeft;
+        const Amplitude<T>* elements = body.arranged + row;
+        const Amplitude<T>* inputs = tile + column;
+        for (int k = 0; k < numRows; k++, elements += numRows, inputs += pitch) {
+            const Vector upper = Lanes::load(&elements[0].re);
+            const Vector lower = Lanes::load(&elements[rowsPerVector].re);
+            accumulate(upperLeft, upper, inputs[0]);
+            accumulate(lowerLeft, lower, inputs[0]);
+            accumulate(upperRight, upper, inputs[1]);
+            accumulate(lowerRight, lower, inputs[1]);
+        }
+        store(body, upperLeft, row, column, start);
+        store(body, lowerLeft, row + rowsPerVector, column, start);
+        store(body, upperRight, row, column + 1, start);
+        store(body, lowerRight, row + rowsPerVector, column + 1, start);
+    }
+};
+
+}  // namespace quest::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
