@@ -25,7 +25,7 @@ std::unique_ptr<Register> Place::holding(const oracle::State& state) const {
 }
 
 void forEachPlace(const std::function<void(const Place&)>& check) {
-    const Override deferral(Setting::execution, static_cast<std::int64_t>(Execution::deferred));
+    const ScopedSetting deferral(Setting::execution, static_cast<std::int64_t>(Execution::deferred));
     std::vector<Place> places{{Device::cpu, nativePrecision, true}, {Device::cpu, Precision::single, false}};
     if (!gpu::whyUnavailable()) places.insert(places.end(), {{Device::gpu}, {Device::gpu, Precision::single}});
     for (const Place& place : places) {
@@ -37,7 +37,7 @@ void forEachPlace(const std::function<void(const Place&)>& check) {
 void forEachDivisionOfWork(const Place& place, const std::function<void()>& check) {
     if (place.device == Device::cpu) {
         for (const int numThreads : {1, 3}) {
-            const Override threads(Setting::cpuThreads, numThreads);
+            const ScopedSetting threads(Setting::cpuThreads, numThreads);
             CAPTURE(numThreads);
             check();
         }
@@ -45,8 +45,8 @@ void forEachDivisionOfWork(const Place& place, const std::function<void()>& chec
     }
     const int warp = gpu::device().warpSize;
     for (const auto& [blockSize, maxBlocks] : {std::pair(warp, 7), {3 * warp, 1 << 30}, {1024, 1}}) {
-        const Override size(Setting::gpuThreadsPerBlock, blockSize);
-        const Override cap(Setting::gpuMaxBlocks, maxBlocks);
+        const ScopedSetting size(Setting::gpuThreadsPerBlock, blockSize);
+        const ScopedSetting cap(Setting::gpuMaxBlocks, maxBlocks);
         INFO(blockSize << " threads in at most " << maxBlocks << " blocks");
         check();
     }

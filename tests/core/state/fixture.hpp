@@ -8,24 +8,12 @@
 #include <vector>
 
 #include "core/registers/register.hpp"
-#include "core/settings/settings.hpp"
 #include "core/state/operands.hpp"
 #include "support/matchers.hpp"
 #include "support/random.hpp"
+#include "support/scoped_setting.hpp"
 
 namespace quest::test::state {
-
-/// Gives a setting a value until the end of a scope.
-class Override {
-public:
-    Override(Setting setting, std::int64_t value) : setting_(setting) { settings::set(setting, value); }
-    Override(const Override&) = delete;
-    Override& operator=(const Override&) = delete;
-    ~Override() { settings::reset(setting_); }
-
-private:
-    Setting setting_;
-};
 
 struct Place {
     Device device = Device::cpu;

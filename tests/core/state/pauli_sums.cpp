@@ -38,8 +38,8 @@ TEST_CASE("the expectation of a Pauli sum is right for every tile size", "[state
     forEachPlace([&](const Place& place) {
         for (const int tileQubits : {4, 5, 8, 12}) {
             CAPTURE(numQubits, tileQubits);
-            const Override tile(place.device == Device::gpu ? Setting::gpuTileQubits : Setting::cpuTileQubits,
-                                tileQubits);
+            const ScopedSetting tile(place.device == Device::gpu ? Setting::gpuTileQubits : Setting::cpuTileQubits,
+                                     tileQubits);
             const auto source = place.holding(state);
             const Complex value = expectationOfPauliSum(*source, toTerms(sum));
             requireClose(value, expected, place.tolerance());

@@ -52,8 +52,8 @@ TEST_CASE("wide matrices are right in tiles and in batches", "[state]") {
         GENERATE(Shape{5, 5, 0}, Shape{6, 5, 0}, Shape{7, 5, 2}, Shape{14, 5, 1}, Shape{13, 7, 0}, Shape{12, 10, 0},
                  Shape{6, 5, 1, true}, Shape{6, 6, 0, true, Side::left}, Shape{6, 5, 0, true, Side::right});
     const int tileQubits = GENERATE(4, 12);
-    const Override onCpu(Setting::cpuTileQubits, tileQubits);
-    const Override onGpu(Setting::gpuTileQubits, tileQubits);
+    const ScopedSetting onCpu(Setting::cpuTileQubits, tileQubits);
+    const ScopedSetting onGpu(Setting::gpuTileQubits, tileQubits);
     Random random(shape.numQubits);
     const oracle::Matrix matrix = random.matrix(oracle::dimension(shape.numTargets));
     oracle::Vector flat;
