@@ -186,13 +186,16 @@ TEST_CASE("the queue merges only what needs no further qubit on chip") {
     REQUIRE(zz[0].moves() == 0);
 }
 
-TEST_CASE("operations overtake those that they commute with") {
-    const GroupRules oneQubit{.universe = lowBits(2), .size = 1};
-    const Operation rx = gates::pauliRotation({bit(1), 0}, Real{1});
-    const Operation xx = gates::pauliRotation({bit(1), bit(0)}, Real{1});
-    // The rotation of qubit 1 passes the NOT on it, and so needs no group of its own after the Hadamard's.
-    REQUIRE(partition(std::vector{rx, gates::hadamard(0), xx, rx}, oneQubit).size() == 2);
-    REQUIRE(partition(std::vector{xx, gates::hadamard(0), xx, gates::hadamard(0)}, oneQubit).size() == 4);
+TEST_CASE("operations overtake only those that they commute with") {
+    // The NOT on qubit 1 must wait for the Hadamard on qubit 0, which is not on chip.
+    const auto overtakesNot = [](const Operation& last) {
+        const std::array items{footprintOf(gates::hadamard(0), 0), footprintOf(controlledNot(1, bit(0)), 1),
+                               footprintOf(last, 2)};
+        return runnableItems(items, bit(1), {.universe = lowBits(2), .size = 1}) == std::vector{2};
+    };
+    REQUIRE(overtakesNot(gates::pauliRotation({bit(1), 0}, Real{1})));
+    REQUIRE_FALSE(overtakesNot(gates::pauliRotation({bit(1), bit(1)}, Real{1})));
+    REQUIRE_FALSE(overtakesNot(gates::pauliRotation({0, bit(1)}, Real{1})));
 }
 
 TEST_CASE("a group never reads more outside qubits than the rules allow") {
