@@ -32,7 +32,7 @@ std::vector<cpu::Step> stepsFor(std::vector<Operation> operations) {
 
 }  // namespace
 
-TEST_CASE("the machine's best instruction set and the scalar one are among those tested") {
+TEST_CASE("the machine's best instruction set is among those tested") {
     std::set<std::string> names;
     for (const StoreVariant& variant : storeVariants()) names.insert(variant.name);
     CAPTURE(names);
@@ -82,6 +82,14 @@ TEST_CASE("a run of diagonal gates shares few sweeps") {
     std::vector<Operation> operations;
     for (int k = 4; k < 20; k++) operations.push_back(gates::pauliRotation({0, bit(k) | bit(k + 1)}, Real{0.3}));
     REQUIRE(stepsFor(operations).size() == 2);
+}
+
+TEST_CASE("one-qubit unitaries share sweeps in pairs, and leave their scales to one diagonal") {
+    std::vector<Operation> operations;
+    for (int k = 4; k < 10; k++) operations.push_back(gates::axisRotation(k, 1, {1, 2, static_cast<Real>(k)}));
+    const std::vector<cpu::Step> steps = stepsFor(operations);
+    REQUIRE(steps.size() == 4);
+    for (int k = 0; k < 3; k++) REQUIRE(steps[k].action == cpu::Step::Action::multiplyTwice);
 }
 
 TEST_CASE("upload and download copy just their range, even from the store itself") {

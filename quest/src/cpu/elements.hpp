@@ -3,6 +3,9 @@
  */
 #pragma once
 
+#include <cmath>
+#include <limits>
+
 #include "core/operations/operation.hpp"
 
 namespace quest::cpu {
@@ -10,6 +13,11 @@ namespace quest::cpu {
 /// Without the slow recovery from infinities that std::complex has.
 inline Complex product(Complex a, Complex b) {
     return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+/// Whether one part of a complex number is only the rounding of earlier arithmetic, where there should be a zero.
+inline bool isRoundingBeside(Real part, Real otherPart) {
+    return std::abs(part) <= 4 * std::numeric_limits<Real>::epsilon() * std::abs(otherPart);
 }
 
 /// `row` and `column` differ only in bits that the operation moves, and the operation is not a swap.

@@ -86,21 +86,35 @@ Submatrix submatrixOf(const Operation& dense, Mask component) {
     return matrix;
 }
 
-/// Divides each row by its diagonal element and returns those, or nothing if they may not be owed. Scaling a row costs
-/// no accuracy, and a one-qubit gate then needs half the arithmetic.
-std::vector<Complex> extractRowScales(Operation& dense, const PendingDiagonals& pending) {
+bool isReal(Complex value) { return isRoundingBeside(value.imag(), value.real()); }
+
+/// Divides the rows by their diagonal elements, and returns that as diagonal operations to owe; or nothing if they may
+/// not be owed. Scaling a row costs no accuracy, and a one-qubit gate then needs half the arithmetic.
+std::vector<Operation> extractRowScales(Operation& dense, const PendingDiagonals& pending) {
     const int size = sizeOf(dense);
     const Real first = std::abs(dense.elements[0]);
     if (!pending.canOweFactor(first)) return {};
     std::vector<Complex> scales(size);
+    for (int row = 0; row < size; row++) scales[row] = dense.elements[row * (size + 1)];
+
+    // A scale on each of two bits can join the next matrix on that bit, which is worth leaving the last row's element.
+    const bool isSeparable = size == 4 && !std::ranges::all_of(dense.elements, isReal);
+    const int numOnes = isSeparable ? 3 : size;
+    const auto isModerate = [&](Complex scale) {
+        const Real ratio = std::abs(scale) / first;
+        return ratio <= maxScaleRatio && ratio >= 1 / maxScaleRatio;
+    };
+    if (!std::all_of(scales.begin(), scales.begin() + numOnes, isModerate)) return {};
+    if (isSeparable) scales[3] = scales[1] * (scales[2] / scales[0]);
+
     for (int row = 0; row < size; row++) {
-        scales[row] = dense.elements[row * (size + 1)];
-        const Real ratio = std::abs(scales[row]) / first;
-        if (ratio > maxScaleRatio || ratio < 1 / maxScaleRatio) return {};
+        const Complex inverse = Real{1} / scales[row];
+        for (int k = row * size; k < (row + 1) * size; k++) dense.elements[k] = product(dense.elements[k], inverse);
+        if (row < numOnes) dense.elements[row * (size + 1)] = 1;
     }
-    for (int k = 0; k < size * size; k++)
-        dense.elements[k] = k % (size + 1) == 0 ? 1 : dense.elements[k] / scales[k / size];
-    return scales;
+    if (!isSeparable) return {Operation::diagonal(dense.targets, std::move(scales))};
+    return {Operation::diagonal({dense.targets[0]}, {scales[0], scales[1]}),
+            Operation::diagonal({dense.targets[1]}, {1, scales[2] / scales[0]})};
 }
 
 void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) {
@@ -114,7 +128,7 @@ void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) 
 
     const std::vector<Mask> components = findComponents(dense);
     const bool isNarrow = std::ranges::all_of(components, [](Mask rows) { return countBits(rows) <= 4; });
-    std::vector<Complex> scales;
+    std::vector<Operation> scales;
     if (!isControlled && isNarrow) scales = extractRowScales(dense, pending);
     if (!isControlled && scales.empty()) pending.foldFactorInto(dense);
 
@@ -122,7 +136,7 @@ void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) 
         const Submatrix matrix = submatrixOf(dense, component);
         if (matrix.elements.size() > 1 || matrix.elements[0] != Real{1}) writer.multiply(matrix, dense.controls);
     }
-    if (!scales.empty()) pending.add(Operation::diagonal(dense.targets, std::move(scales)));
+    for (Operation& scale : scales) pending.add(std::move(scale));
 }
 
 }  // namespace

@@ -111,17 +111,23 @@ void PendingDiagonals::foldFactorInto(Operation& dense) {
 }
 
 void PendingDiagonals::flush(Mask bits) {
+    // The term with the fewest controls sweeps the most, so the others gain most from joining it.
+    const auto rank = [&](const Operation& term) {
+        return (term.support() & bits) != 0 ? countBits(term.controls.mask) : maxIndexBits;
+    };
     for (;;) {
-        const auto term = std::ranges::find_if(terms_, [&](const Operation& t) { return (t.support() & bits) != 0; });
-        if (term == terms_.end()) return;
-        writeGroup(term - terms_.begin(), bits);
+        const auto seed = std::ranges::min_element(terms_, {}, rank);
+        if (seed == terms_.end() || rank(*seed) == maxIndexBits) return;
+        writeGroup(seed - terms_.begin(), bits);
     }
 }
 
 void PendingDiagonals::flushAll() {
-    if (factor_ != Real{1}) terms_.insert(terms_.begin(), Operation::diagonal({}, {std::exchange(factor_, 1)}));
+    if (factor_ != Real{1}) terms_.insert(terms_.begin(), takeFactor());
     while (!terms_.empty()) writeGroup(0, allBits);
 }
+
+Operation PendingDiagonals::takeFactor() { return Operation::diagonal({}, {std::exchange(factor_, 1)}); }
 
 void PendingDiagonals::writeGroup(std::size_t seed, Mask urgentBits) {
     const Mask lanes = writer_.layout().laneBits();
@@ -155,6 +161,7 @@ void PendingDiagonals::writeGroup(std::size_t seed, Mask urgentBits) {
     }
 
     if (members.size() == 1 && members[0].kind == Operation::Kind::pauli) return writer_.multiplyLanes(members[0]);
+    if (table.shared.mask == 0 && factor_ != Real{1}) members.push_back(takeFactor());
     writer_.multiplyDiagonals(members, table.bits(lanes), table.shared);
 }
 

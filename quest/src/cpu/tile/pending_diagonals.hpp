@@ -31,13 +31,15 @@ public:
     void flushAll();
 
 private:
+    Operation takeFactor();
+
     /// Writes one diagonal and those that gain from joining it, which are chosen first among the readers of
     /// `urgentBits`.
     void writeGroup(std::size_t seed, Mask urgentBits);
 
     StepWriter& writer_;
     int tableBitsLimit_;
-    Complex factor_ = 1;
+    Complex factor_ = 1;  ///< Owed by every amplitude.
     std::vector<Operation> terms_;
 };
 

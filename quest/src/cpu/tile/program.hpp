@@ -28,8 +28,14 @@ struct TileGeometry {
     [[nodiscard]] int numLanes() const { return 1 << numLaneBits; }
 };
 
-/// What is known of a matrix, and so which arithmetic can be left out. All but `general` have ones on the diagonal.
-enum class Form : std::uint8_t { general, unit, unitReal, unitImaginary };
+/// What is known of a matrix, and so which arithmetic can be left out.
+enum class Form : std::uint8_t {
+    general,
+    unitButLast,   ///< Ones on the diagonal, but for its last element.
+    unit,          ///< Ones on the diagonal.
+    unitReal,      ///< Also real.
+    unitImaginary  ///< Also imaginary off the diagonal.
+};
 
 /// One sweep of a block. At each position of the walk it rewrites a few cells, its rows.
 struct Step {
@@ -39,7 +45,7 @@ struct Step {
         multiplyTwice,  ///< By a 2x2 matrix on each of two bits.
         swap,           ///< Exchanges two rows.
         swapLanes,      ///< The same, in the lanes where the coefficient is not 0.
-        transpose       ///< Exchanges `laneBit` with the bit that tells two rows apart.
+        transpose       ///< Exchanges each of one or two `laneBits` with a bit of the row's number.
     };
 
     /// Toggles the selector in the blocks whose index has odd parity in `bits`.
@@ -51,7 +57,7 @@ struct Step {
     Action action = Action::multiply;
     Form form = Form::general;
     int numRows = 1;
-    int laneBit = 0;
+    int laneBits = 0;  ///< As a mask.
     int numOuterSelectors = 0;
     Index coefficients = 0;  ///< Where they start in the program's.
     Controls outerControls;  ///< On the bits that are constant in a block.

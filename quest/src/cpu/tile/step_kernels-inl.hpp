@@ -10,6 +10,9 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
+#include <utility>
+
 #include "cpu/simd/visit-inl.hpp"
 #include "cpu/tile/program.hpp"
 
@@ -51,32 +54,28 @@ private:
     using Kernel = void (*)(const Arguments&);
 
     static HWY_INLINE Kernel kernelFor(const Step& step) {
-        const int numRowBits = lowestBit(step.numRows);
-        const auto form = static_cast<int>(step.form);
+        using ByForm = std::array<Kernel, 5>;
+        static constexpr std::array<ByForm, 5> products{
+            {{multiply<1>},
+             {multiply<2>, multiply<2, Form::unitButLast>, multiply<2, Form::unit>, multiply<2, Form::unitReal>,
+              multiply<2, Form::unitImaginary>},
+             {multiply<4>, multiply<4, Form::unitButLast>, multiply<4, Form::unit>, multiply<4, Form::unitReal>},
+             {multiply<8>},
+             {multiply<16>}}};
+        static constexpr std::array<Kernel, 5> laneProducts{
+            multiply<1, Form::general, true>, multiply<2, Form::general, true>, multiply<4, Form::general, true>,
+            multiply<8, Form::general, true>, multiply<16, Form::general, true>};
+        static constexpr ByForm doubleProducts{nullptr, nullptr, multiplyTwice<Form::unit>,
+                                               multiplyTwice<Form::unitReal>, multiplyTwice<Form::unitImaginary>};
+        static constexpr auto transpositions = listTranspositions(std::make_integer_sequence<unsigned, Lanes::count>());
+
         switch (step.action) {
-            case Action::multiply: {
-                static constexpr std::array<std::array<Kernel, 4>, 5> kernels{
-                    {{multiply<1>},
-                     {multiply<2>, multiply<2, Form::unit>, multiply<2, Form::unitReal>,
-                      multiply<2, Form::unitImaginary>},
-                     {multiply<4>, multiply<4, Form::unit>, multiply<4, Form::unitReal>},
-                     {multiply<8>},
-                     {multiply<16>}}};
-                return kernels[numRowBits][form];
-            }
-            case Action::multiplyLanes: {
-                static constexpr std::array<Kernel, 5> kernels{
-                    multiply<1, Form::general, true>, multiply<2, Form::general, true>,
-                    multiply<4, Form::general, true>, multiply<8, Form::general, true>,
-                    multiply<16, Form::general, true>};
-                return kernels[numRowBits];
-            }
-            case Action::multiplyTwice: {
-                static constexpr std::array<Kernel, 4> kernels{nullptr, multiplyTwice<Form::unit>,
-                                                               multiplyTwice<Form::unitReal>,
-                                                               multiplyTwice<Form::unitImaginary>};
-                return kernels[form];
-            }
+            case Action::multiply:
+                return products[lowestBit(step.numRows)][static_cast<int>(step.form)];
+            case Action::multiplyLanes:
+                return laneProducts[lowestBit(step.numRows)];
+            case Action::multiplyTwice:
+                return doubleProducts[static_cast<int>(step.form)];
             case Action::swap:
                 return swap<false>;
             case Action::swapLanes:
@@ -84,8 +83,13 @@ private:
             case Action::transpose:
                 break;
         }
-        static constexpr std::array<Kernel, 4> kernels{transpose<0>, transpose<1>, transpose<2>, transpose<3>};
-        return kernels[step.laneBit];
+        return transpositions[step.laneBits];
+    }
+
+    template <unsigned... laneBits>
+    static constexpr std::array<Kernel, Lanes::count> listTranspositions(
+        std::integer_sequence<unsigned, laneBits...> /*masks*/) {
+        return {transpose<laneBits>...};
     }
 
     template <bool variesByLane>
@@ -112,6 +116,7 @@ private:
     template <int numRows, Form form = Form::general, bool variesByLane = false>
     static HWY_NOINLINE void multiply(const Arguments& arguments) {
         constexpr int rowsAtOnce = numRows < 4 ? numRows : 4;
+        constexpr int numOnes = form == Form::general ? 0 : form == Form::unitButLast ? numRows - 1 : numRows;
         constexpr bool hasSelector = variesByLane || numRows == 1;
         constexpr bool fitsRegisters = !hasSelector && numRows == 2;
         T* buffer = arguments.buffer;
@@ -125,29 +130,25 @@ private:
 
         visit<4 / rowsAtOnce>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
             const T* matrix = coefficients + (hasSelector ? at.selector : 0);
+            const auto element = [&](int row, int column) QUEST_KERNEL_BODY {
+                const int number = row * numRows + column;
+                return fitsRegisters ? held[number % 4] : coefficient<variesByLane>(matrix, number);
+            };
+            const auto input = [&](int row) QUEST_KERNEL_BODY { return load(buffer + (at.address ^ rows[row])); };
             std::array<Cell, numRows> sums;
 #pragma GCC unroll 1
             for (int top = 0; top < numRows; top += rowsAtOnce) {
                 std::array<Cell, rowsAtOnce> partial{};
 #pragma GCC unroll 4
                 for (int row = 0; row < rowsAtOnce; row++)
-                    partial[row] =
-                        form != Form::general
-                            ? load(buffer + (at.address ^ rows[row]))
-                            : product(fitsRegisters ? held[2 * row % 4]
-                                                    : coefficient<variesByLane>(matrix, (top + row) * numRows),
-                                      load(buffer + at.address));
+                    partial[row] = row < numOnes ? input(row) : product(element(top + row, 0), input(0));
+#pragma GCC unroll 16
+                for (int column = 0; column < numRows; column++) {
+                    const Cell x = input(column);
 #pragma GCC unroll 4
-                for (int column = form == Form::general ? 1 : 0; column < numRows; column++) {
-                    const Cell x = load(buffer + (at.address ^ rows[column]));
-#pragma GCC unroll 4
-                    for (int row = 0; row < rowsAtOnce; row++) {
-                        if (form != Form::general && row == column) continue;
-                        const int number = (top + row) * numRows + column;
-                        partial[row] = addProduct<form>(
-                            partial[row], fitsRegisters ? held[number % 4] : coefficient<variesByLane>(matrix, number),
-                            x);
-                    }
+                    for (int row = 0; row < rowsAtOnce; row++)
+                        if (column != (row < numOnes ? row : 0))
+                            partial[row] = addProduct<form>(partial[row], element(top + row, column), x);
                 }
 #pragma GCC unroll 4
                 for (int row = 0; row < rowsAtOnce; row++) sums[top + row] = partial[row];
@@ -210,17 +211,30 @@ private:
     }
 
     template <int laneBit>
+    static HWY_INLINE void transposeCells(Cell& low, Cell& high) {
+        Lanes::template transpose<laneBit>(low.re, high.re);
+        Lanes::template transpose<laneBit>(low.im, high.im);
+    }
+
+    template <unsigned laneBits>
     static HWY_NOINLINE void transpose(const Arguments& arguments) {
-        if constexpr (1 << laneBit < Lanes::count) {
+        constexpr int numRows = 1 << std::popcount(laneBits);
+        if constexpr (numRows == 2 || numRows == 4) {
             T* buffer = arguments.buffer;
-            const Mask partner = arguments.step.rows[1];
-            visit<2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
-                Cell a = load(buffer + at.address);
-                Cell b = load(buffer + (at.address ^ partner));
-                Lanes::template transpose<laneBit>(a.re, b.re);
-                Lanes::template transpose<laneBit>(a.im, b.im);
-                store(a, buffer + at.address);
-                store(b, buffer + (at.address ^ partner));
+            std::array<Mask, numRows> rows{};
+            for (int row = 1; row < numRows; row++) rows[row] = arguments.step.rows[row];
+            visit<4 / numRows>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
+                std::array<Cell, numRows> cells{};
+#pragma GCC unroll 4
+                for (int row = 0; row < numRows; row++) cells[row] = load(buffer + (at.address ^ rows[row]));
+                transposeCells<std::countr_zero(laneBits)>(cells[0], cells[1]);
+                if constexpr (numRows == 4) {
+                    transposeCells<std::countr_zero(laneBits)>(cells[2], cells[3]);
+                    transposeCells<std::bit_width(laneBits) - 1>(cells[0], cells[2]);
+                    transposeCells<std::bit_width(laneBits) - 1>(cells[1], cells[3]);
+                }
+#pragma GCC unroll 4
+                for (int row = 0; row < numRows; row++) store(cells[row], buffer + (at.address ^ rows[row]));
             });
         }
     }

@@ -1,8 +1,6 @@
 #include "cpu/tile/step_writer.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include "cpu/elements.hpp"
@@ -13,11 +11,6 @@ namespace {
 
 using Action = Step::Action;
 
-/// Dividing a row by its diagonal element leaves rounding where there should be a zero.
-bool isRoundingBeside(Real part, Real otherPart) {
-    return std::abs(part) <= std::numeric_limits<Real>::epsilon() * std::abs(otherPart);
-}
-
 Form formOf(const Submatrix& matrix) {
     const std::size_t size = matrix.rows.size();
     if (size != 2 && size != 4) return Form::general;
@@ -26,7 +19,7 @@ Form formOf(const Submatrix& matrix) {
     for (std::size_t k = 0; k < size * size; k++) {
         const Complex element = matrix.elements[k];
         const bool isOnDiagonal = k % (size + 1) == 0;
-        if (isOnDiagonal && element != Real{1}) return Form::general;
+        if (isOnDiagonal && element != Real{1}) return k + 1 == size * size ? Form::unitButLast : Form::general;
         isReal = isReal && isRoundingBeside(element.imag(), element.real());
         isImaginary = isImaginary && (isOnDiagonal || isRoundingBeside(element.real(), element.imag()));
     }
@@ -75,10 +68,25 @@ void StepWriter::beginStage(Mask block) {
 
 void StepWriter::transpose(int laneBit, int cellBit) {
     releaseShear(bit(cellBit));
-    Step& step = addStep(Action::transpose, bit(cellBit), {});
-    step.laneBit = laneBit;
-    setRows(step, std::array{Mask{0}, bit(cellBit)});
-    block_ ^= bit(cellBit) | bit(layout_.bitOfLane(laneBit));
+    std::vector<Mask> cellBits{bit(cellBit)};
+    Mask laneBits = bit(laneBit);
+
+    // Joins the step before if that is another single transposition, of other bits.
+    std::vector<Step>& steps = program_.stages.back().steps;
+    if (!steps.empty() && countBits(steps.back().laneBits) == 1 && !hasBit(steps.back().laneBits, laneBit) &&
+        lastEvicted_ != none && lastEvicted_ != cellBit) {
+        const bool isLower = lowestBit(steps.back().laneBits) < laneBit;
+        cellBits.insert(isLower ? cellBits.begin() : cellBits.end(), bit(lastEvicted_));
+        laneBits |= steps.back().laneBits;
+        steps.pop_back();
+    }
+    const std::vector<Mask> rows = combinationsOf(cellBits);
+    Step& step = addStep(Action::transpose, rows.back(), {});
+    step.laneBits = static_cast<int>(laneBits);
+    setRows(step, rows);
+
+    lastEvicted_ = layout_.bitOfLane(laneBit);
+    block_ ^= bit(cellBit) | bit(lastEvicted_);
     layout_.exchange(laneBit, cellBit);
 }
 
@@ -86,6 +94,7 @@ void StepWriter::swap(Mask bits, Mask first, Mask second, Controls controls) {
     releaseShear(bits | controls.mask);
     if (countBits(bits) == 1 && countBits(controls.mask) <= 1 && isSubset(controls.mask, block_)) {
         layout_.flip(lowestBit(bits), controls);
+        lastEvicted_ = none;
         return;
     }
     const Mask laneControls = controls.mask & layout_.laneBits();
@@ -100,7 +109,7 @@ void StepWriter::swap(Mask bits, Mask first, Mask second, Controls controls) {
 void StepWriter::multiply(const Submatrix& matrix, Controls controls) {
     releaseShear(matrix.bits | controls.mask);
     const Form form = formOf(matrix);
-    if (form != Form::general && countBits(matrix.bits) == 1 && controls.mask == 0) {
+    if (form >= Form::unit && countBits(matrix.bits) == 1 && controls.mask == 0) {
         addShear({matrix.bits, form, matrix.elements});
         return;
     }

@@ -51,6 +51,8 @@ public:
     Program finish(const BitMap& destination);
 
 private:
+    static constexpr int none = -1;
+
     /// A 2x2 matrix with ones on its diagonal. It needs so little arithmetic that two should share a sweep.
     struct Shear {
         Mask bit;
@@ -73,6 +75,7 @@ private:
     TileGeometry geometry_;
     Layout layout_;
     Mask block_ = 0;
+    int lastEvicted_ = none;  ///< From the lanes, unless the layout has changed otherwise since.
     std::optional<Shear> waiting_;
     Program program_;
 };
