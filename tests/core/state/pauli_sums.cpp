@@ -86,8 +86,8 @@ TEST_CASE("a pass serves at least eight X masks, whatever their weight", "[state
 }
 
 TEST_CASE("all X masks on eight high qubits share one pass", "[state]") {
-    std::vector<PauliTerm> terms;
-    for (Mask x = 0; x < bit(kernels::maxTileBits); x++) terms.push_back({{depositBits(x, 0x8421'0842'0007), 0}});
+    std::vector<PauliTerm> terms(bit(kernels::maxTileBits));
+    for (Mask x = 0; x < terms.size(); x++) terms[x].string.x = depositBits(x, 0x8421'0842'0007);
     CHECK(kernels::planPauliSum(terms, kernels::maxTileBits).passes.size() == 1);
 }
 

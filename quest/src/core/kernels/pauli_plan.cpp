@@ -25,7 +25,7 @@ public:
         if (vector == 0) return;
         const int pivot = highestBit(vector);
         for (Mask& other : basis_) other ^= hasBit(other, pivot) ? vector : 0;
-        basis_.insert(basis_.begin() + countBits(pivots_ & lowBits(pivot)), vector);
+        basis_.insert(basis_.begin() + countBits(pivots_ & (bit(pivot) - 1)), vector);
         pivots_ |= bit(pivot);
     }
 

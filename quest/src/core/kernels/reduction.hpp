@@ -73,7 +73,7 @@ struct Partials {
     static constexpr KernelInfo info{"quest::sumPartials", Pattern::reduce};
     const Value* values;
 
-    static Work cost() { return reads<Value>() + flops(sizeof(Value) / sizeof(Real)); }
+    static Work cost() { return reads<Value>() + flops(std::is_same_v<Value, Sum> ? 2 : 1); }
     QUEST_HOST_DEVICE Value operator()(Mask index) const { return values[index]; }
 };
 
