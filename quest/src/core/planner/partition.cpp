@@ -44,9 +44,10 @@ std::vector<Move> findMoves(const std::vector<Node>& beam, GroupRules rules, int
     }
     std::ranges::stable_sort(moves, std::greater{}, &Move::progress);
     // Moves that reach the same progress with the same qubits almost always leave the same operations.
-    const auto repeats = std::ranges::unique(
-        moves, [](const Move& a, const Move& b) { return a.progress == b.progress && a.qubits == b.qubits; });
-    moves.erase(repeats.begin(), repeats.end());
+    const auto repeats = std::unique(moves.begin(), moves.end(), [](const Move& a, const Move& b) {
+        return a.progress == b.progress && a.qubits == b.qubits;
+    });
+    moves.erase(repeats, moves.end());
     return moves;
 }
 
@@ -95,7 +96,8 @@ Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules
 std::vector<Group> partition(std::span<const Operation> operations, const GroupRules& rules, int effort) {
     std::vector<Footprint> items;
     items.reserve(operations.size());
-    for (const Operation& operation : operations) items.push_back(footprintOf(operation, static_cast<int>(items.size())));
+    for (const Operation& operation : operations)
+        items.push_back(footprintOf(operation, static_cast<int>(items.size())));
     PlanRandom random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
     return searchGroups(items, rules, effort, std::numeric_limits<int>::max(), random).groups;
 }
