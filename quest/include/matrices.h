@@ -260,7 +260,14 @@ void quest_setInlineDiagMatr(DiagMatr matr, int numQb, qcomp* in);
 void quest_setInlineFullStateDiagMatr(FullStateDiagMatr matr, qindex startInd, qindex numElems, qcomp* in);
 CompMatr quest_createInlineCompMatr(int numQb, qcomp elems[][*]);
 DiagMatr quest_createInlineDiagMatr(int numQb, qcomp* elems);
+void quest_setDiagMatrFromCFunc(DiagMatr out, qcomp (*func)(qindex*), int* numQubitsPerVar, int numVars, int areSigned);
+void quest_setFullStateDiagMatrFromCFunc(FullStateDiagMatr out, qcomp (*func)(qindex*), int* numQubitsPerVar,
+                                         int numVars, int areSigned);
 QUEST_END_C_LINKAGE
+
+// The function that a C program passes returns its complex number as C does.
+#define setDiagMatrFromMultiVarFunc(...) quest_setDiagMatrFromCFunc(__VA_ARGS__)
+#define setFullStateDiagMatrFromMultiVarFunc(...) quest_setFullStateDiagMatrFromCFunc(__VA_ARGS__)
 
 /// getCompMatr1() also takes a two-dimensional array.
 #define getCompMatr1(...) \

@@ -40,7 +40,7 @@ const State& current();
 
 inline void requireLive() { current(); }
 
-/// Chooses where a register goes, refusing bad flags and sizes that cannot be indexed.
+/// Chooses where a register goes, refusing bad flags. Whether it fits is left to Register.
 RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request = {}, Precision precision = nativePrecision);
 
 }  // namespace quest::environment

@@ -1,0 +1,134 @@
+#include "quest/include/decoherence.h"
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/validation/arguments.hpp"
+#include "api/validation/operators.hpp"
+#include "api/validation/qubits.hpp"
+#include "api/validation/registers.hpp"
+#include "core/operations/channels.hpp"
+#include "core/state/combinations.hpp"
+#include "core/state/wide_operators.hpp"
+
+using namespace quest;
+using namespace quest::api;
+
+namespace {
+
+using Channel = Operation (*)(Targets targets, Real probability, int numQubits);
+
+Operation damping(Targets targets, Real probability, int numQubits) {
+    return channels::damping(targets[0], probability, numQubits);
+}
+
+/// No noise does nothing, even to a state vector.
+void mix(const Qureg& qureg, std::initializer_list<int> targets, Real probability, Real maximum, Channel channel) {
+    const Locked target(qureg);
+    checkTargets(*target, targets.begin(), lengthOf(targets));
+    checkProbability(probability, maximum);
+    if (probability == 0) return;
+    checkDensityMatrix(*target);
+    target->applyToVector(channel(targets, probability, qureg.numQubits));
+}
+
+void checkPauliProbabilities(qreal x, qreal y, qreal z) {
+    for (const qreal probability : {x, y, z}) checkProbability(probability);
+    const qreal none = 1 - x - y - z;
+    require(std::max({x, y, z}) <= none,
+            "The probabilities {}, {} and {} leave {} for no error. Make none of them larger than that.", x, y, z,
+            none);
+}
+
+void applySuperoperator(Register& density, std::span<const int> targets, const SuperOp& superop) {
+    const Elements elements = syncedElements(superop);
+    const int count = lengthOf(targets);
+    checkWidth(superop.numQubits, count);
+    if (count <= channels::maxTargets) {
+        std::vector<Complex> matrix(elements.host, elements.host + superop.numRows * superop.numRows);
+        density.applyToVector(
+            channels::superoperator(Targets(targets.data(), count), std::move(matrix), density.numQubits()));
+        return;
+    }
+    std::vector<int> rowsThenColumns(targets.begin(), targets.end());
+    for (const int qubit : targets) rowsThenColumns.push_back(qubit + density.numQubits());
+    state::applyWideMatrix(density, rowsThenColumns, elements, Side::left);
+}
+
+void checkCptp(const KrausMap& map) {
+    checkProperty("The Kraus map does not preserve the trace", [&] {
+        return cached(map.isApproxCPTP, [&] {
+            return validation::preservesTrace(std::span(map.matrices, map.numMatrices), map.numRows);
+        });
+    });
+}
+
+}  // namespace
+
+void mixDephasing(Qureg qureg, int target, qreal prob) {
+    call(__func__, [&] { mix(qureg, {target}, prob, 1.0 / 2, channels::dephasing); });
+}
+
+void mixTwoQubitDephasing(Qureg qureg, int target1, int target2, qreal prob) {
+    call(__func__, [&] { mix(qureg, {target1, target2}, prob, 3.0 / 4, channels::dephasing); });
+}
+
+void mixDepolarising(Qureg qureg, int target, qreal prob) {
+    call(__func__, [&] { mix(qureg, {target}, prob, 3.0 / 4, channels::depolarising); });
+}
+
+void mixTwoQubitDepolarising(Qureg qureg, int target1, int target2, qreal prob) {
+    call(__func__, [&] { mix(qureg, {target1, target2}, prob, 15.0 / 16, channels::depolarising); });
+}
+
+void mixDamping(Qureg qureg, int target, qreal prob) {
+    call(__func__, [&] { mix(qureg, {target}, prob, 1, damping); });
+}
+
+void mixPaulis(Qureg qureg, int target, qreal probX, qreal probY, qreal probZ) {
+    call(__func__, [&] {
+        const Locked density(qureg);
+        checkTargets(*density, &target, 1);
+        checkPauliProbabilities(probX, probY, probZ);
+        if (probX == 0 && probY == 0 && probZ == 0) return;
+        checkDensityMatrix(*density);
+        density->applyToVector(channels::paulis(target, {probX, probY, probZ}, qureg.numQubits));
+    });
+}
+
+void mixQureg(Qureg qureg, Qureg other, qreal prob) {
+    call(__func__, [&] {
+        const LockedTogether held(qureg, other);
+        checkProbability(prob);
+        checkDensityMatrix(held[0]);
+        checkSameSize(held[0], held[1]);
+        state::mixWith(held[0], held[1], prob);
+    });
+}
+
+void mixKrausMap(Qureg qureg, int* targets, int numTargets, KrausMap map) {
+    call(__func__, [&] {
+        const Locked density(qureg);
+        checkDensityMatrix(*density);
+        checkTargets(*density, targets, numTargets);
+        recordOf(map);
+        checkCptp(map);
+        applySuperoperator(*density, std::span(targets, numTargets), map.superop);
+    });
+}
+
+void mixKrausMap(Qureg qureg, std::vector<int> targets, KrausMap map) {
+    mixKrausMap(qureg, targets.data(), lengthOf(targets), map);
+}
+
+void mixSuperOp(Qureg qureg, int* targets, int numTargets, SuperOp superop) {
+    call(__func__, [&] {
+        const Locked density(qureg);
+        checkDensityMatrix(*density);
+        checkTargets(*density, targets, numTargets);
+        applySuperoperator(*density, std::span(targets, numTargets), superop);
+    });
+}
+
+void mixSuperOp(Qureg qureg, std::vector<int> targets, SuperOp superop) {
+    mixSuperOp(qureg, targets.data(), lengthOf(targets), superop);
+}

@@ -1,0 +1,72 @@
+#include "quest/include/multiplication.h"
+
+#include "api/application.hpp"
+#include "api/boundary.hpp"
+#include "api/families.hpp"
+#include "api/objects/pauli_sums.hpp"
+#include "api/validation/arguments.hpp"
+#include "api/validation/registers.hpp"
+#include "core/state/combinations.hpp"
+
+using namespace quest;
+using namespace quest::api;
+
+namespace {
+
+void multiplyBySum(const Qureg& qureg, const PauliStrSum& sum, const Qureg& workspace, Side side) {
+    const LockedTogether held(qureg, workspace);
+    if (side == Side::right) checkDensityMatrix(held[0]);
+    checkSameLayout(held[0], held[1]);
+    insist(&held[0] != &held[1], "The workspace is the Qureg itself. Make another, with createCloneQureg.");
+    state::multiplyByPauliSum(held[0], termsOf(sum, qureg.numQubits), side, held[1]);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+
+#define QUEST_ON_SIDE(SIDE, G, PARAMETERS, ARGUMENTS)                               \
+    void SIDE##apply##G(Qureg qureg, QUEST_UNPACK PARAMETERS) {                     \
+        call(__func__, [&] { Application(qureg, Side::SIDE).apply##G ARGUMENTS; }); \
+    }
+
+#define QUEST_FAMILY(G, PARAMETERS, ARGUMENTS)    \
+    QUEST_ON_SIDE(left, G, PARAMETERS, ARGUMENTS) \
+    QUEST_ON_SIDE(right, G, PARAMETERS, ARGUMENTS)
+
+#define QUEST_VECTOR_ON_SIDE(SIDE, G, PARAMETERS, ARGUMENTS)                             \
+    void SIDE##apply##G(Qureg qureg, std::vector<int> targets QUEST_UNPACK PARAMETERS) { \
+        SIDE##apply##G(qureg, targets.data(), lengthOf(targets) QUEST_UNPACK ARGUMENTS); \
+    }
+
+#define QUEST_LIST_FAMILY(G, PARAMETERS, ARGUMENTS)                         \
+    QUEST_FAMILY(G, (int* targets, int numTargets QUEST_UNPACK PARAMETERS), \
+                 (targets, numTargets QUEST_UNPACK ARGUMENTS))              \
+    QUEST_VECTOR_ON_SIDE(left, G, PARAMETERS, ARGUMENTS)                    \
+    QUEST_VECTOR_ON_SIDE(right, G, PARAMETERS, ARGUMENTS)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+QUEST_SHARED_FAMILIES(QUEST_FAMILY)
+QUEST_FULL_STATE_FAMILIES(QUEST_FAMILY)
+QUEST_LIST_FAMILIES(QUEST_LIST_FAMILY)
+QUEST_FAMILY(QubitProjector, (int qubit, int outcome), (qubit, outcome))
+QUEST_FAMILY(MultiQubitProjector, (int* qubits, int* outcomes, int numQubits), (qubits, outcomes, numQubits))
+
+void leftapplyMultiQubitProjector(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
+    if (lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes"))
+        leftapplyMultiQubitProjector(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
+}
+
+void rightapplyMultiQubitProjector(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
+    if (lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes"))
+        rightapplyMultiQubitProjector(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
+}
+
+void leftapplyPauliStrSum(Qureg qureg, PauliStrSum sum, Qureg workspace) {
+    call(__func__, [&] { multiplyBySum(qureg, sum, workspace, Side::left); });
+}
+
+void rightapplyPauliStrSum(Qureg qureg, PauliStrSum sum, Qureg workspace) {
+    call(__func__, [&] { multiplyBySum(qureg, sum, workspace, Side::right); });
+}

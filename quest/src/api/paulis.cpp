@@ -1,0 +1,168 @@
+#include "quest/include/paulis.h"
+
+#include <numeric>
+
+#include "api/boundary.hpp"
+#include "api/objects/pauli_sums.hpp"
+#include "api/objects/records.hpp"
+#include "api/validation/arguments.hpp"
+#include "core/paulis/codes.hpp"
+#include "core/paulis/parser.hpp"
+
+using namespace quest;
+using namespace quest::api;
+
+namespace {
+
+using paulis::Form;
+
+int checkedCode(int code) {
+    insist(code >= 0 && code < paulis::numCodes, "The Pauli code {} is unknown. Use 0, 1, 2 or 3 for I, X, Y or Z.",
+           code);
+    return code;
+}
+
+int checkedCode(char character) {
+    insist(character != '\0', "The string ends before its last Pauli. Give one character for each index.");
+    const int code = paulis::codeOf(character);
+    insist(code >= 0, "The character '{}' is not a Pauli. Use one of IXYZ, ixyz or 0123.", character);
+    return code;
+}
+
+template <typename Pauli>
+PauliStr assemble(const Pauli* given, const int* indices, int count) {
+    insist(count >= 1 && count <= maxIndexBits, "The number of Paulis is {}. Make it from 1 to {}.", count,
+           maxIndexBits);
+    std::array<int, maxIndexBits> codes{};
+    for (int k = 0; k < count; k++) codes[k] = checkedCode(nonNull(given, "paulis")[k]);
+
+    PauliMasks string;
+    Mask seen = 0;
+    for (int k = 0; k < count; k++) {
+        const int qubit = nonNull(indices, "indices")[k];
+        checkIndex(qubit, maxIndexBits, "index of a Pauli");
+        require(!hasBit(seen, qubit), "The index {} is given twice. Give each qubit one Pauli.", qubit);
+        seen |= bit(qubit);
+        paulis::place(string, qubit, codes[k]);
+    }
+    return publicStringOf(string);
+}
+
+PauliStrSum fromText(const char* text, Form form) {
+    return createSum(paulis::parse(nonNull(text, "str"), form, "<string>"));
+}
+
+PauliStrSum fromFile(const char* path, Form form) { return createSum(paulis::parseFile(nonNull(path, "fn"), form)); }
+
+struct Term {
+    PauliStr string;
+    qcomp coeff;
+};
+
+/// Stably, and ascending by `keyOf(term)`.
+template <typename KeyOf>
+void sortTerms(const PauliStrSum& sum, const KeyOf& keyOf) {
+    checkSum(sum);
+    std::vector<Term> terms(sum.numTerms);
+    for (Index k = 0; k < sum.numTerms; k++) terms[k] = {sum.strings[k], sum.coeffs[k]};
+    std::ranges::stable_sort(terms, {}, keyOf);
+    for (Index k = 0; k < sum.numTerms; k++) {
+        sum.strings[k] = terms[k].string;
+        sum.coeffs[k] = terms[k].coeff;
+    }
+}
+
+}  // namespace
+
+PauliStr getPauliStr(const char* paulis, int* indices, int numPaulis) {
+    return call(__func__, [&] { return assemble(paulis, indices, numPaulis); });
+}
+
+PauliStr getPauliStr(int* paulis, int* indices, int numPaulis) {
+    return call(__func__, [&] { return assemble(paulis, indices, numPaulis); });
+}
+
+extern "C" PauliStr quest_getPauliStrFromCodes(const int* paulis, int* indices, int numPaulis) {
+    return call("getPauliStr", [&] { return assemble(paulis, indices, numPaulis); });
+}
+
+PauliStr getPauliStr(std::string paulis, int* indices, int numPaulis) {
+    return call(__func__, [&] {
+        checkLength(paulis.size(), numPaulis, "Pauli characters");
+        return assemble(paulis.data(), indices, numPaulis);
+    });
+}
+
+PauliStr getPauliStr(std::string paulis, std::vector<int> indices) {
+    return getPauliStr(std::move(paulis), indices.data(), lengthOf(indices));
+}
+
+PauliStr getPauliStr(std::string paulis) {
+    return call(__func__, [&] {
+        std::vector<int> indices(paulis.size());
+        std::iota(indices.rbegin(), indices.rend(), 0);
+        return assemble(paulis.data(), indices.data(), lengthOf(indices));
+    });
+}
+
+PauliStrSum createPauliStrSum(PauliStr* strings, qcomp* coeffs, qindex numTerms) {
+    return call(__func__, [&] {
+        insist(numTerms >= 1, "The number of terms is {}. Give at least 1.", numTerms);
+        checkFits(static_cast<double>(numTerms) * (sizeof(PauliStr) + sizeof(qcomp)), Device::cpu, "PauliStrSum");
+        nonNull(strings, "strings");
+        nonNull(coeffs, "coeffs");
+        const PauliStrSum sum = allocateSum(numTerms);
+        std::copy_n(strings, numTerms, sum.strings);
+        std::copy_n(coeffs, numTerms, sum.coeffs);
+        return sum;
+    });
+}
+
+PauliStrSum createPauliStrSum(std::vector<PauliStr> strings, std::vector<qcomp> coeffs) {
+    if (!lengthsAgree(__func__, strings.size(), coeffs.size(), "strings and coefficients")) return {};
+    return createPauliStrSum(strings.data(), coeffs.data(), std::ssize(strings));
+}
+
+PauliStrSum createInlinePauliStrSum(const char* str) {
+    return call(__func__, [&] { return fromText(str, Form::dense); });
+}
+
+PauliStrSum createInlinePauliStrSum(std::string str) { return createInlinePauliStrSum(str.c_str()); }
+
+PauliStrSum createInlineIndexedPauliStrSum(const char* str) {
+    return call(__func__, [&] { return fromText(str, Form::indexed); });
+}
+
+PauliStrSum createInlineIndexedPauliStrSum(std::string str) { return createInlineIndexedPauliStrSum(str.c_str()); }
+
+PauliStrSum createPauliStrSumFromFile(const char* fn) {
+    return call(__func__, [&] { return fromFile(fn, Form::dense); });
+}
+
+PauliStrSum createPauliStrSumFromFile(std::string fn) { return createPauliStrSumFromFile(fn.c_str()); }
+
+PauliStrSum createPauliStrSumFromReversedFile(const char* fn) {
+    return call(__func__, [&] { return fromFile(fn, Form::reversed); });
+}
+
+PauliStrSum createPauliStrSumFromReversedFile(std::string fn) { return createPauliStrSumFromReversedFile(fn.c_str()); }
+
+PauliStrSum createPauliStrSumFromIndexedFile(const char* fn) {
+    return call(__func__, [&] { return fromFile(fn, Form::indexed); });
+}
+
+PauliStrSum createPauliStrSumFromIndexedFile(std::string fn) { return createPauliStrSumFromIndexedFile(fn.c_str()); }
+
+void destroyPauliStrSum(PauliStrSum sum) {
+    call(__func__, [&] { destroyObject(sum); });
+}
+
+void sortPauliStrSumLexicographic(PauliStrSum sum) {
+    call(__func__, [&] {
+        sortTerms(sum, [](const Term& term) { return std::pair(term.string.highPaulis, term.string.lowPaulis); });
+    });
+}
+
+void sortPauliStrSumMagnitude(PauliStrSum sum) {
+    call(__func__, [&] { sortTerms(sum, [](const Term& term) { return -std::abs(term.coeff); }); });
+}

@@ -1,0 +1,133 @@
+#include "quest/include/trotterisation.h"
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/objects/pauli_sums.hpp"
+#include "api/validation/arguments.hpp"
+#include "api/validation/operators.hpp"
+#include "api/validation/qubits.hpp"
+#include "api/validation/registers.hpp"
+#include "core/operations/trotter.hpp"
+
+using namespace quest;
+using namespace quest::api;
+
+namespace {
+
+using trotter::Formula;
+
+enum class Coefficients : std::uint8_t { real, complex };
+
+std::vector<PauliTerm> checkedTerms(const Register& target, const PauliStrSum& sum, Coefficients allowed) {
+    std::vector<PauliTerm> terms = termsOf(sum, target.numQubits());
+    for (const PauliTerm& term : terms) checkFinite(term.weight, "coefficient of a term");
+    if (allowed == Coefficients::real) checkHermitian(sum);
+    return terms;
+}
+
+void checkFormula(Formula formula, Complex angle) {
+    checkFinite(angle, "angle or time");
+    insist(formula.order == 1 || (formula.order > 0 && formula.order % 2 == 0),
+           "The Trotter order is {}. Make it 1, or positive and even.", formula.order);
+    require(formula.numRepetitions >= 1, "The number of repetitions is {}. Make it at least 1.",
+            formula.numRepetitions);
+}
+
+/// Approximates exp(i angle sum).
+void exponentiate(const Qureg& qureg, ControlList given, const PauliStrSum& sum, Complex angle, Formula formula,
+                  Coefficients allowed = Coefficients::real) {
+    const Locked target(qureg);
+    const std::vector<PauliTerm> terms = checkedTerms(*target, sum, allowed);
+    const PauliMasks all = unionOf(terms);
+    const Controls controls = checkControls(*target, given, all.x | all.z);
+    checkFormula(formula, angle);
+    target->fuse([&] {
+        trotter::expand(terms, angle, formula, controls, [&](Operation factor) { target->apply(std::move(factor)); });
+    });
+}
+
+std::vector<trotter::Jump> checkedJumps(const Register& target, const qreal* damps, const PauliStrSum* jumps,
+                                        int count) {
+    insist(count >= 0, "The number of jump operators is {}. Make it at least 0.", count);
+    std::vector<trotter::Jump> checked;
+    checked.reserve(std::min(count, maxIndexBits));
+    for (int k = 0; k < count; k++)
+        checked.push_back({0, checkedTerms(target, nonNull(jumps, "jumps")[k], Coefficients::complex)});
+    for (int k = 0; k < count; k++) {
+        const Real rate = checked[k].rate = nonNull(damps, "damps")[k];
+        checkFinite(rate, "damping rate");
+        checkProperty("A damping rate is negative", [&] { return rate >= -validation::epsilon(); });
+    }
+    return checked;
+}
+
+}  // namespace
+
+void applyTrotterizedPauliStrSumGadget(Qureg qureg, PauliStrSum sum, qreal angle, int order, int reps,
+                                       bool permuteTerms) {
+    call(__func__, [&] { exponentiate(qureg, {}, sum, angle, {order, reps, permuteTerms}); });
+}
+
+void applyTrotterizedControlledPauliStrSumGadget(Qureg qureg, int control, PauliStrSum sum, qreal angle, int order,
+                                                 int reps, bool permuteTerms) {
+    call(__func__, [&] { exponentiate(qureg, {&control, nullptr, 1}, sum, angle, {order, reps, permuteTerms}); });
+}
+
+void applyTrotterizedMultiControlledPauliStrSumGadget(Qureg qureg, int* controls, int numControls, PauliStrSum sum,
+                                                      qreal angle, int order, int reps, bool permuteTerms) {
+    call(__func__,
+         [&] { exponentiate(qureg, {controls, nullptr, numControls}, sum, angle, {order, reps, permuteTerms}); });
+}
+
+void applyTrotterizedMultiControlledPauliStrSumGadget(Qureg qureg, std::vector<int> controls, PauliStrSum sum,
+                                                      qreal angle, int order, int reps, bool permuteTerms) {
+    applyTrotterizedMultiControlledPauliStrSumGadget(qureg, controls.data(), lengthOf(controls), sum, angle, order,
+                                                     reps, permuteTerms);
+}
+
+void applyTrotterizedMultiStateControlledPauliStrSumGadget(Qureg qureg, int* controls, int* states, int numControls,
+                                                           PauliStrSum sum, qreal angle, int order, int reps,
+                                                           bool permuteTerms) {
+    call(__func__,
+         [&] { exponentiate(qureg, {controls, states, numControls}, sum, angle, {order, reps, permuteTerms}); });
+}
+
+void applyTrotterizedMultiStateControlledPauliStrSumGadget(Qureg qureg, std::vector<int> controls,
+                                                           std::vector<int> states, PauliStrSum sum, qreal angle,
+                                                           int order, int reps, bool permuteTerms) {
+    if (lengthsAgree(__func__, controls.size(), states.size(), "controls and states"))
+        applyTrotterizedMultiStateControlledPauliStrSumGadget(qureg, controls.data(), states.data(), lengthOf(controls),
+                                                              sum, angle, order, reps, permuteTerms);
+}
+
+void applyTrotterizedNonUnitaryPauliStrSumGadget(Qureg qureg, PauliStrSum sum, qcomp angle, int order, int reps,
+                                                 bool permuteTerms) {
+    call(__func__, [&] { exponentiate(qureg, {}, sum, angle, {order, reps, permuteTerms}, Coefficients::complex); });
+}
+
+void applyTrotterizedUnitaryTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal time, int order, int reps,
+                                          bool permuteTerms) {
+    call(__func__, [&] { exponentiate(qureg, {}, hamil, -time, {order, reps, permuteTerms}); });
+}
+
+void applyTrotterizedImaginaryTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal tau, int order, int reps,
+                                            bool permuteTerms) {
+    call(__func__, [&] { exponentiate(qureg, {}, hamil, {0, tau}, {order, reps, permuteTerms}); });
+}
+
+void applyTrotterizedNoisyTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal* damps, PauliStrSum* jumps, int numJumps,
+                                        qreal time, int order, int reps, bool permuteTerms) {
+    call(__func__, [&] {
+        const Locked density(qureg);
+        checkDensityMatrix(*density);
+        const std::vector<PauliTerm> terms = checkedTerms(*density, hamil, Coefficients::real);
+        const Formula formula{order, reps, permuteTerms};
+        checkFormula(formula, time);
+        const std::vector<PauliTerm> generator =
+            trotter::lindbladian(terms, checkedJumps(*density, damps, jumps, numJumps), qureg.numQubits);
+        density->fuse([&] {
+            trotter::expand(generator, {0, -time}, formula, {},
+                            [&](Operation factor) { density->applyToVector(std::move(factor)); });
+        });
+    });
+}

@@ -1,0 +1,36 @@
+/** @file
+ * Checks of a register's kind, of two registers against each other, and of values computed from a state.
+ */
+#pragma once
+
+#include "core/state/amplitudes.hpp"
+
+namespace quest::api {
+
+void checkStateVector(const Register& target);
+void checkDensityMatrix(const Register& target);
+
+void checkSameSize(const Register& a, const Register& b);
+void checkSameDevice(const Register& a, const Register& b);
+
+/// Size and kind.
+void checkSameShape(const Register& a, const Register& b);
+
+/// Size, kind and device.
+void checkSameLayout(const Register& a, const Register& b);
+
+void checkBlock(const Register& density, const state::Block& block);
+
+/// Which qubits a partial trace's list names.
+enum class Listed : std::uint8_t { tracedOut, retained };
+
+/// The qubits to trace out: at least one, and not all.
+Mask checkTrace(const Register& density, const int* qubits, int count, Listed listed);
+
+/// The validation epsilon for what is computed from this state. A register of floats has at least a float's default.
+Real epsilonFor(const Register& source);
+
+/// The real part of a value that must be real, to within 100 times `epsilon`.
+Real realPartOf(Complex value, Real epsilon, const char* name);
+
+}  // namespace quest::api

@@ -1,0 +1,173 @@
+#include "core/checkpoint/checkpoint.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/environment/environment.hpp"
+#include "core/files/atomic_file.hpp"
+#include "core/files/input_file.hpp"
+#include "core/state/amplitudes.hpp"
+#include "core/validation/checks.hpp"
+
+namespace quest::checkpoint {
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the format is little-endian, and is written from memory");
+
+using Checksum = std::uint64_t;
+
+constexpr std::array<char, 8> signature{'W', 'Q', 'U', 'E', 'S', 'T', 'C', 'P'};
+constexpr std::uint32_t currentVersion = 1;
+constexpr Index maxChunkAmps = Index{1} << 16;
+constexpr std::uint64_t maxBits = 56;
+
+struct Header {
+    std::array<char, 8> magic = signature;
+    std::uint32_t version = currentVersion;
+    std::uint32_t numQubits = 0;
+    std::uint32_t isDensityMatrix = 0;
+    std::uint32_t bytesPerReal = 0;
+    Checksum checksum = 0;
+
+    [[nodiscard]] Checksum computeChecksum() const { return XXH3_64bits(this, offsetof(Header, checksum)); }
+    [[nodiscard]] std::uint64_t numBits() const { return std::uint64_t{numQubits} * (isDensityMatrix + 1); }
+};
+static_assert(sizeof(Header) == 32);
+
+/// A long double as a sum of two doubles, since its own layout differs between machines and has undefined padding.
+struct DoublePair {
+    double leading = 0;
+    double trailing = 0;
+
+    DoublePair() = default;
+    explicit DoublePair(long double value)
+        : leading(static_cast<double>(value)),
+          trailing(std::isfinite(leading) ? static_cast<double>(value - leading) : 0) {}
+
+    explicit operator NativeReal() const {
+        // Adding a zero would lose the sign of -0.
+        return static_cast<NativeReal>(trailing == 0 ? leading : static_cast<long double>(leading) + trailing);
+    }
+};
+
+/// Seeding by position detects moved chunks, and summing lets chunks be checked in any order.
+template <typename Stored>
+Checksum checksumOf(const std::vector<Stored>& chunk, Index position) {
+    return XXH3_64bits_withSeed(chunk.data(), chunk.size() * sizeof(Stored), position);
+}
+
+template <typename Held, typename Stored = Held>
+void saveAs(Register& source, files::AtomicFile& file) {
+    Header header;
+    header.numQubits = source.numQubits();
+    header.isDensityMatrix = source.isDensityMatrix() ? 1 : 0;
+    header.bytesPerReal = sizeof(Stored);
+    Checksum total = header.checksum = header.computeChecksum();
+    file.write(&header, sizeof header);
+
+    const Index size = std::min(source.numAmps(), maxChunkAmps);
+    std::vector<std::complex<Held>> amplitudes(size);
+    std::vector<Stored> chunk(2 * size);
+    for (Index start = 0; start < source.numAmps(); start += size) {
+        state::readAmplitudes(source, start, size, amplitudes.data());
+        for (Index k = 0; k < size; k++) {
+            chunk[2 * k] = Stored(amplitudes[k].real());
+            chunk[2 * k + 1] = Stored(amplitudes[k].imag());
+        }
+        total += checksumOf(chunk, start / size);
+        file.write(chunk.data(), chunk.size() * sizeof(Stored));
+    }
+    file.write(&total, sizeof total);
+}
+
+class Loader {
+public:
+    explicit Loader(const std::string& path) : path_(path), file_(path) {}
+
+    std::unique_ptr<Register> load() {
+        readHeader();
+        auto target = std::make_unique<Register>(
+            environment::deploy(static_cast<int>(header_.numQubits), header_.isDensityMatrix == 1));
+        const Checksum total = header_.bytesPerReal == sizeof(float)    ? readAmplitudes<float>(*target)
+                               : header_.bytesPerReal == sizeof(double) ? readAmplitudes<double>(*target)
+                                                                        : readAmplitudes<DoublePair>(*target);
+        Checksum recorded = 0;
+        read(&recorded, sizeof recorded);
+        checkIntact(recorded == total, "its amplitudes do not match their checksum");
+        return target;
+    }
+
+private:
+    void checkIntact(bool condition, std::string_view fault) const {
+        insist(condition, "The checkpoint '{}' is damaged: {}. Load another copy.", path_, fault);
+    }
+
+    void read(void* data, std::size_t bytes) { checkIntact(file_.read(data, bytes) == bytes, "it is cut short"); }
+
+    void readHeader() {
+        header_.magic = {};
+        const std::size_t numRead = file_.read(&header_, sizeof header_);
+        insist(header_.magic == signature, "'{}' is not a checkpoint. Give a file that saveQuregToFile wrote.", path_);
+        checkIntact(numRead == sizeof header_, "it is cut short");
+        checkIntact(header_.checksum == header_.computeChecksum(), "its header does not match its checksum");
+        insist(header_.version == currentVersion,
+               "The checkpoint '{}' has format version {}, but this library reads version {}. Use a newer library.",
+               path_, header_.version, currentVersion);
+
+        const std::size_t width = header_.bytesPerReal;
+        checkIntact(header_.numQubits >= 1 && header_.isDensityMatrix <= 1 && header_.numBits() <= maxBits &&
+                        (width == sizeof(float) || width == sizeof(double) || width == sizeof(DoublePair)),
+                    "its header describes no register");
+        const std::size_t expected = sizeof header_ + (2 * width << header_.numBits()) + sizeof(Checksum);
+        const std::size_t actual = file_.size().value_or(expected);
+        checkIntact(actual == expected, fmt::format("it has {} bytes, but should have {}", actual, expected));
+    }
+
+    template <typename Stored>
+    Checksum readAmplitudes(Register& target) {
+        Checksum total = header_.checksum;
+        const Index size = std::min(target.numAmps(), maxChunkAmps);
+        std::vector<Stored> chunk(2 * size);
+        std::vector<NativeComplex> amplitudes(size);
+        for (Index start = 0; start < target.numAmps(); start += size) {
+            read(chunk.data(), chunk.size() * sizeof(Stored));
+            total += checksumOf(chunk, start / size);
+            for (Index k = 0; k < size; k++) amplitudes[k] = {NativeReal(chunk[2 * k]), NativeReal(chunk[2 * k + 1])};
+            state::writeAmplitudes(target, start, size, amplitudes.data());
+        }
+        return total;
+    }
+
+    std::string path_;
+    files::InputFile file_;
+    Header header_;
+};
+
+}  // namespace
+
+void save(Register& source, const std::string& path) {
+    files::AtomicFile file(path);
+    switch (source.spec().precision) {
+        case Precision::single:
+            saveAs<float>(source, file);
+            break;
+        case Precision::twice:
+            saveAs<double>(source, file);
+            break;
+        case Precision::extended:
+            saveAs<long double, DoublePair>(source, file);
+            break;
+    }
+    file.commit();
+}
+
+std::unique_ptr<Register> load(const std::string& path) {
+    environment::requireLive();
+    return Loader(path).load();
+}
+
+}  // namespace quest::checkpoint

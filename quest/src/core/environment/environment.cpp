@@ -1,0 +1,102 @@
+#include "core/environment/environment.hpp"
+
+#include <atomic>
+#include <mutex>
+
+#include "core/backend/backends.hpp"
+#include "core/environment/variables.hpp"
+#include "core/random/generator.hpp"
+#include "core/settings/settings.hpp"
+#include "core/validation/checks.hpp"
+
+namespace quest::environment {
+
+namespace {
+
+enum class Phase : std::uint8_t { unborn, live, ended };
+
+std::atomic<Phase> phase{Phase::unborn};
+std::mutex starting;
+
+/// Never destroyed, so that a program may finalise from its own static destructors.
+const State* state = nullptr;
+
+void checkFlags(Request request) {
+    for (const auto& [name, flag] : {std::pair{"useDistrib", request.distribution},
+                                     {"useGpuAccel", request.gpu},
+                                     {"useMultithread", request.threads}})
+        require(flag >= automatic && flag <= 1, "{} is {}. Pass 1 to demand it, 0 to decline it, or -1 for automatic.",
+                name, flag);
+    insist(request.distribution != 1, "Distribution was demanded, but this build has no MPI. Pass 0 or -1.");
+}
+
+std::string whyNoGpu(int flag) {
+    if (flag == 0) return "the program declined it";
+    std::string reason = gpu::whyUnavailable().value_or("");
+    insist(flag != 1 || reason.empty(), "A GPU was demanded, but none can be used: {}", reason);
+    return reason;
+}
+
+bool resolve(int flag, bool isOffered, Index numBits, Setting threshold) {
+    return isOffered && (flag == automatic ? numBits >= settings::get(threshold) : flag != 0);
+}
+
+}  // namespace
+
+void start(Request request, bool userOwnsMpi) {
+    const std::scoped_lock lock(starting);
+    insist(phase != Phase::live, "The QuEST environment is already initialised. Initialise it once.");
+    insist(phase != Phase::ended, "The QuEST environment was finalised, and a process cannot initialise it again.");
+
+    State fresh;
+    fresh.isMpiUserOwned = userOwnsMpi;
+    fresh.isGpuSharingEnabled = readGpuSharing();
+    fresh.defaultEpsilon = readDefaultEpsilon();
+    checkFlags(request);
+    insist(request.threads != 1 || QUEST_COMPILE_OMP != 0,
+           "Threads were demanded, but this build has no OpenMP. Pass 0 or -1, or rebuild with QUEST_ENABLE_OMP.");
+
+    fresh.whyNoGpu = whyNoGpu(request.gpu);
+    fresh.isGpuAccelerated = fresh.whyNoGpu.empty();
+    settings::BlockLimits limits;
+    if (fresh.isGpuAccelerated) limits = {gpu::device().warpSize, gpu::device().maxThreadsPerBlock};
+    settings::readVariables(limits);
+    fresh.isMultithreaded = request.threads == automatic ? cpu::numThreads() > 1 : request.threads == 1;
+
+    validation::setEpsilon(fresh.defaultEpsilon);
+    generator::seedFromEntropy();
+    state = new State(std::move(fresh));
+    phase = Phase::live;
+}
+
+void stop() {
+    requireLive();
+    gpu::releaseScratch();
+    phase = Phase::ended;
+}
+
+bool isLive() { return phase == Phase::live; }
+
+const State& current() {
+    const Phase now = phase;
+    insist(now != Phase::unborn, "The QuEST environment is not initialised. Call initQuESTEnv first.");
+    insist(now != Phase::ended, "The QuEST environment was finalised. Call finalizeQuESTEnv last.");
+    return *state;
+}
+
+RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request, Precision precision) {
+    const State& offered = current();
+    insist(numQubits >= 1, "The number of qubits is {}. Make it at least 1.", numQubits);
+    checkFlags(request);
+    insist(request.gpu != 1 || offered.isGpuAccelerated, "A GPU was demanded, but the environment uses none: {}",
+           offered.whyNoGpu);
+    insist(request.threads != 1 || offered.isMultithreaded,
+           "Threads were demanded, but the environment is not multithreaded. Pass 0 or -1.");
+
+    const Index numBits = Index{numQubits} * (isDensityMatrix ? 2 : 1);
+    const bool usesGpu = resolve(request.gpu, offered.isGpuAccelerated, numBits, Setting::minQubitsForGpu);
+    return {numQubits, isDensityMatrix, precision, usesGpu ? Device::gpu : Device::cpu,
+            resolve(request.threads, offered.isMultithreaded, numBits, Setting::minQubitsForThreads)};
+}
+
+}  // namespace quest::environment

@@ -1,0 +1,32 @@
+/** @file
+ * Trotter-Suzuki product formulas. The order of the factors is QuEST's, since it fixes the approximation's error.
+ */
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/state/operands.hpp"
+
+namespace quest::trotter {
+
+struct Formula {
+    int order = 1;  ///< 1, or even.
+    int numRepetitions = 1;
+    bool shufflesTerms = false;  ///< Before each repetition, with the seeded generator.
+};
+
+/// Calls `emit` with each factor of an approximation to exp(i angle H), in order of application.
+void expand(std::span<const PauliTerm> hamiltonian, Complex angle, Formula formula, Controls controls,
+            const std::function<void(Operation)>& emit);
+
+struct Jump {
+    Real rate = 0;
+    std::vector<PauliTerm> terms;
+};
+
+/// The generator of the Lindblad equation, on the row and column qubits of a density matrix. No terms are merged.
+/// Throws InputError if it would not fit in memory.
+std::vector<PauliTerm> lindbladian(std::span<const PauliTerm> hamiltonian, std::span<const Jump> jumps, int numQubits);
+
+}  // namespace quest::trotter

@@ -1,0 +1,53 @@
+/** @file
+ * A cursor over one line of a Pauli sum's text, which knows its separators and coefficients.
+ */
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/state/operands.hpp"
+
+namespace quest::paulis {
+
+/// What is wrong with a text. `where` points into it.
+struct Fault {
+    const char* where;
+    std::string cause;
+};
+
+/// Every method that reads throws Fault.
+class LineReader {
+public:
+    explicit LineReader(std::string_view line) : rest_(line) {}
+
+    [[nodiscard]] bool atEnd() const { return rest_.empty(); }
+    [[nodiscard]] char peek() const { return atEnd() ? '\0' : rest_.front(); }
+    [[nodiscard]] bool atDigit() const { return peek() >= '0' && peek() <= '9'; }
+    [[nodiscard]] bool atSign() const { return LineReader(*this).takeSign().has_value(); }
+    [[nodiscard]] const char* position() const { return rest_.data(); }
+
+    void advance() { rest_.remove_prefix(1); }
+    bool take(std::string_view text);
+
+    /// Skips blanks, commas, semicolons and quotes, and says whether there were any.
+    bool skipSeparators();
+
+    /// Such as `-1.5e-3`, `2j`, `1 + 2i` or `(0.5+0j)`.
+    Complex coefficient();
+
+    /// Throws a Fault that says what was expected, and what is here instead.
+    [[noreturn]] void expected(std::string_view what) const;
+
+private:
+    bool takeAnyOf(std::string_view characters);
+    void skipBlanks();
+    std::optional<Real> takeSign();
+    std::optional<Real> takeUnsigned();
+    std::optional<Real> takeImaginaryPart();
+
+    std::string_view rest_;
+};
+
+}  // namespace quest::paulis

@@ -1,0 +1,110 @@
+#include "core/reports/environment_report.hpp"
+
+#include <thread>
+
+#include "core/backend/backends.hpp"
+#include "core/environment/environment.hpp"
+#include "core/registers/capacity.hpp"
+#include "core/reports/layout.hpp"
+#include "core/settings/settings.hpp"
+#include "core/validation/checks.hpp"
+
+namespace quest::reports {
+
+namespace {
+
+using environment::State;
+using std::to_string;
+
+std::string flag(bool value) { return value ? "1" : "0"; }
+
+std::string memory(std::size_t bytes) { return formatBytes(static_cast<double>(bytes)); }
+
+std::string withSource(const settings::Entry& entry) { return fmt::format("{} ({})", entry.value, entry.source); }
+
+Fields precisionFields() {
+    return {{"qreal", nameOf(nativePrecision)},
+            {"bytesPerAmplitude", to_string(bytesPerAmplitude(nativePrecision))},
+            {"isValidationOn", flag(validation::isOn())},
+            {"validationEpsilon", Style().real(validation::epsilon())}};
+}
+
+Fields compilationFields() {
+    return {{"version", "WarpQuEST " WARPQUEST_VERSION_STRING},
+            {"apiVersion", QUEST_VERSION_STRING},
+            {"isOmpCompiled", to_string(QUEST_COMPILE_OMP)},
+            {"isGpuCompiled", to_string(QUEST_COMPILE_CUDA)},
+            {"isMpiCompiled", to_string(QUEST_COMPILE_MPI)}};
+}
+
+Fields deploymentFields(const State& state) {
+    return {{"isOmpEnabled", flag(state.isMultithreaded)},
+            {"isGpuEnabled", flag(state.isGpuAccelerated)},
+            {"isMpiEnabled", flag(false)}};
+}
+
+Fields cpuFields(const State& state) {
+    return {{"numCpuCores", to_string(std::thread::hardware_concurrency())},
+            {"cpuThreads", to_string(state.isMultithreaded ? cpu::numThreads() : 1)},
+            {"simdTarget", cpu::simdTarget()},
+            {"cpuMemory", memory(availableBytes(Device::cpu))}};
+}
+
+Fields gpuFields(const State& state) {
+    Fields fields{{"gpuPlatform", gpu::platform()},
+                  {"numGpuThreadsPerBlock", withSource(settings::describe(Setting::gpuThreadsPerBlock))}};
+    if (!state.isGpuAccelerated) {
+        fields.emplace_back("gpuStatus", "running on the CPU: " + state.whyNoGpu);
+        return fields;
+    }
+    const gpu::DeviceInfo& device = gpu::device();
+    fields.insert(fields.end(), {{"gpuName", fmt::format("{} ({})", device.name, device.architecture)},
+                                 {"numMultiprocessors", to_string(device.numMultiprocessors)},
+                                 {"warpSize", to_string(device.warpSize)},
+                                 {"maxThreadsPerBlock", to_string(device.maxThreadsPerBlock)},
+                                 {"sharedMemoryPerBlock", memory(device.maxSharedBytesPerBlock)},
+                                 {"hasDoubleTensorCores", flag(device.hasDoubleTensorCores)},
+                                 {"gpuMemory", memory(device.totalBytes)},
+                                 {"gpuMemoryFree", memory(gpu::freeBytes())},
+                                 {"gpuCache", memory(gpu::scratchBytes())}});
+    return fields;
+}
+
+Fields settingFields() {
+    Fields fields;
+    for (const settings::Entry& entry : settings::describeAll()) fields.emplace_back(entry.name, withSource(entry));
+    return fields;
+}
+
+std::string sizeSections(const State& state, bool isDensityMatrix) {
+    const auto limit = [&](Device device) {
+        return to_string(maxQubitsThatFit({.isDensityMatrix = isDensityMatrix, .device = device}));
+    };
+    const auto threshold = [&](bool isOffered, Setting setting) {
+        const Index numBits = settings::get(setting);
+        return isOffered ? to_string(isDensityMatrix ? (numBits + 1) / 2 : numBits) : "N/A";
+    };
+    const std::string kind = isDensityMatrix ? "density matrix" : "statevector";
+    return section(kind + " limits", {{"maxQubitsForCpu", limit(Device::cpu)},
+                                      {"maxQubitsForGpu", state.isGpuAccelerated ? limit(Device::gpu) : "N/A"}}) +
+           section(kind + " autodeployment",
+                   {{"minQubitsForThreads", threshold(state.isMultithreaded, Setting::minQubitsForThreads)},
+                    {"minQubitsForGpu", threshold(state.isGpuAccelerated, Setting::minQubitsForGpu)}});
+}
+
+}  // namespace
+
+std::string describeEnvironment() {
+    const State& state = environment::current();
+    return "QuEST execution environment:\n" + section("precision", precisionFields()) +
+           section("compilation", compilationFields()) + section("deployment", deploymentFields(state)) +
+           section("cpu", cpuFields(state)) + section("gpu", gpuFields(state)) +
+           section("distribution", {{"numMpiNodes", "1"}, {"isGpuSharingEnabled", flag(state.isGpuSharingEnabled)}}) +
+           section("settings", settingFields()) + sizeSections(state, false) + sizeSections(state, true);
+}
+
+const char* nameOf(Precision precision) {
+    return precision == Precision::single ? "float" : precision == Precision::twice ? "double" : "long double";
+}
+
+}  // namespace quest::reports
