@@ -6,7 +6,7 @@ execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${headers} OUTPUT_VARIABLE decla
 execute_process(COMMAND ${NM} --dynamic --defined-only --demangle ${LIBRARY}
     OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[0-9a-f]+ [A-Za-z] [^[(\n]+" symbols "${listing}")
-list(TRANSFORM symbols REPLACE "^[0-9a-f]+ [A-Za-z] " "")
+list(TRANSFORM symbols REPLACE "^[0-9a-f]+ [A-Za-z] (modeflag::)?" "")
 list(REMOVE_DUPLICATES symbols)
 
 if(NOT "initQuESTEnv" IN_LIST symbols)
