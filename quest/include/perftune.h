@@ -8,7 +8,9 @@
 #ifndef QUEST_PERFTUNE_H
 #define QUEST_PERFTUNE_H
 
+#include "quest/include/coherence.h"
 #include "quest/include/linkage.h"
+#include "quest/include/profiling.h"
 #include "quest/include/types.h"
 
 /// The numeric value of a setting that the library is left to choose.

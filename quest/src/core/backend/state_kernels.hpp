@@ -7,9 +7,11 @@
  */
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/backend/operands.hpp"
+#include "core/backend/pending_sum.hpp"
 #include "core/backend/store.hpp"
 
 namespace quest {
@@ -57,6 +59,19 @@ public:
     /// <psi|sum|psi>, and Tr(sum rho) where the element at flat index j is stored at routes(j).
     virtual Complex expectPauliSum(const std::vector<PauliTerm>& terms) = 0;
     virtual Complex tracePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) = 0;
+
+    /// As sumPopulations with no bit kept, and as the two above, but without waiting for the device where that is
+    /// possible.
+    virtual std::unique_ptr<PendingSum> startSumPopulations(const Populations& populations, Domain domain) {
+        return std::make_unique<ReadySum>(sumPopulations(populations, domain, 0)[0]);
+    }
+    virtual std::unique_ptr<PendingSum> startExpectPauliSum(const std::vector<PauliTerm>& terms) {
+        return std::make_unique<ReadySum>(expectPauliSum(terms));
+    }
+    virtual std::unique_ptr<PendingSum> startTracePauliSum(const std::vector<PauliTerm>& terms,
+                                                           const BitRoutes& routes) {
+        return std::make_unique<ReadySum>(tracePauliSum(terms, routes));
+    }
 
     /// <this|other>, sum |this - other|^2, and <pure|rho|pure>.
     virtual Complex innerProduct(const void* other) = 0;

@@ -1,39 +1,135 @@
-#include "core/launch/launch.hpp"
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
 #include <mutex>
-#include <vector>
+#include <stdexcept>
+
+#include "core/launch/events.hpp"
+#include "core/reports/output.hpp"
+#include "core/validation/checks.hpp"
 
 namespace quest {
 
 namespace {
 
-std::mutex observersMutex;
-std::vector<Observer*> observers;
+/// In order of addition, then nulls.
+using Observers = std::array<Observer*, detail::ObservedLaunch::maxObservers>;
+
+/// The shallowest limit among Kokkos's tools.
+constexpr int maxRegionDepth = 500;
+
+constinit std::mutex mutex;
+constinit Observers observers{};
+constinit int regionDepth = 0;
+constinit std::atomic<std::int64_t> latencyMicroseconds{0};
+
+/// Needs the mutex.
+void openOrCloseDoor() { detail::isObserved = observers[0] != nullptr || latencyMicroseconds > 0; }
+
+Observers currentObservers() {
+    const std::scoped_lock lock(mutex);
+    return observers;
+}
+
+template <typename Tell>
+void tellListeners(const Tell& tell) {
+    if (!detail::isObserved.load(std::memory_order_relaxed)) return;
+    for (Observer* observer : currentObservers())
+        if (auto* listener = dynamic_cast<Listener*>(observer)) tell(*listener);
+}
+
+/// Sleeping would overshoot by tens of microseconds.
+void simulateLatency() {
+    const std::chrono::microseconds latency{latencyMicroseconds.load(std::memory_order_relaxed)};
+    if (latency.count() == 0) return;
+    static std::atomic<bool> hasWarned{false};
+    if (!hasWarned.load(std::memory_order_relaxed) && !hasWarned.exchange(true))
+        reports::warn(fmt::format("Kernels are delayed on purpose, since QUEST_SIMULATED_LAUNCH_LATENCY_US is {}.",
+                                  latency.count()));
+    const auto end = std::chrono::steady_clock::now() + latency;
+    while (std::chrono::steady_clock::now() < end) {
+    }
+}
 
 }  // namespace
 
 std::atomic<bool> detail::isObserved{false};
 
 void addObserver(Observer& observer) {
-    const std::scoped_lock lock(observersMutex);
-    observers.push_back(&observer);
-    detail::isObserved = true;
+    const std::scoped_lock lock(mutex);
+    auto* const vacancy = std::ranges::find(observers, nullptr);
+    if (vacancy == observers.end()) throw std::logic_error("too many observers");
+    *vacancy = &observer;
+    openOrCloseDoor();
 }
 
 void removeObserver(Observer& observer) {
-    const std::scoped_lock lock(observersMutex);
-    std::erase(observers, &observer);
-    detail::isObserved = !observers.empty();
+    const std::scoped_lock lock(mutex);
+    std::fill(std::remove(observers.begin(), observers.end(), &observer), observers.end(), nullptr);
+    openOrCloseDoor();
 }
 
-detail::ObservedLaunch::ObservedLaunch(const Launch& launch) : launch_(launch) {
-    const std::scoped_lock lock(observersMutex);
-    for (Observer* observer : observers) observer->begin(launch_);
+void setSimulatedLatency(std::int64_t microseconds) {
+    const std::scoped_lock lock(mutex);
+    latencyMicroseconds = microseconds;
+    openOrCloseDoor();
 }
 
-detail::ObservedLaunch::~ObservedLaunch() {
-    const std::scoped_lock lock(observersMutex);
-    for (auto observer = observers.rbegin(); observer != observers.rend(); ++observer) (*observer)->end(launch_);
+detail::ObservedLaunch::ObservedLaunch(const Launch& launch) : launch_(launch), observers_(currentObservers()) {
+    if (isKernel(launch.kernel.pattern)) simulateLatency();
+    try {
+        for (; numBegun_ < maxObservers && observers_[numBegun_] != nullptr; numBegun_++)
+            observers_[numBegun_]->begin(launch_);
+    } catch (...) {
+        endAll();
+        throw;
+    }
+}
+
+void detail::ObservedLaunch::endAll() noexcept {
+    while (numBegun_ > 0) observers_[--numBegun_]->end(launch_);
+}
+
+bool events::hasListeners() {
+    bool found = false;
+    tellListeners([&](Listener& /*listener*/) { found = true; });
+    return found;
+}
+
+void events::pushRegion(const std::string& name) {
+    {
+        const std::scoped_lock lock(mutex);
+        insist(regionDepth < maxRegionDepth, "{} regions are open already. Pop each region that is pushed.",
+               regionDepth);
+        regionDepth++;
+    }
+    tellListeners([&](Listener& listener) { listener.pushRegion(name); });
+}
+
+void events::popRegion() {
+    {
+        const std::scoped_lock lock(mutex);
+        insist(regionDepth > 0, "No region is open. Pop each region once, after pushing it.");
+        regionDepth--;
+    }
+    tellListeners([](Listener& listener) { listener.popRegion(); });
+}
+
+void events::allocated(const Allocation& allocation) {
+    if (allocation.address != nullptr) tellListeners([&](Listener& listener) { listener.allocated(allocation); });
+}
+
+void events::freeing(const void* address) noexcept {
+    tellListeners([&](Listener& listener) { listener.freeing(address); });
+}
+
+void events::marked(const void* address, Device side) {
+    tellListeners([&](Listener& listener) { listener.marked(address, side); });
+}
+
+void events::synced(const void* address, Device side) {
+    tellListeners([&](Listener& listener) { listener.synced(address, side); });
 }
 
 }  // namespace quest

@@ -91,6 +91,7 @@ struct Operation {
     Controls controls;
     PauliMasks string;
     std::vector<Complex> elements;
+    int numGates = 1;  ///< How many of the user's gates it stands for, as profiles count them.
 
     static Operation dense(Targets targets, std::vector<Complex> matrix, Controls controls = {});
     static Operation diagonal(Targets targets, std::vector<Complex> diagonal, Controls controls = {});

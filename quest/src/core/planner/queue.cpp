@@ -1,5 +1,6 @@
 #include "core/planner/queue.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/operations/matrix.hpp"
@@ -9,6 +10,9 @@ namespace quest {
 namespace {
 
 using Kind = Operation::Kind;
+
+/// Gates can merge without end. A few counts of this size add up without overflow.
+constexpr int maxCountedGates = 1 << 28;
 
 Operation flip(int target, Controls controls) { return Operation::dense({target}, {0, 1, 1, 0}, controls); }
 
@@ -22,6 +26,11 @@ Operation asMatrix(Operation operation) {
     return result;
 }
 
+void replace(Operation& host, Operation merged, int numAddedGates) {
+    merged.numGates = static_cast<int>(std::min<Index>(Index{host.numGates} + numAddedGates, maxCountedGates));
+    host = std::move(merged);
+}
+
 bool isBareString(const Operation& operation) { return operation.elements[0] == Complex(0); }
 
 }  // namespace
@@ -31,6 +40,7 @@ bool Queue::accepts(const Operation& operation) {
 }
 
 void Queue::push(Operation operation) {
+    uncountedGates_ = operation.numGates;
     if (operation.kind == Kind::pauli) {
         pushPauli(std::move(operation));
     } else if (operation.kind == Kind::swap) {
@@ -63,6 +73,7 @@ void Queue::pushPauli(Operation operation) {
 }
 
 void Queue::pushSimple(Operation operation) {
+    operation.numGates = std::exchange(uncountedGates_, 0);
     const Mask support = operation.support();
     const int width = countBits(support);
     if ((width == 1 && mergeOnOneQubit(operation)) || (width == 2 && mergeOnPair(operation))) return;
@@ -89,7 +100,7 @@ bool Queue::mergeOnOneQubit(const Operation& operation) {
     BlockMatrix product(Targets::of(support));
     product.append(host);
     product.append(operation);
-    host = product.toOperation();
+    replace(host, product.toOperation(), operation.numGates);
     return true;
 }
 
@@ -115,9 +126,13 @@ bool Queue::mergeOnPair(const Operation& operation) {
     Operation merged = product.toOperation();
     if (!isSubset(merged.moves(), moved)) return false;
 
-    entries_[host].operation = std::move(merged);
-    for (const int entry : between)
-        if (entry != none) entries_[entry].isAbsorbed = true;
+    int numGates = operation.numGates;
+    for (const int entry : between) {
+        if (entry == none) continue;
+        entries_[entry].isAbsorbed = true;
+        numGates += entries_[entry].operation.numGates;
+    }
+    replace(entries_[host].operation, std::move(merged), numGates);
     latest_[qubits[0]] = latest_[qubits[1]] = host;
     absorbEarlierOneQubitGates(host);
     return true;
@@ -135,10 +150,11 @@ void Queue::absorbEarlierOneQubitGates(int host) {
         Entry& earlier = entries_[previous];
         product.append(earlier.operation);
         earlier.isAbsorbed = true;
+        entry.operation.numGates += earlier.operation.numGates;
         previous = earlier.previous[0];
     }
     product.append(entry.operation);
-    entry.operation = product.toOperation();
+    replace(entry.operation, product.toOperation(), 0);
 }
 
 std::vector<Operation> Queue::take() {

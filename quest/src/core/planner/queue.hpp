@@ -50,6 +50,7 @@ private:
     std::vector<Entry> entries_;
     std::array<int, maxIndexBits> latest_{};  ///< The last entry on each qubit.
     Index bytes_ = 0;
+    int uncountedGates_ = 0;  ///< Of the operation being pushed. The first of its parts takes them.
 };
 
 }  // namespace quest

@@ -59,7 +59,9 @@ void Register::apply(Operation operation) {
         return;
     }
     const auto applyToBothSides = [&] {
-        applyToVector(conjugated(shifted(operation, spec_.numQubits)));
+        Operation onColumns = conjugated(shifted(operation, spec_.numQubits));
+        onColumns.numGates = 0;
+        applyToVector(std::move(onColumns));
         applyToVector(std::move(operation));
     };
     if (spec_.numVectorQubits() >= minBitsToFuseBothSides)
@@ -69,6 +71,7 @@ void Register::apply(Operation operation) {
 }
 
 void Register::applyToVector(Operation operation) {
+    willChange();
     if (parts_->defers())
         parts_->engine.defer(std::move(operation));
     else
@@ -106,6 +109,7 @@ Store& Register::ordered() {
 }
 
 Store& Register::overwritten() {
+    willChange();
     parts_->engine.forget();
     return *parts_->store;
 }

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "core/backend/store.hpp"
+#include "core/registers/marks.hpp"
 
 namespace quest {
 
@@ -73,10 +74,16 @@ public:
     void copyToHost(Index start, Index count);
     void copyToDevice(Index start, Index count);
 
+    [[nodiscard]] Marks& marks() { return marks_; }
+
+    /// Call before writing through flushed() or ordered(). Throws InputError if the host's copy is marked as newer.
+    void willChange() { marks_.modify(Device::gpu); }
+
 private:
     struct Parts;
 
     RegisterSpec spec_;
+    Marks marks_;
     std::unique_ptr<Parts> parts_;
 };
 

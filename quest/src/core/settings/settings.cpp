@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/base/errors.hpp"
+#include "core/launch/events.hpp"
 #include "core/settings/values.hpp"
 #include "quest/include/config.h"
 
@@ -53,7 +54,11 @@ Resolved resolve(Setting setting) {
     return {rowOf(setting).compiled, "compiled"};
 }
 
-void publish(Setting setting) { current[indexOf(setting)].store(resolve(setting).value, std::memory_order_relaxed); }
+void publish(Setting setting) {
+    const std::int64_t value = resolve(setting).value;
+    current[indexOf(setting)].store(value, std::memory_order_relaxed);
+    if (setting == Setting::simulatedLatency) setSimulatedLatency(value);
+}
 
 Rule ruleOf(Setting setting) {
     const std::scoped_lock lock(sources.mutex);

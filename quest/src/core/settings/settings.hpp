@@ -24,6 +24,7 @@ enum class Setting : std::uint8_t {
     queueBytes,
     minQubitsForThreads,
     minQubitsForGpu,
+    simulatedLatency,
 };
 
 /// The value of a setting that the library is left to choose.
