@@ -14,7 +14,8 @@ set(references
 
 function(expect_probe reference digits)
     string(REPEAT "[0-9]" ${digits} kept)
-    string(REGEX REPLACE "^[a-z]+|(\\.${kept})[0-9]*" "\\1[0-9]*" pattern "${reference} ")
+    string(REGEX MATCH " .*" amplitude "${reference} ")
+    string(REGEX REPLACE "(\\.${kept})[0-9]*" "\\1[0-9]*" pattern "${amplitude}")
     expect(succeed "${pattern}" ${BENCH} --qubits 14 --runs 1 ${ARGN})
 endfunction()
 
