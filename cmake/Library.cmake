@@ -66,6 +66,12 @@ foreach(layer IN ITEMS core cpu gpu api circuit)
     list(APPEND quest_objects $<TARGET_OBJECTS:quest_${layer}>)
 endforeach()
 
+if(QUEST_ENABLE_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
+    # The portable tile kernel dispatches on an opcode, which nvcc would otherwise do by binary search.
+    file(GLOB interpreters ${quest_src}/gpu/kernels/register_pass_*.cu)
+    set_property(SOURCE ${interpreters} APPEND PROPERTY COMPILE_OPTIONS --jump-table-density=80)
+endif()
+
 # A fetched library is not installed, so its code becomes part of ours.
 foreach(library IN LISTS quest_embedded_libraries)
     list(APPEND quest_objects $<TARGET_OBJECTS:${library}>)

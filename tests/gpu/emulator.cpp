@@ -14,6 +14,7 @@ public:
     explicit Block(Emulation& emulation) : emulation_(emulation) {}
 
     void load(const TileLayout& layout, Mask first) {
+        tileBits_ = layout.bits;
         const T poison = std::numeric_limits<T>::quiet_NaN();
         tile_.assign(powerOfTwo(layout.numBits), {poison, poison});
         forEachSpot(layout, [&](const TileSpot& spot) {
@@ -43,6 +44,8 @@ public:
         for (unsigned number = 0; number < tile_.size() >> numChunkBits; number++) {
             // A warp begins anywhere, and then counts up.
             chunk = number % 3 == 0 ? stage.chunk(number) : stage.chunkAfter(chunk, number);
+            if (stage.phases.firstRow != PhaseTables::none)
+                applyPhases(pass.phaseRows, stage, chunk, number, extractBits(first, ~tileBits_));
             multiply(pass.matrices.at(stage.matrixForTile(first) + chunk.matrix()), stage, chunk);
         }
         checkBanks(fragment::numLanes,
@@ -65,6 +68,20 @@ private:
         for (unsigned thread = 0; thread < std::min(numThreads, numBanks); thread++)
             used |= bit(offsetOf(thread) % numBanks);
         if (countBits(used) < static_cast<int>(std::min(numThreads, numBanks))) emulation_.numBankConflicts++;
+    }
+
+    void applyPhases(const std::vector<PhaseRow>& rows, const TensorStage& stage, ChunkWord chunk, unsigned number,
+                     Index tileNumber) {
+        for (unsigned lane = 0; lane < fragment::numLanes; lane++)
+            for (unsigned k = 0; k < fragment::chunkLength; k++) {
+                const fragment::Cell cell = fragment::ofInput(lane, k);
+                Amplitude<T>& amplitude =
+                    tile_.at((chunk.offset() ^ stage.offsetsOf(lane).input[k]) / sizeof(tile_[0]));
+                const auto multiplyBy = [&](unsigned row) { amplitude = amplitude * rows.at(row).factors[cell.row]; };
+                multiplyBy(stage.phases.rowOfColumn(cell.column));
+                multiplyBy(stage.phases.rowOfChunk(number));
+                stage.phases.forEachRowOfTile(tileNumber, tile_.size() >> numChunkBits, multiplyBy);
+            }
     }
 
     /// What a warp's mma instructions do between them.
@@ -95,6 +112,7 @@ private:
     }
 
     Emulation& emulation_;
+    Mask tileBits_ = 0;
     std::vector<Amplitude<T>> tile_;
     std::vector<Amplitude<T>> data_;
 };

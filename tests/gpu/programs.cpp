@@ -109,6 +109,24 @@ TEST_CASE("phases between all pairs of qubits are gathered without loss") {
     requireRuns(pass, random.vector(powerOfTwo(numBits)));
 }
 
+TEST_CASE("a Fourier transform takes one tensor stage for each four qubits", "[kernels]") {
+    const int numBits = 14;
+    Random random(9);
+    for (const int tileBits : {9, 12}) {
+        Pass pass = emptyPass(random, numBits, {tileBits, 3});
+        Mask done = lowBits(numBits) & ~pass.tile;
+        for (const int target : shuffled(random, pass.tile)) {
+            for (const int other : BitsOf(done))
+                pass.operations.push_back(
+                    Operation::diagonal({other, target}, {1, Real{0.9}, {0, 1}, std::polar(Real{1}, Real(other))}));
+            pass.operations.push_back(gates::hadamard(target));
+            done |= bit(target);
+        }
+        REQUIRE(gpu::planTensorStages(pass, true, 1).size() == 3);
+        REQUIRE(requireRuns(pass, random.vector(powerOfTwo(numBits))));
+    }
+}
+
 TEST_CASE("full tiles are moved and multiplied without bank conflicts") {
     Random random(5);
     const oracle::Vector amps = random.vector(1 << 13);

@@ -3,7 +3,7 @@
  */
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <span>
 
 #include "core/backend/backends.hpp"
 #include "gpu/kernels/kernels.hpp"
@@ -13,6 +13,18 @@
 namespace quest::gpu {
 
 namespace {
+
+/// Sends two lists to the device in one copy, since each costs it several microseconds.
+template <typename First, typename Second>
+std::pair<const First*, const Second*> stageBoth(Stream& stream, const std::vector<First>& first,
+                                                 const std::vector<Second>& second) {
+    static_assert(sizeof(First) % alignof(Second) == 0);
+    const auto firstBytes = std::as_bytes(std::span(first));
+    std::vector<std::byte> image(firstBytes.size() + std::span(second).size_bytes());
+    std::ranges::copy(std::as_bytes(std::span(second)), std::ranges::copy(firstBytes, image.begin()).out);
+    const auto* staged = static_cast<const First*>(stream.stage(image.data(), image.size()));
+    return {staged, reinterpret_cast<const Second*>(staged + first.size())};
+}
 
 template <typename T>
 class GpuStore final : public Store {
@@ -86,25 +98,20 @@ private:
     }
 
     void launchPass(const TensorPass& pass) {
-        const void* matrices = stream_->stage(pass.matrices.data(), pass.matrices.size() * sizeof(TensorMatrix));
+        const auto [matrices, phaseRows] = stageBoth(*stream_, pass.matrices, pass.phaseRows);
         for (const auto& program : pass.programs)
-            launchTensorPass(*stream_, tripWith(TensorPass::flopsPerAmplitudePerStage * program.numStages), amps(),
-                             program, static_cast<const TensorMatrix*>(matrices));
+            launchTensorPass(*stream_, tripWith(static_cast<double>(flopsPerAmplitude(program))), amps(), program,
+                             matrices, phaseRows);
     }
 
     void launchPass(const RegisterPass& pass) {
-        // Both go in one copy, since each costs the device several microseconds.
-        const std::size_t dataStart = pass.instructions.size() * sizeof(Instruction) / sizeof(Amplitude<T>);
-        std::vector<Amplitude<T>> image(dataStart + pass.data.size());
-        std::memcpy(static_cast<void*>(image.data()), pass.instructions.data(), dataStart * sizeof(Amplitude<T>));
-        std::ranges::transform(pass.data, image.begin() + dataStart, [](Amplitude<double> value) {
-            return Amplitude<T>{static_cast<T>(value.re), static_cast<T>(value.im)};
-        });
-        const void* staged = stream_->stage(image.data(), image.size() * sizeof(Amplitude<T>));
+        std::vector<Amplitude<T>> rounded;
+        rounded.reserve(pass.data.size());
+        for (const auto& [re, im] : pass.data) rounded.push_back({static_cast<T>(re), static_cast<T>(im)});
+        const auto [instructions, operands] = stageBoth(*stream_, pass.instructions, rounded);
         for (const auto& program : pass.programs)
             launchRegisterPass(*stream_, tripWith(2 * multipliesPerAmplitude(program, pass.instructions)), amps(),
-                               program, static_cast<const Instruction*>(staged),
-                               static_cast<const Amplitude<T>*>(staged) + dataStart);
+                               program, instructions, operands);
     }
 
     Stream::Lease stream_;

@@ -24,7 +24,9 @@ struct Blockage {
     Mask moved = 0;
     Mask sensed = 0;
 
-    [[nodiscard]] bool stops(const Footprint& item) const { return ((item.moves & sensed) | (item.senses & moved)) != 0; }
+    [[nodiscard]] bool stops(const Footprint& item) const {
+        return ((item.moves & sensed) | (item.senses & moved)) != 0;
+    }
     [[nodiscard]] bool stopsAllOn(Mask qubits) const { return isSubset(qubits, moved & sensed); }
     void add(const Footprint& item) {
         moved |= item.moves;
@@ -119,24 +121,27 @@ struct Scan {
     bool leavesMovers = false;
 };
 
-Scan scan(std::span<const Footprint> items, Mask qubits, int maxOutsideReads) {
+Scan scan(std::span<const Footprint> items, Mask qubits, const GroupRules& rules) {
     Scan result;
     MaskPerQubit readBeforeMoving{};
     Blockage blockage;
-    const bool isLimited = maxOutsideReads < maxIndexBits;
+    Mask moved = 0;
+    const bool isLimited = rules.maxOutsideReads < maxIndexBits;
     for (int k = 0; k < std::ssize(items) && !blockage.stopsAllOn(qubits); k++) {
         const Footprint& item = items[k];
         bool isFree = !blockage.stops(item) && isSubset(item.moves, qubits);
         if (isFree && isLimited && item.moves != 0) {
             const Mask reads = result.reads | item.senses | unionOver(readBeforeMoving, item.moves);
-            isFree = countBits(reads & ~qubits) <= maxOutsideReads;
+            isFree = countBits(reads & ~qubits) <= rules.maxOutsideReads;
             if (isFree) result.reads = reads;
         }
         if (!isFree) {
             blockage.add(item);
             continue;
         }
-        if (isLimited && item.moves == 0) addToEach(readBeforeMoving, item.senses & qubits, item.senses);
+        if (isLimited && item.moves == 0 && !(rules.areLeadingPairsFree && item.isLeadingPair(qubits, moved)))
+            addToEach(readBeforeMoving, item.senses & qubits, item.senses);
+        moved |= item.moves;
         result.free.push_back(k);
     }
     result.leavesMovers = blockage.moved != 0;
@@ -173,7 +178,7 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
 }
 
 std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, const GroupRules& rules) {
-    Scan found = scan(items, qubits, rules.maxOutsideReads);
+    Scan found = scan(items, qubits, rules);
 
     // A diagonal that no mover here waits for can be left for a group that holds its qubits.
     std::vector<bool> isNeeded(found.free.size());
@@ -184,11 +189,12 @@ std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, co
         movedLater |= item.moves;
     }
     const bool isLastChance = movedLater == 0 || !found.leavesMovers;
-    const bool isLimited = rules.maxOutsideReads < maxIndexBits;
+    // But under a limit on reads, taking it now spares a later group.
+    const bool isCostlyLater = rules.maxOutsideReads < maxIndexBits && !rules.areLeadingPairsFree;
     std::size_t numTaken = 0;
     for (std::size_t k = 0; k < found.free.size(); k++) {
         const Mask senses = items[found.free[k]].senses;
-        const bool isWanted = isLastChance || isSubset(senses, qubits) || (isLimited && (senses & qubits) != 0);
+        const bool isWanted = isLastChance || isSubset(senses, qubits) || (isCostlyLater && (senses & qubits) != 0);
         if (!isNeeded[k]) {
             if (!isWanted || countBits((found.reads | senses) & ~qubits) > rules.maxOutsideReads) continue;
             found.reads |= senses;

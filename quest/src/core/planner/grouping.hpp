@@ -16,12 +16,18 @@ namespace quest {
 
 /// All that planning needs to know of an operation.
 struct Footprint {
-    Mask moves = 0;   ///< The qubits on which it does not commute with Z.
-    Mask senses = 0;  ///< The qubits on which it does not commute with X.
+    Mask moves = 0;    ///< The qubits on which it does not commute with Z.
+    Mask senses = 0;   ///< The qubits on which it does not commute with X.
     int position = 0;  ///< In the caller's list.
 
     /// Operations that move nothing can run almost anywhere, so they count for little.
     [[nodiscard]] int weight() const { return moves == 0 ? 1 : 8 + 8 * countBits(moves); }
+
+    /// Whether it is a diagonal between one of a group's qubits and an outside one, which can be applied before all the
+    /// operations that the group has so far. Those have moved `moved`.
+    [[nodiscard]] bool isLeadingPair(Mask group, Mask moved) const {
+        return moves == 0 && countBits(senses & group) == 1 && countBits(senses) == 2 && (senses & moved) == 0;
+    }
 };
 
 Footprint footprintOf(const Operation& operation, int position);
@@ -39,6 +45,9 @@ struct GroupRules {
 
     /// The most qubits outside a group that its operations may read. No operation alone may read more.
     int maxOutsideReads = maxIndexBits;
+
+    /// Exempts from that limit the operations for which Footprint::isLeadingPair holds.
+    bool areLeadingPairsFree = false;
 };
 
 /// The same sequence on every platform, so that all ranks of a job make the same plan.

@@ -22,7 +22,7 @@ void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& 
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix* matrices);
+                      const TensorMatrix* matrices, const PhaseRow* phaseRows);
 
 template <typename T>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,

@@ -67,6 +67,46 @@ private:
     double real_[matrixLength], negatedSum_[matrixLength], difference_[matrixLength];
 };
 
+/// A lane's share of a stage's leading phases, with the factors that are the same for all chunks multiplied out.
+class PhaseShare {
+public:
+    __device__ __forceinline__ PhaseShare(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
+                                          unsigned numChunks, unsigned lane)
+        : ofChunks_(rows + tables.rowOfChunk(0)), lane_(lane) {
+        QUEST_UNROLL
+        for (int k = 0; k < chunkLength; k++)
+            common_[k] = factorIn(rows[tables.rowOfColumn(fragment::ofInput(lane, k).column)], k);
+        tables.forEachRowOfTile(tileNumber, numChunks, [&](unsigned row) {
+            QUEST_UNROLL
+            for (int k = 0; k < chunkLength; k++) common_[k] = common_[k] * factorIn(rows[row], k);
+        });
+    }
+
+    __device__ __forceinline__ ChunkShare operator()(ChunkShare chunk, unsigned number) const {
+        QUEST_UNROLL
+        for (int k = 0; k < chunkLength; k++) {
+            const Amplitude<double> product =
+                common_[k] * Amplitude<double>{chunk.x[k], chunk.y[k]} * factorIn(ofChunks_[number], k);
+            chunk.x[k] = product.re;
+            chunk.y[k] = product.im;
+        }
+        return chunk;
+    }
+
+private:
+    __device__ __forceinline__ Amplitude<double> factorIn(const PhaseRow& row, int k) const {
+        return row.factors[fragment::ofInput(lane_, k).row];
+    }
+
+    const PhaseRow* ofChunks_;
+    unsigned lane_;
+    Amplitude<double> common_[chunkLength];
+};
+
+struct NoPhases {
+    __device__ __forceinline__ ChunkShare operator()(ChunkShare chunk, unsigned /*number*/) const { return chunk; }
+};
+
 /// The chunks of every stage that belong to one warp.
 struct WarpShare {
     unsigned lane, firstChunk, endChunk;
@@ -76,7 +116,7 @@ __device__ __forceinline__ WarpShare shareOfThisWarp(const TileLayout& layout) {
     // Reading it from one lane tells the compiler that the whole warp has the same value.
     const unsigned warp = readLane(threadIdx.x / warpWidth, 0);
     const unsigned numWarps = blockDim.x / warpWidth;
-    const unsigned numChunks = 1U << (layout.numBits - numChunkBits);
+    const unsigned numChunks = numChunksIn(layout);
     return {threadIdx.x % warpWidth, (warp * numChunks + numWarps - 1) / numWarps,
             ((warp + 1) * numChunks + numWarps - 1) / numWarps};
 }
@@ -95,8 +135,10 @@ struct StageEntry {
 };
 
 /// Begins with a barrier, after starting to fetch its matrix. Each chunk is loaded while the one before is multiplied.
-__device__ __forceinline__ void runStage(char* tile, const TensorStage& stage, const StageEntry& entry,
-                                         const WarpShare& warp) {
+template <typename Phases>
+__device__ __forceinline__ void runStage(Amplitude<double>* amps, const TensorStage& stage, const StageEntry& entry,
+                                         const Phases& withPhases, const WarpShare& warp) {
+    char* const tile = reinterpret_cast<char*>(amps);
     ChunkWord current = entry.chunk;
     MatrixShare matrix;
     matrix.load(entry.matrices[current.matrix()], warp.lane);
@@ -111,17 +153,18 @@ __device__ __forceinline__ void runStage(char* tile, const TensorStage& stage, c
         const ChunkWord upcoming = stage.chunkAfter(current, number);
         ChunkShare next;
         next.load(tile, upcoming, offsets);
-        (matrix * chunk).store(tile, current, offsets);
+        (matrix * withPhases(chunk, number - 1)).store(tile, current, offsets);
         if (upcoming.matrix() != current.matrix()) matrix.load(entry.matrices[upcoming.matrix()], warp.lane);
         current = upcoming;
         chunk = next;
     }
-    (matrix * chunk).store(tile, current, offsets);
+    (matrix * withPhases(chunk, warp.endChunk - 1)).store(tile, current, offsets);
 }
 
 template <typename T, int MaxThreads>
 __global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
                                                             const TensorMatrix* __restrict__ matrices,
+                                                            const PhaseRow* __restrict__ phaseRows,
                                                             const __grid_constant__ TileProgram<TensorStage> program) {
     Amplitude<double>* const tile = sharedTile<double>();
     const TileLayout& layout = program.layout;
@@ -135,7 +178,12 @@ __global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
         for (int k = 0; k < program.numStages; k++) {
             const StageEntry entry = upcoming;
             if (k + 1 < program.numStages) upcoming = StageEntry(program.stages[k + 1], matrices, first, warp);
-            runStage(reinterpret_cast<char*>(tile), program.stages[k], entry, warp);
+            const TensorStage& stage = program.stages[k];
+            if (stage.phases.firstRow == PhaseTables::none)
+                runStage(tile, stage, entry, NoPhases{}, warp);
+            else
+                runStage(tile, stage, entry,
+                         PhaseShare(stage.phases, phaseRows, number, numChunksIn(layout), warp.lane), warp);
         }
         __syncthreads();
         storeTile(tile, amps + first, layout);
@@ -149,17 +197,17 @@ constexpr KernelInfo info{"quest::tensorPass"};
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix* matrices) {
+                      const TensorMatrix* matrices, const PhaseRow* phaseRows) {
     const int blockSize = blockSizeOr(preferredTileBlockSize);
     const auto kernel = blockSize <= roomyBlockSize ? tensorPass<T, roomyBlockSize> : tensorPass<T, maxBlockSize>;
     const Grid grid =
         gridOfBlocks(program.layout.numTiles, blockSize, sizeof(Amplitude<double>) << program.layout.numBits);
-    stream.launch(info, work, kernel, grid, amps, matrices, program);
+    stream.launch(info, work, kernel, grid, amps, matrices, phaseRows, program);
 }
 
 template void launchTensorPass(Stream&, const Work&, Amplitude<float>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix*);
+                               const TensorMatrix*, const PhaseRow*);
 template void launchTensorPass(Stream&, const Work&, Amplitude<double>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix*);
+                               const TensorMatrix*, const PhaseRow*);
 
 }  // namespace quest::gpu

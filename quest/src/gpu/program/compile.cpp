@@ -17,12 +17,13 @@ constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 
 /// Milliseconds on an H100 for 2^30 amplitudes in double precision. Only their ratios matter.
 namespace cost {
-constexpr double tensorStage = 2.1;
-constexpr double tensorMatrixChange = 0.1;  ///< For each matrix that a tile uses.
-constexpr double registerStage = 0.9;
-constexpr double instruction = 0.12;
-constexpr double multiply = 0.08;
-constexpr double singlePrecisionShare = 0.6;
+constexpr double tensorStage = 2.2;
+constexpr double tensorMatrixChange = 0.05;  ///< For each matrix that a tile uses.
+constexpr double tensorLeadingPhases = 1.2;
+constexpr double registerStage = 1.1;
+constexpr double instruction = 0.4;
+constexpr double multiply = 0.11;
+constexpr double singlePrecisionShare = 0.75;
 constexpr double hostMatrixProduct = 0.0005;  ///< The same for any number of amplitudes.
 }  // namespace cost
 
@@ -42,15 +43,26 @@ double costOf(const RegisterPass& pass, const StoreSpec& store) {
 }
 
 /// On a small register, the host takes longer to multiply the matrices out than the GPU takes to apply them.
-double costOf(const Pass& pass, const std::vector<Group>& tensorStages, const StoreSpec& store) {
+double costOf(const Pass& pass, const std::vector<TensorStagePlan>& stages, const StoreSpec& store) {
     double onDevice = 0;
     double onHost = 0;
-    for (const Group& stage : tensorStages) {
-        const Mask selectors = selectingBits(pass, stage);
-        onDevice += cost::tensorStage + std::ldexp(cost::tensorMatrixChange, countBits(selectors & pass.tile));
-        onHost += std::ldexp(cost::hostMatrixProduct, countBits(selectors)) * static_cast<double>(stage.members.size());
+    for (const TensorStagePlan& stage : stages) {
+        onDevice += cost::tensorStage + std::ldexp(cost::tensorMatrixChange, countBits(stage.selectors & pass.tile)) +
+                    (stage.leadingPhases.empty() ? 0 : cost::tensorLeadingPhases);
+        onHost += std::ldexp(cost::hostMatrixProduct, countBits(stage.selectors)) *
+                  static_cast<double>(stage.inMatrix.size());
     }
     return std::max(onDevice, std::ldexp(onHost, 30 - store.numBits));
+}
+
+std::vector<TensorStagePlan> cheapestTensorStages(const Pass& pass, const StoreSpec& store) {
+    std::vector<TensorStagePlan> phased = planTensorStages(pass, true, planningEffort(store));
+    const auto isPairPhase = [](const Operation& operation) {
+        return operation.moves() == 0 && countBits(operation.reads()) == 2;
+    };
+    if (std::ranges::none_of(pass.operations, isPairPhase)) return phased;
+    std::vector<TensorStagePlan> plain = planTensorStages(pass, false, planningEffort(store));
+    return std::move(costOf(pass, plain, store) <= costOf(pass, phased, store) ? plain : phased);
 }
 
 }  // namespace
@@ -67,15 +79,13 @@ TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
 }
 
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
-    const int effort = planningEffort(store);
-    const auto tensorStages =
-        mayUseTensorCores(countBits(pass.tile), device) ? planTensorStages(pass, effort) : std::nullopt;
-    if (!tensorStages) return encodeRegisterPass(pass, store, effort);
-    if (!isForced(GpuStages::tensor)) {
-        RegisterPass inRegisters = encodeRegisterPass(pass, store, effort);
-        if (costOf(inRegisters, store) <= costOf(pass, *tensorStages, store) + cost::instruction) return inRegisters;
+    std::vector<TensorStagePlan> tensorStages;
+    if (mayUseTensorCores(countBits(pass.tile), device)) tensorStages = cheapestTensorStages(pass, store);
+    if (tensorStages.empty() || !isForced(GpuStages::tensor)) {
+        RegisterPass inRegisters = encodeRegisterPass(pass, store, planningEffort(store));
+        if (tensorStages.empty() || costOf(inRegisters, store) < costOf(pass, tensorStages, store)) return inRegisters;
     }
-    return encodeTensorPass(pass, *tensorStages, store.numBits);
+    return encodeTensorPass(pass, tensorStages, store.numBits);
 }
 
 }  // namespace quest::gpu

@@ -208,7 +208,6 @@ RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int ef
         if (&group == &groups.back()) writer.writeAllPhases();
         stage.endInstruction = static_cast<unsigned>(encoded.instructions.size());
     }
-    encoded.instructions.emplace_back();
     encoded.programs = makePrograms(swizzle, stages);
     return encoded;
 }

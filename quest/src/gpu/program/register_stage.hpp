@@ -78,13 +78,11 @@ public:
             index_ |= Mask{(number >> k) & 1} << stage.blockPositions[k];
     }
 
-    /// The list has a spare instruction at its end, so that each can be fetched while the one before runs.
     QUEST_HOST_DEVICE void run(const Instruction* __restrict__ instructions, const Amp* __restrict__ data) {
-        Instruction next = instructions[stage_.firstInstruction];
         load();
-        for (unsigned k = stage_.firstInstruction; k < stage_.endInstruction; k++) {
-            const Instruction instruction = next;
-            next = instructions[k + 1];
+        const Instruction* const end = instructions + stage_.endInstruction;
+        for (const Instruction* next = instructions + stage_.firstInstruction; next != end; next++) {
+            const Instruction instruction = *next;
             if (instruction.controls.admit(index_)) execute(instruction, data + instruction.data);
         }
         store();

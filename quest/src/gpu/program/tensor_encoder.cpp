@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/operations/matrix.hpp"
+#include "core/planner/partition.hpp"
 #include "gpu/program/swizzle.hpp"
 
 namespace quest::gpu {
@@ -48,13 +49,14 @@ ChunkBits chooseChunkBits(Mask slots, Mask candidates, const Swizzle& swizzle) {
 
 /// The stage's matrix for each value of its selecting bits, which are listed in `selectors` as they first matter.
 /// Matrices share their product up to that point.
-std::vector<BlockMatrix> multiplyOut(const Pass& pass, const Group& stage, const Targets& rows, Targets& selectors) {
+std::vector<BlockMatrix> multiplyOut(const Pass& pass, const TensorStagePlan& stage, const Targets& rows,
+                                     Targets& selectors) {
     std::vector<BlockMatrix> matrices;
-    matrices.reserve(bit(countBits(selectingBits(pass, stage))));
+    matrices.reserve(bit(countBits(stage.selectors)));
     matrices.emplace_back(rows);
-    for (const int member : stage.members) {
+    for (const int member : stage.inMatrix) {
         const Operation& operation = pass.operations[member];
-        for (const int position : BitsOf(operation.reads() & ~stage.qubits & ~selectors.mask())) {
+        for (const int position : BitsOf(operation.reads() & ~stage.slots & ~selectors.mask())) {
             selectors.append(position);
             for (std::size_t k = 0, count = matrices.size(); k < count; k++) matrices.push_back(matrices[k]);
         }
@@ -73,10 +75,50 @@ void pack(const BlockMatrix& matrix, TensorMatrix& packed) {
         }
 }
 
-TensorStage encodeStage(const Pass& pass, const Group& group, const Swizzle& swizzle,
-                        std::vector<TensorMatrix>& matrices) {
-    const Mask plainBits = pass.tile & ~group.qubits & ~selectingBits(pass, group);
-    const ChunkBits chunk = chooseChunkBits(group.qubits, plainBits, swizzle);
+/// Adds a table with a row for each value of `bits`, holding the product of the leading phases that read them.
+void addPhaseTable(const Pass& pass, const TensorStagePlan& stage, const Targets& rows, const std::vector<int>& bits,
+                   std::vector<PhaseRow>& table) {
+    const std::size_t first = table.size();
+    std::ranges::fill(table.emplace_back().factors, Amplitude<double>{1, 0});
+    for (const int position : bits) {
+        const std::size_t half = table.size() - first;
+        for (std::size_t k = 0; k < half; k++) table.push_back(table[first + k]);
+        for (const int member : stage.leadingPhases) {
+            const Operation& phase = pass.operations[member];
+            if (!hasBit(phase.support(), position)) continue;
+            for (int row = 0; row < blockLength; row++) {
+                const std::array factors{toAmplitude<double>(diagonalElement(phase, rows.spread(row))),
+                                         toAmplitude<double>(diagonalElement(phase, rows.spread(row) | bit(position)))};
+                for (std::size_t k = 0; k < 2 * half; k++) {
+                    Amplitude<double>& entry = table[first + k].factors[row];
+                    entry = entry * factors[k < half ? 0 : 1];
+                }
+            }
+        }
+    }
+}
+
+PhaseTables encodePhases(const Pass& pass, const TensorStagePlan& stage, const ChunkBits& chunk,
+                         const std::vector<int>& chunkNumberBits, std::vector<PhaseRow>& rows) {
+    PhaseTables tables{static_cast<unsigned>(rows.size())};
+    addPhaseTable(pass, stage, chunk.rows, {chunk.columns.begin(), chunk.columns.end()}, rows);
+    addPhaseTable(pass, stage, chunk.rows, chunkNumberBits, rows);
+    Mask unread = 0;
+    for (const int member : stage.leadingPhases) unread |= pass.operations[member].support() & ~pass.tile;
+    for (int digit = 0; unread != 0; digit++) {
+        const Targets bits =
+            Targets::of(insertZeros(lowBits(PhaseTables::digitBits) << (PhaseTables::digitBits * digit), pass.tile));
+        if ((bits.mask() & unread) == 0) continue;
+        unread &= ~bits.mask();
+        tables.digits |= 1U << digit;
+        addPhaseTable(pass, stage, chunk.rows, {bits.begin(), bits.end()}, rows);
+    }
+    return tables;
+}
+
+TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swizzle& swizzle, TensorPass& encoded) {
+    const Mask plainBits = pass.tile & ~plan.slots & ~plan.selectors;
+    const ChunkBits chunk = chooseChunkBits(plan.slots, plainBits, swizzle);
 
     TensorStage stage;
     const auto offsetsOf = [&](unsigned lane, unsigned element) {
@@ -86,52 +128,77 @@ TensorStage encodeStage(const Pass& pass, const Group& group, const Swizzle& swi
     for (int k = 0; k < TensorStage::numLaneBits; k++) stage.ofLaneBit[k] = offsetsOf(1U << k, 0);
     for (int k = 0; k < 2; k++) stage.ofElementBit[k] = offsetsOf(0, 1U << k);
 
-    stage.firstMatrix = static_cast<unsigned>(matrices.size());
+    stage.firstMatrix = static_cast<unsigned>(encoded.matrices.size());
     Targets selectors;
-    for (const BlockMatrix& matrix : multiplyOut(pass, group, chunk.rows, selectors))
-        pack(matrix, matrices.emplace_back());
+    for (const BlockMatrix& matrix : multiplyOut(pass, plan, chunk.rows, selectors))
+        pack(matrix, encoded.matrices.emplace_back());
+    for (int k = 0; k < selectors.size(); k++)
+        if (!hasBit(pass.tile, selectors[k])) stage.outsideTile.assign(k, selectors[k]);
 
-    unsigned* carry = stage.carries;
+    std::vector<int> chunkNumberBits;
     unsigned word = 0;
-    const auto addChunkBit = [&](int position, unsigned matrixStep) {
-        word ^= (swizzle.offsetOf(position) * sizeof(Amplitude<double>)) | (matrixStep << ChunkWord::offsetBits);
-        *carry++ = word;
-    };
-    for (const int position : BitsOf(plainBits & ~chunk.columns.mask())) addChunkBit(position, 0);
-    for (int k = 0; k < selectors.size(); k++) {
-        if (hasBit(pass.tile, selectors[k]))
-            addChunkBit(selectors[k], 1U << k);
-        else
-            stage.outsideTile.assign(k, selectors[k]);
-    }
+    for (const Mask part : {plainBits & ~chunk.columns.mask(), plan.selectors & pass.tile})
+        for (const int position : BitsOf(part)) {
+            word ^= (swizzle.offsetOf(position) * sizeof(Amplitude<double>)) |
+                    (selectors.gather(bit(position)) << ChunkWord::offsetBits);
+            stage.carries[chunkNumberBits.size()] = word;
+            chunkNumberBits.push_back(position);
+        }
+    if (!plan.leadingPhases.empty()) stage.phases = encodePhases(pass, plan, chunk, chunkNumberBits, encoded.phaseRows);
     return stage;
+}
+
+TensorStagePlan planStage(const Pass& pass, const Group& group, bool usesLeadingPhases) {
+    TensorStagePlan plan{group.qubits, {}, {}};
+    Mask moved = 0;
+    for (const int member : group.members) {
+        const Operation& operation = pass.operations[member];
+        const bool isLeading = usesLeadingPhases && footprintOf(operation, member).isLeadingPair(plan.slots, moved);
+        (isLeading ? plan.leadingPhases : plan.inMatrix).push_back(member);
+        if (!isLeading) plan.selectors |= operation.reads() & ~plan.slots;
+        moved |= operation.moves();
+    }
+    return plan;
 }
 
 }  // namespace
 
-std::optional<std::vector<Group>> planTensorStages(const Pass& pass, int effort) {
+std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadingPhases, int effort) {
     // The columns must not select, since a chunk has one matrix.
     const int maxSelectors = std::min(Selector::capacity, countBits(pass.tile) - numChunkBits);
     const auto fits = [&](const Operation& operation) { return countBits(operation.reads()) <= maxSelectors; };
-    if (pass.operations.empty() || maxSelectors < 0 || !std::ranges::all_of(pass.operations, fits)) return std::nullopt;
-    return partition(pass.operations, {.universe = pass.tile, .size = numSlots, .maxOutsideReads = maxSelectors},
-                     effort);
+    if (maxSelectors < 0 || !std::ranges::all_of(pass.operations, fits)) return {};
+
+    const GroupRules rules{.universe = pass.tile,
+                           .size = numSlots,
+                           .maxOutsideReads = maxSelectors,
+                           .areLeadingPairsFree = mayUseLeadingPhases};
+    std::vector<TensorStagePlan> stages;
+    for (const Group& group : partition(pass.operations, rules, effort)) {
+        stages.push_back(planStage(pass, group, false));
+        if (countBits(stages.back().selectors) > maxSelectors) stages.back() = planStage(pass, group, true);
+    }
+    return stages;
 }
 
-Mask selectingBits(const Pass& pass, const Group& stage) {
-    Mask reads = 0;
-    for (const int member : stage.members) reads |= pass.operations[member].reads();
-    return reads & ~stage.qubits;
-}
-
-TensorPass encodeTensorPass(const Pass& pass, const std::vector<Group>& stages, int numStoreBits) {
+TensorPass encodeTensorPass(const Pass& pass, const std::vector<TensorStagePlan>& stages, int numStoreBits) {
     const Swizzle swizzle(numStoreBits, pass.tile, pass.destination, sizeof(Amplitude<double>));
     TensorPass encoded;
     std::vector<TensorStage> encodedStages;
     encodedStages.reserve(stages.size());
-    for (const Group& stage : stages) encodedStages.push_back(encodeStage(pass, stage, swizzle, encoded.matrices));
+    for (const TensorStagePlan& stage : stages) encodedStages.push_back(encodeStage(pass, stage, swizzle, encoded));
     encoded.programs = makePrograms(swizzle, encodedStages);
     return encoded;
+}
+
+Index flopsPerAmplitude(const TileProgram<TensorStage>& program) {
+    // Three real 16x16 products make the complex one, after one addition; leading phases take two complex products.
+    constexpr Index perMatrix = 3 * 2 * blockLength + 1;
+    constexpr Index perPhase = 2 * 6;
+    Index total = 0;
+    for (int k = 0; k < program.numStages; k++)
+        total += perMatrix + (program.stages[k].phases.firstRow == PhaseTables::none ? 0 : perPhase);
+    return total;
 }
 
 }  // namespace quest::gpu

@@ -3,11 +3,9 @@
  */
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "core/backend/store.hpp"
-#include "core/planner/partition.hpp"
 #include "gpu/program/tensor_stage.hpp"
 
 namespace quest::gpu {
@@ -16,18 +14,23 @@ namespace quest::gpu {
 struct TensorPass {
     std::vector<TileProgram<TensorStage>> programs;
     std::vector<TensorMatrix> matrices;
-
-    /// Three real 16x16 products make the complex one, after one addition.
-    static constexpr Index flopsPerAmplitudePerStage = 3 * 2 * blockLength + 1;
+    std::vector<PhaseRow> phaseRows;
 };
 
-/// Nothing if the pass is empty, the tile is smaller than a chunk, or an operation reads more bits than can select a
+/// The operations of one stage, as indices into its pass's.
+struct TensorStagePlan {
+    Mask slots = 0;
+    std::vector<int> leadingPhases;
+    std::vector<int> inMatrix;
+    Mask selectors = 0;  ///< The other bits that those in the matrix read.
+};
+
+/// Empty if the pass is, if the tile is smaller than a chunk, or if an operation reads more bits than can select a
 /// matrix.
-std::optional<std::vector<Group>> planTensorStages(const Pass& pass, int effort);
+std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadingPhases, int effort);
 
-/// The bits outside a stage's slots that select its matrix.
-Mask selectingBits(const Pass& pass, const Group& stage);
+TensorPass encodeTensorPass(const Pass& pass, const std::vector<TensorStagePlan>& stages, int numStoreBits);
 
-TensorPass encodeTensorPass(const Pass& pass, const std::vector<Group>& stages, int numStoreBits);
+Index flopsPerAmplitude(const TileProgram<TensorStage>& program);
 
 }  // namespace quest::gpu

@@ -2,7 +2,8 @@
  * A stage for the tensor cores: one dense 16x16 matrix on four tile bits.
  *
  * Bits that the stage only reads select one of several matrices. A warp multiplies a chunk at a time: 16 rows by 8
- * columns of amplitudes, where the columns are three more tile bits.
+ * columns of amplitudes, where the columns are three more tile bits. A stage may first multiply by phases between its
+ * rows and any number of other bits, as a Fourier transform needs.
  */
 #pragma once
 
@@ -13,6 +14,8 @@ namespace quest::gpu {
 
 inline constexpr int numColumnBits = 3;
 inline constexpr int numChunkBits = numSlots + numColumnBits;
+
+QUEST_HOST_DEVICE unsigned numChunksIn(const TileLayout& layout) { return 1U << (layout.numBits - numChunkBits); }
 
 /// Which elements of its operands each lane holds in PTX's mma.m16n8k16.f64, and so in tensorMultiplyAdd.
 namespace fragment {
@@ -39,6 +42,34 @@ struct TensorMatrix {
     using Plane = Couple[fragment::matrixLength / 2][fragment::numLanes];
 
     Plane real, imag;
+};
+
+/// A factor for each row of a chunk.
+struct PhaseRow {
+    Amplitude<double> factors[blockLength];
+};
+
+/// A stage's leading phases are a product of rows from several tables, which lie one after another: by column, by
+/// chunk, and by each digit of the tile's number that matters.
+struct PhaseTables {
+    static constexpr int digitBits = 4;
+    static constexpr unsigned none = ~0U;
+
+    unsigned firstRow = none;
+    unsigned digits = 0;
+
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned rowOfColumn(unsigned column) const { return firstRow + column; }
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned rowOfChunk(unsigned number) const {
+        return rowOfColumn(1U << numColumnBits) + number;
+    }
+
+    template <typename Visit>
+    QUEST_HOST_DEVICE void forEachRowOfTile(Index tileNumber, unsigned numChunks, const Visit& visit) const {
+        unsigned table = rowOfChunk(numChunks);
+        QUEST_KEEP_LOOP
+        for (unsigned rest = digits; rest != 0; rest &= rest - 1, table += 1U << digitBits)
+            visit(table + static_cast<unsigned>((tileNumber >> (digitBits * lowestBit(rest))) & lowBits(digitBits)));
+    }
 };
 
 /// A chunk's offset in bytes, and above it what the chunk's bits add to the number of the matrix.
@@ -73,6 +104,7 @@ struct TensorStage {
 
     unsigned firstMatrix = 0;
     Selector outsideTile;
+    PhaseTables phases;
 
     [[nodiscard]] QUEST_HOST_DEVICE ChunkWord chunk(unsigned number) const {
         return {combine(carries, number ^ (number >> 1))};

@@ -100,6 +100,8 @@ struct TileProgram {
     TileLayout layout;
     int numStages = 0;
     Stage stages[maxStages];
+
+    static_assert(sizeof(TileLayout) + sizeof(stages) < 4000);
 };
 
 }  // namespace quest::gpu
