@@ -32,6 +32,7 @@ endmacro()
 
 find_package(Threads REQUIRED)
 quest_link_installed(Threads::Threads Threads)
+list(APPEND quest_libraries ${CMAKE_DL_LIBS})
 
 if(QUEST_ENABLE_OMP)
     find_package(OpenMP REQUIRED COMPONENTS CXX)

@@ -119,7 +119,7 @@ TEST_CASE("each kernel is launched with its name, work and threads") {
     store->run({lowBits(8), {gates::hadamard(3)}, {}});
     store->swapBits(pairs);
     const std::vector<std::pair<std::string, Index>> expected{
-        {"quest::denseGate", 8 << 15}, {"quest::tilePass", 8 << 16}, {"quest::swapBits", 8 << 16}};
+        {"quest::denseGate", 8 << 16}, {"quest::tilePass", 8 << 16}, {"quest::swapBits", 8 << 16}};
     REQUIRE(recorder.launches.size() == expected.size());
     for (std::size_t k = 0; k < expected.size(); k++) {
         REQUIRE(recorder.launches[k].kernel.name == expected[k].first);

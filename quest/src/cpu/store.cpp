@@ -6,7 +6,7 @@
 #include "core/backend/backends.hpp"
 #include "core/base/errors.hpp"
 #include "core/base/host_memory.hpp"
-#include "core/launch/launch.hpp"
+#include "core/launch/events.hpp"
 #include "core/operations/work.hpp"
 #include "cpu/eager/scalar.hpp"
 #include "cpu/state/kernels.hpp"
@@ -22,8 +22,6 @@ constexpr std::array<KernelInfo, 4> gateKernels{
     {{"quest::denseGate"}, {"quest::diagonalGate"}, {"quest::pauliGate"}, {"quest::swapGate"}}};
 constexpr KernelInfo tilePassKernel{"quest::tilePass"};
 constexpr KernelInfo swapBitsKernel{"quest::swapBits"};
-constexpr KernelInfo uploadKernel{"quest::upload", Pattern::copy};
-constexpr KernelInfo downloadKernel{"quest::download", Pattern::copy};
 
 /// By number of targets: a gate that changes fewer than 2^this amplitudes does not repay a Sweep's preparation.
 constexpr std::array<int, maxOperationTargets + 1> minBitsForVectors{7, 7, 7, 7, 8};
@@ -75,11 +73,11 @@ public:
     }
 
     void upload(Index start, Index count, const void* source) override {
-        copy(uploadKernel, static_cast<const std::byte*>(source), count, bytesAt(start));
+        copy("quest::upload", static_cast<const std::byte*>(source), count, bytesAt(start));
     }
 
     void download(Index start, Index count, void* destination) override {
-        copy(downloadKernel, bytesAt(start), count, static_cast<std::byte*>(destination));
+        copy("quest::download", bytesAt(start), count, static_cast<std::byte*>(destination));
     }
 
     /// Every call has finished when it returns.
@@ -108,20 +106,21 @@ private:
     }
 
     void runTiles(const KernelInfo& kernel, const Pass& pass, const BitMap& pairs) {
-        Work work{.bytesModified = bytesOf(numAmps())};
+        Work work = workOfTrip(spec(), countBits(pass.tile));
+        work.numGates = numGatesIn(pass);
         for (const Operation& operation : pass.operations) work.flops += workOf(operation, spec()).flops;
         const int numShares = static_cast<int>(std::min<Index>(maxThreads(), numAmps() >> countBits(pass.tile)));
         launch({kernel, Device::cpu, work, numShares}, [&] { tiles_.run(pass, pairs, numShares); });
     }
 
     /// A user may pass the store's own memory, so the two may overlap.
-    void copy(const KernelInfo& kernel, const std::byte* source, Index count, std::byte* destination) const {
+    void copy(const char* name, const std::byte* source, Index count, std::byte* destination) const {
         if (count == 0) return;
         const Index size = bytesOf(count);
         const bool doOverlap = std::less<const std::byte*>()(source, destination + size) &&
                                std::less<const std::byte*>()(destination, source + size);
         const int numShares = doOverlap ? 1 : threadsFor(count);
-        launch({kernel, Device::cpu, {.bytesRead = size, .bytesWritten = size}, numShares}, [&] {
+        launch(copyLaunch(name, Device::cpu, destination, source, size), [&] {
             forEachShare(numShares, [&](Share share) {
                 const Index first = share.begin(size);
                 std::memmove(destination + first, source + first, share.end(size) - first);
@@ -130,6 +129,7 @@ private:
     }
 
     HostMemory memory_;
+    ObservedAllocation observed_{{Space::host, "quest::amplitudes", memory_.data(), numAmps() * sizeof(Amplitude<T>)}};
     KernelSet<T> kernels_;
     TileEngine<T> tiles_;
     std::unique_ptr<StateKernels> stateKernels_ = makeStateKernels(*this);

@@ -2,6 +2,7 @@
  * The GPU entry points of a build without a GPU back end.
  */
 #include "core/backend/backends.hpp"
+#include "core/backend/instruments.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::gpu {
@@ -33,5 +34,19 @@ void copyToDevice(void* /*destination*/, const void* /*source*/, std::size_t /*b
 std::size_t scratchBytes() { return 0; }
 
 void releaseScratch() {}
+
+PeakRates measurePeakRates() { refuse(); }
+
+void waitForDevice() { refuse(); }
+
+Timestamp takeTimestamp(void* /*stream*/) { refuse(); }
+
+bool hasPassed(const Timestamp& /*timestamp*/) { refuse(); }
+
+double secondsBetween(const Timestamp& /*start*/, const Timestamp& /*end*/) { refuse(); }
+
+void pushRange(const char* /*name*/) {}
+
+void popRange() {}
 
 }  // namespace quest::gpu

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "core/backend/backends.hpp"
+#include "core/operations/work.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/program/compile.hpp"
 #include "gpu/state/kernels.hpp"
@@ -32,7 +34,7 @@ public:
     explicit GpuStore(const StoreSpec& spec)
         : Store(spec),
           stream_(Stream::lease()),
-          memory_(deviceMemory(numAmps() * sizeof(Amplitude<T>))),
+          memory_(deviceMemory(numAmps() * sizeof(Amplitude<T>), "quest::amplitudes")),
           kernels_(makeStateKernels(*this, *stream_)) {}
 
     [[nodiscard]] void* data() const override { return memory_.get(); }
@@ -50,7 +52,8 @@ public:
 
     void run(const Pass& pass) override {
         if (spec().numBits >= numSlots) {
-            std::visit([this](const auto& compiled) { launchPass(compiled); }, compile(pass, spec(), device()));
+            std::visit([&](const auto& compiled) { launchPass(compiled, numGatesIn(pass)); },
+                       compile(pass, spec(), device()));
             return;
         }
         for (const Operation& operation : pass.operations) apply(operation);
@@ -59,7 +62,7 @@ public:
 
     void swapBits(const BitMap& pairs) override {
         if (spec().numBits >= numSlots)
-            launchBitSwaps(*stream_, tripWith(0), amps(),
+            launchBitSwaps(*stream_, tripWith(0, 0), amps(),
                            encodeBitSwaps(pairs, spec().numBits, tileShape().numBits, sizeof(Amplitude<T>)));
         else
             permuteBySingleSwaps(pairs);
@@ -82,9 +85,11 @@ public:
 private:
     [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(data()); }
 
-    [[nodiscard]] Work tripWith(double flopsPerAmplitude) const {
-        return {.bytesModified = numAmps() * Index{sizeof(Amplitude<T>)},
-                .flops = std::llround(flopsPerAmplitude * static_cast<double>(numAmps()))};
+    [[nodiscard]] Work tripWith(double flopsPerAmplitude, Index numGates) const {
+        Work work = workOfTrip(spec(), tileShape().numBits);
+        work.flops = std::llround(flopsPerAmplitude * static_cast<double>(numAmps()));
+        work.numGates = numGates;
+        return work;
     }
 
     /// For a store smaller than one thread's block.
@@ -92,26 +97,33 @@ private:
         while (const Mask displaced = destination.displaced()) {
             const int from = lowestBit(displaced);
             const int to = destination[from];
-            apply(Operation::swap(from, to));
+            Operation swap = Operation::swap(from, to);
+            swap.numGates = 0;
+            apply(swap);
             destination.swapImages(from, to);
         }
     }
 
-    void launchPass(const TensorPass& pass) {
+    /// If a pass takes several launches, the first is credited with its gates.
+    void launchPass(const TensorPass& pass, Index numGates) {
         const auto [matrices, phaseRows] = stageBoth(*stream_, pass.matrices, pass.phaseRows);
-        for (const auto& program : pass.programs)
-            launchTensorPass(*stream_, tripWith(static_cast<double>(flopsPerAmplitude(program))), amps(), program,
-                             matrices, phaseRows);
+        for (const auto& program : pass.programs) {
+            Work work = tripWith(static_cast<double>(flopsPerAmplitude(program)), std::exchange(numGates, 0));
+            work.arithmetic = Arithmetic::tensor;
+            launchTensorPass(*stream_, work, amps(), program, matrices, phaseRows);
+        }
     }
 
-    void launchPass(const RegisterPass& pass) {
+    void launchPass(const RegisterPass& pass, Index numGates) {
         std::vector<Amplitude<T>> rounded;
         rounded.reserve(pass.data.size());
         for (const auto& [re, im] : pass.data) rounded.push_back({static_cast<T>(re), static_cast<T>(im)});
         const auto [instructions, operands] = stageBoth(*stream_, pass.instructions, rounded);
         for (const auto& program : pass.programs)
-            launchRegisterPass(*stream_, tripWith(2 * multipliesPerAmplitude(program, pass.instructions)), amps(),
-                               program, instructions, operands);
+            launchRegisterPass(
+                *stream_,
+                tripWith(arithmeticPerAmplitude(program, pass.instructions).flops, std::exchange(numGates, 0)), amps(),
+                program, instructions, operands);
     }
 
     Stream::Lease stream_;

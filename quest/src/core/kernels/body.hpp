@@ -8,19 +8,21 @@
  *     forEachTile(count, body)          body(i, team, tile), with body.tileBytes() of fast memory for each team
  *     scratch(bytes), stage(vector)     memory that bodies can reach, each valid until its next call
  *     copy(to, from, bytes), wait(reason)
+ *     startFetch(sum, bytes)            a PendingSum of the Real or Sum there
  *     scan(values, count, workspace), sort(values, count, workspace)
  *
  * A team is the threads that share a tile. It has `rank()`, `size()` and `synchronise()`.
  */
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <tuple>
 #include <utility>
 
 #include "core/backend/operands.hpp"
 #include "core/base/amplitude.hpp"
-#include "core/launch/launch.hpp"
+#include "core/launch/sectors.hpp"
 
 namespace quest::kernels {
 
@@ -52,16 +54,56 @@ constexpr Work modifies(Index count = 1) {
     return {0, 0, count * Index{sizeof(U)}, 0};
 }
 
-constexpr Work flops(Index count) { return {0, 0, 0, count}; }
+/// The same for elements that are touched for only one value of the `fixed` index bits, in whole sectors.
+template <typename U>
+Work readsSectors(Mask fixed) {
+    return reads<std::byte>(bytesMovedPerElement(sizeof(U), fixed));
+}
+
+template <typename U>
+Work modifiesSectors(Mask fixed) {
+    return modifies<std::byte>(bytesMovedPerElement(sizeof(U), fixed));
+}
+
+/// An element that has its sector to itself.
+constexpr Work readsSector() { return reads<std::byte>(sectorBytes); }
+
+/// Done in the real type T.
+template <typename T = Real>
+constexpr Work flops(Index count) {
+    return {0, 0, 0, count, 1, 1, 0, std::is_same_v<T, float> ? Arithmetic::single : Arithmetic::twice};
+}
 
 constexpr Work operator+(const Work& a, const Work& b) {
-    return {a.bytesRead + b.bytesRead, a.bytesWritten + b.bytesWritten, a.bytesModified + b.bytesModified,
-            a.flops + b.flops};
+    return {a.bytesRead + b.bytesRead,
+            a.bytesWritten + b.bytesWritten,
+            a.bytesModified + b.bytesModified,
+            a.flops + b.flops,
+            std::max(a.problemSize, b.problemSize),
+            1,
+            0,
+            std::max(a.arithmetic, b.arithmetic)};
 }
 
 constexpr Work repeated(const Work& work, Index count) {
-    return {count * work.bytesRead, count * work.bytesWritten, count * work.bytesModified, count * work.flops};
+    return {count * work.bytesRead,
+            count * work.bytesWritten,
+            count * work.bytesModified,
+            count * work.flops,
+            count * work.problemSize,
+            1,
+            0,
+            work.arithmetic};
 }
+
+constexpr Work workOfLoop(const Work& item, Index count) {
+    Work work = repeated(item, count);
+    work.iterations = count;
+    return work;
+}
+
+/// A sort of values that fit in the cache moves as much.
+constexpr Work workOfScan(Index count) { return workOfLoop(modifies<Index>(), count); }
 
 /// Scratch memory that an executor's scan and sort may use.
 struct Workspace {
@@ -83,6 +125,13 @@ template <typename Executor, typename U>
 void fetch(Executor& executor, void* destination, const U* source, Index count) {
     executor.copy(destination, source, count * sizeof(U));
     executor.wait("quest::fetchResult");
+}
+
+template <typename Executor, typename U>
+U fetchOne(Executor& executor, const U* source) {
+    U value{};
+    fetch(executor, &value, source, 1);
+    return value;
 }
 
 }  // namespace quest::kernels

@@ -50,7 +50,14 @@ public:
         for (int k = 0; k < numSteps_; k++) steps_[k] = locate(depositBits(k, inner));
     }
 
-    [[nodiscard]] Work cost() const { return repeated(modifies<Amplitude<T>>() + flops(6), numSteps_); }
+    [[nodiscard]] Work cost() const {
+        const Mask varying = placement_.domain.varying;
+        const int numFactors = (placement_.plain.isEmpty() ? 0 : 1) + (placement_.conjugated.isEmpty() ? 0 : 1);
+        const int numSharingBits =
+            countBits(varying) - countBits(placement_.plain(varying) | placement_.conjugated(varying));
+        return repeated(modifiesSectors<Amplitude<T>>(~varying) + flops<T>(6 * numFactors), numSteps_) +
+               reads<std::byte>(numSteps_ * Index{sizeof(Element)} >> numSharingBits);
+    }
 
     QUEST_HOST_DEVICE void operator()(Index item) const {
         const Location first = locate(insertZeros(item, gaps_) | placement_.domain.fixed);

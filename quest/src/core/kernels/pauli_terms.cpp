@@ -14,4 +14,13 @@ std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms) {
     return result;
 }
 
+Index countSweeps(const std::vector<SignedTerm>& sorted) {
+    // Terms that differ only in these bits read near each other, and so from the cache.
+    constexpr int numCachedBits = 19;
+    Index count = 0;
+    for (std::size_t k = 0; k < sorted.size(); k++)
+        if (k == 0 || (sorted[k].x ^ sorted[k - 1].x) >> numCachedBits != 0) count++;
+    return count;
+}
+
 }  // namespace quest::kernels

@@ -23,6 +23,9 @@ struct SignedTerm {
 /// Sorted by x.
 std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms);
 
+/// How often a loop over all indices j, which reads at j ^ x for each of the sorted terms, brings in the whole state.
+Index countSweeps(const std::vector<SignedTerm>& sorted);
+
 /// Signed terms on the device. A group is a run with one x: together they make one element of each column.
 struct TermList {
     const SignedTerm* terms;
@@ -45,7 +48,7 @@ struct FillPauliMatrix {
     TermList list;
     int numQubits;
 
-    static Work cost() { return writes<Amplitude<T>>() + flops(4); }
+    static Work cost() { return writes<std::byte>(sectorBytes) + flops(4); }
 
     QUEST_HOST_DEVICE void operator()(Index item) const {
         Index next = item >> numQubits;
@@ -62,8 +65,11 @@ struct MultiplyByPauliSum {
     Amplitude<T>* amps;
     const Amplitude<T>* source;
     TermList list;
+    Index numSweeps;  ///< Of the source: see countSweeps.
 
-    [[nodiscard]] Work cost() const { return reads<Amplitude<T>>() + writes<Amplitude<T>>() + flops(8 * list.size); }
+    [[nodiscard]] Work cost() const {
+        return reads<Amplitude<T>>(numSweeps) + writes<Amplitude<T>>() + flops(8 * list.size);
+    }
 
     QUEST_HOST_DEVICE void operator()(Index row) const {
         Sum sum{};
@@ -93,7 +99,7 @@ struct PauliTrace {
     TermList list;
     int numQubits;
 
-    static Work cost() { return reads<Sum>() + flops(10); }
+    static Work cost() { return readsSector() + flops(10); }
 
     QUEST_HOST_DEVICE Sum operator()(Mask index) const {
         const auto number = static_cast<Index>(index >> numQubits);
@@ -109,11 +115,13 @@ TermList stageTerms(Executor& executor, const std::vector<SignedTerm>& terms) {
     return {executor.stage(terms), static_cast<Index>(terms.size())};
 }
 
+/// Returns the sum's place on the device.
 template <typename Executor, typename Matrix>
-Sum tracePauliSum(Executor& executor, const Matrix& rho, int numQubits, const std::vector<PauliTerm>& terms) {
+const Sum* tracePauliSum(Executor& executor, const Matrix& rho, int numQubits, const std::vector<PauliTerm>& terms) {
     const std::vector<SignedTerm> sorted = signedTerms(terms);
     const int numTermBits = sorted.size() > 1 ? highestBit(sorted.size() - 1) + 1 : 0;
-    return sumOf(executor, numQubits + numTermBits, PauliTrace<Matrix>{rho, stageTerms(executor, sorted), numQubits});
+    return reduceOver(executor, Domain::of(numQubits + numTermBits),
+                      PauliTrace<Matrix>{rho, stageTerms(executor, sorted), numQubits});
 }
 
 }  // namespace quest::kernels

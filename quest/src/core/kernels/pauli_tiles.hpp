@@ -111,9 +111,10 @@ private:
     }
 };
 
+/// Returns the sum's place on the device.
 template <typename Executor, typename T>
-Sum expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numBits, int numTileBits,
-                   const std::vector<PauliTerm>& terms) {
+const Sum* expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numBits, int numTileBits,
+                          const std::vector<PauliTerm>& terms) {
     constexpr int maxLaneBits = Executor::device == Device::gpu ? 13 : 9;
     const int numLaneBits = std::min(numBits - numTileBits, maxLaneBits);
     const Domain items = Domain::of(numLaneBits + numTileBits - minPauliTileBits);
@@ -127,7 +128,7 @@ Sum expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numBits, in
     const Index numLanes = powerOfTwo(numLaneBits);
     for (const PauliPass& pass : plan.passes)
         executor.forEachTile(numLanes, PauliTiles<T>{amps, staged, pass, numTileBits, numTiles, numLanes, sums});
-    return sumOf(executor, reduction, Partials<Sum>{sums}, partials);
+    return reduce(executor, reduction, Partials<Sum>{sums}, partials);
 }
 
 }  // namespace quest::kernels

@@ -85,7 +85,7 @@ public:
 
     void multiply(const std::vector<PauliTerm>& terms, const void* source) override {
         const std::vector<SignedTerm> sorted = signedTerms(terms);
-        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted)});
+        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted), countSweeps(sorted)});
     }
 
     void applyDiagonal(const DiagonalPart& part, const DiagonalPlacement& placement) override {
@@ -97,13 +97,9 @@ public:
     }
 
     std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) override {
-        const Reduction reduction(Executor::device, domain, kept);
-        Real* const partials = std::get<0>(scratchArrays<Real>(executor_, reduction.numPartials));
-        const Real* sums = visitPopulations(amps(), populations, [&](auto source) {
-            return reduce(executor_, reduction, Probability<decltype(source)>{source}, partials);
-        });
         std::vector<Real> result(powerOfTwo(countBits(kept)));
-        fetch(executor_, result.data(), sums, static_cast<Index>(result.size()));
+        fetch(executor_, result.data(), reducePopulations(populations, domain, kept),
+              static_cast<Index>(result.size()));
         return result;
     }
 
@@ -114,14 +110,24 @@ public:
     }
 
     Complex expectPauliSum(const std::vector<PauliTerm>& terms) override {
-        if (numBits() < minPauliTileBits)
-            return toComplex(kernels::tracePauliSum(executor_, Projector<T>{amps(), numBits()}, numBits(), terms));
-        const int tileBits = std::max(numTileBits(), minPauliTileBits);
-        return toComplex(kernels::expectPauliSum(executor_, amps(), numBits(), tileBits, terms));
+        return toComplex(fetchOne(executor_, reducePauliSum(terms)));
     }
 
     Complex tracePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) override {
-        return toComplex(kernels::tracePauliSum(executor_, StoredMatrix<T>{amps(), routes}, numRowBits(), terms));
+        return toComplex(fetchOne(executor_, reducePauliSum(terms, routes)));
+    }
+
+    std::unique_ptr<PendingSum> startSumPopulations(const Populations& populations, Domain domain) override {
+        return executor_.startFetch(reducePopulations(populations, domain, 0), sizeof(Real));
+    }
+
+    std::unique_ptr<PendingSum> startExpectPauliSum(const std::vector<PauliTerm>& terms) override {
+        return executor_.startFetch(reducePauliSum(terms), sizeof(Sum));
+    }
+
+    std::unique_ptr<PendingSum> startTracePauliSum(const std::vector<PauliTerm>& terms,
+                                                   const BitRoutes& routes) override {
+        return executor_.startFetch(reducePauliSum(terms, routes), sizeof(Sum));
     }
 
     Complex innerProduct(const void* other) override {
@@ -156,7 +162,25 @@ private:
 
     template <typename Summand>
     typename Summand::Value sumOverAmps(const Summand& summand) {
-        return sumOf(executor_, numBits(), summand);
+        return fetchOne(executor_, reduceOver(executor_, Domain::of(numBits()), summand));
+    }
+
+    // These three leave their sums on the device.
+
+    const Real* reducePopulations(const Populations& populations, Domain domain, Mask kept) {
+        return visitPopulations(amps(), populations, [&](auto source) {
+            return reduceOver(executor_, domain, Probability<decltype(source)>{source}, kept);
+        });
+    }
+
+    const Sum* reducePauliSum(const std::vector<PauliTerm>& terms) {
+        if (numBits() < minPauliTileBits)
+            return kernels::tracePauliSum(executor_, Projector<T>{amps(), numBits()}, numBits(), terms);
+        return kernels::expectPauliSum(executor_, amps(), numBits(), std::max(numTileBits(), minPauliTileBits), terms);
+    }
+
+    const Sum* reducePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) {
+        return kernels::tracePauliSum(executor_, StoredMatrix<T>{amps(), routes}, numRowBits(), terms);
     }
 
     Store& store_;

@@ -37,7 +37,9 @@ public:
         : summand_(summand), gaps_(fold.starts.gaps()), fixed_(fold.starts.fixed), folded_(fold.folded), sums_(sums) {}
 
     [[nodiscard]] Work cost() const {
-        return repeated(summand_.cost(), powerOfTwo(countBits(folded_))) + writes<Value>();
+        Work each = summand_.cost();
+        each.bytesRead = bytesMovedPerElement(each.bytesRead, gaps_ & ~folded_);
+        return repeated(each, powerOfTwo(countBits(folded_))) + writes<Value>();
     }
 
     QUEST_HOST_DEVICE void operator()(Index item) const {
@@ -93,17 +95,15 @@ const Value* reduce(Executor& executor, const Reduction& reduction, const Summan
 /// The one sum of a reduction that keeps no bits, on the host.
 template <typename Executor, typename Summand, typename Value>
 Value sumOf(Executor& executor, const Reduction& reduction, const Summand& summand, Value* partials) {
-    Value total{};
-    fetch(executor, &total, reduce(executor, reduction, summand, partials), 1);
-    return total;
+    return fetchOne(executor, reduce(executor, reduction, summand, partials));
 }
 
-/// The same over every index of `numBits` bits, for a summand that uses no scratch memory.
+/// As `reduce`, in scratch memory, for a summand that uses none itself.
 template <typename Executor, typename Summand>
-typename Summand::Value sumOf(Executor& executor, int numBits, const Summand& summand) {
-    const Reduction reduction(Executor::device, Domain::of(numBits));
+const typename Summand::Value* reduceOver(Executor& executor, Domain domain, const Summand& summand, Mask kept = 0) {
+    const Reduction reduction(Executor::device, domain, kept);
     const auto [partials] = scratchArrays<typename Summand::Value>(executor, reduction.numPartials);
-    return sumOf(executor, reduction, summand, partials);
+    return reduce(executor, reduction, summand, partials);
 }
 
 }  // namespace quest::kernels

@@ -21,7 +21,7 @@ struct MatrixPopulations {
     const Amplitude<T>* amps;
     BitRoutes diagonal;
 
-    static Work cost() { return reads<Amplitude<T>>() + flops(1); }
+    static Work cost() { return readsSector() + flops(1); }
     QUEST_HOST_DEVICE Sum operator()(Mask i) const { return convert<Real>(amps[diagonal(i)]); }
 };
 

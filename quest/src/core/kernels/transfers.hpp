@@ -12,6 +12,14 @@ QUEST_HOST_DEVICE Mask indexOfEntry(const Region& region, Index entry) {
     return region.routes(region.start + entry / region.numColumns + entry % region.numColumns * region.columnStride);
 }
 
+/// The bytes that move for each entry of a region, roughly if its sides are not powers of two.
+template <typename T>
+Index bytesPerEntry(const Region& region) {
+    const auto spanOf = [](Index count) { return count > 1 ? lowBits(highestBit(count - 1) + 1) : 0; };
+    const Mask varying = region.routes(spanOf(region.numRows) | spanOf(region.numColumns) * region.columnStride);
+    return bytesMovedPerElement(sizeof(Amplitude<T>), ~varying);
+}
+
 template <typename T>
 struct Gather {
     static constexpr KernelInfo info{"quest::gather"};
@@ -19,7 +27,7 @@ struct Gather {
     Region region;
     Sum* table;
 
-    static Work cost() { return reads<Amplitude<T>>() + writes<Sum>(); }
+    [[nodiscard]] Work cost() const { return reads<std::byte>(bytesPerEntry<T>(region)) + writes<Sum>(); }
     QUEST_HOST_DEVICE void operator()(Index i) const { table[i] = convert<Real>(amps[indexOfEntry(region, i)]); }
 };
 
@@ -30,7 +38,7 @@ struct Scatter {
     Region region;
     const Sum* table;
 
-    static Work cost() { return reads<Sum>() + writes<Amplitude<T>>(); }
+    [[nodiscard]] Work cost() const { return reads<Sum>() + writes<std::byte>(bytesPerEntry<T>(region)); }
     QUEST_HOST_DEVICE void operator()(Index i) const { amps[indexOfEntry(region, i)] = convert<T>(table[i]); }
 };
 
@@ -106,7 +114,7 @@ struct Trace {
     Index numTraced;
 
     [[nodiscard]] Work cost() const {
-        return repeated(reads<Amplitude<T>>() + flops(2), numTraced) + writes<Amplitude<T>>();
+        return repeated(readsSectors<Amplitude<T>>(~kept(~Mask{0})) + flops(2), numTraced) + writes<Amplitude<T>>();
     }
 
     QUEST_HOST_DEVICE void operator()(Index i) const {

@@ -78,10 +78,11 @@ struct MultiplyTiles {
     int numColumnBits;
     Mask gaps;
     Mask fixed;
+    Mask controls;
 
     [[nodiscard]] std::size_t tileBytes() const { return sizeof(Amplitude<T>) * rowPitch(numColumnBits) << numTargets; }
     [[nodiscard]] Work cost() const {
-        return repeated(modifies<Amplitude<T>>() + flops(Index{8} << numTargets), tileSize());
+        return repeated(modifiesSectors<Amplitude<T>>(controls) + flops<T>(Index{8} << numTargets), tileSize());
     }
 
     template <typename Team>
@@ -174,9 +175,10 @@ void multiplyInTiles(Executor& executor, Amplitude<T>* amps, const WideMatrix& m
     const Index numElements = powerOfTwo(2 * view.numTargets);
     const auto [arranged] = scratchArrays<Amplitude<T>>(executor, numElements);
     executor.forEach(numElements, ArrangeMatrix<T>{arranged, view, tiling.matrixRowOf});
-    executor.forEachTile(tiling.starts.size(),
-                         MultiplyTiles<T>{amps, arranged, executor.stage(tiling.slots), view.numTargets,
-                                          tiling.numColumnBits, tiling.starts.gaps(), tiling.starts.fixed});
+    executor.forEachTile(
+        tiling.starts.size(),
+        MultiplyTiles<T>{amps, arranged, executor.stage(tiling.slots), view.numTargets, tiling.numColumnBits,
+                         tiling.starts.gaps(), tiling.starts.fixed, matrix.controls.mask});
 }
 
 template <typename Executor, typename T>

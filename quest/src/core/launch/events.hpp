@@ -51,6 +51,20 @@ void synced(const void* address, Device side);
 
 }  // namespace events
 
+/// Tells listeners of some memory for as long as this lives.
+class ObservedAllocation {
+public:
+    explicit ObservedAllocation(const Allocation& allocation) : address_(allocation.address) {
+        events::allocated(allocation);
+    }
+    ObservedAllocation(const ObservedAllocation&) = delete;
+    ObservedAllocation& operator=(const ObservedAllocation&) = delete;
+    ~ObservedAllocation() { events::freeing(address_); }
+
+private:
+    const void* address_;
+};
+
 /// Makes the host spin for this long before each kernel, without waiting for the device.
 void setSimulatedLatency(std::int64_t microseconds);
 

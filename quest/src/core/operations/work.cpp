@@ -1,5 +1,7 @@
 #include "core/operations/work.hpp"
 
+#include "core/launch/sectors.hpp"
+
 namespace quest {
 
 namespace {
@@ -20,14 +22,40 @@ Index flopsPerAmplitude(const Operation& operation) {
     return 0;
 }
 
+Arithmetic arithmeticOf(Precision precision) {
+    return precision == Precision::single ? Arithmetic::single : Arithmetic::twice;
+}
+
 }  // namespace
 
 Work workOf(const Operation& operation, const StoreSpec& store) {
-    // A swap leaves alone the half in which its two bits agree.
-    const int numFixedBits = countBits(operation.controls.mask) + (operation.kind == Operation::Kind::swap ? 1 : 0);
-    const Index numAmps = powerOfTwo(store.numBits - numFixedBits);
+    const auto ampBytes = static_cast<Index>(bytesPerAmplitude(store.precision));
+    // A swap leaves alone the half in which its two bits agree, as though its lower bit were a control.
+    const Mask fixed = operation.controls.mask |
+                       (operation.kind == Operation::Kind::swap ? bit(lowestBit(operation.targets.mask())) : 0);
+    const Index numAmps = powerOfTwo(store.numBits - countBits(fixed));
+    const int numMixedBits =
+        operation.kind == Operation::Kind::dense ? operation.targets.size() : static_cast<int>(operation.moves() != 0);
+    return {.bytesModified = numAmps * bytesMovedPerElement(ampBytes, fixed),
+            .flops = numAmps * flopsPerAmplitude(operation),
+            .problemSize = powerOfTwo(store.numBits),
+            .iterations = numAmps >> numMixedBits,
+            .numGates = operation.numGates,
+            .arithmetic = arithmeticOf(store.precision)};
+}
+
+Work workOfTrip(const StoreSpec& store, int numTileBits) {
+    const Index numAmps = powerOfTwo(store.numBits);
     return {.bytesModified = numAmps * static_cast<Index>(bytesPerAmplitude(store.precision)),
-            .flops = numAmps * flopsPerAmplitude(operation)};
+            .problemSize = numAmps,
+            .iterations = numAmps >> numTileBits,
+            .arithmetic = arithmeticOf(store.precision)};
+}
+
+Index numGatesIn(const Pass& pass) {
+    Index count = 0;
+    for (const Operation& operation : pass.operations) count += operation.numGates;
+    return count;
 }
 
 }  // namespace quest

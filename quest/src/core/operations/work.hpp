@@ -11,4 +11,9 @@ namespace quest {
 /// For the operation applied on its own to a whole store.
 Work workOf(const Operation& operation, const StoreSpec& store);
 
+/// For bringing every tile on chip and putting it back, with no arithmetic yet.
+Work workOfTrip(const StoreSpec& store, int numTileBits);
+
+Index numGatesIn(const Pass& pass);
+
 }  // namespace quest

@@ -4,6 +4,7 @@
 
 #include "core/backend/backends.hpp"
 #include "core/base/host_memory.hpp"
+#include "core/launch/events.hpp"
 #include "core/planner/engine.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/settings/settings.hpp"
@@ -24,8 +25,10 @@ std::unique_ptr<Store> makeStore(const RegisterSpec& spec) {
 
 struct Register::Parts {
     explicit Parts(const RegisterSpec& spec) : store(makeStore(spec)), engine(*store) {
-        if (spec.device == Device::gpu)
-            mirror.emplace(store->numAmps() * bytesPerAmplitude(spec.precision), HostMemory::Use::sparse);
+        if (spec.device != Device::gpu) return;
+        const std::size_t bytes = store->numAmps() * bytesPerAmplitude(spec.precision);
+        mirror.emplace(bytes, HostMemory::Use::sparse);
+        observedMirror.emplace(Allocation{Space::host, "quest::mirror", mirror->data(), bytes});
     }
 
     /// Programs read a host register's amplitudes straight after a gate, so by default only a GPU defers.
@@ -39,6 +42,7 @@ struct Register::Parts {
     std::unique_ptr<Store> store;
     Engine engine;
     std::optional<HostMemory> mirror;
+    std::optional<ObservedAllocation> observedMirror;
     bool isFusing = false;
 };
 

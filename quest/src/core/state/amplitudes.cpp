@@ -85,6 +85,7 @@ template void readAmplitudes(Register&, Index, Index, std::complex<long double>*
 
 void writeAmplitudes(Register& target, Index start, Index count, const NativeComplex* source) {
     if (count == 0) return;
+    target.willChange();
     if (count == target.numAmps()) target.overwritten();
     if (isPlainCopy<NativeReal>(target, count))
         target.ordered().upload(start, count, source);
@@ -97,6 +98,7 @@ void readBlock(Register& density, const Block& block, NativeComplex* const* rows
 }
 
 void writeBlock(Register& density, const Block& block, const NativeComplex* const* rows) {
+    density.willChange();
     writeRegion(density.flushed(), regionOf(density, block), rows);
 }
 

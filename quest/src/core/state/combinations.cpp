@@ -81,6 +81,7 @@ void setToWeightedSum(Register& target, std::span<const WeightedRegister> terms)
 }
 
 void mixWith(Register& density, Register& other, Real probability) {
+    density.willChange();
     if (!other.isDensityMatrix()) {
         const PureOperand pure(other, density);
         Store& store = density.ordered();

@@ -5,12 +5,14 @@
 
 #include <span>
 
+#include "core/backend/pending_sum.hpp"
 #include "core/registers/register.hpp"
 #include "core/state/operands.hpp"
 
 namespace quest::state {
 
 Complex expectationOfPauliSum(Register& source, std::span<const PauliTerm> terms);
+std::unique_ptr<PendingSum> startExpectationOfPauliSum(Register& source, std::span<const PauliTerm> terms);
 
 /// `diagonal` has 2^numQubits elements.
 Complex expectationOfDiagonal(Register& source, Elements diagonal, Power power = {});

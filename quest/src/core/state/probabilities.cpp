@@ -19,12 +19,17 @@ Controls narrowed(Controls given, std::span<const int> qubits, Index outcome) {
     return given;
 }
 
+Domain domainOf(Register& source, Controls given) {
+    const BitMap bitOf = populationBitsOf(source);
+    return Domain::of(source.numQubits(), {bitOf(given.mask), bitOf(given.values)});
+}
+
 /// The weight of each outcome of `qubits` among the basis states that `given` admits.
 template <typename U>
 void sumOutcomes(Register& source, std::span<const int> qubits, Controls given, U* weights) {
     const BitMap bitOf = populationBitsOf(source);
     const Mask kept = bitOf(narrowed({}, qubits, 0).mask);
-    const Domain domain = Domain::of(source.numQubits(), {bitOf(given.mask), bitOf(given.values)});
+    const Domain domain = domainOf(source, given);
     const std::vector<Real> sums = source.flushed().kernels().sumPopulations(populationsOf(source), domain, kept);
 
     BitRoutes sumOf;
@@ -52,6 +57,10 @@ Real probabilityOf(Register& source, Controls outcome) {
     Real probability = 0;
     sumOutcomes(source, {}, outcome, &probability);
     return probability;
+}
+
+std::unique_ptr<PendingSum> startProbabilityOf(Register& source, Controls outcome) {
+    return source.flushed().kernels().startSumPopulations(populationsOf(source), domainOf(source, outcome));
 }
 
 template <typename U>

@@ -7,6 +7,7 @@
 
 #include <span>
 
+#include "core/backend/pending_sum.hpp"
 #include "core/registers/register.hpp"
 #include "core/state/operands.hpp"
 
@@ -14,6 +15,7 @@ namespace quest::state {
 
 /// The weight of the basis states that `outcome` admits. With no qubit in it, the total probability.
 Real probabilityOf(Register& source, Controls outcome = {});
+std::unique_ptr<PendingSum> startProbabilityOf(Register& source, Controls outcome = {});
 
 /// Writes 2^qubits.size() values. U is float, double or long double.
 template <typename U>

@@ -70,6 +70,7 @@ void applyPart(Store& store, const std::vector<Action>& actions, Index start, co
 }  // namespace
 
 void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side, Controls controls) {
+    target.willChange();
     Store& store = target.flushed();
     const NativeComplex* elements = store.spec().device == Device::gpu ? matrix.device : matrix.host;
     for (const Action& action : actionsOf(target, targets, side, controls))
@@ -80,6 +81,7 @@ void applyWideMatrix(Register& target, std::span<const int> targets, Elements ma
 
 void applyWideDiagonal(Register& target, std::span<const int> targets, Elements diagonal, Side side, Power power,
                        Controls controls) {
+    target.willChange();
     Store& store = target.flushed();
     const std::vector<Action> actions = actionsOf(target, targets, side, controls);
     forEachPart(diagonal, static_cast<int>(targets.size()), power, store,

@@ -18,18 +18,23 @@ std::byte* Buffer::reserve(std::size_t bytes) {
 }
 
 void Executor::copy(void* destination, const void* source, std::size_t bytes) {
-    const auto size = static_cast<Index>(bytes);
-    launch({{"quest::copy", Pattern::copy}, device, {.bytesRead = size, .bytesWritten = size}},
+    launch(copyLaunch("quest::copy", device, destination, source, bytes),
            [&] { std::memcpy(destination, source, bytes); });
 }
 
+std::unique_ptr<PendingSum> Executor::startFetch(const void* sum, std::size_t bytes) {
+    Complex value;
+    copy(&value, sum, bytes);
+    return std::make_unique<ReadySum>(value);
+}
+
 void Executor::scan(Index* values, Index count, kernels::Workspace /*workspace*/) {
-    launch({{"quest::scan", Pattern::scan}, device, kernels::modifies<Index>(count)},
+    launch({{"quest::scan", Pattern::scan}, device, kernels::workOfScan(count)},
            [&] { std::inclusive_scan(values, values + count, values); });
 }
 
 void Executor::sort(Index* values, Index count, kernels::Workspace /*workspace*/) {
-    launch({{"quest::sort"}, device, kernels::modifies<Index>(count)}, [&] { std::sort(values, values + count); });
+    launch({{"quest::sort"}, device, kernels::workOfScan(count)}, [&] { std::sort(values, values + count); });
 }
 
 int Executor::numThreadsFor(Index count, const Work& work) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/backend/pending_sum.hpp"
 #include "core/kernels/body.hpp"
 #include "cpu/state/vector_tiles.hpp"
 #include "cpu/threads.hpp"
@@ -72,6 +73,7 @@ public:
     }
 
     static void copy(void* destination, const void* source, std::size_t bytes);
+    static std::unique_ptr<PendingSum> startFetch(const void* sum, std::size_t bytes);
     static void wait(const char* /*reason*/) {}
 
     static std::size_t workspaceBytes(Index /*count*/) { return 0; }
@@ -81,7 +83,7 @@ public:
 private:
     template <typename Body>
     [[nodiscard]] Launch describe(Index count, const Body& body) const {
-        const Work work = kernels::repeated(body.cost(), count);
+        const Work work = kernels::workOfLoop(body.cost(), count);
         return {Body::info, device, work, numThreadsFor(count, work)};
     }
 

@@ -38,7 +38,7 @@ double costOf(const RegisterPass& pass, const StoreSpec& store) {
     double total = cost::instruction * static_cast<double>(pass.instructions.size());
     for (const auto& program : pass.programs)
         total += cost::registerStage * program.numStages +
-                 cost::multiply * multipliesPerAmplitude(program, pass.instructions);
+                 cost::multiply * arithmeticPerAmplitude(program, pass.instructions).multiplies;
     return store.precision == Precision::single ? cost::singlePrecisionShare * total : total;
 }
 

@@ -175,21 +175,22 @@ RegisterStage layOutStage(Mask tile, Mask slots, const Swizzle& swizzle) {
     return stage;
 }
 
-double multipliesPerEnabledAmplitude(int code) {
-    // Each row holds up to the next. A complex product takes four.
-    static constexpr std::array<std::pair<int, double>, 12> costs{{{opcode::matrix, 8},
-                                                                   {opcode::realMatrix, 4},
-                                                                   {opcode::maskedMatrix, 8},
-                                                                   {opcode::flip, 0},
-                                                                   {opcode::scaleSlot, 2.5},
-                                                                   {opcode::scalePair, 1},
-                                                                   {opcode::pairMatrix, 16},
-                                                                   {opcode::gather, 0.5},
-                                                                   {opcode::scaleAll, 4.5},
-                                                                   {opcode::diagonal, 4},
-                                                                   {opcode::pauli, 8},
-                                                                   {opcode::blockMatrix, 64}}};
-    return std::prev(std::ranges::upper_bound(costs, code, {}, &std::pair<int, double>::first))->second;
+ArithmeticCount arithmeticPerEnabledAmplitude(int code) {
+    // Each row holds up to the next. A complex product takes four multiplies, and six FLOPs.
+    using Row = std::pair<int, ArithmeticCount>;
+    static constexpr std::array<Row, 12> costs{{{opcode::matrix, {8, 14}},
+                                                {opcode::realMatrix, {4, 6}},
+                                                {opcode::maskedMatrix, {8, 14}},
+                                                {opcode::flip, {0, 0}},
+                                                {opcode::scaleSlot, {2.5, 3.75}},
+                                                {opcode::scalePair, {1, 1.5}},
+                                                {opcode::pairMatrix, {16, 30}},
+                                                {opcode::gather, {0.5, 0.75}},
+                                                {opcode::scaleAll, {4.5, 6.75}},
+                                                {opcode::diagonal, {4, 6}},
+                                                {opcode::pauli, {8, 14}},
+                                                {opcode::blockMatrix, {64, 128}}}};
+    return std::prev(std::ranges::upper_bound(costs, code, {}, &Row::first))->second;
 }
 
 }  // namespace
@@ -212,14 +213,16 @@ RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int ef
     return encoded;
 }
 
-double multipliesPerAmplitude(const TileProgram<RegisterStage>& program, const std::vector<Instruction>& instructions) {
+ArithmeticCount arithmeticPerAmplitude(const TileProgram<RegisterStage>& program,
+                                       const std::vector<Instruction>& instructions) {
     const unsigned end = program.numStages == 0 ? 0 : program.stages[program.numStages - 1].endInstruction;
-    double total = 0;
+    ArithmeticCount total;
     for (unsigned k = program.stages[0].firstInstruction; k < end; k++) {
         const Instruction& instruction = instructions[k];
         const int numEnabled = countBits(instruction.code == opcode::blockMatrix ? wholeBlock : instruction.enabled);
-        total += multipliesPerEnabledAmplitude(instruction.code) * numEnabled / blockLength /
-                 static_cast<double>(bit(countBits(instruction.controls.mask)));
+        const double share = numEnabled / static_cast<double>(blockLength * bit(countBits(instruction.controls.mask)));
+        const ArithmeticCount each = arithmeticPerEnabledAmplitude(instruction.code);
+        total = {total.multiplies + share * each.multiplies, total.flops + share * each.flops};
     }
     return total;
 }

@@ -10,6 +10,11 @@
 
 namespace quest::gpu {
 
+struct ArithmeticCount {
+    double multiplies = 0;  ///< With or without an addition; they set the time.
+    double flops = 0;
+};
+
 struct RegisterPass {
     std::vector<TileProgram<RegisterStage>> programs;
     std::vector<Instruction> instructions;
@@ -19,6 +24,7 @@ struct RegisterPass {
 RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort);
 
 /// The multiplications, fused with an addition or not, that a launch costs each amplitude on average.
-double multipliesPerAmplitude(const TileProgram<RegisterStage>& program, const std::vector<Instruction>& instructions);
+ArithmeticCount arithmeticPerAmplitude(const TileProgram<RegisterStage>& program,
+                                       const std::vector<Instruction>& instructions);
 
 }  // namespace quest::gpu

@@ -1,27 +1,29 @@
 #include "gpu/runtime/memory.hpp"
 
 #include "core/backend/backends.hpp"
-#include "core/launch/launch.hpp"
+#include "core/launch/events.hpp"
 #include "gpu/runtime/check.hpp"
 
 namespace quest::gpu {
 
 namespace {
 
-void releasePinned(void* memory) noexcept { warnIfFailed(cudaFreeHost(memory), "free pinned memory"); }
+void releasePinned(void* memory) noexcept {
+    events::freeing(memory);
+    warnIfFailed(cudaFreeHost(memory), "free pinned memory");
+}
 
 }  // namespace
 
-void* allocate(std::size_t bytes) {
-    void* memory = nullptr;
-    if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocate memory");
-    return memory;
+void* allocate(std::size_t bytes) { return deviceMemory(bytes, "quest::matrix").release(); }
+
+void release(void* memory) noexcept {
+    events::freeing(memory);
+    warnIfFailed(cudaFree(memory), "free memory");
 }
 
-void release(void* memory) noexcept { warnIfFailed(cudaFree(memory), "free memory"); }
-
 void copyToDevice(void* destination, const void* source, std::size_t bytes) {
-    launch({{"quest::copyToDevice", Pattern::copy}, Device::gpu, {.bytesWritten = static_cast<Index>(bytes)}},
+    launch(copyLaunch("quest::copyToDevice", Device::gpu, destination, source, bytes),
            [&] { check(cudaMemcpy(destination, source, bytes, cudaMemcpyHostToDevice), "receive a matrix"); });
 }
 
@@ -32,11 +34,17 @@ std::size_t freeBytes() {
     return free;
 }
 
-Memory deviceMemory(std::size_t bytes) { return {static_cast<std::byte*>(allocate(bytes)), release}; }
+Memory deviceMemory(std::size_t bytes, const char* label) {
+    void* memory = nullptr;
+    if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocate memory");
+    events::allocated({Space::device, label, memory, bytes});
+    return {static_cast<std::byte*>(memory), release};
+}
 
 Memory pinnedMemory(std::size_t bytes) {
     void* memory = nullptr;
     if (bytes > 0) check(cudaMallocHost(&memory, bytes), "pin host memory");
+    events::allocated({Space::pinned, "quest::staging", memory, bytes});
     return {static_cast<std::byte*>(memory), releasePinned};
 }
 

@@ -92,7 +92,7 @@ Stream::~Stream() {
 void Stream::launchErased(const KernelInfo& info, const Work& work, const void* kernel, const Grid& grid,
                           void** arguments) {
     if (grid.sharedBytes > defaultSharedBytes) allowAllSharedMemory(kernel, info.name);
-    quest::launch({info, Device::gpu, work, grid.blockSize}, [&] {
+    quest::launch({info, Device::gpu, work, grid.blockSize, handle_}, [&] {
         check(
             cudaLaunchKernel(kernel, dim3(grid.numBlocks), dim3(grid.blockSize), arguments, grid.sharedBytes, handle_),
             "launch ", info.name);
@@ -100,8 +100,7 @@ void Stream::launchErased(const KernelInfo& info, const Work& work, const void* 
 }
 
 void Stream::copy(void* destination, const void* source, std::size_t bytes) {
-    const auto size = static_cast<Index>(bytes);
-    quest::launch({{"quest::copy", Pattern::copy}, Device::gpu, {.bytesRead = size, .bytesWritten = size}}, [&] {
+    quest::launch(copyLaunch("quest::copy", Device::gpu, destination, source, bytes, handle_), [&] {
         check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, handle_), "copy memory");
     });
 }
@@ -129,7 +128,7 @@ void Stream::switchStagingArea(std::size_t bytes) {
     area.capacity = 0;
     const std::size_t capacity = std::max(2 * bytes, minStagingBytes);
     area.host = pinnedMemory(capacity);
-    area.device = deviceMemory(capacity);
+    area.device = deviceMemory(capacity, "quest::staging");
     area.capacity = capacity;
 }
 

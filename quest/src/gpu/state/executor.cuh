@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/kernels/body.hpp"
-#include "gpu/runtime/stream.hpp"
+#include "gpu/runtime/pending_sum.hpp"
 #include "gpu/state/sorting.hpp"
 
 namespace quest::gpu {
@@ -41,13 +41,13 @@ public:
         constexpr Index minCountToShare = powerOfTwo(22);
         constexpr Index itemsPerThread = 4;
         const Grid grid = gridOfThreads(count < minCountToShare ? count : count / itemsPerThread);
-        stream_.launch(Body::info, kernels::repeated(body.cost(), count), forEachItemKernel<Body>, grid, count, body);
+        stream_.launch(Body::info, kernels::workOfLoop(body.cost(), count), forEachItemKernel<Body>, grid, count, body);
     }
 
     template <typename Body>
     void forEachTile(Index count, const Body& body) {
         const Grid grid = gridOfBlocks(count, blockSizeOr(128), body.tileBytes());
-        stream_.launch(Body::info, kernels::repeated(body.cost(), count), forEachTileKernel<Body>, grid, count, body);
+        stream_.launch(Body::info, kernels::workOfLoop(body.cost(), count), forEachTileKernel<Body>, grid, count, body);
     }
 
     void* scratch(std::size_t bytes) { return stream_.scratch(bytes); }
@@ -58,6 +58,9 @@ public:
     }
 
     void copy(void* destination, const void* source, std::size_t bytes) { stream_.copy(destination, source, bytes); }
+    std::unique_ptr<PendingSum> startFetch(const void* sum, std::size_t bytes) {
+        return startFetchOn(stream_, sum, bytes);
+    }
     void wait(const char* reason) { stream_.wait(reason); }
 
     static std::size_t workspaceBytes(Index count) { return sortingWorkspaceBytes(count); }

@@ -41,7 +41,8 @@ void runThrust(Stream& stream, const KernelInfo& info, Index count, kernels::Wor
                const Algorithm& algorithm) {
     WorkspaceAllocator allocator(workspace);
     try {
-        launch({info, Device::gpu, kernels::modifies<Index>(count)},
+        // Thrust chooses its own block size, which is not known.
+        launch({info, Device::gpu, kernels::workOfScan(count), 0, stream.handle()},
                [&] { algorithm(thrust::device(allocator).on(stream.handle())); });
     } catch (const thrust::system_error& error) {
         throw DeviceError(std::string("The GPU failed to run ") + info.name + ": " + error.what() + ".");
