@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/files/input_file.hpp"
+#include "core/files/positions.hpp"
 #include "core/paulis/codes.hpp"
 #include "core/paulis/line_reader.hpp"
 #include "core/reports/output.hpp"
@@ -119,23 +120,6 @@ Reading read(std::string_view text, Form form) {
     return reading;
 }
 
-/// `NAME:LINE:COLUMN`, where a column is a UTF-8 character.
-std::string locate(std::string_view text, const char* where, std::string_view name) {
-    std::size_t line = 1;
-    std::size_t column = 1;
-    char previous = 0;
-    for (const char character : std::string_view(text.data(), where)) {
-        if (character == '\r' || character == '\n') {
-            line += character == '\n' && previous == '\r' ? 0 : 1;
-            column = 1;
-        } else if ((character & 0xC0) != 0x80) {
-            column++;
-        }
-        previous = character;
-    }
-    return fmt::format("{}:{}:{}", name, line, column);
-}
-
 /// Of the two forms, the one that reads the text, or else the one that gets further.
 Reading readEither(std::string_view text) {
     Reading dense = read(text, Form::dense);
@@ -163,13 +147,15 @@ std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view 
     Reading reading = form == Form::either ? readEither(text) : read(text, form);
     if (reading.fault) {
         const bool isIndexed = form != Form::either && form != Form::indexed && !read(text, Form::indexed).fault;
-        refuse("{}: {}.{}{}", locate(text, reading.fault->where, name), reading.fault->cause, isIndexed ? " " : "",
-               isIndexed ? indexedReaders : "");
+        const std::string cause =
+            fmt::format("{}.{}{}", reading.fault->cause, isIndexed ? " " : "", isIndexed ? indexedReaders : "");
+        throw InputError(files::describeFault(name, text, reading.fault->where - text.data(), cause));
     }
     insist(!reading.terms.empty(), "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
     if (reading.firstLookingIndexed != nullptr)
         reports::warn(fmt::format("{}: digits are read as codes for I, X, Y and Z, not as qubits' indices. {}",
-                                  locate(text, reading.firstLookingIndexed, name), indexedReaders));
+                                  files::locate(name, text, reading.firstLookingIndexed - text.data()),
+                                  indexedReaders));
     return std::move(reading.terms);
 }
 
