@@ -1,0 +1,228 @@
+#include "circuit/classical/operators.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <compare>
+
+#include "core/base/errors.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+using enum Operator;
+
+bool isWord(const Value& value) {
+    return value.kind == Kind::integer || value.kind == Kind::unsignedInteger || value.kind == Kind::angle;
+}
+
+Value fromWide(WideInteger wide) {
+    const auto word = static_cast<std::uint64_t>(wide);
+    return wrapped(wide == word && wide > INT64_MAX ? Kind::unsignedInteger : Kind::integer, 0, word);
+}
+
+Value realArithmetic(Operator operation, double a, double b) {
+    switch (operation) {
+        case add:
+            return Value::ofReal(a + b);
+        case subtract:
+            return Value::ofReal(a - b);
+        case multiply:
+            return Value::ofReal(a * b);
+        case divide:
+            return Value::ofReal(a / b);
+        case remainder:
+            return Value::ofReal(std::fmod(a, b));
+        default:
+            return Value::ofReal(std::pow(a, b));
+    }
+}
+
+Value complexArithmetic(Operator operation, std::complex<double> a, std::complex<double> b) {
+    switch (operation) {
+        case add:
+            return Value::ofComplex(a + b);
+        case subtract:
+            return Value::ofComplex(a - b);
+        case multiply:
+            return Value::ofComplex(a * b);
+        case divide:
+            return Value::ofComplex(a / b);
+        case power:
+            return Value::ofComplex(std::pow(a, b));
+        default:
+            throw InputError("complex numbers have no remainder");
+    }
+}
+
+/// A power that is a fraction, or too large for an integer, is a float.
+Value integerPower(WideInteger base, WideInteger exponent) {
+    const double estimate = std::pow(static_cast<double>(base), static_cast<double>(exponent));
+    if (exponent < 0 || std::abs(estimate) >= 0x1p64) return Value::ofReal(estimate);
+    if (base >= -1 && base <= 1) return Value::ofInteger(static_cast<std::int64_t>(estimate));
+    WideInteger result = 1;
+    for (; exponent > 0; exponent--) result *= base;
+    return fromWide(result);
+}
+
+Value integerArithmetic(Operator operation, WideInteger a, WideInteger b) {
+    if (b == 0 && (operation == divide || operation == remainder)) throw InputError("integer division by zero");
+    switch (operation) {
+        case add:
+            return fromWide(a + b);
+        case subtract:
+            return fromWide(a - b);
+        case multiply: {
+            WideInteger product = 0;
+            __builtin_mul_overflow(a, b, &product);
+            return fromWide(product);
+        }
+        case divide:
+            return fromWide(a / b);
+        case remainder:
+            return fromWide(a % b);
+        default:
+            return integerPower(a, b);
+    }
+}
+
+/// Angles wrap at a full turn. Mixed with floats, they count as floats.
+std::optional<Value> angleArithmetic(Operator operation, const Value& left, const Value& right) {
+    if (left.kind != Kind::angle)
+        return operation == multiply && left.isIntegral() ? angleArithmetic(operation, right, left) : std::nullopt;
+    if (right.kind == Kind::angle) {
+        if (operation == multiply || operation == power) return std::nullopt;
+        const std::uint32_t width = left.numBits() > right.numBits() ? left.width : right.width;
+        const Value result = integerArithmetic(operation, converted(left, Kind::angle, width).word(),
+                                               converted(right, Kind::angle, width).word());
+        return wrapped(operation == divide ? Kind::unsignedInteger : Kind::angle, width, result.word());
+    }
+    if (!right.isIntegral() || (operation != multiply && operation != divide)) return std::nullopt;
+    return wrapped(Kind::angle, left.width, integerArithmetic(operation, left.word(), toWideInteger(right)).word());
+}
+
+Value arithmetic(Operator operation, const Value& left, const Value& right) {
+    if (left.isIntegral() && right.isIntegral())
+        return integerArithmetic(operation, toWideInteger(left), toWideInteger(right));
+    if (left.kind == Kind::complex || right.kind == Kind::complex)
+        return complexArithmetic(operation, toComplex(left), toComplex(right));
+    if (left.kind == Kind::angle || right.kind == Kind::angle)
+        if (auto result = angleArithmetic(operation, left, right)) return *result;
+    return realArithmetic(operation, toReal(left), toReal(right));
+}
+
+std::uint64_t combineWords(Operator operation, std::uint64_t a, std::uint64_t b) {
+    return operation == bitAnd ? a & b : (operation == bitOr ? a | b : a ^ b);
+}
+
+std::uint64_t wordOf(const Value& value) {
+    return isWord(value) ? value.word() : static_cast<std::uint64_t>(toWideInteger(value));
+}
+
+Value bitwise(Operator operation, const Value& left, const Value& right) {
+    if (left.isBits() && right.isBits() && left.elements.size() == right.elements.size()) {
+        Value result = left;
+        for (std::size_t k = 0; k < left.elements.size(); k++)
+            result.elements[k] = bitwise(operation, left.elements[k], right.elements[k]);
+        return result;
+    }
+    const std::uint64_t word = combineWords(operation, wordOf(left), wordOf(right));
+    if (left.kind == Kind::angle) return wrapped(left.kind, left.width, word);
+    if (isWord(left) && left.kind == right.kind && left.width == right.width)
+        return wrapped(left.kind, left.width, word);
+    const auto isOneBit = [](const Value& value) { return value.kind == Kind::bit || value.kind == Kind::boolean; };
+    if (isOneBit(left) && isOneBit(right)) return Value::ofBit(word != 0);
+    return fromWide(toWideInteger(left) < 0 || toWideInteger(right) < 0 ? WideInteger{static_cast<std::int64_t>(word)}
+                                                                        : WideInteger{word});
+}
+
+Value shifted(Operator operation, const Value& value, std::int64_t distance) {
+    if (distance < 0) throw InputError(fmt::format("cannot shift by the negative distance {}", distance));
+    if (value.isBits()) {
+        Value result = value;
+        const std::int64_t size = std::ssize(value.elements);
+        const std::int64_t offset = std::min(distance, size) * (operation == shiftLeft ? -1 : 1);
+        for (std::int64_t k = 0; k < size; k++)
+            result.elements[k] =
+                k + offset >= 0 && k + offset < size ? value.elements[k + offset] : Value::ofBit(false);
+        return result;
+    }
+    const Value operand = isWord(value) ? value : Value::ofInteger(toInteger(value));
+    const WideInteger wide = operand.kind == Kind::integer ? WideInteger{operand.integer} : WideInteger{operand.word()};
+    distance = std::min<std::int64_t>(distance, wordBits);
+    return wrapped(operand.kind, operand.width,
+                   static_cast<std::uint64_t>(operation == shiftLeft ? wide << distance : wide >> distance));
+}
+
+/// Bit by bit, as a register may be wider than any integer.
+std::partial_ordering compareIntegral(const Value& left, const Value& right) {
+    if (left.elements.size() <= wordBits && right.elements.size() <= wordBits)
+        return toWideInteger(left) <=> toWideInteger(right);
+    if (!left.isBits()) return 0 <=> compareIntegral(right, left);
+    if (!right.isBits() && toWideInteger(right) < 0) return std::partial_ordering::greater;
+    const Value other = right.isBits() ? right : toBits(right, wordBits);
+    const auto bitOf = [](const Value& bits, std::size_t k) {
+        return k < bits.elements.size() ? bits.elements[k].integer : 0;
+    };
+    for (std::size_t k = std::max(left.elements.size(), other.elements.size()); k-- > 0;)
+        if (bitOf(left, k) != bitOf(other, k)) return bitOf(left, k) <=> bitOf(other, k);
+    return std::partial_ordering::equivalent;
+}
+
+std::partial_ordering compare(const Value& left, const Value& right) {
+    if (left.isIntegral() && right.isIntegral()) return compareIntegral(left, right);
+    if (left.kind == Kind::complex || right.kind == Kind::complex)
+        return toComplex(left) == toComplex(right) ? std::partial_ordering::equivalent
+                                                   : std::partial_ordering::unordered;
+    return toReal(left) <=> toReal(right);
+}
+
+}  // namespace
+
+Value evaluate(Operator operation, const Value& operand) {
+    if (operation == logicalNot) return Value::ofBool(!toBool(operand));
+    if (operation == negate) {
+        if (operand.kind == Kind::angle) return wrapped(Kind::angle, operand.width, 0 - operand.word());
+        if (operand.kind == Kind::complex) return Value::ofComplex(-operand.number);
+        return operand.isIntegral() ? fromWide(-toWideInteger(operand)) : Value::ofReal(-toReal(operand));
+    }
+    if (isWord(operand)) return wrapped(operand.kind, operand.width, ~operand.word());
+    if (!operand.isIntegral()) throw InputError(fmt::format("'~' needs bits, but this is {}", describe(operand)));
+    Value result = operand;
+    result.integer = operand.kind == Kind::list ? 0 : operand.integer ^ 1;
+    for (Value& bit : result.elements) bit.integer ^= 1;
+    return result;
+}
+
+Value evaluate(Operator operation, const Value& left, const Value& right) {
+    switch (operation) {
+        case bitAnd:
+        case bitOr:
+        case bitXor:
+            return bitwise(operation, left, right);
+        case shiftLeft:
+        case shiftRight:
+            return shifted(operation, left, toInteger(right));
+        case equal:
+            return Value::ofBool(std::is_eq(compare(left, right)));
+        case notEqual:
+            return Value::ofBool(std::is_neq(compare(left, right)));
+        case less:
+            return Value::ofBool(std::is_lt(compare(left, right)));
+        case lessOrEqual:
+            return Value::ofBool(std::is_lteq(compare(left, right)));
+        case greater:
+            return Value::ofBool(std::is_gt(compare(left, right)));
+        case greaterOrEqual:
+            return Value::ofBool(std::is_gteq(compare(left, right)));
+        case isIn:
+            return Value::ofBool(std::ranges::any_of(
+                right.elements, [&](const Value& member) { return std::is_eq(compare(left, member)); }));
+        default:
+            return arithmetic(operation, left, right);
+    }
+}
+
+}  // namespace quest::circuit

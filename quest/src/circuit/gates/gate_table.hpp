@@ -1,0 +1,34 @@
+/** @file
+ * The built-in gates: those of qelib1.inc and stdgates.inc with Qiskit's additions and matrices, and Braket's.
+ */
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "core/operations/operation.hpp"
+
+namespace quest::circuit {
+
+/// Where a gate's name comes from, which decides the files that can use it.
+enum class Library : std::uint8_t { language, qiskit, braket };
+
+struct BuiltinGate {
+    std::string_view name;
+    Library library;
+    int numParameters;
+    int numControls;  ///< Its first operands.
+    int numTargets;
+
+    /// The gate without its controls, on qubits 0 to numTargets - 1.
+    Operation (*make)(std::span<const double> parameters);
+
+    [[nodiscard]] int numQubits() const { return numControls + numTargets; }
+};
+
+std::span<const BuiltinGate> builtinGates();
+
+/// The position of a gate in the table, or -1.
+int findBuiltinGate(std::string_view name);
+
+}  // namespace quest::circuit

@@ -1,0 +1,64 @@
+#include "circuit/interface/objects.hpp"
+
+#include <algorithm>
+
+#include "circuit/run/run.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+/// Never destroyed, so that handles still work in a program's own exit handlers.
+template <typename Object>
+HandleTable<Object>& tableOf(const char* typeName) {
+    static auto& table = *new HandleTable<Object>(typeName);
+    return table;
+}
+
+}  // namespace
+
+const Input& BoundCircuit::findInput(std::string_view name) const {
+    const auto found = std::ranges::find(program_.inputs, name, &Input::name);
+    if (found != program_.inputs.end()) return *found;
+    constexpr std::size_t longestList = 200;
+    std::string names;
+    for (const Input& input : program_.inputs) {
+        if (!names.empty()) names += ", ";
+        names += names.size() > longestList ? "..." : input.name;
+        if (names.ends_with("...")) break;
+    }
+    refuse("The circuit has no input named '{}'. {}{}.", name, names.empty() ? "It declares none" : "It declares ",
+           names);
+}
+
+void BoundCircuit::bind(const Input& input, Value value) {
+    const std::lock_guard lock(mutex_);
+    inputs_[&input - program_.inputs.data()] = std::move(value);
+    survey_.reset();
+}
+
+Survey BoundCircuit::surveyFor(const RunOptions& options) {
+    const std::lock_guard lock(mutex_);
+    if (!survey_ || surveyedNoise_ != options.noise) {
+        survey_ = survey(makeJob(program_, inputs_, options));
+        surveyedNoise_ = options.noise;
+    }
+    return *survey_;
+}
+
+HandleTable<BoundCircuit>& liveCircuits() { return tableOf<BoundCircuit>("Circuit"); }
+HandleTable<RunOptions>& liveOptions() { return tableOf<RunOptions>("CircuitOptions"); }
+HandleTable<Counts>& liveCounts() { return tableOf<Counts>("ShotCounts"); }
+
+const char* checkedText(const char* text, const char* role) {
+    insist(text != nullptr, "The {} is a null pointer.", role);
+    return text;
+}
+
+void checkNumShots(qindex numShots) {
+    constexpr qindex maxShots = 1'000'000'000'000'000;
+    insist(numShots >= 1 && numShots <= maxShots, "The number of shots must be from 1 to {}, but is {}.", maxShots,
+           numShots);
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,109 @@
+#include <climits>
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/validation/qubits.hpp"
+#include "circuit/interface/objects.hpp"
+#include "circuit/run/plan.hpp"
+#include "circuit/run/run.hpp"
+#include "core/backend/backends.hpp"
+#include "core/environment/environment.hpp"
+#include "core/random/generator.hpp"
+
+namespace {
+
+using namespace quest;
+using namespace quest::circuit;
+
+ShotCounts publishCounts(Counts counts) {
+    const qindex numOutcomes = counts.size();
+    return {liveCounts().create(std::move(counts)), numOutcomes};
+}
+
+CircuitResult publishResult(RunResult run, Index numShots) {
+    CircuitResult result{};
+    result.counts = publishCounts(std::move(run.counts));
+    result.wasCancelled = run.wasCancelled;
+    result.numShots = numShots;
+    result.seed = run.seed;
+    result.expectation = static_cast<double>(run.expectation);
+    result.expectationError = static_cast<double>(run.expectationError);
+    result.numSimulatedQubits = run.spec.numQubits;
+    result.numGates = run.numGates;
+    result.numHistories = run.numHistories;
+    result.isDensityMatrix = run.spec.isDensityMatrix;
+    result.isGpuAccelerated = run.spec.device == Device::gpu;
+    result.numRealBits = static_cast<int>(bytesPerAmplitude(run.spec.precision) / 2 * CHAR_BIT);
+    result.numThreads = run.spec.isMultithreaded && !result.isGpuAccelerated ? cpu::numThreads() : 1;
+    result.numNodes = 1;
+    result.simulationSeconds = run.simulationSeconds;
+    result.samplingSeconds = run.samplingSeconds;
+    result.observableSeconds = run.observableSeconds;
+    result.writingSeconds = run.writingSeconds;
+    return result;
+}
+
+std::shared_ptr<Counts> countsWith(ShotCounts counts, qindex index) {
+    auto found = liveCounts().find(counts.handle);
+    insist(index >= 0 && index < found->size(), "There is no outcome {}: there are {}, numbered from 0.", index,
+           found->size());
+    return found;
+}
+
+}  // namespace
+
+void applyCircuit(Qureg qureg, Circuit circuit) {
+    api::call(__func__, [&] {
+        const api::Locked state(qureg);
+        const auto bound = liveCircuits().find(circuit.handle);
+        const Program& program = bound->program();
+        insist(program.numQubits <= state->numQubits(), "The circuit has {} qubits, but the Qureg has only {}.",
+               program.numQubits, state->numQubits());
+        bound->surveyFor({});
+        applyTo(*state, {program, bound->inputs()}, generator::key());
+    });
+}
+
+ShotCounts sampleQureg(Qureg qureg, const int* qubits, int numQubits, qindex numShots) {
+    return api::call(__func__, [&] {
+        const api::Locked state(qureg);
+        api::checkTargets(*state, qubits, numQubits);
+        checkNumShots(numShots);
+        return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, generator::key()));
+    });
+}
+
+bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options) {
+    return api::call(__func__, [&] {
+        const auto bound = liveCircuits().find(circuit.handle);
+        const auto chosen = liveOptions().find(options.handle);
+        const Plan plan = makePlan(bound->program(), bound->surveyFor(*chosen), *chosen);
+        return chosen->device ? chosen->device == Device::gpu : repaysStartingGpu(plan);
+    });
+}
+
+CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        const auto bound = liveCircuits().find(circuit.handle);
+        const RunOptions chosen = *liveOptions().find(options.handle);
+        const Job job = makeJob(bound->program(), bound->inputs(), chosen);
+        return publishResult(run(job, bound->surveyFor(chosen), chosen), chosen.numShots);
+    });
+}
+
+const char* getShotOutcome(ShotCounts counts, qindex index) {
+    return api::call(__func__, [&] {
+        thread_local std::string text;
+        countsWith(counts, index)->writeText(index, text);
+        return text.c_str();
+    });
+}
+
+qindex getShotCount(ShotCounts counts, qindex index) {
+    return api::call(__func__, [&] { return qindex{countsWith(counts, index)->countAt(index)}; });
+}
+
+void destroyShotCounts(ShotCounts counts) {
+    api::call(__func__, [&] { liveCounts().destroy(counts.handle); });
+}

@@ -1,0 +1,132 @@
+#include "circuit/run/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/backend/backends.hpp"
+#include "core/environment/environment.hpp"
+#include "core/registers/capacity.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+/// The orders of magnitude of a device's costs, in seconds.
+struct Costs {
+    double perUpdate;     ///< Of one amplitude by one fused operation.
+    double perTrip;       ///< Of one amplitude to memory and back.
+    double perOperation;  ///< On the host.
+    double perWait;
+};
+
+constexpr Costs threadCosts{.perUpdate = 4e-10, .perTrip = 3e-9, .perOperation = 5e-7, .perWait = 1e-6};
+constexpr Costs gpuCosts{.perUpdate = 1e-12, .perTrip = 2e-11, .perOperation = 1e-6, .perWait = 3e-5};
+constexpr double gpuStartSeconds = 0.4;
+
+/// More than this cannot be indexed.
+constexpr int maxVectorQubits = 58;
+
+struct Workload {
+    double numAmps;
+    double numOperations;
+    double numTrips;
+
+    [[nodiscard]] double seconds(const Costs& costs, double speedUp = 1) const {
+        return (numAmps * ((numOperations * costs.perUpdate) + (numTrips * costs.perTrip)) / speedUp) +
+               (numOperations * costs.perOperation) + (numTrips * costs.perWait);
+    }
+};
+
+Workload workloadOf(const Survey& survey, int numQubits, bool isDensityMatrix, Index numShots) {
+    constexpr double tripsToSetAndSample = 3;
+    const auto shots = static_cast<double>(numShots);
+    const auto gates = static_cast<double>(survey.numGates);
+    const auto collapses = static_cast<double>(survey.numCollapses);
+    const auto channels = static_cast<double>(survey.numChannels);
+    // Shots that meet an error mostly part from all others, unless there are few ways to meet one.
+    const double disturbed = std::min(shots * -std::expm1(-survey.expectedErrors), std::pow(4, channels));
+    const double histories = std::min(shots, std::exp2(collapses) * (isDensityMatrix ? 1 : 1 + disturbed));
+    const double share = (histories + 1) / 2;  // On average, a history shares its first half.
+    return {std::exp2(isDensityMatrix ? 2 * numQubits : numQubits),
+            share * (isDensityMatrix ? (2 * gates) + (2 * channels) : gates + survey.expectedErrors),
+            (share * collapses) + (histories * tripsToSetAndSample)};
+}
+
+double cpuSecondsOf(const Workload& workload) {
+    constexpr double ampsPerThread = 1 << 14;
+    return workload.seconds(threadCosts, std::clamp<double>(workload.numAmps / ampsPerThread, 1, cpu::numThreads()));
+}
+
+[[noreturn]] void refuseSize(const Program& program, const Plan& plan, int numThatFit, std::string_view where) {
+    const auto excess = std::ranges::find(plan.places, std::max(numThatFit, 0)) - plan.places.begin();
+    const std::string cause =
+        fmt::format("this circuit needs {} of {} qubits, but {} at most {}",
+                    plan.isDensityMatrix ? "a density matrix" : "a state", plan.numQubits, where, numThatFit);
+    if (program.declarations.empty()) throw InputError(cause);
+    const auto after = std::ranges::upper_bound(program.declarations, excess, {}, &QubitDeclaration::first);
+    program.sources.fail(std::prev(after)->location, cause);
+}
+
+void placeQubits(Plan& plan, const Survey& survey, const RunOptions& options) {
+    const int numDeclared = static_cast<int>(survey.isDisturbed.size());
+    Mask observed = 0;
+    if (options.observable)
+        for (const PauliTerm& term : *options.observable) observed |= term.string.x | term.string.z;
+    if (observed != 0 && highestBit(observed) >= numDeclared)
+        throw InputError(fmt::format("The observable acts on qubit {}, but the circuit has {} qubits, numbered from 0.",
+                                     highestBit(observed), numDeclared));
+    for (int qubit = 0; qubit < numDeclared; qubit++) {
+        const bool isNeeded = survey.isDisturbed[qubit] || !options.statePath.empty() ||
+                              (qubit < maxIndexBits && hasBit(observed, qubit));
+        plan.places.push_back(isNeeded ? plan.numQubits++ : -1);
+    }
+    plan.numQubits = std::max(plan.numQubits, 1);
+}
+
+/// The method must not depend on the device, or a seed would not give the same counts on each.
+bool prefersDensityMatrix(const Survey& survey, int numQubits, const RunOptions& options) {
+    if (options.method != Method::automatic) return options.method == Method::densityMatrix;
+    if (options.noise == nullptr || options.noise->gateRules.empty()) return false;
+    if (!options.statePath.empty()) return true;
+    const RegisterSpec density{.numQubits = numQubits, .isDensityMatrix = true, .precision = options.precision};
+    return workloadOf(survey, numQubits, true, options.numShots).seconds(threadCosts) <=
+               workloadOf(survey, numQubits, false, options.numShots).seconds(threadCosts) &&
+           numQubits <= maxQubitsThatFit(density);
+}
+
+}  // namespace
+
+Plan makePlan(const Program& program, const Survey& survey, const RunOptions& options) {
+    Plan plan;
+    placeQubits(plan, survey, options);
+    plan.isDensityMatrix = prefersDensityMatrix(survey, plan.numQubits, options);
+    const int numThatFit = maxVectorQubits / (plan.isDensityMatrix ? 2 : 1);
+    if (plan.numQubits > numThatFit) refuseSize(program, plan, numThatFit, "no machine can hold that; an index allows");
+    const Workload workload = workloadOf(survey, plan.numQubits, plan.isDensityMatrix, options.numShots);
+    plan.cpuSeconds = cpuSecondsOf(workload);
+    plan.gpuSeconds = workload.seconds(gpuCosts);
+    return plan;
+}
+
+bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpuStartSeconds < plan.cpuSeconds; }
+
+RegisterSpec deploy(const Program& program, const Plan& plan, const RunOptions& options) {
+    const auto numThatFit = [&](Device device) {
+        return maxQubitsThatFit({plan.numQubits, plan.isDensityMatrix, options.precision, device});
+    };
+    const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
+    Device device = options.device.value_or(Device::cpu);
+    if (!options.device && hasGpu) {
+        const int onGpu = std::min(numThatFit(Device::gpu), plan.numQubits);
+        const int onCpu = std::min(numThatFit(Device::cpu), plan.numQubits);
+        if (onGpu == onCpu ? plan.gpuSeconds < plan.cpuSeconds : onGpu > onCpu) device = Device::gpu;
+    }
+    if ((device == Device::cpu || hasGpu) && plan.numQubits > numThatFit(device))
+        refuseSize(program, plan, numThatFit(device), device == Device::gpu ? "the GPU holds" : "memory holds");
+    return environment::deploy(plan.numQubits, plan.isDensityMatrix, {.gpu = device == Device::gpu ? 1 : 0},
+                               options.precision);
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,28 @@
+/** @file
+ * Chooses the qubits to simulate, the method and the device, by their estimated cost. It allocates no state.
+ */
+#pragma once
+
+#include "circuit/execution/job.hpp"
+#include "circuit/run/options.hpp"
+
+namespace quest::circuit {
+
+struct Plan {
+    std::vector<int> places;  ///< As in Course.
+    int numQubits = 0;
+    bool isDensityMatrix = false;
+    double cpuSeconds = 0;  ///< Rough estimates, good for choosing.
+    double gpuSeconds = 0;
+};
+
+/// Needs no environment, and never starts the GPU's driver.
+Plan makePlan(const Program& program, const Survey& survey, const RunOptions& options);
+
+/// Whether the GPU would save more time than its driver takes to start.
+bool repaysStartingGpu(const Plan& plan);
+
+/// The register for a plan in the live environment. Refuses one that does not fit, at the declaration to blame.
+RegisterSpec deploy(const Program& program, const Plan& plan, const RunOptions& options);
+
+}  // namespace quest::circuit

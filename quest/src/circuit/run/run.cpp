@@ -1,0 +1,169 @@
+#include "circuit/run/run.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include "circuit/run/npy.hpp"
+#include "circuit/run/plan.hpp"
+#include "circuit/shots/sampling.hpp"
+#include "circuit/shots/shot_tree.hpp"
+#include "core/operations/gates.hpp"
+#include "core/random/generator.hpp"
+#include "core/state/expectations.hpp"
+#include "core/state/probabilities.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Cancelled {};
+
+std::vector<Index> registerSizesOf(const Program& program) {
+    if (measuresEveryQubit(program)) return {program.numQubits};
+    std::vector<Index> sizes;
+    for (const BitRegister& output : program.registers) sizes.push_back(output.size);
+    return sizes;
+}
+
+/// A default seed has few enough bits to survive JSON readers that hold numbers as doubles.
+std::uint64_t drawSeed() { return generator::key() & lowBits(std::numeric_limits<double>::digits); }
+
+class Runner {
+public:
+    Runner(const Job& job, const Survey& survey, const RunOptions& options)
+        : options_(options),
+          plan_(makePlan(job.program, survey, options)),
+          course_{job, plan_.places, true, options.observable || !options.statePath.empty()},
+          state_(deploy(job.program, plan_, options)),
+          expectedOperations_(survey.numGates + (plan_.isDensityMatrix ? survey.numChannels : 0)) {
+        result_.counts = Counts(registerSizesOf(job.program));
+        result_.seed = options.seed ? *options.seed : drawSeed();
+        result_.spec = state_.spec();
+        result_.numGates = survey.numGates;
+        if (options.observable) observable_ = *options.observable;
+        const auto places = std::span(plan_.places).first(std::min<std::size_t>(plan_.places.size(), maxIndexBits));
+        for (PauliTerm& term : observable_) term.string = placed(gates::pauliString(term.string), places).string;
+    }
+
+    RunResult run() {
+        try {
+            runShotTree(course_, state_, treeOptions());
+        } catch (const Cancelled&) {
+            return {.wasCancelled = true};
+        }
+        result_.counts.merge();
+        lap(result_.samplingSeconds);
+        const auto shots = static_cast<Real>(options_.numShots);
+        if (shots > 1) result_.expectationError = std::sqrt(squaredDeviations_ / (shots * (shots - 1)));
+        return std::move(result_);
+    }
+
+private:
+    ShotTreeOptions treeOptions() {
+        ShotTreeOptions tree{options_.numShots, result_.seed, options_.maxCheckpoints};
+        tree.onEnd = [this](const Walker& walker, ShotGroup group, RandomStream& random) {
+            finish(walker, group, random);
+        };
+        tree.expectedOperations = expectedOperations_;
+        if (options_.onProgress)
+            tree.onProgress = [this](double fraction) {
+                fractionDone_ = std::clamp(fraction, fractionDone_, 1.0);
+                report(Stage::simulating, fractionDone_);
+            };
+        if (!options_.statePath.empty() && options_.numShots > 1)
+            tree.onDivergence = [this](Location location) {
+                course_.job.program.sources.fail(location,
+                                                 "from here on, the state differs from shot to shot; to save "
+                                                 "the state of one shot, run just one (--shots 1)");
+            };
+        return tree;
+    }
+
+    void finish(const Walker& walker, ShotGroup group, RandomStream& random) {
+        state_.flushed().wait();
+        result_.numHistories++;
+        lap(result_.simulationSeconds);
+        sampleBits(state_, walker.outputBits(), group.count, random, result_.counts);
+        lap(result_.samplingSeconds);
+        if (options_.observable) {
+            observe(group.count);
+            lap(result_.observableSeconds);
+        }
+        if (!options_.statePath.empty()) {
+            if (!isNormalised()) state_.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state_)), {}));
+            writeNpy(state_, options_.statePath, [this](double fraction) { report(Stage::writingState, fraction); });
+            lap(result_.writingSeconds);
+            isCommitted_ = true;
+        }
+    }
+
+    /// A trajectory that takes a Kraus operator without reading the state cannot renormalise it.
+    [[nodiscard]] bool isNormalised() const { return plan_.isDensityMatrix || !course_.job.noise.affectsGates(); }
+
+    /// West's weighted update of a mean and its squared deviations.
+    void observe(Index numShots) {
+        const Real norm = isNormalised() ? 1 : state::probabilityOf(state_);
+        const Real value = state::expectationOfPauliSum(state_, observable_).real() / norm;
+        const Real deviation = value - result_.expectation;
+        numShotsObserved_ += numShots;
+        result_.expectation += deviation * (static_cast<Real>(numShots) / static_cast<Real>(numShotsObserved_));
+        squaredDeviations_ += static_cast<Real>(numShots) * deviation * (value - result_.expectation);
+    }
+
+    /// Once the state's file is in place, the run can no longer be undone.
+    void report(Stage stage, double fraction) const {
+        if (options_.onProgress && !isCommitted_ && !options_.onProgress(stage, fraction)) throw Cancelled();
+    }
+
+    void lap(double& seconds) {
+        const Clock::time_point now = Clock::now();
+        seconds += std::chrono::duration<double>(now - lastLap_).count();
+        lastLap_ = now;
+    }
+
+    const RunOptions& options_;
+    Clock::time_point lastLap_ = Clock::now();
+    Plan plan_;
+    Course course_;
+    Register state_;
+    Index expectedOperations_;
+    std::vector<PauliTerm> observable_;
+
+    RunResult result_;
+    Index numShotsObserved_ = 0;
+    Real squaredDeviations_ = 0;
+    double fractionDone_ = 0;
+    bool isCommitted_ = false;
+};
+
+}  // namespace
+
+Job makeJob(const Program& program, const InputValues& inputs, const RunOptions& options) {
+    return {program, inputs, options.noise != nullptr ? Noise(*options.noise, program) : Noise()};
+}
+
+RunResult run(const Job& job, const Survey& survey, const RunOptions& options) {
+    return Runner(job, survey, options).run();
+}
+
+void applyTo(Register& state, const Job& job, std::uint64_t seed) {
+    Course course{job, std::vector<int>(job.program.numQubits), false, true};
+    std::iota(course.places.begin(), course.places.end(), 0);
+    runShotTree(course, state, {.seed = seed});
+}
+
+Counts sampleQubits(Register& state, std::span<const int> qubits, Index numShots, std::uint64_t seed) {
+    std::vector<OutputBit> bits;
+    for (const int qubit : qubits) bits.push_back({.place = qubit});
+    Counts counts({std::ssize(qubits)});
+    RandomStream random(seed);
+    sampleBits(state, bits, numShots, random, counts);
+    counts.merge();
+    return counts;
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,23 @@
+/** @file
+ * Runs a program from start to finish.
+ */
+#pragma once
+
+#include "circuit/execution/job.hpp"
+#include "circuit/run/options.hpp"
+
+namespace quest::circuit {
+
+/// `options.noise` must outlive the job.
+Job makeJob(const Program& program, const InputValues& inputs, const RunOptions& options);
+
+/// Simulates the shots on a register of its own. `survey` is the job's.
+RunResult run(const Job& job, const Survey& survey, const RunOptions& options);
+
+/// One shot without its terminal measurements, on a register in any state. Circuit qubit q is the register's qubit q.
+void applyTo(Register& state, const Job& job, std::uint64_t seed);
+
+/// Counts of these qubits of a register, the first being the lowest bit.
+Counts sampleQubits(Register& state, std::span<const int> qubits, Index numShots, std::uint64_t seed);
+
+}  // namespace quest::circuit

@@ -1,0 +1,102 @@
+#include "circuit/shots/counts.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "circuit/shots/binomial.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+bool bitOf(std::span<const Mask> key, std::size_t position) {
+    return hasBit(key[position / wordBits], static_cast<int>(position % wordBits));
+}
+
+}  // namespace
+
+Counts::Counts(std::vector<Index> registerSizes)
+    : registerSizes_(std::move(registerSizes)),
+      numWords_((std::reduce(registerSizes_.begin(), registerSizes_.end()) / wordBits) + 1) {}
+
+void Counts::reserve(Index numKeys) {
+    words_.reserve(numKeys * numWords_);
+    counts_.reserve(numKeys);
+    sizeWhenMerged_ = numKeys;
+}
+
+void Counts::append(std::span<const Mask> key, Index count) {
+    for (const Mask word : key) words_.push_back(word);
+    counts_.push_back(count);
+}
+
+void Counts::mergeIfGrown() {
+    constexpr Index slack = 4096;
+    if (size() > (2 * sizeWhenMerged_) + slack) merge();
+}
+
+void Counts::add(std::span<const Mask> key, Index count) {
+    append(key, count);
+    mergeIfGrown();
+}
+
+void Counts::add(Counts other) {
+    if (counts_.empty()) {
+        *this = std::move(other);
+        return;
+    }
+    for (Index entry = 0; entry < other.size(); entry++) add(other.keyAt(entry), other.countAt(entry));
+}
+
+void Counts::misread(std::span<const Index> positions, FlipProbabilities flips, RandomStream& random) {
+    Key key;
+    for (Index entry = size(); entry-- > 0;) {
+        const Real probability = flips.at(bitOf(keyAt(entry), positions[0]) ? 1 : 0);
+        const Index numFlipped = drawBinomial(counts_[entry], static_cast<double>(probability), random);
+        if (numFlipped == counts_[entry]) {
+            flip({&words_[entry * numWords_], numWords_}, positions);
+        } else if (numFlipped > 0) {
+            key.assign(keyAt(entry).begin(), keyAt(entry).end());
+            flip(key, positions);
+            append(key, numFlipped);
+            counts_[entry] -= numFlipped;
+        }
+    }
+    mergeIfGrown();
+}
+
+bool Counts::isBefore(Index first, Index second) const {
+    const auto a = keyAt(first);
+    const auto b = keyAt(second);
+    return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+}
+
+void Counts::merge() {
+    Index numInOrder = 1;
+    while (numInOrder < size() && isBefore(numInOrder - 1, numInOrder)) numInOrder++;
+    if (numInOrder < size()) {
+        std::vector<Index> order(size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [this](Index first, Index second) { return isBefore(first, second); });
+        Counts merged = emptyCopy();
+        for (Index k = 0; k < size(); k++) {
+            if (k == 0 || isBefore(order[k - 1], order[k])) merged.append(keyAt(order[k]), 0);
+            merged.counts_.back() += counts_[order[k]];
+        }
+        *this = std::move(merged);
+    }
+    sizeWhenMerged_ = size();
+}
+
+void Counts::writeText(Index entry, std::string& text) const {
+    const auto key = keyAt(entry);
+    text.assign(std::reduce(registerSizes_.begin(), registerSizes_.end()) + registerSizes_.size() - 1, ' ');
+    char* end = text.data() + text.size();
+    Index position = 0;
+    for (const Index size : registerSizes_) {
+        if (position > 0) end--;
+        for (Index k = 0; k < size; k++) *--end = static_cast<char>('0' + static_cast<int>(bitOf(key, position++)));
+    }
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,64 @@
+/** @file
+ * How often each string of bits came up. Strings have any length and are packed, 64 bits to a word.
+ */
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "circuit/noise/noise_model.hpp"
+#include "core/random/philox.hpp"
+
+namespace quest::circuit {
+
+class Counts {
+public:
+    using Key = std::vector<Mask>;
+
+    Counts() = default;
+
+    /// The first register holds the lowest bits.
+    explicit Counts(std::vector<Index> registerSizes);
+
+    [[nodiscard]] Counts emptyCopy() const { return Counts(registerSizes_); }
+    [[nodiscard]] Key zeroKey() const { return Key(numWords_); }
+
+    static void flip(std::span<Mask> key, std::span<const Index> positions) {
+        for (const std::size_t position : positions)
+            key[position / wordBits] ^= bit(static_cast<int>(position % wordBits));
+    }
+
+    /// Makes room for this many distinct keys.
+    void reserve(Index numKeys);
+
+    /// A key may be added many times. Memory stays proportional to the number of distinct keys.
+    void add(std::span<const Mask> key, Index count);
+    void add(Counts other);
+
+    /// Misreads the bits at `positions`, which all record one measurement.
+    void misread(std::span<const Index> positions, FlipProbabilities flips, RandomStream& random);
+
+    /// Makes the entries distinct and ascending, as the functions below expect.
+    void merge();
+
+    [[nodiscard]] Index size() const { return std::ssize(counts_); }
+    [[nodiscard]] Index countAt(Index entry) const { return counts_[entry]; }
+
+    /// Qiskit's order: bit 0 is rightmost, and a space separates registers.
+    void writeText(Index entry, std::string& text) const;
+
+private:
+    [[nodiscard]] std::span<const Mask> keyAt(Index entry) const { return {&words_[entry * numWords_], numWords_}; }
+    [[nodiscard]] bool isBefore(Index first, Index second) const;
+    void append(std::span<const Mask> key, Index count);
+    void mergeIfGrown();
+
+    std::vector<Index> registerSizes_;
+    std::size_t numWords_ = 1;
+    std::vector<Mask> words_;
+    std::vector<Index> counts_;
+    Index sizeWhenMerged_ = 0;
+};
+
+}  // namespace quest::circuit

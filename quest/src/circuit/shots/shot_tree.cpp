@@ -1,0 +1,182 @@
+#include "circuit/shots/shot_tree.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "circuit/shots/binomial.hpp"
+#include "core/registers/capacity.hpp"
+#include "core/state/combinations.hpp"
+#include "core/state/initialisations.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+/// Fewer operations than this fuse into about one pass, so replaying them costs no more than a copy.
+constexpr Index minOperationsPerCheckpoint = 16;
+
+/// A tenth of a second's work or so, but never so few operations that fusion suffers.
+Index operationsPerProgressReport(const Register& state) {
+    constexpr Index fewest = 1024;
+    constexpr Index most = 65536;
+    const Index amplitudeUpdates = powerOfTwo(state.spec().device == Device::gpu ? 36 : 30);
+    return std::clamp(amplitudeUpdates / state.numAmps(), fewest, most);
+}
+
+Index checkpointsThatFit(const Register& state) {
+    const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numAmps();
+    const auto available = static_cast<Index>(availableBytes(state.spec().device));
+    // The GPU's figure is its free memory; the host's is all its memory, which other programs share.
+    return state.spec().device == Device::gpu ? available / 8 * 7 / bytes : (available / 2 / bytes) - 1;
+}
+
+class ShotTree {
+public:
+    ShotTree(const Course& course, Register& state, const ShotTreeOptions& options)
+        : course_(course), state_(state), options_(options), maxCopies_(options.maxCheckpoints) {
+        checkpoints_.push_back({Walker(course), 0, nullptr});
+    }
+
+    void run() {
+        follow({0, options_.numShots});
+        while (!waiting_.empty()) {
+            const Branch branch = waiting_.back();
+            waiting_.pop_back();
+            while (checkpoints_.back().depth > branch.depth) releaseCheckpoint();
+            path_.resize(branch.depth);
+            path_.push_back(branch.decision);
+            follow(branch.group);
+        }
+    }
+
+private:
+    struct Branch {
+        std::size_t depth = 0;
+        Decision decision;
+        ShotGroup group;
+    };
+
+    struct Checkpoint {
+        Walker walker;
+        std::size_t depth = 0;
+        std::unique_ptr<Register> state;  ///< Null for the start.
+    };
+
+    void follow(ShotGroup group) {
+        const Checkpoint& checkpoint = checkpoints_.back();
+        if (checkpoint.state)
+            state::setToClone(state_, *checkpoint.state);
+        else if (course_.startsAtZero)
+            state::setClassical(state_, 0);
+
+        Walker walker = checkpoint.walker;
+        std::size_t depth = checkpoint.depth;
+        for (; advanceToFork(walker, group); depth++) {
+            if (depth == path_.size()) path_.push_back(decide(walker, group));
+            walker.take(state_, path_[depth]);
+        }
+        RandomStream random = randomFor(group, depth);
+        if (options_.onEnd) options_.onEnd(walker, group, random);
+        numShotsDone_ += group.count;
+        if (options_.onProgress) reportProgress(0);
+    }
+
+    bool advanceToFork(Walker& walker, ShotGroup group) {
+        const Index interval = options_.onProgress ? operationsPerProgressReport(state_) : INT64_MAX;
+        while (true) {
+            const Walker::Stop stop = walker.advance(state_, ((walker.numOperations() / interval) + 1) * interval);
+            if (stop != Walker::Stop::pause) return stop == Walker::Stop::fork;
+            state_.flushed().wait();
+            const double share = static_cast<double>(walker.numOperations()) /
+                                 static_cast<double>(std::max(options_.expectedOperations, walker.numOperations()));
+            // A group that may still divide has most of its work ahead.
+            reportProgress(share * (path_.empty() ? static_cast<double>(group.count) : 1));
+        }
+    }
+
+    void reportProgress(double shotsUnderWay) const {
+        options_.onProgress((static_cast<double>(numShotsDone_) + shotsUnderWay) /
+                            static_cast<double>(options_.numShots));
+    }
+
+    [[nodiscard]] RandomStream randomFor(ShotGroup group, std::size_t depth) const {
+        return RandomStream(philox(options_.seed, group.first, depth).low);
+    }
+
+    /// Divides the group at a new fork, and leaves `group` as the part that goes on.
+    Decision decide(const Walker& walker, ShotGroup& group) {
+        constexpr Real impossible = 1e-9;
+        walker.weighBranches(state_, probabilities_, weights_);
+        const Real total = std::reduce(probabilities_.begin(), probabilities_.end());
+        if (!(total > 0) || std::isinf(total))
+            throw InputError("the state cannot be measured, as it is zero or not finite");
+        divide(group, total);
+        const bool isCertain = *std::ranges::max_element(probabilities_) > total * (1 - impossible);
+        if (options_.onDivergence && (!isCertain || parts_.size() > 1)) options_.onDivergence(walker.location());
+        if (parts_.size() > 1) {
+            considerCheckpoint(walker);
+            std::ranges::stable_sort(parts_, std::greater(), [](const Branch& part) { return part.group.count; });
+            waiting_.insert(waiting_.end(), parts_.begin(), parts_.end() - 1);
+        }
+        group = parts_.back().group;
+        return parts_.back().decision;
+    }
+
+    void divide(ShotGroup rest, Real remaining) {
+        RandomStream random = randomFor(rest, path_.size());
+        std::size_t last = probabilities_.size() - 1;
+        while (probabilities_[last] <= 0) last--;
+        parts_.clear();
+        for (std::size_t k = 0; rest.count > 0; k++) {
+            if (probabilities_[k] <= 0) continue;
+            const auto share = static_cast<double>(probabilities_[k] / std::max(remaining, probabilities_[k]));
+            const Index count = k == last ? rest.count : drawBinomial(rest.count, share, random);
+            if (count > 0) parts_.push_back({path_.size(), {static_cast<int>(k), weights_[k]}, {rest.first, count}});
+            rest = {rest.first + count, rest.count - count};
+            remaining -= probabilities_[k];
+        }
+    }
+
+    void considerCheckpoint(const Walker& walker) {
+        const Checkpoint& latest = checkpoints_.back();
+        if (walker.numOperations() - latest.walker.numOperations() < minOperationsPerCheckpoint) return;
+        if (latest.state && (waiting_.empty() || waiting_.back().depth < latest.depth)) releaseCheckpoint();
+        if (spareCopies_.empty()) {
+            if (!maxCopies_) maxCopies_ = checkpointsThatFit(state_);
+            if (std::ssize(checkpoints_) > *maxCopies_) return;
+            spareCopies_.push_back(std::make_unique<Register>(state_.spec()));
+        }
+        state::setToClone(*spareCopies_.back(), state_);
+        checkpoints_.push_back({walker, path_.size(), std::move(spareCopies_.back())});
+        spareCopies_.pop_back();
+    }
+
+    void releaseCheckpoint() {
+        spareCopies_.push_back(std::move(checkpoints_.back().state));
+        checkpoints_.pop_back();
+    }
+
+    const Course& course_;
+    Register& state_;
+    const ShotTreeOptions& options_;
+    std::optional<Index> maxCopies_;
+
+    std::vector<Decision> path_;   ///< Of the group being followed. Every waiting group shares a beginning with it.
+    std::vector<Branch> waiting_;  ///< The deepest is last.
+    std::vector<Checkpoint> checkpoints_;
+    std::vector<std::unique_ptr<Register>> spareCopies_;
+    Index numShotsDone_ = 0;
+
+    std::vector<Real> probabilities_;
+    std::vector<Real> weights_;
+    std::vector<Branch> parts_;
+};
+
+}  // namespace
+
+void runShotTree(const Course& course, Register& state, const ShotTreeOptions& options) {
+    state.fuse([&] { ShotTree(course, state, options).run(); });
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,253 @@
+#include "circuit/shots/walker.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/operations/gates.hpp"
+#include "core/state/expectations.hpp"
+#include "core/state/probabilities.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+void applyToDensityMatrix(Register& density, const Channel& channel, std::span<const int> places) {
+    std::array<int, maxOperationTargets> qubits{};
+    for (int k = 0; k < channel.width; k++) {
+        qubits.at(k) = places[k];
+        qubits.at(k + channel.width) = places[k] + density.numQubits();
+    }
+    density.applyToVector(placed(channel.superoperator, qubits));
+}
+
+}  // namespace
+
+Walker::Walker(const Course& course)
+    : course_(&course), machine_(course.job.start()), known_{course.startsAtZero ? ~Mask{0} : 0, 0} {}
+
+Walker::Stop Walker::advance(Register& state, Index pauseAt) {
+    while (fork_ == Fork::none) {
+        if (numOperations_ >= pauseAt) return Stop::pause;
+        if (!channels_.empty()) {
+            if (applyChannel(state)) channels_.pop_back();
+            continue;
+        }
+        if (isEventHandled_) machine_.next();
+        isEventHandled_ = handleEvent(state);
+        if (isEventHandled_ && machine_.current().kind == Event::Kind::finished) return Stop::end;
+    }
+    return Stop::fork;
+}
+
+/// Returns false if a fork must be taken first.
+bool Walker::handleEvent(Register& state) {
+    const Event& event = machine_.current();
+    switch (event.kind) {
+        case Event::Kind::measure:
+            measure(event.qubits[0]);
+            return true;
+        case Event::Kind::reset:
+            reset(state, course_->places[event.qubits[0]]);
+            return true;
+        case Event::Kind::outcomeNeeded:
+            return supplyOutcome(event.measurement);
+        case Event::Kind::finished:
+            return !course_->keepsState || !mustCollapse(0, ~Mask{0});
+        case Event::Kind::gate:
+            if (!applyGate(state, event)) return false;
+            break;
+        case Event::Kind::endOfNoisyGate:
+            break;
+    }
+    course_->job.noise.appendChannelsAfter(event, channels_);
+    std::ranges::reverse(channels_);
+    return true;
+}
+
+/// A measurement commutes with a gate that is diagonal in its qubit.
+bool Walker::applyGate(Register& state, const Event& event) {
+    Operation operation = lower(event, course_->places);
+    if (mustCollapse(course_->keepsState ? operation.support() : operation.moves(), operation.support())) return false;
+    apply(state, std::move(operation));
+    return true;
+}
+
+void Walker::apply(Register& state, Operation operation) {
+    known_.mask &= ~operation.moves();
+    numOperations_++;
+    const bool isIdentity = operation.support() == 0 && operation.elements == std::vector<Complex>{1};
+    if (!isIdentity) state.apply(std::move(operation));
+}
+
+std::array<int, maxChannelWidth> Walker::channelPlaces() const {
+    const auto& [channel, qubits] = channels_.back();
+    return {course_->places[qubits[0]], course_->places[qubits.at(channel->width - 1)]};
+}
+
+void Walker::applyOnChannelQubits(Register& state, const Operation& operation) {
+    apply(state, placed(operation, channelPlaces()));
+}
+
+bool Walker::applyChannel(Register& state) {
+    const auto places = channelPlaces();
+    const Mask qubits = bit(places[0]) | bit(places[1]);
+    if (mustCollapse(qubits, qubits)) return false;
+    if (!state.isDensityMatrix()) {
+        fork_ = Fork::sureBranch;
+        return false;
+    }
+    applyToDensityMatrix(state, *channels_.back().channel, places);
+    known_.mask &= ~qubits;
+    numOperations_++;
+    return true;
+}
+
+OutputBit Walker::sourceOf(int qubit) const {
+    const int place = course_->places[qubit];
+    OutputBit source{.flips = course_->job.noise.readoutOf(qubit)};
+    if (place < 0 || hasBit(awaitingReset_, place)) return source;
+    if (hasBit(known_.mask, place))
+        source.value = hasBit(known_.values, place);
+    else
+        source.place = place;
+    return source;
+}
+
+void Walker::measure(int qubit) {
+    const OutputBit source = sourceOf(qubit);
+    if (source.place < 0) {
+        measurements_.push_back({qubit, -1, static_cast<std::int8_t>(source.value)});
+        return;
+    }
+    int& last = lastUndrawn_.at(source.place);
+    measurements_.push_back({qubit, hasBit(measured_, source.place) ? last : -1});
+    last = static_cast<int>(measurements_.size()) - 1;
+    measured_ |= bit(source.place);
+}
+
+void Walker::reset(Register& state, int place) {
+    if (place < 0) return;
+    if (hasBit(known_.mask, place)) {
+        if (hasBit(known_.values, place)) apply(state, gates::pauliString({bit(place), 0}));
+    } else if (state.isDensityMatrix() && !hasBit(measured_, place)) {
+        static const Channel decay = Channel::damping(1);
+        applyToDensityMatrix(state, decay, {&place, 1});
+    } else {
+        awaitingReset_ |= bit(place);
+        return;
+    }
+    known_ = {known_.mask | bit(place), known_.values & ~bit(place)};
+}
+
+bool Walker::supplyOutcome(int measurement) {
+    const Measurement& record = measurements_[measurement];
+    if (record.outcome < 0) return !mustCollapse(bit(course_->places[record.qubit]), 0);
+    if (course_->job.noise.readoutOf(record.qubit).at(record.outcome) > 0) {
+        fork_ = Fork::readout;
+        return false;
+    }
+    machine_.supplyOutcome(measurement, record.outcome != 0);
+    return true;
+}
+
+/// Starts a fork if one of these qubits has an undrawn measurement, or one of those awaits a reset.
+bool Walker::mustCollapse(Mask measuredQubits, Mask resetQubits) {
+    const Mask due = (measured_ & measuredQubits) | (awaitingReset_ & resetQubits);
+    if (due == 0) return false;
+    fork_ = Fork::collapse;
+    collapsing_ = lowestBit(due);
+    return true;
+}
+
+void Walker::collapse(Register& state, const Decision& decision) {
+    const Mask qubit = bit(collapsing_);
+    const Real scale = 1 / std::sqrt(decision.weight);
+    const bool isOne = decision.branch == 1;
+    const bool isReset = (awaitingReset_ & qubit) != 0;
+    if (isOne && isReset)
+        apply(state, Operation::dense({collapsing_}, {0, scale, 0, 0}));
+    else
+        apply(state, Operation::diagonal({collapsing_}, {isOne ? 0 : scale, isOne ? scale : 0}));
+
+    for (int k = (measured_ & qubit) != 0 ? lastUndrawn_.at(collapsing_) : -1; k >= 0; k = measurements_[k].earlier)
+        measurements_[k].outcome = static_cast<std::int8_t>(isOne);
+    measured_ &= ~qubit;
+    awaitingReset_ &= ~qubit;
+    known_ = {known_.mask | qubit, isOne && !isReset ? known_.values | qubit : known_.values & ~qubit};
+}
+
+void Walker::weighBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const {
+    if (fork_ == Fork::unsureBranch) return weighKrausBranches(state, probabilities, weights);
+    if (fork_ == Fork::collapse) {
+        probabilities.resize(2);
+        state::probabilitiesOfAllOutcomes(state, {&collapsing_, 1}, probabilities.data());
+    } else if (fork_ == Fork::readout) {
+        const Measurement& record = measurements_[machine_.current().measurement];
+        const Real flip = course_->job.noise.readoutOf(record.qubit).at(record.outcome);
+        probabilities = {1 - flip, flip};
+    } else {
+        probabilities = channels_.back().channel->sureWeights;
+    }
+    weights = probabilities;
+}
+
+/// What is left of each branch's probability once its sure weight has had its chance.
+void Walker::weighKrausBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const {
+    const Channel& channel = *channels_.back().channel;
+    weights.clear();
+    for (const Channel::Branch& branch : channel.branches) {
+        std::vector<PauliTerm> effect = branch.effect;
+        for (PauliTerm& term : effect) term.string = placed(gates::pauliString(term.string), channelPlaces()).string;
+        weights.push_back(std::max<Real>(0, state::expectationOfPauliSum(state, effect).real()));
+    }
+    const Real total = std::reduce(weights.begin(), weights.end());
+    probabilities = weights;
+    for (std::size_t k = 0; k < weights.size(); k++)
+        probabilities[k] = std::max<Real>(0, weights[k] - (total * channel.sureWeights[k]));
+    if (std::reduce(probabilities.begin(), probabilities.end()) == 0) probabilities = weights;
+}
+
+void Walker::take(Register& state, const Decision& decision) {
+    const Fork fork = std::exchange(fork_, Fork::none);
+    if (fork == Fork::collapse) return collapse(state, decision);
+    if (fork == Fork::readout) {
+        const int measurement = machine_.current().measurement;
+        machine_.supplyOutcome(measurement, measurements_[measurement].outcome != decision.branch);
+        isEventHandled_ = true;
+        return;
+    }
+    const auto& branches = channels_.back().channel->branches;
+    if (decision.branch == std::ssize(branches)) {
+        fork_ = Fork::unsureBranch;
+        return;
+    }
+    const Channel::Branch& branch = branches[decision.branch];
+    if (fork == Fork::unsureBranch)
+        applyOnChannelQubits(state, operationOf(scaled(branch.kraus, 1 / std::sqrt(decision.weight))));
+    else if (!branch.isIdle)
+        applyOnChannelQubits(state, branch.sureOperation);
+    channels_.pop_back();
+}
+
+std::vector<OutputBit> Walker::outputBits() const {
+    const Program& program = course_->job.program;
+    std::vector<OutputBit> bits;
+    if (measuresEveryQubit(program)) {
+        for (int qubit = 0; qubit < program.numQubits; qubit++) bits.emplace_back(sourceOf(qubit)).measurement = qubit;
+        return bits;
+    }
+    for (const Value& value : machine_.outputBits()) {
+        if (value.kind != Kind::measuredBit) {
+            bits.push_back({.value = value.integer != 0});
+            continue;
+        }
+        const Measurement& record = measurements_[value.integer];
+        bits.push_back({record.outcome < 0 ? course_->places[record.qubit] : -1, record.outcome == 1,
+                        static_cast<int>(value.integer), course_->job.noise.readoutOf(record.qubit)});
+    }
+    return bits;
+}
+
+}  // namespace quest::circuit
