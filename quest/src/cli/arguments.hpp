@@ -1,0 +1,53 @@
+/** @file
+ * What the user asked for on the command line.
+ */
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "quest/include/circuit.h"
+
+namespace quest::cli {
+
+/// A fault in the command line or in a file that it names.
+class BadInput : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+inline constexpr int badInputStatus = 2;
+
+struct RunArguments {
+    std::string file;
+    std::optional<qindex> numShots;
+    std::optional<std::uint64_t> seed;
+    std::vector<std::pair<std::string, std::string>> parameters;
+    int useGpuAccel = -1;
+    std::optional<int> numRealBits;
+    std::optional<std::string> threadsPerBlock;
+    std::optional<std::string> noiseFile;
+    CircuitMethod method = CIRCUIT_METHOD_AUTO;
+    std::optional<std::string> observableFile;
+    std::optional<std::string> stateFile;
+    bool isJson = false;
+};
+
+struct EnvArguments {
+    bool isJson = false;
+};
+
+/// Help or the version has been printed.
+struct Answered {};
+
+using Arguments = std::variant<Answered, RunArguments, EnvArguments>;
+
+/// Throws BadInput.
+Arguments parseArguments(int argc, const char* const* argv);
+
+}  // namespace quest::cli

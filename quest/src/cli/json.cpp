@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/output.hpp"
+#include "quest/include/debug.h"
+#include "quest/include/environment.h"
+#include "quest/include/perftune.h"
+
+namespace quest::cli {
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A file's name need not be valid UTF-8.
+std::string textOf(const Json& document) { return document.dump(2, ' ', false, Json::error_handler_t::replace); }
+
+Json settings() {
+    Json all;
+    for (int k = 0; k < getQuESTNumSettings(); k++) {
+        const char* const name = getQuESTSettingName(k);
+        all[name] = {{"value", getQuESTSetting(name)}, {"source", getQuESTSettingSource(name)}};
+    }
+    return all;
+}
+
+int numThreads() {
+    constexpr std::string_view label = "threads=";
+    std::array<char, 200> description{};
+    getQuESTEnvironmentString(description.data());
+    const std::string text = description.data();
+    return std::stoi(text.substr(text.find(label) + label.size()));
+}
+
+Json withoutCounts(const RunReport& report) {
+    const RunArguments& arguments = report.arguments;
+    const CircuitResult& result = report.result;
+    Json document{{"version", WARPQUEST_VERSION_STRING},
+                  {"file", arguments.file},
+                  {"shots", result.numShots},
+                  {"seed", result.seed}};
+    document["parameters"] = Json::object();
+    for (const auto& [name, value] : arguments.parameters) document["parameters"][name] = value;
+    document["qubits"] = report.numQubits;
+    document["simulatedQubits"] = result.numSimulatedQubits;
+    document["gates"] = result.numGates;
+    document["histories"] = result.numHistories;
+    document["method"] = report.method();
+    document["precision"] = report.precision();
+    document["deployment"] = {{"device", report.device()}, {"threads", result.numThreads}, {"ranks", result.numNodes}};
+    document["settings"] = settings();
+    document["timings"] = {{"parse", report.parseSeconds},         {"start", report.startSeconds},
+                           {"simulate", result.simulationSeconds}, {"sample", result.samplingSeconds},
+                           {"observe", result.observableSeconds},  {"write", result.writingSeconds},
+                           {"total", report.totalSeconds}};
+    if (arguments.noiseFile) document["noise"] = *arguments.noiseFile;
+    if (arguments.stateFile) document["state"] = *arguments.stateFile;
+    if (arguments.observableFile) {
+        document["expectation"] = result.expectation;
+        document["expectationError"] = result.expectationError;
+    }
+    return document;
+}
+
+}  // namespace
+
+/// There may be millions of counts, so they are streamed. Their keys hold only digits and spaces.
+void printJson(const RunReport& report) {
+    constexpr std::size_t bytesPerWrite = 1 << 16;
+    const ShotCounts counts = report.result.counts;
+    std::string text = textOf(withoutCounts(report));
+    text.resize(text.rfind('\n'));
+    text += ",\n  \"counts\": {";
+    for (qindex k = 0; k < counts.numOutcomes; k++) {
+        text.append(k == 0 ? "\n    \"" : ",\n    \"").append(getShotOutcome(counts, k)).append("\": ");
+        text += std::to_string(getShotCount(counts, k));
+        if (text.size() > bytesPerWrite) fmt::print("{}", std::exchange(text, {}));
+    }
+    fmt::print("{}\n  }}\n}}\n", text);
+}
+
+void printEnvironmentJson() {
+    const QuESTEnv env = getQuESTEnv();
+    const Json document{
+        {"version", WARPQUEST_VERSION_STRING},
+        {"apiVersion", QUEST_VERSION_STRING},
+        {"build",
+         {{"realBytes", sizeof(qreal)},
+          {"openmp", QUEST_COMPILE_OMP != 0},
+          {"cuda", QUEST_COMPILE_CUDA != 0},
+          {"hip", QUEST_COMPILE_HIP != 0},
+          {"mpi", QUEST_COMPILE_MPI != 0}}},
+        {"deployment",
+         {{"device", env.isGpuAccelerated ? "gpu" : "cpu"}, {"threads", numThreads()}, {"ranks", env.numNodes}}},
+        {"settings", settings()},
+    };
+    fmt::print("{}\n", textOf(document));
+}
+
+}  // namespace quest::cli

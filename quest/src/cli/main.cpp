@@ -1,0 +1,57 @@
+/** @file
+ * The `quest` command. It uses only the public API.
+ */
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <system_error>
+
+#include "cli/arguments.hpp"
+#include "cli/interrupts.hpp"
+#include "cli/output.hpp"
+#include "cli/run_command.hpp"
+#include "quest/include/environment.h"
+
+namespace quest::cli {
+
+namespace {
+
+void envCommand(const EnvArguments& arguments) {
+    initCustomQuESTEnv(0, -1, -1);
+    (arguments.isJson ? printEnvironmentJson : reportQuESTEnv)();
+    finalizeQuESTEnv();
+}
+
+void dispatch(const Arguments& arguments) {
+    setQuESTEarlyErrorHandler([](const char* /*function*/, const char* message) { throw BadInput(message); });
+    if (const auto* run = std::get_if<RunArguments>(&arguments)) runCommand(*run);
+    if (const auto* env = std::get_if<EnvArguments>(&arguments)) envCommand(*env);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+        throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
+/// A message that begins with a file's position is left as editors expect it.
+int fail(const char* message, int status) {
+    const std::string_view text = message;
+    const bool hasPosition = text.substr(0, text.find('\n')).find(": error: ") != std::string_view::npos;
+    std::fprintf(stderr, "%s%s\n", hasPosition ? "" : "quest: ", message);
+    resumeInterrupts();
+    return status;
+}
+
+}  // namespace
+
+}  // namespace quest::cli
+
+int main(int argc, char** argv) {
+    using namespace quest::cli;
+    try {
+        dispatch(parseArguments(argc, argv));
+    } catch (const BadInput& error) {
+        return fail(error.what(), badInputStatus);
+    } catch (const std::exception& error) {
+        return fail(error.what(), EXIT_FAILURE);
+    }
+    return EXIT_SUCCESS;
+}

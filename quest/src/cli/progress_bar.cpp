@@ -1,0 +1,37 @@
+#include "cli/progress_bar.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <string>
+#include <utility>
+
+namespace quest::cli {
+
+namespace {
+
+constexpr std::chrono::milliseconds firstDelay{500};
+constexpr std::chrono::milliseconds interval{100};
+constexpr int barWidth = 30;
+constexpr int lineWidth = 64;
+
+}  // namespace
+
+ProgressBar::ProgressBar() : isEnabled_(isatty(STDERR_FILENO) != 0), nextDrawing_(start_ + firstDelay) {}
+
+void ProgressBar::update(std::string_view label, double fraction) {
+    const Clock::time_point now = Clock::now();
+    if (!isEnabled_ || now < nextDrawing_) return;
+    nextDrawing_ = now + interval;
+    isShown_ = true;
+    const std::string line =
+        fmt::format("{} [{:<{}}] {:3.0f}%  {:.0f} s", label, std::string(static_cast<int>(fraction * barWidth), '#'),
+                    barWidth, 100 * fraction, std::chrono::duration<double>(now - start_).count());
+    fmt::print(stderr, "\r{:<{}}", line, lineWidth);
+}
+
+void ProgressBar::erase() {
+    if (std::exchange(isShown_, false)) std::fprintf(stderr, "\r%*s\r", lineWidth, "");
+}
+
+}  // namespace quest::cli

@@ -1,0 +1,90 @@
+#include "cli/run_command.hpp"
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <system_error>
+
+#include "cli/interrupts.hpp"
+#include "cli/output.hpp"
+#include "cli/progress_bar.hpp"
+#include "quest/include/environment.h"
+#include "quest/include/perftune.h"
+
+namespace quest::cli {
+
+namespace {
+
+Circuit readStandardInput() {
+    constexpr std::size_t maxBytes = std::size_t{2} << 30;  // The library refuses more.
+    std::string text;
+    std::array<char, 1 << 16> piece{};
+    while (text.size() <= maxBytes && std::feof(stdin) == 0) {
+        text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), stdin));
+        if (std::ferror(stdin) != 0)
+            throw BadInput("Cannot read standard input: " + std::generic_category().message(errno) + ".");
+    }
+    return createCircuitFromBuffer(text.data(), text.size(), "<stdin>");
+}
+
+CircuitOptions optionsFor(const RunArguments& arguments) {
+    const CircuitOptions options = createCircuitOptions();
+    if (arguments.numShots) setCircuitShots(options, *arguments.numShots);
+    if (arguments.seed) setCircuitSeed(options, *arguments.seed);
+    if (arguments.numRealBits) setCircuitPrecision(options, *arguments.numRealBits);
+    setCircuitGpuAccel(options, arguments.useGpuAccel);
+    setCircuitMethod(options, arguments.method);
+    if (arguments.noiseFile) setCircuitNoiseFromFile(options, arguments.noiseFile->c_str());
+    if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());
+    if (arguments.stateFile) {
+        deferInterrupts();  // The path is tried by making a file.
+        setCircuitStateFile(options, arguments.stateFile->c_str());
+        resumeInterrupts();
+    }
+    return options;
+}
+
+bool onProgress(CircuitStage stage, double fraction, void* bar) {
+    const bool isWriting = stage == CIRCUIT_STAGE_WRITING_STATE;
+    if (isWriting) deferInterrupts();
+    static_cast<ProgressBar*>(bar)->update(isWriting ? "Saving" : "Simulating", fraction);
+    return !wasInterrupted();
+}
+
+CircuitResult runWithProgress(Circuit circuit, CircuitOptions options, bool writesFile) {
+    ProgressBar bar;
+    if (bar.isEnabled() || writesFile) setCircuitProgressHandler(options, onProgress, &bar);
+    return runCircuit(circuit, options);
+}
+
+}  // namespace
+
+void runCommand(const RunArguments& arguments) {
+    const auto elapsed = [start = std::chrono::steady_clock::now()] {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    RunReport report{arguments};
+    const Circuit circuit = arguments.file == "-" ? readStandardInput() : createCircuitFromFile(arguments.file.c_str());
+    for (const auto& [name, value] : arguments.parameters) setCircuitParamFromStr(circuit, name.c_str(), value.c_str());
+    const CircuitOptions options = optionsFor(arguments);
+    report.numQubits = getCircuitNumQubits(circuit);
+    report.parseSeconds = elapsed();
+
+    initCustomQuESTEnv(0, isCircuitWorthGpu(circuit, options) ? arguments.useGpuAccel : 0, -1);
+    if (arguments.threadsPerBlock)
+        setQuESTSetting("QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK", arguments.threadsPerBlock->c_str());
+    report.startSeconds = elapsed() - report.parseSeconds;
+
+    report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());
+    resumeInterrupts();
+    report.totalSeconds = elapsed();
+    (arguments.isJson ? printJson : printSummary)(report);
+
+    destroyShotCounts(report.result.counts);
+    destroyCircuitOptions(options);
+    destroyCircuit(circuit);
+    finalizeQuESTEnv();
+}
+
+}  // namespace quest::cli

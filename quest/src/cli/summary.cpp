@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/output.hpp"
+
+namespace quest::cli {
+
+namespace {
+
+struct Row {
+    qindex count;
+    qindex outcome;
+};
+
+std::string counted(qindex count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// The commonest first; equal counts in the order of their bits.
+std::vector<Row> topOutcomes(ShotCounts counts) {
+    constexpr qindex maxRows = 16;
+    std::vector<Row> rows;
+    rows.reserve(counts.numOutcomes);
+    for (qindex k = 0; k < counts.numOutcomes; k++) rows.push_back({getShotCount(counts, k), k});
+    const qindex numRows = std::min(maxRows, counts.numOutcomes);
+    std::ranges::partial_sort(rows, rows.begin() + numRows, {},
+                              [](Row row) { return std::pair(-row.count, row.outcome); });
+    rows.resize(numRows);
+    return rows;
+}
+
+void printHistogram(const CircuitResult& result) {
+    constexpr double longestBar = 32;
+    const std::vector<Row> rows = topOutcomes(result.counts);
+    const auto percent = [&](qindex count) {
+        return 100 * static_cast<double>(count) / static_cast<double>(result.numShots);
+    };
+    const std::size_t countWidth = std::to_string(rows[0].count).size();
+    qindex numHidden = result.numShots;
+    for (const auto [count, outcome] : rows) {
+        const std::string bar(std::lround(std::ceil(longestBar * percent(count) / percent(rows[0].count))), '#');
+        fmt::print("  {}  {:>{}}  {:5.1f}%  {}\n", getShotOutcome(result.counts, outcome), count, countWidth,
+                   percent(count), bar);
+        numHidden -= count;
+    }
+    if (numHidden > 0)
+        fmt::print("  and {} with {:.1f}% of the shots; --json lists all\n",
+                   counted(result.counts.numOutcomes - std::ssize(rows), "other outcome"), percent(numHidden));
+}
+
+}  // namespace
+
+void printSummary(const RunReport& report) {
+    const RunArguments& arguments = report.arguments;
+    const CircuitResult& result = report.result;
+    const std::string simulated =
+        result.numSimulatedQubits < report.numQubits ? fmt::format(" ({} simulated)", result.numSimulatedQubits) : "";
+    fmt::print("{}: {}{}, {}, {}\n\n", arguments.file == "-" ? "<stdin>" : arguments.file,
+               counted(report.numQubits, "qubit"), simulated, counted(result.numGates, "gate"),
+               counted(result.numShots, "shot"));
+    printHistogram(result);
+    fmt::print("\n");
+    if (arguments.observableFile) {
+        const std::string error =
+            result.expectationError > 0 ? fmt::format(" +/- {:.2g}", result.expectationError) : "";
+        fmt::print("Expectation: {:.15g}{}\n", result.expectation, error);
+    }
+    if (arguments.stateFile) fmt::print("State saved to {}\n", *arguments.stateFile);
+    const std::string device =
+        result.isGpuAccelerated ? "GPU" : fmt::format("CPU ({})", counted(result.numThreads, "thread"));
+    fmt::print("{:.3f} s on the {}; {} precision, {} method, seed {}\n", report.totalSeconds, device,
+               report.precision(), report.method(), result.seed);
+}
+
+}  // namespace quest::cli
