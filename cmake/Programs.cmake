@@ -19,6 +19,8 @@ file(GLOB sources CONFIGURE_DEPENDS utils/bench/*.cpp)
 if(sources AND QUEST_BUILD_BENCHMARKS)
     quest_add_program(quest_bench ${sources})
     target_link_libraries(quest_bench PRIVATE CLI11::CLI11 ${quest_fmt})
+    quest_add_program(quest_bench_readout utils/bench/readout/main.cpp)
+    target_link_libraries(quest_bench_readout PRIVATE CLI11::CLI11 ${quest_fmt})
 endif()
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/examples/min_example.c)

@@ -17,5 +17,6 @@ endif()
 
 if(TARGET quest_bench)
     add_script_test(benchmark -DBENCH=$<TARGET_FILE:quest_bench> -DPRECISION=${QUEST_FLOAT_PRECISION})
-    add_dependencies(tests quest_bench)
+    add_script_test(readout_benchmark -DBENCH=$<TARGET_FILE:quest_bench_readout>)
+    add_dependencies(tests quest_bench quest_bench_readout)
 endif()
