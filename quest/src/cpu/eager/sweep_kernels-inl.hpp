@@ -88,7 +88,7 @@ private:
     }
 
     template <int numTerms, bool isReal>
-    static HWY_INLINE Vector sumOfProducts(const T* coefficients, const std::array<Vector, numTerms>& terms) {
+    static HWY_INLINE Vector sumOfProducts(const T* coefficients, const Vector* terms) {
         Vector byReal = Lanes::multiply(Lanes::load(coefficients), terms[0]);
         Vector byImaginary = Lanes::multiply(Lanes::load(coefficients + Lanes::count), terms[0]);
 #pragma GCC unroll 16
@@ -110,7 +110,7 @@ private:
 
         visit<numTerms <= 2 ? maxRepeats / numRows : 1>(
             sweep.walk, sweep.origin, range.first, range.last, [&](Position at) QUEST_KERNEL_BODY {
-                std::array<Vector, numTerms> terms;
+                Vector terms[numTerms];  // std::array's constructor would not be compiled for the target.
 #pragma GCC unroll 16
                 for (int k = 0; k < numTerms; k++) {
                     const int shuffle = k % numShuffles;

@@ -135,7 +135,7 @@ private:
                 return fitsRegisters ? held[number % 4] : coefficient<variesByLane>(matrix, number);
             };
             const auto input = [&](int row) QUEST_KERNEL_BODY { return load(buffer + (at.address ^ rows[row])); };
-            std::array<Cell, numRows> sums;
+            Vector sums[numRows][2];  // A class's implicit constructor would not be compiled for the target.
 #pragma GCC unroll 1
             for (int top = 0; top < numRows; top += rowsAtOnce) {
                 std::array<Cell, rowsAtOnce> partial{};
@@ -151,10 +151,14 @@ private:
                             partial[row] = addProduct<form>(partial[row], element(top + row, column), x);
                 }
 #pragma GCC unroll 4
-                for (int row = 0; row < rowsAtOnce; row++) sums[top + row] = partial[row];
+                for (int row = 0; row < rowsAtOnce; row++) {
+                    sums[top + row][0] = partial[row].re;
+                    sums[top + row][1] = partial[row].im;
+                }
             }
 #pragma GCC unroll 4
-            for (int row = 0; row < numRows; row++) store(sums[row], buffer + (at.address ^ rows[row]));
+            for (int row = 0; row < numRows; row++)
+                store({sums[row][0], sums[row][1]}, buffer + (at.address ^ rows[row]));
         });
     }
 
