@@ -13,6 +13,14 @@ add_test(NAME build.settings_docs COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJE
 if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
     add_script_test(exports -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:QuEST>)
     add_dependencies(tests QuEST)
+
+    set(objects "$<TARGET_OBJECTS:quest_test_support>")
+    foreach(folder IN LISTS folders)
+        list(APPEND objects "$<TARGET_OBJECTS:test_${folder}>")
+    endforeach()
+    set(object_list ${CMAKE_CURRENT_BINARY_DIR}/test_objects.txt)
+    file(GENERATE OUTPUT ${object_list} CONTENT "$<JOIN:${objects},\n>\n")
+    add_script_test(coverage -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:QuEST> -DOBJECT_LIST=${object_list})
 endif()
 
 if(TARGET quest_bench)

@@ -23,14 +23,19 @@ std::string firstDifference(const oracle::Vector& actual, const oracle::Vector& 
     return {};
 }
 
-void requireClose(const oracle::Vector& actual, const oracle::Vector& expected, oracle::Real tolerance) {
+void requireClose(const oracle::Vector& actual, const oracle::Vector& expected, oracle::Real tolerance, Caller caller) {
     const std::string difference = firstDifference(actual, expected, tolerance);
-    INFO(difference);
+    INFO(caller.file << ":" << caller.line << ": " << difference);
     REQUIRE(difference.empty());
 }
 
-void requireClose(oracle::Complex actual, oracle::Complex expected, oracle::Real tolerance) {
-    requireClose(oracle::Vector{actual}, oracle::Vector{expected}, tolerance);
+void requireClose(oracle::Complex actual, oracle::Complex expected, oracle::Real tolerance, Caller caller) {
+    requireClose(oracle::Vector{actual}, oracle::Vector{expected}, tolerance, caller);
+}
+
+void requireEqual(const std::vector<long long>& actual, const std::vector<long long>& expected, Caller caller) {
+    INFO(caller.file << ":" << caller.line);
+    REQUIRE(actual == expected);
 }
 
 }  // namespace quest::test

@@ -21,8 +21,22 @@ inline constexpr oracle::Real nativeTolerance = QUEST_FLOAT_PRECISION == 1   ? s
 /// The tolerance is absolute up to a largest expected magnitude of 1, and relative to it beyond. NaN is never close.
 std::string firstDifference(const oracle::Vector& actual, const oracle::Vector& expected, oracle::Real tolerance);
 
+/// Where a helper was called from, for its failure to name. Older compilers lack std::source_location.
+struct Caller {
+    explicit Caller(const char* callerFile = __builtin_FILE(), int callerLine = __builtin_LINE())
+        : file(callerFile), line(callerLine) {}
+
+    const char* file;
+    int line;
+};
+
 void requireClose(const oracle::Vector& actual, const oracle::Vector& expected,
-                  oracle::Real tolerance = nativeTolerance);
-void requireClose(oracle::Complex actual, oracle::Complex expected, oracle::Real tolerance = nativeTolerance);
+                  oracle::Real tolerance = nativeTolerance, Caller caller = Caller());
+void requireClose(oracle::Complex actual, oracle::Complex expected, oracle::Real tolerance = nativeTolerance,
+                  Caller caller = Caller());
+
+/// Compares several counts or flags at once.
+void requireEqual(const std::vector<long long>& actual, const std::vector<long long>& expected,
+                  Caller caller = Caller());
 
 }  // namespace quest::test

@@ -1,0 +1,94 @@
+// Saving and loading registers.
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "api/common.hpp"
+#include "support/child_process.hpp"
+
+namespace quest::test {
+
+namespace {
+
+// A limit on the size of files fails a write as a full disk does.
+const ChildProgram savesWithLittleRoom("saves with little room", [](const std::string& path) {
+    initCustomQuESTEnv(0, 0, 0);
+    const rlimit limit{4096, 4096};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    saveQuregToFile(createQureg(12), path);
+});
+
+}  // namespace
+
+TEST_CASE("a checkpoint from any deployment loads on the host and on the GPU", "[checkpoints]") {
+    const ScratchDirectory directory;
+    const std::string path = directory.path("state");
+    forEachDeploymentAndKind([&](const Deployment& deployment, bool isDensityMatrix) {
+        const oracle::State state = Random(1).arbitraryState(isDensityMatrix ? 3 : 7, isDensityMatrix);
+        const Owned saved(deployment.create(state.numQubits, isDensityMatrix));
+        loadOutOfOrder(saved, state, 0, 2);
+        isDensityMatrix ? saveQuregToFile(saved, path) : saveQuregToFile(saved, path.c_str());
+        requireState(saved, state);
+
+        for (const bool prefersGpu : {false, true}) {
+            const ScopedSettings threshold(SettingValues{{"QUEST_MIN_QUBITS_FOR_GPU", prefersGpu ? "0" : "64"}});
+            const Owned loaded(prefersGpu ? createQuregFromFile(path) : createQuregFromFile(path.c_str()));
+            requireEqual({loaded.numQubits, loaded.isDensityMatrix, loaded.isGpuAccelerated},
+                         {state.numQubits, isDensityMatrix, prefersGpu ? gpuFlag() : 0});
+            requireClose(amplitudesOf(loaded), amplitudesOf(saved), 0);
+        }
+    });
+}
+
+TEST_CASE("a checkpoint of many megabytes is streamed without loss", "[checkpoints]") {
+    const ScratchDirectory directory;
+    const Owned saved(createQureg(21));
+    initRandomPureState(saved);
+    saveQuregToFile(saved, directory.path("state"));
+    const Owned loaded(createQuregFromFile(directory.path("state")));
+    REQUIRE((getQuregAmps(loaded, 0, loaded.numAmps) == getQuregAmps(saved, 0, saved.numAmps)));
+}
+
+TEST_CASE("a truncated, extended or altered checkpoint is refused", "[checkpoints]") {
+    const ScratchDirectory directory;
+    saveQuregToFile(quregHolding(Random(2).validState(2, false)), directory.path("state"));
+    const std::string bytes = directory.read("state");
+    REQUIRE(bytes.size() > 4 * sizeof(qcomp));
+
+    const auto requireUnreadable = [&](const std::string& contents) {
+        const std::string path = directory.write("damaged", contents);
+        requireContains(REQUIRE_REFUSED(createQuregFromFile, path), path);
+    };
+    for (std::size_t position = 0; position < bytes.size(); ++position) {
+        CAPTURE(position);
+        requireUnreadable(bytes.substr(0, position));
+        std::string altered = bytes;
+        altered[position] ^= 0x10;
+        requireUnreadable(altered);
+    }
+    requireUnreadable(bytes + '\0');
+}
+
+TEST_CASE("a path that cannot be used is refused by name", "[checkpoints]") {
+    const ScratchDirectory directory;
+    const Owned qureg(createQureg(2));
+    for (const std::string& path : {directory.path("missing/state"), directory.path()}) {
+        requireContains(REQUIRE_REFUSED(saveQuregToFile, qureg, path), path);
+        requireContains(REQUIRE_REFUSED(createQuregFromFile, path), path);
+    }
+    REQUIRE_REFUSED(saveQuregToFile, qureg, "");
+}
+
+TEST_CASE("a save that runs out of room leaves the earlier checkpoint intact", "[checkpoints]") {
+    const ScratchDirectory directory;
+    const oracle::State earlier = Random(3).validState(2, false);
+    saveQuregToFile(quregHolding(earlier), directory.path("state"));
+
+    const ChildResult child = savesWithLittleRoom.run(directory.path("state"));
+    REQUIRE(child.exitStatus == EXIT_FAILURE);
+    requireContains(child.output, "saveQuregToFile");
+    requireState(Owned(createQuregFromFile(directory.path("state"))), earlier);
+}
+
+}  // namespace quest::test

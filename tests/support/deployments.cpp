@@ -1,0 +1,119 @@
+#include "support/deployments.hpp"
+
+#include <catch2/catch.hpp>
+#include <string_view>
+
+namespace quest::test {
+
+namespace {
+
+/// A blank setting keeps its default.
+struct Row {
+    std::string_view device, precision, execution, tileQubits, queueBytes = {}, gpuStages = {}, gpuMaxBlocks = {};
+};
+
+// Tiny tiles, queues and grids make small registers cross every threshold. Each value appears, though not each pair.
+// clang-format off
+constexpr Row rows[] = {
+    {"cpu",     "native", "",         ""},
+    {"cpu",     "native", "eager",    "4"},
+    {"cpu",     "native", "deferred", ""},
+    {"cpu",     "native", "deferred", "4", "2KiB"},
+    {"cpu",     "single", "eager",    ""},
+    {"cpu",     "single", "deferred", "7"},
+    {"threads", "native", "eager",    ""},
+    {"threads", "native", "deferred", "6"},
+    {"gpu",     "native", "",         ""},
+    {"gpu",     "native", "eager",    ""},
+    {"gpu",     "native", "eager",    "4", "",     "",         "3"},
+    {"gpu",     "native", "deferred", "",  "",     "portable"},
+    {"gpu",     "native", "deferred", "4", "2KiB", "portable", "1"},
+    {"gpu",     "native", "deferred", "7", "",     "tensor",   "2"},
+    {"gpu",     "native", "deferred", "8", "",     "",         "3"},
+    {"gpu",     "single", "deferred", ""},
+    {"gpu",     "single", "deferred", "7", "",     "portable", "2"},
+    {"gpu",     "single", "eager",    "8", "",     "",         "1"},
+};
+// clang-format on
+
+Deployment toDeployment(const Row& row) {
+    const bool isGpu = row.device == "gpu";
+    Deployment deployment{isGpu, row.device == "threads", row.precision == "single",
+                          row.execution.empty() ? !isGpu : row.execution == "eager"};
+    const auto set = [&](const char* name, std::string_view value) {
+        if (!value.empty()) deployment.settings.emplace_back(name, value);
+    };
+    set("QUEST_EXECUTION", row.execution);
+    set(isGpu ? "QUEST_GPU_TILE_QUBITS" : "QUEST_CPU_TILE_QUBITS", row.tileQubits);
+    set("QUEST_QUEUE_BYTES", row.queueBytes);
+    set("QUEST_GPU_STAGES", row.gpuStages);
+    set("QUEST_GPU_MAX_BLOCKS", row.gpuMaxBlocks);
+    return deployment;
+}
+
+std::vector<Deployment> offered(std::vector<Deployment> candidates) {
+    const QuESTEnv environment = getQuESTEnv();
+    std::erase_if(candidates, [&](const Deployment& deployment) {
+        return (deployment.isGpu && !environment.isGpuAccelerated) ||
+               (deployment.isMultithreaded && !environment.isMultithreaded);
+    });
+    return candidates;
+}
+
+}  // namespace
+
+ScopedSettings::ScopedSettings(const SettingValues& values) {
+    for (const auto& [name, value] : values) {
+        const bool wasSetByCall = getQuESTSettingSource(name) == std::string_view("call");
+        earlier_.emplace_back(name, wasSetByCall ? getQuESTSetting(name) : "");
+        setQuESTSetting(name, value.c_str());
+    }
+}
+
+ScopedSettings::~ScopedSettings() {
+    for (const auto& [name, value] : earlier_) setQuESTSetting(name, value.c_str());
+}
+
+std::string Deployment::name() const {
+    std::string text = isGpu ? "GPU" : isMultithreaded ? "multithreaded CPU" : "serial CPU";
+    if (isSingle) text += ", single precision";
+    for (const auto& [setting, value] : settings) text.append(", ").append(setting).append("=").append(value);
+    return text;
+}
+
+Qureg Deployment::create(int numQubits, bool isDensityMatrix) const {
+    const auto creator = isSingle ? createSinglePrecisionQureg : createCustomQureg;
+    return creator(numQubits, isDensityMatrix ? 1 : 0, 0, isGpu ? 1 : 0, isMultithreaded ? 1 : 0);
+}
+
+void Deployment::use(const std::function<void()>& body) const {
+    INFO(name());
+    const ScopedSettings scope(settings);
+    body();
+}
+
+const std::vector<Deployment>& deployments() {
+    static const std::vector<Deployment> all = [] {
+        std::vector<Deployment> candidates;
+        for (const Row& row : rows) candidates.push_back(toDeployment(row));
+        return offered(candidates);
+    }();
+    return all;
+}
+
+void forEachDeployment(const std::function<void(const Deployment&)>& body) {
+    for (const Deployment& deployment : deployments()) deployment.use([&] { body(deployment); });
+}
+
+void forEachDeploymentAndKind(const std::function<void(const Deployment&, bool)>& body) {
+    for (const bool isDensityMatrix : {false, true}) {
+        CAPTURE(isDensityMatrix);
+        forEachDeployment([&](const Deployment& deployment) { body(deployment, isDensityMatrix); });
+    }
+}
+
+std::vector<Deployment> plainDeployments() {
+    return offered({{}, {.isMultithreaded = true}, {.isGpu = true, .isEager = false}});
+}
+
+}  // namespace quest::test
