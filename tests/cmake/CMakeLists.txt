@@ -28,3 +28,8 @@ if(TARGET quest_bench)
     add_script_test(readout_benchmark -DBENCH=$<TARGET_FILE:quest_bench_readout>)
     add_dependencies(tests quest_bench quest_bench_readout)
 endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
+if(Python3_FOUND)
+    add_test(NAME build.api_docs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/api_reference.py --check)
+endif()

@@ -6,6 +6,7 @@
 #include "api/validation/arguments.hpp"
 #include "api/validation/operators.hpp"
 #include "api/validation/registers.hpp"
+#include "core/kernels/diagonals.hpp"
 #include "core/operations/gates.hpp"
 #include "core/operations/projectors.hpp"
 #include "core/state/wide_operators.hpp"
@@ -14,11 +15,11 @@ namespace quest::api {
 
 namespace {
 
-/// The principal value. std::pow goes through a logarithm, which is inexact, and makes NaN of 0^0.
+/// As the kernels raise the elements of wider diagonals.
 Complex raised(Complex base, Complex exponent) {
     if (exponent == Real{1}) return base;
-    if (exponent == Real{0}) return 1;
-    return base == Real{0} && exponent.real() > 0 ? 0 : std::pow(base, exponent);
+    const auto [re, im] = kernels::principalPower(toAmplitude<Real>(base), toAmplitude<Real>(exponent));
+    return {re, im};
 }
 
 }  // namespace

@@ -1,0 +1,149 @@
+#include "core/checkpoint/checkpoint.hpp"
+
+#include <sys/resource.h>
+#include <xxhash.h>
+
+#include <catch2/catch.hpp>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "core/base/errors.hpp"
+#include "core/environment/environment.hpp"
+#include "core/files/atomic_file.hpp"
+#include "core/files/input_file.hpp"
+#include "core/state/amplitudes.hpp"
+#include "core/state/initialisations.hpp"
+#include "support/output.hpp"
+
+using namespace quest;
+using Catch::Contains;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// A density matrix of one qubit, in doubles.
+constexpr const char* fixture = QUEST_SOURCE_DIR "/tests/fixtures/checkpoint_v1.bin";
+const std::vector<NativeComplex> fixtureAmplitudes{{0.75, 0}, {0.125, 0.25}, {0.125, -0.25}, {0.25, 0}};
+
+std::vector<NativeComplex> amplitudesOf(Register& source) {
+    std::vector<NativeComplex> amplitudes(source.numAmps());
+    state::readAmplitudes(source, 0, source.numAmps(), amplitudes.data());
+    return amplitudes;
+}
+
+std::string fixtureBytes() { return files::readAll(fixture, 1024); }
+
+std::ptrdiff_t numFilesIn(const test::ScratchDirectory& folder) {
+    return std::distance(fs::directory_iterator(folder.path()), {});
+}
+
+/// While one lives, a write past the limit fails as it would on a full disk.
+class FileSizeLimit {
+public:
+    explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+        getrlimit(RLIMIT_FSIZE, &original_);
+        const rlimit lowered{bytes, original_.rlim_max};
+        setrlimit(RLIMIT_FSIZE, &lowered);
+    }
+    ~FileSizeLimit() {
+        setrlimit(RLIMIT_FSIZE, &original_);
+        std::signal(SIGXFSZ, handler_);
+    }
+
+private:
+    void (*handler_)(int);
+    rlimit original_{};
+};
+
+}  // namespace
+
+TEST_CASE("a version 1 checkpoint loads, and is written again byte for byte") {
+    const auto loaded = checkpoint::load(fixture);
+    CHECK(loaded->isDensityMatrix());
+    CHECK(amplitudesOf(*loaded) == fixtureAmplitudes);
+
+    const test::ScratchDirectory folder;
+    Register doubles({.numQubits = 1, .isDensityMatrix = true, .precision = Precision::twice});
+    state::writeAmplitudes(doubles, 0, 4, fixtureAmplitudes.data());
+    checkpoint::save(doubles, folder.path("state"));
+    CHECK(folder.read("state") == fixtureBytes());
+}
+
+TEST_CASE("a checkpoint of several chunks is exact, from any precision and device") {
+    const test::ScratchDirectory folder;
+    const int gpu = GENERATE(0, automatic);
+    Register saved(
+        environment::deploy(18, false, {.gpu = gpu}, GENERATE(Precision::single, Precision{nativePrecision})));
+    state::setRandomPure(saved, 1);
+    saved.apply(Operation::swap(0, 17));
+    checkpoint::save(saved, folder.path("state"));
+    CHECK((amplitudesOf(*checkpoint::load(folder.path("state"))) == amplitudesOf(saved)));
+
+    std::string bytes = folder.read("state");
+    const auto chunkBytes = static_cast<std::ptrdiff_t>(bytes.size() - 40) / 4;
+    std::swap_ranges(bytes.begin() + 32, bytes.begin() + 32 + chunkBytes, bytes.begin() + 32 + chunkBytes);
+    CHECK_THROWS_WITH(checkpoint::load(folder.write("swapped", bytes)), Contains("checksum"));
+}
+
+TEST_CASE("a checkpoint that is cut, extended or altered anywhere is refused") {
+    const test::ScratchDirectory folder;
+    const std::string whole = fixtureBytes();
+    for (std::size_t k = 0; k < whole.size(); k++) {
+        CAPTURE(k);
+        CHECK_THROWS_AS(checkpoint::load(folder.write("cut", whole.substr(0, k))), InputError);
+        std::string altered = whole;
+        altered[k] ^= 1;
+        CHECK_THROWS_AS(checkpoint::load(folder.write("altered", altered)), InputError);
+    }
+    CHECK_THROWS_WITH(checkpoint::load(folder.write("extended", whole + "\n")), Contains("should have 104"));
+}
+
+TEST_CASE("a sound header of another version or an impossible size is refused before anything is allocated") {
+    const test::ScratchDirectory folder;
+    const auto loadWith = [&](std::size_t offset, char value) {
+        std::string bytes = fixtureBytes();
+        bytes[offset] = value;
+        const std::uint64_t checksum = XXH3_64bits(bytes.data(), 24);
+        std::memcpy(&bytes[24], &checksum, sizeof checksum);
+        return checkpoint::load(folder.write("state", bytes));
+    };
+    CHECK_THROWS_WITH(loadWith(8, 2), Contains("version 2"));
+    CHECK_THROWS_WITH(loadWith(12, 20), Contains("it has 104 bytes"));
+    CHECK_THROWS_WITH(loadWith(12, 100), Contains("no register"));
+    CHECK_THROWS_WITH(loadWith(20, 3), Contains("no register"));
+}
+
+TEST_CASE("a full disk leaves the previous checkpoint, and nothing else") {
+    const test::ScratchDirectory folder;
+    const std::string path = folder.write("state", "previous");
+    Register source({.numQubits = 10});
+    state::setPlus(source);
+    const auto saveOnFullDisk = [&] {
+        const FileSizeLimit limit(1000);
+        checkpoint::save(source, path);
+    };
+    CHECK_THROWS_WITH(saveOnFullDisk(), Contains(path));
+    CHECK(folder.read("state") == "previous");
+    CHECK(numFilesIn(folder) == 1);
+}
+
+TEST_CASE("an atomic file replaces the old one only on commit, through a link and with its permissions") {
+    const test::ScratchDirectory folder;
+    const std::string path = folder.write("data", "old");
+    const fs::perms privately = fs::perms::owner_read | fs::perms::owner_write;
+    fs::permissions(path, privately);
+    fs::create_symlink(path, folder.path("link"));
+
+    files::AtomicFile file(folder.path("link"));
+    file.write("new", 3);
+    CHECK(folder.read("data") == "old");
+    file.commit();
+    CHECK(folder.read("data") == "new");
+    CHECK(fs::is_symlink(folder.path("link")));
+    CHECK(fs::status(path).permissions() == privately);
+    CHECK(numFilesIn(folder) == 2);
+
+    CHECK_THROWS_WITH(files::AtomicFile(folder.path()), Contains("directory"));
+    CHECK_THROWS_WITH(files::AtomicFile(folder.path("absent/data")), Contains("No such file"));
+}

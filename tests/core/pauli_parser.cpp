@@ -1,0 +1,124 @@
+#include <catch2/catch.hpp>
+#include <iostream>
+#include <sstream>
+
+#include "core/paulis/parser.hpp"
+#include "core/reports/style.hpp"
+#include "support/output.hpp"
+
+using namespace quest;
+using Catch::Contains;
+using paulis::Form;
+
+namespace {
+
+/// Such as "0.5 ZIIX; -2i IIYI", on four qubits.
+std::string readAs(Form form, std::string_view text) {
+    const reports::Style style;
+    std::string result;
+    for (const auto& [string, weight] : paulis::parse(text, form, "h.txt"))
+        result += (result.empty() ? "" : "; ") + style.complex(weight) + " " + style.pauliString(string, 4);
+    return result;
+}
+
+std::string warningsOf(Form form, std::string_view text) {
+    std::ostringstream caught;
+    auto* const original = std::cerr.rdbuf(caught.rdbuf());
+    CHECK_NOTHROW(paulis::parse(text, form, "h.txt"));
+    std::cerr.rdbuf(original);
+    return caught.str();
+}
+
+}  // namespace
+
+TEST_CASE("an untidy dense sum reads like a clean one") {
+    const char* text =
+        GENERATE("0.5 ZIIX\n-0.25 IIYI", "0.5 ZIIX\r\n-0.25 IIYI\r\n", "0.5 ZIIX\r-0.25 IIYI\r",
+                 "\xEF\xBB\xBF"
+                 "0.5 ZIIX\n-0.25 IIYI",
+                 "# H\n\n0.5 ZIIX # first\n \t\n-0.25 IIYI\n\n", "0.5,ZIIX\n,\n-0.25,IIYI,", "0.5;Z;I;I;X\n-0.25; IIYI",
+                 "\"0.5\",\"ZIIX\"\n\"-0.25\",\"IIYI\"", "(0.5+0j) ZIIX\n(-0.25-0j) IIYI", "5.0D-01 ziix\n-2.5d-1 iiyi",
+                 "+.5\u00a0ZIIX\n\u22122.5e\u22121 IIYI", "\t.5\t3 0 0 1\n - 0.25 0020", "0.5,3,0,0,1\n-(0.25) IIYI");
+    CAPTURE(text);
+    CHECK(readAs(Form::dense, text) == "0.5 ZIIX; -0.25 IIYI");
+    CHECK(readAs(Form::either, text) == "0.5 ZIIX; -0.25 IIYI");
+    CHECK(readAs(Form::reversed, text) == "0.5 XIIZ; -0.25 IYII");
+}
+
+TEST_CASE("a coefficient's imaginary unit touches its number") {
+    CHECK(readAs(Form::dense, "- 1.5E-3 + 2i  X Y z 0") == "-0.0015+2i XYZI");
+    CHECK(readAs(Form::dense, ".5j 0123") == "0.5i IXYZ");
+    CHECK(readAs(Form::dense, "3 I XX") == "3 IIXX");
+    CHECK(readAs(Form::dense, "3I XX") == "3i IIXX");
+    CHECK(readAs(Form::dense, "-(1-2J) X") == "-1+2i IIIX");
+}
+
+TEST_CASE("a subnormal coefficient is read") {
+    if constexpr (nativePrecision == Precision::single)
+        CHECK(paulis::parse("1e-40 X", Form::dense, "")[0].weight.real() == Real{1e-40F});
+    else
+        CHECK(static_cast<double>(paulis::parse("1e-310 X", Form::dense, "")[0].weight.real()) == 1e-310);
+}
+
+TEST_CASE("indexed terms are read as people and OpenFermion write them") {
+    const char* text = GENERATE("2\n0.5 X0 Z3\n-1 Y1", "(2+0j) [] +\r\n(0.5+0j) [X0 Z3] +\r\n(-1+0j) [Y1]",
+                                "2 + 0.5*Z3*X0 - 1 y1", "2 I\n0.5,X0Z3\n-1;I0 Y1 # last");
+    CAPTURE(text);
+    CHECK(readAs(Form::indexed, text) == "2 IIII; 0.5 ZIIX; -1 IIYI");
+    CHECK(readAs(Form::either, text) == "2 IIII; 0.5 ZIIX; -1 IIYI");
+    CHECK_THROWS_WITH(readAs(Form::dense, text), Contains("createPauliStrSumFromIndexedFile"));
+}
+
+TEST_CASE("a string reaches qubit 63 and no further") {
+    CHECK(paulis::parse("1 Y63", Form::indexed, "")[0].string.x == bit(63));
+    CHECK(paulis::parse("1 Z" + std::string(63, 'I'), Form::dense, "")[0].string.z == bit(63));
+    CHECK_THROWS_WITH(readAs(Form::indexed, "1 Y64"), Contains("h.txt:1:4:"));
+    CHECK_THROWS_WITH(readAs(Form::dense, "1 " + std::string(65, 'X')), Contains("h.txt:1:67:"));
+}
+
+TEST_CASE("digits that could be indices are warned of once, or asked about") {
+    const char* text = "0.5 X0 X1\n1 Z2 Z3";
+    const std::string warnings = warningsOf(Form::dense, text);
+    CHECK_THAT(warnings, Contains("h.txt:1:5:") && Contains("createPauliStrSumFromIndexedFile"));
+    CHECK(std::ranges::count(warnings, '\n') == 1);
+    CHECK(warningsOf(Form::dense, "0.5 XY01\n1 0123").empty());
+    CHECK_THROWS_WITH(readAs(Form::either, text), Contains("h.txt:1:5:") && Contains("[X0 X1]"));
+}
+
+TEST_CASE("a fault in a sum is named with its line and column") {
+    struct Case {
+        Form form;
+        const char* text;
+        const char* message;
+    };
+    for (const auto& [form, text, message] :
+         std::initializer_list<Case>{{Form::dense, "1 X\r\n\r\n2 H", "h.txt:3:3: expected a Pauli"},
+                                     {Form::dense, "\u22121 H", "h.txt:1:4: expected a Pauli"},
+                                     {Form::dense, "1 X\n2 YY", "h.txt:2:3: this term has 2 Paulis"},
+                                     {Form::dense, "0,25 X", "h.txt:1:2: a comma between digits"},
+                                     {Form::dense, "0.5X", "h.txt:1:4: expected a space"},
+                                     {Form::dense, "nan X", "h.txt:1:1: expected a coefficient"},
+                                     {Form::dense, "1 + i X", "h.txt:1:3: expected a Pauli"},
+                                     {Form::dense, "2i + 1 X", "h.txt:1:4: expected a Pauli"},
+                                     {Form::dense, "(1+2j X", "h.txt:1:7: expected the ')'"},
+                                     {Form::dense, "1e99999 X", "h.txt:1:1: the number 1e99999 is too large"},
+                                     {Form::dense, "1e-99999 X", "too small"},
+                                     {Form::dense, "# nothing\n", "no terms"},
+                                     {Form::indexed, "1 X0 Z0", "h.txt:1:6: qubit 0 appears twice"},
+                                     {Form::indexed, "1 XZ", "h.txt:1:4: expected a qubit's index"},
+                                     {Form::indexed, "1 [X0", "h.txt:1:6: expected a Pauli"},
+                                     {Form::either, "1 X7\n2 Z9 Q1", "h.txt:2:6:"},
+                                     {Form::either, "1 XZ\n2 ZQ", "h.txt:2:4:"}}) {
+        CAPTURE(text);
+        CHECK_THROWS_WITH(readAs(form, text), Contains(message));
+    }
+}
+
+TEST_CASE("a Pauli file that cannot be read is named with the cause") {
+    const test::ScratchDirectory folder;
+    const auto read = [](const std::string& path) { return paulis::parseFile(path, Form::dense); };
+    CHECK(read(folder.write("good.txt", "1 X\n2 Z\n")).size() == 2);
+    CHECK_THROWS_WITH(read(folder.path("absent.txt")), Contains("absent.txt") && Contains("No such file"));
+    CHECK_THROWS_WITH(read(folder.path()), Contains("directory"));
+    CHECK_THROWS_WITH(read(folder.write("wide.txt", std::string_view("1\0 \0X\0", 6))), Contains("UTF-16"));
+}
