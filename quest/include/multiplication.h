@@ -128,12 +128,12 @@ void leftapplyMultiQubitProjector(Qureg qureg, int* qubits, int* outcomes, int n
 /// Multiplies a density matrix on the right by the operator of applyMultiQubitProjector().
 void rightapplyMultiQubitProjector(Qureg qureg, int* qubits, int* outcomes, int numQubits);
 
-/// Multiplies the state on the left by a Pauli sum. `workspace` is another register of the same layout, which is left
-/// holding the old state.
+/// Multiplies the state on the left by a Pauli sum. `workspace` is another register of the same layout, which is
+/// overwritten.
 void leftapplyPauliStrSum(Qureg qureg, PauliStrSum sum, Qureg workspace);
 
 /// Multiplies a density matrix on the right by a Pauli sum. `workspace` is another register of the same layout, which
-/// is left holding the old state.
+/// is overwritten.
 void rightapplyPauliStrSum(Qureg qureg, PauliStrSum sum, Qureg workspace);
 
 QUEST_END_C_LINKAGE

@@ -2,7 +2,8 @@
  * Registers that store float amplitudes, whatever `qreal` is. This is an addition to QuEST's API.
  *
  * Such a register takes half the memory of a double one, and so less time. Every function accepts it, and still takes
- * and returns `qreal` and `qcomp`. Registers that meet in one call must have the same precision.
+ * and returns `qreal` and `qcomp`. Two registers of one kind in a call must share a precision, except that
+ * setQuregToClone() converts.
  */
 #ifndef QUEST_SINGLE_PRECISION_H
 #define QUEST_SINGLE_PRECISION_H

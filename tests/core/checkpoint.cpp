@@ -72,7 +72,7 @@ TEST_CASE("a version 1 checkpoint loads, and is written again byte for byte") {
 
 TEST_CASE("a checkpoint of several chunks is exact, from any precision and device") {
     const test::ScratchDirectory folder;
-    const int gpu = GENERATE(0, automatic);
+    const int gpu = GENERATE(0, -1);
     Register saved(
         environment::deploy(18, false, {.gpu = gpu}, GENERATE(Precision::single, Precision{nativePrecision})));
     state::setRandomPure(saved, 1);

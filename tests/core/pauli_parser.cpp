@@ -32,13 +32,13 @@ std::string warningsOf(Form form, std::string_view text) {
 }  // namespace
 
 TEST_CASE("an untidy dense sum reads like a clean one") {
-    const char* text =
-        GENERATE("0.5 ZIIX\n-0.25 IIYI", "0.5 ZIIX\r\n-0.25 IIYI\r\n", "0.5 ZIIX\r-0.25 IIYI\r",
-                 "\xEF\xBB\xBF"
-                 "0.5 ZIIX\n-0.25 IIYI",
-                 "# H\n\n0.5 ZIIX # first\n \t\n-0.25 IIYI\n\n", "0.5,ZIIX\n,\n-0.25,IIYI,", "0.5;Z;I;I;X\n-0.25; IIYI",
-                 "\"0.5\",\"ZIIX\"\n\"-0.25\",\"IIYI\"", "(0.5+0j) ZIIX\n(-0.25-0j) IIYI", "5.0D-01 ziix\n-2.5d-1 iiyi",
-                 "+.5\u00a0ZIIX\n\u22122.5e\u22121 IIYI", "\t.5\t3 0 0 1\n - 0.25 0020", "0.5,3,0,0,1\n-(0.25) IIYI");
+    const char* text = GENERATE(
+        "0.5 ZIIX\n-0.25 IIYI", "0.5 ZIIX\r\n-0.25 IIYI\r\n", "0.5 ZIIX\r-0.25 IIYI\r",
+        "\xEF\xBB\xBF"
+        "0.5 ZIIX\n-0.25 IIYI",
+        "# H\n\n0.5 ZIIX # first\n \t\n-0.25 IIYI\n\n", "0.5,ZIIX\n,\n-0.25,IIYI,", "0.5;Z;I;I;X\n-0.25; IIYI",
+        "\"0.5\",\"ZIIX\"\n\"-0.25\",\"IIYI\"", "(0.5+0j) ZIIX\n(-0.25-0j) IIYI", "5.0D-01 ziix\n-2.5d-1 iiyi",
+        "+.5\u00a0ZIIX\n\u22122.5e\u22121 IIYI", "\t.5\t3 0 0 1\n - 0.25 0020", "0.5,3,0,0,1\n-(0.25+0j) IIYI");
     CAPTURE(text);
     CHECK(readAs(Form::dense, text) == "0.5 ZIIX; -0.25 IIYI");
     CHECK(readAs(Form::either, text) == "0.5 ZIIX; -0.25 IIYI");
@@ -96,6 +96,8 @@ TEST_CASE("a fault in a sum is named with its line and column") {
                                      {Form::dense, "\u22121 H", "h.txt:1:4: expected a Pauli"},
                                      {Form::dense, "1 X\n2 YY", "h.txt:2:3: this term has 2 Paulis"},
                                      {Form::dense, "0,25 X", "h.txt:1:2: a comma between digits"},
+                                     {Form::dense, "(0.5) X", "h.txt:1:1: a spreadsheet brackets"},
+                                     {Form::dense, "1,X\n#N/A,Z", "h.txt:2:1: expected a coefficient"},
                                      {Form::dense, "0.5X", "h.txt:1:4: expected a space"},
                                      {Form::dense, "nan X", "h.txt:1:1: expected a coefficient"},
                                      {Form::dense, "1 + i X", "h.txt:1:3: expected a Pauli"},

@@ -50,7 +50,12 @@ void checkSum(const PauliStrSum& sum) {
             isArray(sum.isApproxHermitian),
         "The PauliStrSum has {} terms, or a bad pointer. Use one that createPauliStrSum or a like function returned.",
         sum.numTerms);
-    insist(!wasDestroyed(sum), "The PauliStrSum was destroyed.");
+    if (const Record* record = findRecord(sum)) {
+        const Index numCreated = std::ssize(record->strings);
+        insist(numCreated > 0, "The PauliStrSum was destroyed. Create it again.");
+        insist(sum.strings != record->strings.data() || sum.numTerms <= numCreated,
+               "The PauliStrSum's numTerms is {}, but it was created with {}.", sum.numTerms, numCreated);
+    }
     require(*sum.isApproxHermitian >= unknown && *sum.isApproxHermitian <= 1,
             "The PauliStrSum's isApproxHermitian is {}. Make it -1, 0 or 1.", *sum.isApproxHermitian);
 }

@@ -161,10 +161,7 @@ void release(Record& record) {
     }
 }
 
-bool wasDestroyed(const PauliStrSum& sum) {
-    const Record* record = find(sum.isApproxHermitian);
-    return record != nullptr && std::holds_alternative<std::monostate>(record->handle);
-}
+const Record* findRecord(const PauliStrSum& sum) { return find(sum.isApproxHermitian); }
 
 void forgetApproximateProperties() {
     const std::scoped_lock lock(table().mutex);

@@ -82,8 +82,8 @@ Record& recordOf(const Handle& handle);
 /// Frees the memory of a live record.
 void release(Record& record);
 
-/// Whether this sum was the library's, and has been destroyed. A sum that the program built itself has no record.
-bool wasDestroyed(const PauliStrSum& sum);
+/// The record, live or emptied, of a sum that the library created. Null for one that the program built itself.
+const Record* findRecord(const PauliStrSum& sum);
 
 /// Forgets what every live object has cached about properties that depend on the validation epsilon.
 void forgetApproximateProperties();

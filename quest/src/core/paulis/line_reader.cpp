@@ -92,6 +92,7 @@ Complex LineReader::coefficient() {
         return sign;
     };
     const Real outerSign = takeSignAndBlanks();
+    const char* start = position();
     const bool isBracketed = take("(");
 
     // Without brackets, the sign belongs to the first part alone.
@@ -106,6 +107,9 @@ Complex LineReader::coefficient() {
 
     skipBlanks();
     if (!take(")")) expected("the ')' that ends the coefficient");
+    const std::string_view written(start, position());
+    if (innerSign > 0 && written.find_first_of(imaginaryUnits) == std::string_view::npos)
+        throw Fault{start, "a spreadsheet brackets a real number to make it negative. Write it without brackets"};
     return outerSign * value;
 }
 

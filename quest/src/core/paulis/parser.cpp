@@ -99,6 +99,13 @@ void readIndexedLine(LineReader& line, Reading& reading) {
     }
 }
 
+/// A failed formula's cell begins as a comment does, so its term would be dropped silently.
+void checkNoSpreadsheetError(std::string_view line) {
+    for (const std::string_view error : {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"})
+        if (line.starts_with(error))
+            throw Fault{line.data(), fmt::format("expected a coefficient, but found the spreadsheet error {}", error)};
+}
+
 Reading read(std::string_view text, Form form) {
     Reading reading;
     try {
@@ -106,6 +113,7 @@ Reading read(std::string_view text, Form form) {
             const auto isBreak = [](char character) { return character == '\n' || character == '\r'; };
             const std::string_view whole(text.begin(), std::ranges::find_if(text, isBreak));
             text.remove_prefix(std::min(whole.size() + 1, text.size()));
+            checkNoSpreadsheetError(whole);
             LineReader line(whole.substr(0, whole.find('#')));
             line.skipSeparators();
             if (line.atEnd()) continue;
