@@ -19,7 +19,7 @@ UNLISTED = {"linkage", "quest", "version", "wrappers"}
 FILE_COMMENT = re.compile(r"/\*\* @file\n(.*?)\*/", re.DOTALL)
 ITEM = re.compile(
     r"""^(?:
-        /\*\*\ @name\ (?P<section>[^\n]*?)\ \*/
+        /\*\*\ @name\ (?P<section>.*?)\ \*/
       | (?P<comment>(?:///[^\n]*\n)+)
       | (?P<blank>\n)
       | (?P<macro>\#define\ \w+(?:\([^)]*\))?)(?:[^\n]*\\\n)*[^\n]*\n
@@ -41,8 +41,12 @@ class Entry:
 class Header:
     name: str
     about: str
-    items: list[Entry | str] = field(default_factory=list)  # A string is a section's title.
+    items: list[Entry | str] = field(default_factory=list)  # A string is a section's title, and any lines about it.
     undocumented: list[str] = field(default_factory=list)
+
+
+def without_stars(comment: str) -> str:
+    return re.sub(r"^ \* ?", "", comment, flags=re.MULTILINE).strip()
 
 
 def read_header(path: Path) -> Header:
@@ -50,12 +54,12 @@ def read_header(path: Path) -> Header:
     comment = FILE_COMMENT.match(source)
     if comment is None:
         sys.exit(f"{path} does not begin with a /** @file comment.")
-    header = Header(path.stem, re.sub(r"^ \* ?", "", comment[1], flags=re.MULTILINE).strip())
+    header = Header(path.stem, without_stars(comment[1]))
 
     entry: Entry | None = None
     for item in ITEM.finditer(source, comment.end()):
         if item["section"]:
-            header.items.append(item["section"])
+            header.items.append(without_stars(item["section"]))
         elif item["comment"]:
             entry = Entry(re.sub(r"^/// ?", "", item["comment"], flags=re.MULTILINE).strip())
             header.items.append(entry)
@@ -82,7 +86,7 @@ def page(header: Header) -> Iterator[str]:
     yield f"# {header.name}.h\n\n{markdown(header.about)}\n"
     for item in header.items:
         if isinstance(item, str):
-            yield f"## {item}\n"
+            yield f"## {markdown(item)}\n"
         else:
             code = "\n".join(item.declarations)
             yield f"```cpp\n{code}\n```\n{markdown(item.text)}\n"

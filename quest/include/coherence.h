@@ -40,10 +40,19 @@ void syncQuregFromGpuIfNeeded(Qureg qureg);
  * then be changed or destroyed.
  */
 
+/// Starts calcTotalProb().
 PendingReal startCalcTotalProb(Qureg qureg);
+
+/// Starts calcProbOfQubitOutcome().
 PendingReal startCalcProbOfQubitOutcome(Qureg qureg, int qubit, int outcome);
+
+/// Starts calcProbOfMultiQubitOutcome().
 PendingReal startCalcProbOfMultiQubitOutcome(Qureg qureg, const int* qubits, const int* outcomes, int numQubits);
+
+/// Starts calcExpecPauliStr().
 PendingReal startCalcExpecPauliStr(Qureg qureg, PauliStr str);
+
+/// Starts calcExpecPauliStrSum().
 PendingReal startCalcExpecPauliStrSum(Qureg qureg, PauliStrSum sum);
 
 /// Whether collecting would return at once.

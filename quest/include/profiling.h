@@ -35,7 +35,10 @@ QUEST_BEGIN_C_LINKAGE
  * register's queued gates, so that each counts where it was called. They do not wait for the GPU.
  */
 
+/// Opens a named region, inside any that is open.
 void pushQuESTRegion(const char* name);
+
+/// Closes the innermost open region.
 void popQuESTRegion(void);
 
 /** @name The profile */
@@ -65,6 +68,7 @@ QuESTProfileEntry getQuESTProfileTotal(void);
  * Kernels and attributes are numbered from 0. These functions need no environment.
  */
 
+/// The number of kernels, and each one's name and description.
 int getQuESTNumKernels(void);
 const char* getQuESTKernelName(int index);
 const char* getQuESTKernelHelp(const char* kernel);
