@@ -57,6 +57,7 @@ PauliStrSum fromFile(const char* path, Form form) { return createSum(paulis::par
 struct Term {
     PauliStr string;
     qcomp coeff;
+    Index position;
 };
 
 /// Stably, and ascending by `keyOf(term)`.
@@ -64,8 +65,8 @@ template <typename KeyOf>
 void sortTerms(const PauliStrSum& sum, const KeyOf& keyOf) {
     checkSum(sum);
     std::vector<Term> terms(sum.numTerms);
-    for (Index k = 0; k < sum.numTerms; k++) terms[k] = {sum.strings[k], sum.coeffs[k]};
-    std::ranges::stable_sort(terms, {}, keyOf);
+    for (Index k = 0; k < sum.numTerms; k++) terms[k] = {sum.strings[k], sum.coeffs[k], k};
+    std::ranges::sort(terms, {}, [&](const Term& term) { return std::pair(keyOf(term), term.position); });
     for (Index k = 0; k < sum.numTerms; k++) {
         sum.strings[k] = terms[k].string;
         sum.coeffs[k] = terms[k].coeff;
@@ -73,6 +74,8 @@ void sortTerms(const PauliStrSum& sum, const KeyOf& keyOf) {
 }
 
 }  // namespace
+
+// NOLINTBEGIN(performance-unnecessary-value-param): QuEST takes strings by value.
 
 PauliStr getPauliStr(const char* paulis, int* indices, int numPaulis) {
     return call(__func__, [&] { return assemble(paulis, indices, numPaulis); });
@@ -164,5 +167,13 @@ void sortPauliStrSumLexicographic(PauliStrSum sum) {
 }
 
 void sortPauliStrSumMagnitude(PauliStrSum sum) {
-    call(__func__, [&] { sortTerms(sum, [](const Term& term) { return -std::abs(term.coeff); }); });
+    call(__func__, [&] {
+        sortTerms(sum, [](const Term& term) {
+            // NaN has no order, which a sort cannot cope with, so it goes last.
+            const qreal magnitude = std::abs(term.coeff);
+            return std::isnan(magnitude) ? 1 : -magnitude;
+        });
+    });
 }
+
+// NOLINTEND(performance-unnecessary-value-param)

@@ -49,6 +49,8 @@ void checkReadable(const Register& source, Index start, Index count) {
 
 }  // namespace
 
+// NOLINTBEGIN(performance-unnecessary-value-param): QuEST takes strings by value.
+
 Qureg createQureg(int numQubits) {
     return call(__func__, [&] { return create(numQubits, 0); });
 }
@@ -182,3 +184,5 @@ Qureg createQuregFromFile(const char* fn) {
 }
 
 Qureg createQuregFromFile(std::string fn) { return createQuregFromFile(fn.c_str()); }
+
+// NOLINTEND(performance-unnecessary-value-param)

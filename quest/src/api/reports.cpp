@@ -125,6 +125,8 @@ void printParameters(const Qureg& qureg, const Register& source) {
 
 }  // namespace
 
+// NOLINTBEGIN(performance-unnecessary-value-param): QuEST takes strings by value.
+
 void reportStr(const char* str) {
     call(__func__, [&] { printText(nonNull(str, "str")); });
 }
@@ -222,3 +224,5 @@ void reportPauliStr(PauliStr str) {
 void reportPauliStrSum(PauliStrSum sum) {
     call(__func__, [&] { printSum(termsOf(sum)); });
 }
+
+// NOLINTEND(performance-unnecessary-value-param)

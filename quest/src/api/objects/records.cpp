@@ -68,7 +68,7 @@ bool areLegal(const Flags& flags) {
     return flags.wasSynced == 0 || flags.wasSynced == 1;
 }
 
-struct Table {
+struct Registry {
     /// Emptied records stay this long, so that a stale handle's key is not soon given to a new object.
     static constexpr std::size_t maxRetired = 4096;
 
@@ -78,15 +78,15 @@ struct Table {
 };
 
 /// Never destroyed, since it may hold GPU memory when the program exits.
-Table& table() {
-    static Table& instance = *new Table;
+Registry& registry() {
+    static Registry& instance = *new Registry;
     return instance;
 }
 
 Record* find(const int* key) {
-    const std::scoped_lock lock(table().mutex);
-    const auto entry = table().records.find(key);
-    return entry == table().records.end() ? nullptr : entry->second.get();
+    const std::scoped_lock lock(registry().mutex);
+    const auto entry = registry().records.find(key);
+    return entry == registry().records.end() ? nullptr : entry->second.get();
 }
 
 }  // namespace
@@ -122,8 +122,8 @@ void ElementArray::upload() const {
 
 void enrol(std::unique_ptr<Record> record) {
     const int* key = keyOf(*record);
-    const std::scoped_lock lock(table().mutex);
-    table().records.emplace(key, std::move(record));
+    const std::scoped_lock lock(registry().mutex);
+    registry().records.emplace(key, std::move(record));
 }
 
 template <typename Handle>
@@ -151,11 +151,11 @@ template Record& recordOf(const PauliStrSum&);
 void release(Record& record) {
     // Declared first, so that the memory is freed after the lock is.
     Record contents;
-    auto& [mutex, records, retired] = table();
+    auto& [mutex, records, retired] = registry();
     const std::scoped_lock lock(mutex);
     retired.push_back(keyOf(record));
     std::swap(contents, record);
-    if (retired.size() > Table::maxRetired) {
+    if (retired.size() > Registry::maxRetired) {
         records.erase(retired.front());
         retired.pop_front();
     }
@@ -164,8 +164,8 @@ void release(Record& record) {
 const Record* findRecord(const PauliStrSum& sum) { return find(sum.isApproxHermitian); }
 
 void forgetApproximateProperties() {
-    const std::scoped_lock lock(table().mutex);
-    for (const auto& entry : table().records) {
+    const std::scoped_lock lock(registry().mutex);
+    for (const auto& entry : registry().records) {
         Flags& flags = entry.second->flags;
         flags.isUnitary = flags.isHermitian = flags.isNonZero = flags.isCptp = unknown;
     }

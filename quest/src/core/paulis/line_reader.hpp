@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -12,9 +13,10 @@
 namespace quest::paulis {
 
 /// What is wrong with a text. `where` points into it.
-struct Fault {
+struct Fault : std::runtime_error {
+    Fault(const char* position, const std::string& cause) : std::runtime_error(cause), where(position) {}
+
     const char* where;
-    std::string cause;
 };
 
 /// Every method that reads throws Fault.

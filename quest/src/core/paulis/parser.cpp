@@ -103,7 +103,8 @@ void readIndexedLine(LineReader& line, Reading& reading) {
 void checkNoSpreadsheetError(std::string_view line) {
     for (const std::string_view error : {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"})
         if (line.starts_with(error))
-            throw Fault{line.data(), fmt::format("expected a coefficient, but found the spreadsheet error {}", error)};
+            throw Fault{&line.front(),
+                        fmt::format("expected a coefficient, but found the spreadsheet error {}", error)};
 }
 
 Reading read(std::string_view text, Form form) {
@@ -133,9 +134,10 @@ Reading readEither(std::string_view text) {
     Reading dense = read(text, Form::dense);
     if (!dense.fault) {
         if (dense.numLookingIndexed != 0 && dense.numLookingIndexed == dense.terms.size())
-            dense.fault = {dense.firstLookingIndexed,
-                           "the digits could be qubits' indices, or codes for I, X, Y and Z. For indices, bracket a "
-                           "term, as in 0.5 [X0 X1]; for codes, write letters, as in 0.5 XIXX"};
+            dense.fault =
+                Fault{dense.firstLookingIndexed,
+                      "the digits could be qubits' indices, or codes for I, X, Y and Z. For indices, bracket a "
+                      "term, as in 0.5 [X0 X1]; for codes, write letters, as in 0.5 XIXX"};
         return dense;
     }
     Reading indexed = read(text, Form::indexed);
@@ -156,7 +158,7 @@ std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view 
     if (reading.fault) {
         const bool isIndexed = form != Form::either && form != Form::indexed && !read(text, Form::indexed).fault;
         const std::string cause =
-            fmt::format("{}.{}{}", reading.fault->cause, isIndexed ? " " : "", isIndexed ? indexedReaders : "");
+            fmt::format("{}.{}{}", reading.fault->what(), isIndexed ? " " : "", isIndexed ? indexedReaders : "");
         throw InputError(files::describeFault(name, text, reading.fault->where - text.data(), cause));
     }
     insist(!reading.terms.empty(), "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);

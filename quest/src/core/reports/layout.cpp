@@ -36,6 +36,7 @@ std::string aligned(const std::vector<Cells>& rows) {
 std::vector<Index> shownIndices(Index count, Index limit) {
     const bool fits = limit <= 0 || count <= limit;
     std::vector<Index> indices;
+    indices.reserve(fits ? count : limit + 1);
     for (Index k = 0; k < (fits ? count : (limit + 1) / 2); k++) indices.push_back(k);
     if (fits) return indices;
     indices.push_back(elided);
