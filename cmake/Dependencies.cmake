@@ -39,6 +39,12 @@ if(QUEST_ENABLE_OMP)
     quest_link_installed(OpenMP::OpenMP_CXX OpenMP COMPONENTS CXX)
 endif()
 
+if(QUEST_ENABLE_MPI)
+    set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Only MPI's C interface is used")
+    find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+    quest_link_installed(MPI::MPI_CXX MPI COMPONENTS CXX)
+endif()
+
 if(QUEST_ENABLE_CUDA)
     find_package(CUDAToolkit REQUIRED)
     quest_link_installed(CUDA::cudart_static CUDAToolkit)

@@ -12,7 +12,7 @@ configure(fail "is '48', but must be auto or a multiple of 32 from 32 to 1024. T
     -DQUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK=48)
 configure(fail "QUEST_FLOAT_PRECISION is '3', but must be 1" -DQUEST_FLOAT_PRECISION=3)
 configure(fail "GPUs have no long double" -DQUEST_FLOAT_PRECISION=4 -DQUEST_ENABLE_CUDA=ON)
-configure(fail "QUEST_ENABLE_MPI is not implemented" -DENABLE_DISTRIBUTION=ON)
+configure(fail "QUEST_ENABLE_SUBCOMM needs MPI" -DENABLE_DISTRIBUTION=OFF -DQUEST_ENABLE_SUBCOMM=ON)
 configure(fail "set USER_OUTPUT_EXE_NAME" -DQUEST_ENABLE_CUDA=OFF -DUSER_SOURCE_NAMES=main.c)
 
 configure(succeed "QUEST_ENABLE_CUQUANTUM is not needed"

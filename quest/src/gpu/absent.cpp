@@ -3,6 +3,7 @@
  */
 #include "core/backend/backends.hpp"
 #include "core/backend/instruments.hpp"
+#include "core/backend/peers.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::gpu {
@@ -30,6 +31,18 @@ void* allocate(std::size_t /*bytes*/) { refuse(); }
 void release(void* /*memory*/) noexcept {}
 
 void copyToDevice(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { refuse(); }
+
+DeviceId bindToDevice(int /*rankOnNode*/) { refuse(); }
+
+void* allocatePinned(std::size_t /*bytes*/) { refuse(); }
+
+void releasePinned(void* /*memory*/) noexcept {}
+
+std::optional<MemoryHandle> exportMemory(void* /*memory*/) { refuse(); }
+
+void* importMemory(const MemoryHandle& /*handle*/) { refuse(); }
+
+void closeImport(void* /*memory*/) noexcept {}
 
 std::size_t scratchBytes() { return 0; }
 

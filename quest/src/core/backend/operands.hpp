@@ -46,6 +46,13 @@ struct Domain {
     [[nodiscard]] Mask gaps() const { return varying == 0 ? 0 : lowBits(highestBit(varying)) & ~varying; }
 };
 
+/// Consecutive members of a domain.
+struct Stretch {
+    Domain domain;
+    Index first = 0;
+    Index count = 0;
+};
+
 /// A row-major table whose entry (r, c) is the amplitude at index routes(start + r + c * columnStride).
 struct Region {
     Index start = 0;
@@ -57,11 +64,12 @@ struct Region {
     [[nodiscard]] Index size() const { return numRows * numColumns; }
 };
 
-/// Where the weight of basis state i lies: |amps[i]|^2, or in a density matrix Re amps[diagonal(i)].
+/// Where the weight of basis state i lies: |amps[i]|^2, or in a density matrix Re amps[diagonal(i) | offset].
 struct Populations {
     int numQubits = 0;
     bool isDensityMatrix = false;
     BitRoutes diagonal;
+    Mask offset = 0;
 };
 
 /// Amplitudes of the store's precision, on its device.
@@ -79,6 +87,7 @@ struct DiagonalPart {
 };
 
 /// Amplitude j of the domain gains the factors d[plain(j)] and conj(d[conjugated(j)]). Empty routes add no factor.
+/// The routes see the rank bits of j too.
 struct DiagonalPlacement {
     Domain domain;
     BitRoutes plain;
@@ -97,7 +106,8 @@ struct WideMatrix {
 struct Shots {
     Index count = 0;
     std::uint64_t key = 0;
-    BitRoutes outcomeOf;  ///< From a basis state to the outcome that it counts for.
+    BitRoutes outcomeOf;   ///< From a basis state to the outcome that it counts for.
+    Index firstState = 0;  ///< The basis state that a rank's populations start at.
 };
 
 }  // namespace quest

@@ -4,6 +4,9 @@
  * Only core/state calls them. Like the store, they know index bits only, and may return before the device has
  * finished unless they give a result. An untyped pointer is to amplitudes of the store's precision, on its device.
  * Where a kernel treats the store as a matrix, the lower half of the index bits are the row.
+ *
+ * In a distributed state, flat indices and the results of routes count from the start of the whole, and the amplitudes
+ * of other ranks read as zero. Results are this rank's part. Only fillRandom and sample talk to the other ranks.
  */
 #pragma once
 
@@ -44,8 +47,15 @@ public:
     /// Amplitude i becomes the sum of source[kept(i) | traced(t)] over t below `numTraced`.
     virtual void trace(const void* source, const BitRoutes& kept, const BitRoutes& traced, Index numTraced) = 0;
 
-    /// The amplitudes become the sum times those at `source`, which are not this store's.
-    virtual void multiply(const std::vector<PauliTerm>& terms, const void* source) = 0;
+    /// The amplitudes become the sum times those at `source`, which are not this store's; or they gain that.
+    virtual void multiply(const std::vector<PauliTerm>& terms, const void* source, bool doesAdd) = 0;
+
+    /// Copy between a stretch and consecutive amplitudes, which for a GPU may be in pinned host memory.
+    virtual void pack(const Stretch& stretch, void* message) = 0;
+    virtual void unpack(const Stretch& stretch, const void* message) = 0;
+
+    /// Swaps a stretch with the same one of another store, but with these values of the domain's fixed bits.
+    virtual void swapWith(const Stretch& stretch, void* other, Mask otherFixed) = 0;
 
     virtual void applyDiagonal(const DiagonalPart& part, const DiagonalPlacement& placement) = 0;
     virtual void applyMatrix(const WideMatrix& matrix) = 0;

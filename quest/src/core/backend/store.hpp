@@ -20,6 +20,10 @@ struct StoreSpec {
     Precision precision = nativePrecision;
     Device device = Device::cpu;
     bool isMultithreaded = false;
+
+    /// A distributed state has this many more index bits, and the store holds its amplitudes from `firstIndex` on.
+    int numRankBits = 0;
+    Index firstIndex = 0;
 };
 
 struct TileShape {

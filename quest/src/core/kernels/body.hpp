@@ -1,5 +1,5 @@
 /** @file
- * What kernel bodies share. A body is written once, and each back end's executor runs it. All of it is C++17.
+ * What kernel bodies slice. A body is written once, and each back end's executor runs it. All of it is C++17.
  *
  * A body has a KernelInfo `info`, a `cost()` for one item, and a call operator. An executor offers:
  *
@@ -38,6 +38,22 @@ template <typename T, typename U>
 QUEST_HOST_DEVICE Amplitude<T> convert(Amplitude<U> value) {
     return {static_cast<T>(value.re), static_cast<T>(value.im)};
 }
+
+/// A store's amplitudes, by their indices in the whole state. Those of other ranks read as zero and ignore writes.
+template <typename T>
+struct Slice {
+    Amplitude<T>* amps;
+    Mask first;
+    Mask size;
+
+    [[nodiscard]] QUEST_HOST_DEVICE Sum read(Mask index) const {
+        return index - first < size ? convert<Real>(amps[index - first]) : Sum{};
+    }
+
+    QUEST_HOST_DEVICE void write(Mask index, Sum value) const {
+        if (index - first < size) amps[index - first] = convert<T>(value);
+    }
+};
 
 template <typename U>
 constexpr Work reads(Index count = 1) {

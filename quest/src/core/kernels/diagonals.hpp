@@ -41,8 +41,9 @@ class MultiplyByDiagonal {
 public:
     static constexpr KernelInfo info{"quest::wideDiagonal"};
 
-    MultiplyByDiagonal(Amplitude<T>* amps, const Element* elements, const DiagonalPlacement& placement, Mask inner)
-        : amps_(amps),
+    MultiplyByDiagonal(Slice<T> slice, const Element* elements, const DiagonalPlacement& placement, Mask inner)
+        : amps_(slice.amps),
+          first_(slice.first),
           elements_(elements),
           placement_(placement),
           gaps_(Domain{placement.domain.varying & ~inner}.gaps()),
@@ -60,7 +61,8 @@ public:
     }
 
     QUEST_HOST_DEVICE void operator()(Index item) const {
-        const Location first = locate(insertZeros(item, gaps_) | placement_.domain.fixed);
+        Location first = locate(insertZeros(item, gaps_) | placement_.domain.fixed | first_);
+        first.index -= first_;
         std::array<Amplitude<T>, maxSteps> values{};
         for (int k = 0; k < maxSteps; k++)
             if (k < numSteps_) values[k] = amps_[first.index + steps_[k].index];
@@ -86,6 +88,7 @@ private:
     }
 
     Amplitude<T>* amps_;
+    Mask first_;
     const Element* elements_;
     DiagonalPlacement placement_;
     Mask gaps_;
@@ -125,8 +128,7 @@ const Element* prepare(Executor& executor, const DiagonalPart& part, Element* ta
 }
 
 template <typename Executor, typename T>
-void applyDiagonal(Executor& executor, Amplitude<T>* amps, const DiagonalPart& part,
-                   const DiagonalPlacement& placement) {
+void applyDiagonal(Executor& executor, Slice<T> slice, const DiagonalPart& part, const DiagonalPlacement& placement) {
     const auto [table] = scratchArrays<Element>(executor, tableSize(part, Executor::device));
     const Element* elements = prepare(executor, part, table);
 
@@ -135,7 +137,7 @@ void applyDiagonal(Executor& executor, Amplitude<T>* amps, const DiagonalPart& p
     constexpr int numInnerBits = isOnGpu ? 2 : 3;
     const Mask inner = depositBits(lowBits(numInnerBits) << (isOnGpu ? 7 : 0), placement.domain.varying);
     executor.forEach(placement.domain.size() >> countBits(inner),
-                     MultiplyByDiagonal<T, numInnerBits>(amps, elements, placement, inner));
+                     MultiplyByDiagonal<T, numInnerBits>(slice, elements, placement, inner));
 }
 
 template <typename Executor, typename Source>

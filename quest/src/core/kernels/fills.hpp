@@ -26,10 +26,12 @@ template <typename T>
 struct FillDebug {
     static constexpr KernelInfo info{"quest::fillDebug"};
     Amplitude<T>* amps;
+    Index first;
 
     static Work cost() { return writes<Amplitude<T>>() + flops(2); }
     QUEST_HOST_DEVICE void operator()(Index i) const {
-        amps[i] = convert<T>(Sum{static_cast<Real>(2 * i) / 10, static_cast<Real>(2 * i + 1) / 10});
+        const Index k = first + i;
+        amps[i] = convert<T>(Sum{static_cast<Real>(2 * k) / 10, static_cast<Real>(2 * k + 1) / 10});
     }
 };
 
@@ -37,17 +39,18 @@ struct FillDebug {
 struct Gaussians {
     std::uint64_t key;
     std::uint64_t stream;
+    Mask first;
 
     /// The generator, a logarithm and a sine and cosine, roughly.
     static Work cost() { return flops(100); }
 
     [[nodiscard]] QUEST_HOST_DEVICE Real squaredMagnitudeAt(Mask i) const {
-        return -std::log(static_cast<Real>(1 - toUniform(philox(key, stream, i).low)));
+        return -std::log(static_cast<Real>(1 - toUniform(philox(key, stream, first + i).low)));
     }
 
     [[nodiscard]] QUEST_HOST_DEVICE Sum at(Mask i) const {
         constexpr double turn = 6.283185307179586;
-        const Real angle = turn * toUniform(philox(key, stream, i).high);
+        const Real angle = turn * toUniform(philox(key, stream, first + i).high);
         return std::sqrt(squaredMagnitudeAt(i)) * Sum{std::cos(angle), std::sin(angle)};
     }
 };

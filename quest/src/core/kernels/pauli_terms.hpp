@@ -44,7 +44,7 @@ struct TermList {
 template <typename T>
 struct FillPauliMatrix {
     static constexpr KernelInfo info{"quest::fillPauliMatrix"};
-    Amplitude<T>* amps;
+    Slice<T> slice;
     TermList list;
     int numQubits;
 
@@ -55,7 +55,7 @@ struct FillPauliMatrix {
         const Mask x = list.terms[next].x;
         if (next > 0 && list.terms[next - 1].x == x) return;
         const Mask column = item & lowBits(numQubits);
-        amps[(column << numQubits) | (column ^ x)] = convert<T>(list.takeGroup(next, column));
+        slice.write((column << numQubits) | (column ^ x), list.takeGroup(next, column));
     }
 };
 
@@ -66,13 +66,14 @@ struct MultiplyByPauliSum {
     const Amplitude<T>* source;
     TermList list;
     Index numSweeps;  ///< Of the source: see countSweeps.
+    bool doesAdd;
 
     [[nodiscard]] Work cost() const {
         return reads<Amplitude<T>>(numSweeps) + writes<Amplitude<T>>() + flops(8 * list.size);
     }
 
     QUEST_HOST_DEVICE void operator()(Index row) const {
-        Sum sum{};
+        Sum sum = doesAdd ? convert<Real>(amps[row]) : Sum{};
         for (Index next = 0; next < list.size;) {
             const Mask column = row ^ list.terms[next].x;
             sum = multiplyAdd(list.takeGroup(next, column), convert<Real>(source[column]), sum);
@@ -84,10 +85,10 @@ struct MultiplyByPauliSum {
 /// The element of rho at a flat index.
 template <typename T>
 struct StoredMatrix {
-    const Amplitude<T>* amps;
+    Slice<T> slice;
     BitRoutes routes;
 
-    QUEST_HOST_DEVICE Sum operator()(Mask index) const { return convert<Real>(amps[routes(index)]); }
+    QUEST_HOST_DEVICE Sum operator()(Mask index) const { return slice.read(routes(index)); }
 };
 
 /// A part of Tr(sum rho). An index is a term and a row of rho.

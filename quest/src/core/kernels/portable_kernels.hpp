@@ -8,6 +8,7 @@
 
 #include "core/backend/state_kernels.hpp"
 #include "core/kernels/diagonals.hpp"
+#include "core/kernels/exchanges.hpp"
 #include "core/kernels/fills.hpp"
 #include "core/kernels/pauli_terms.hpp"
 #include "core/kernels/pauli_tiles.hpp"
@@ -31,33 +32,35 @@ public:
     PortableKernels(Store& store, Executor executor) : store_(store), executor_(std::move(executor)) {}
 
     void fill(Real background, Index peak, Real peakValue) override {
-        forEachAmp(Fill<T>{amps(), static_cast<T>(background), peak, static_cast<T>(peakValue)});
+        forEachAmp(Fill<T>{amps(), static_cast<T>(background), peak - firstIndex(), static_cast<T>(peakValue)});
     }
 
-    void fillDebug() override { forEachAmp(FillDebug<T>{amps()}); }
+    void fillDebug() override { forEachAmp(FillDebug<T>{amps(), firstIndex()}); }
 
     void fillRandom(std::uint64_t key, std::uint64_t stream) override {
-        const Gaussians gaussians{key, stream};
-        forEachAmp(FillRandom<T>{amps(), gaussians, 1 / std::sqrt(sumOverAmps(RandomNorm{gaussians}))});
+        const Gaussians gaussians{key, stream, slice().first};
+        Real norm = sumOverAmps(RandomNorm{gaussians});
+        if (isDistributed()) ranks::sum(&norm, 1);
+        forEachAmp(FillRandom<T>{amps(), gaussians, 1 / std::sqrt(norm)});
     }
 
     void fillPauliMatrix(const std::vector<PauliTerm>& terms) override {
         const std::vector<SignedTerm> sorted = signedTerms(terms);
         const TermList list = stageTerms(executor_, sorted);
         fill(0, 0, 0);
-        executor_.forEach(list.size << numRowBits(), FillPauliMatrix<T>{amps(), list, numRowBits()});
+        executor_.forEach(list.size << numRowBits(), FillPauliMatrix<T>{slice(), list, numRowBits()});
     }
 
     void read(const Region& region, Complex* table) override {
         const auto [copy] = scratchArrays<Sum>(executor_, region.size());
-        executor_.forEach(region.size(), Gather<T>{amps(), region, copy});
+        executor_.forEach(region.size(), Gather<T>{slice(), region, copy});
         fetch(executor_, table, copy, region.size());
     }
 
     void write(const Region& region, const Complex* table) override {
         const auto [copy] = scratchArrays<Sum>(executor_, region.size());
         executor_.copy(copy, table, region.size() * sizeof(Sum));
-        executor_.forEach(region.size(), Scatter<T>{amps(), region, copy});
+        executor_.forEach(region.size(), Scatter<T>{slice(), region, copy});
         executor_.wait("quest::writeAmplitudes");
     }
 
@@ -76,20 +79,35 @@ public:
     }
 
     void mixPure(Real ownWeight, Real weight, const void* pure) override {
-        forEachAmp(MixPure<T>{amps(), ownWeight, weight, {typed(pure), numRowBits()}});
+        forEachAmp(MixPure<T>{amps(), ownWeight, weight, projectorOf(pure)});
     }
 
     void trace(const void* source, const BitRoutes& kept, const BitRoutes& traced, Index numTraced) override {
         forEachAmp(Trace<T>{amps(), typed(source), kept, traced, numTraced});
     }
 
-    void multiply(const std::vector<PauliTerm>& terms, const void* source) override {
+    void multiply(const std::vector<PauliTerm>& terms, const void* source, bool doesAdd) override {
         const std::vector<SignedTerm> sorted = signedTerms(terms);
-        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted), countSweeps(sorted)});
+        forEachAmp(
+            MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted), countSweeps(sorted), doesAdd});
+    }
+
+    void pack(const Stretch& stretch, void* message) override {
+        executor_.forEach(stretch.count, Pack<T>{amps(), Members(stretch), static_cast<Amplitude<T>*>(message)});
+    }
+
+    void unpack(const Stretch& stretch, const void* message) override {
+        executor_.forEach(stretch.count, Unpack<T>{amps(), Members(stretch), typed(message)});
+    }
+
+    void swapWith(const Stretch& stretch, void* other, Mask otherFixed) override {
+        executor_.forEach(stretch.count,
+                          SwapWithNeighbour<T>{amps(), Members(stretch), static_cast<Amplitude<T>*>(other),
+                                               stretch.domain.fixed ^ otherFixed});
     }
 
     void applyDiagonal(const DiagonalPart& part, const DiagonalPlacement& placement) override {
-        kernels::applyDiagonal(executor_, amps(), part, placement);
+        kernels::applyDiagonal(executor_, slice(), part, placement);
     }
 
     void applyMatrix(const WideMatrix& matrix) override {
@@ -137,12 +155,12 @@ public:
     Real squaredDistance(const void* other) override { return sumOverAmps(SquaredDistance<T>{amps(), typed(other)}); }
 
     Complex overlapWithPure(const void* pure) override {
-        return toComplex(sumOverAmps(OverlapWithPure<T>{amps(), {typed(pure), numRowBits()}}));
+        return toComplex(sumOverAmps(OverlapWithPure<T>{amps(), projectorOf(pure)}));
     }
 
     std::vector<OutcomeCount> sample(const Populations& populations, const Shots& shots) override {
         return visitPopulations(amps(), populations, [&](const auto& source) {
-            return kernels::sample(executor_, source, populations.numQubits, shots);
+            return kernels::sample(executor_, source, populations.numQubits, shots, isDistributed());
         });
     }
 
@@ -152,7 +170,13 @@ private:
 
     [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(store_.data()); }
     [[nodiscard]] int numBits() const { return store_.spec().numBits; }
-    [[nodiscard]] int numRowBits() const { return numBits() / 2; }
+    [[nodiscard]] int numRowBits() const { return (numBits() + store_.spec().numRankBits) / 2; }
+    [[nodiscard]] bool isDistributed() const { return store_.spec().numRankBits > 0; }
+    [[nodiscard]] Index firstIndex() const { return store_.spec().firstIndex; }
+    [[nodiscard]] Slice<T> slice() const { return {amps(), static_cast<Mask>(firstIndex()), bit(numBits())}; }
+    [[nodiscard]] Projector<T> projectorOf(const void* pure) const {
+        return {typed(pure), numRowBits(), slice().first};
+    }
     [[nodiscard]] int numTileBits() const { return std::min(store_.tileShape().numBits, int{maxTileBits}); }
 
     template <typename Body>
@@ -180,7 +204,7 @@ private:
     }
 
     const Sum* reducePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) {
-        return kernels::tracePauliSum(executor_, StoredMatrix<T>{amps(), routes}, numRowBits(), terms);
+        return kernels::tracePauliSum(executor_, StoredMatrix<T>{slice(), routes}, numRowBits(), terms);
     }
 
     Store& store_;

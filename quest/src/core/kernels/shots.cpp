@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "core/base/errors.hpp"
 
@@ -31,6 +32,19 @@ void Tally::mergeLastTwo() {
     }
     merged.insert(merged.end(), next, second.end());
     runs_.back() = std::move(merged);
+}
+
+Tickets ticketsOfAllRanks(Index own) {
+    const std::vector<Index> all = ranks::gather(own);
+    return {std::reduce(all.begin(), all.begin() + ranks::own()), std::reduce(all.begin(), all.end())};
+}
+
+std::vector<OutcomeCount> countsOfAllRanks(std::vector<OutcomeCount> own) {
+    std::erase_if(own, [](const OutcomeCount& entry) { return entry.outcome == elsewhere; });
+    Tally tally;
+    for (int rank = 0; rank < ranks::count(); rank++)
+        tally.add(ranks::fromRoot(rank == ranks::own() ? own : std::vector<OutcomeCount>{}, rank));
+    return tally.finish();
 }
 
 void checkTotalWeight(Real total) {

@@ -2,13 +2,14 @@
  * Draws shots where the state is: sums blocks of it, scans the sums, and has each shot find its block and walk it.
  *
  * The scan is of whole-number tickets. A parallel scan of reals would round differently from run to run, and could
- * give a block of zeros a share.
+ * give a block of zeros a share. Every rank of a distributed state draws every shot, and keeps those that fall to it.
  */
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
+#include "core/distribution/ranks.hpp"
 #include "core/kernels/reduction.hpp"
 #include "core/random/philox.hpp"
 
@@ -55,6 +56,14 @@ struct IssueTickets {
     }
 };
 
+/// The outcome of a shot that falls to another rank.
+inline constexpr Index elsewhere = -1;
+
+struct Tickets {
+    Index before = 0;  ///< Held by lower ranks.
+    Index inAll = 0;
+};
+
 template <typename Source>
 struct DrawShots {
     static constexpr KernelInfo info{"quest::drawShots"};
@@ -64,20 +73,25 @@ struct DrawShots {
     Index numBlocks;
     Index blockSize;
     Real total;
+    Tickets tickets;
     Shots shots;
     Index firstShot;
 
     [[nodiscard]] Work cost() const { return repeated(Source::cost(), blockSize / 2) + writes<Index>(); }
 
     QUEST_HOST_DEVICE void operator()(Index i) const {
-        const Index numTickets = ticketEnds[numBlocks - 1];
+        const Index numTickets = tickets.inAll;
         const double draw = toUniform(philox(shots.key, 0, firstShot + i).low);
         const auto scaled = static_cast<Index>(draw * static_cast<double>(numTickets));
-        const Index ticket = scaled < numTickets ? scaled : numTickets - 1;
+        const Index ticket = (scaled < numTickets ? scaled : numTickets - 1) - tickets.before;
+        if (ticket < 0 || ticket >= ticketEnds[numBlocks - 1]) {
+            outcomes[i] = elsewhere;
+            return;
+        }
         const Index block = firstAbove(ticketEnds, numBlocks, ticket);
         const Index withinBlock = ticket - (block == 0 ? 0 : ticketEnds[block - 1]);
         const Index basisState = walk(block * blockSize, static_cast<Real>(withinBlock) / ticketsInAll * total);
-        outcomes[i] = static_cast<Index>(shots.outcomeOf(basisState));
+        outcomes[i] = static_cast<Index>(shots.outcomeOf(shots.firstState + basisState));
     }
 
 private:
@@ -131,6 +145,10 @@ private:
 /// Throws InputError unless it is positive and finite.
 void checkTotalWeight(Real total);
 
+/// These two are collective.
+Tickets ticketsOfAllRanks(Index own);
+std::vector<OutcomeCount> countsOfAllRanks(std::vector<OutcomeCount> own);
+
 /// The scratch arrays of a batch of shots.
 struct ShotArrays {
     Index* outcomes;
@@ -154,7 +172,8 @@ std::vector<OutcomeCount> countOutcomes(Executor& executor, const ShotArrays& ar
 }
 
 template <typename Executor, typename Source>
-std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, int numQubits, const Shots& shots) {
+std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, int numQubits, const Shots& shots,
+                                 bool isDistributed) {
     // Smaller blocks shorten each shot's walk, and lengthen the scan.
     constexpr int maxBlockNumberBits = 20;
     constexpr int minBlockBits = 4;
@@ -174,20 +193,24 @@ std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, 
 
     const Chance<Source> chance{populations};
     const Real* blockSums = reduce(executor, ofBlocks, chance, blockPartials);
-    const Real total = sumOf(executor, ofTotal, Partials<Real>{blockSums}, totalPartials);
+    Real total = sumOf(executor, ofTotal, Partials<Real>{blockSums}, totalPartials);
+    if (isDistributed) ranks::sum(&total, 1);
     checkTotalWeight(total);
     executor.forEach(numBlocks, IssueTickets{ticketEnds, blockSums, total});
     executor.scan(ticketEnds, numBlocks, arrays.workspace);
+    Tickets tickets;
+    fetch(executor, &tickets.inAll, ticketEnds + numBlocks - 1, 1);
+    if (isDistributed) tickets = ticketsOfAllRanks(tickets.inAll);
 
     Tally tally;
-    DrawShots<Source> draw{outcomes, chance, ticketEnds, numBlocks, powerOfTwo(blockBits), total, shots, 0};
+    DrawShots<Source> draw{outcomes, chance, ticketEnds, numBlocks, powerOfTwo(blockBits), total, tickets, shots, 0};
     while (draw.firstShot < shots.count) {
         const Index numShots = std::min(batchSize, shots.count - draw.firstShot);
         executor.forEach(numShots, draw);
         tally.add(countOutcomes(executor, arrays, numShots));
         draw.firstShot += numShots;
     }
-    return tally.finish();
+    return isDistributed ? countsOfAllRanks(tally.finish()) : tally.finish();
 }
 
 }  // namespace quest::kernels

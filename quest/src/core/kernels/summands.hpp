@@ -20,15 +20,16 @@ template <typename T>
 struct MatrixPopulations {
     const Amplitude<T>* amps;
     BitRoutes diagonal;
+    Mask offset;
 
     static Work cost() { return readsSector() + flops(1); }
-    QUEST_HOST_DEVICE Sum operator()(Mask i) const { return convert<Real>(amps[diagonal(i)]); }
+    QUEST_HOST_DEVICE Sum operator()(Mask i) const { return convert<Real>(amps[diagonal(i) | offset]); }
 };
 
 /// Returns visit(p), where p is whichever of the two above applies.
 template <typename T, typename Visitor>
 auto visitPopulations(const Amplitude<T>* amps, const Populations& populations, const Visitor& visit) {
-    return populations.isDensityMatrix ? visit(MatrixPopulations<T>{amps, populations.diagonal})
+    return populations.isDensityMatrix ? visit(MatrixPopulations<T>{amps, populations.diagonal, populations.offset})
                                        : visit(VectorPopulations<T>{amps});
 }
 

@@ -23,23 +23,23 @@ Index bytesPerEntry(const Region& region) {
 template <typename T>
 struct Gather {
     static constexpr KernelInfo info{"quest::gather"};
-    const Amplitude<T>* amps;
+    Slice<T> slice;
     Region region;
     Sum* table;
 
     [[nodiscard]] Work cost() const { return reads<std::byte>(bytesPerEntry<T>(region)) + writes<Sum>(); }
-    QUEST_HOST_DEVICE void operator()(Index i) const { table[i] = convert<Real>(amps[indexOfEntry(region, i)]); }
+    QUEST_HOST_DEVICE void operator()(Index i) const { table[i] = slice.read(indexOfEntry(region, i)); }
 };
 
 template <typename T>
 struct Scatter {
     static constexpr KernelInfo info{"quest::scatter"};
-    Amplitude<T>* amps;
+    Slice<T> slice;
     Region region;
     const Sum* table;
 
     [[nodiscard]] Work cost() const { return reads<Sum>() + writes<std::byte>(bytesPerEntry<T>(region)); }
-    QUEST_HOST_DEVICE void operator()(Index i) const { amps[indexOfEntry(region, i)] = convert<T>(table[i]); }
+    QUEST_HOST_DEVICE void operator()(Index i) const { slice.write(indexOfEntry(region, i), table[i]); }
 };
 
 template <typename T, typename U>
@@ -75,13 +75,15 @@ struct Combine {
     }
 };
 
-/// The element of |pure><pure| at a flat index.
+/// The element of |pure><pure| at a flat index, counted from `first`.
 template <typename T>
 struct Projector {
     const Amplitude<T>* pure;
     int numQubits;
+    Mask first = 0;
 
     QUEST_HOST_DEVICE Sum operator()(Mask index) const {
+        index += first;
         return convert<Real>(pure[index & (bit(numQubits) - 1)]) * conjugate(convert<Real>(pure[index >> numQubits]));
     }
 };

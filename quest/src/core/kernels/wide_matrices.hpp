@@ -193,7 +193,7 @@ void multiplyInBatches(Executor& executor, Amplitude<T>* amps, int numBits, cons
     const auto [copies] = scratchArrays<Sum>(executor, region.size());
     amps += matrix.controls.values;
     for (; region.start < powerOfTwo(numFreeBits); region.start += region.size()) {
-        executor.forEach(region.size(), Gather<T>{amps, region, copies});
+        executor.forEach(region.size(), Gather<T>{{amps, 0, bit(numBits)}, region, copies});
         executor.forEach(region.size(), MultiplyCopies<T>{amps, region, copies, view, numColumnBits});
     }
 }

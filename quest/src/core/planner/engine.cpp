@@ -1,13 +1,17 @@
 #include "core/planner/engine.hpp"
 
+#include "core/operations/narrowing.hpp"
+#include "core/planner/exchanges.hpp"
 #include "core/settings/settings.hpp"
 
 namespace quest {
 
+Engine::Engine(Shard& shard) : store_(shard), shard_(&shard), rankBits_(shard.rankBits()) {}
+
+// NOLINTNEXTLINE(misc-no-recursion): the parts of a wide rotation are narrow.
 void Engine::defer(Operation operation) {
     if (!Queue::accepts(operation)) {
-        flush(QubitOrder::any);
-        store_.apply(relabelled(std::move(operation), map_));
+        applyWide(std::move(operation));
         return;
     }
     isSettled_ = false;
@@ -19,9 +23,41 @@ void Engine::defer(Operation operation) {
     if (queue_.bytes() >= settings::get(Setting::queueBytes)) flush(QubitOrder::any);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
+void Engine::applyWide(Operation rotation) {
+    if (countBits(rotation.moves()) <= store_.spec().numBits) {
+        makeLocal(rotation.moves());
+        store_.apply(relabelled(std::move(rotation), map_));
+        return;
+    }
+    const auto [flips, term] = narrow({rotation.string, rotation.elements[1]});
+    rotation.string = term.string;
+    rotation.elements[1] = term.weight;
+    for (const Operation& flip : flips) defer(flip);
+    defer(std::move(rotation));
+    for (const Operation& flip : flips) defer(flip);
+}
+
+void Engine::makeLocal(Mask qubits) {
+    flush(QubitOrder::any);
+    if ((map_(qubits) & rankBits_) == 0) return;
+    quest::makeLocal(qubits, *shard_, map_);
+    isSettled_ = map_.isIdentity();
+}
+
+void Engine::splitOn(const std::vector<int>& qubits) {
+    flush(QubitOrder::any);
+    if (rankBits_ == 0) return;
+    quest::splitOn(qubits, *shard_, map_);
+    isSettled_ = map_.isIdentity();
+}
+
 void Engine::runQueue(QubitOrder order) {
     if (queue_.isEmpty() && order == QubitOrder::any) return;
-    runInPasses(queue_.take(), store_, map_, order);
+    if (rankBits_ != 0)
+        runOnRanks(queue_.take(), *shard_, map_, order);
+    else
+        runInPasses(queue_.take(), store_, map_, order);
     isSettled_ = map_.isIdentity();
 }
 

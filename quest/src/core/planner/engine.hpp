@@ -10,9 +10,12 @@
 
 namespace quest {
 
+class Shard;
+
 class Engine {
 public:
     explicit Engine(Store& store) : store_(store) {}
+    explicit Engine(Shard& shard);
 
     /// Queues the operation, and flushes if the queue has reached its limit.
     void defer(Operation operation);
@@ -20,12 +23,21 @@ public:
     /// Submits the operation, and all before it, leaving the qubits in order.
     void applyNow(const Operation& operation) {
         flush(QubitOrder::restored);
-        store_.apply(operation);
+        if ((operation.moves() & rankBits_) == 0) {
+            store_.apply(operation);
+            return;
+        }
+        defer(operation);
+        flush(QubitOrder::restored);
     }
 
     void flush(QubitOrder order) {
         if (!isSettled_) runQueue(order);
     }
+
+    /// These two flush, and then are as in exchanges.hpp.
+    void makeLocal(Mask qubits);
+    void splitOn(const std::vector<int>& qubits);
 
     /// Drops the queue and resets the map.
     void forget();
@@ -35,8 +47,11 @@ public:
 
 private:
     void runQueue(QubitOrder order);
+    void applyWide(Operation rotation);
 
     Store& store_;
+    Shard* shard_ = nullptr;  ///< The store, if it is one.
+    Mask rankBits_ = 0;
     Queue queue_;
     BitMap map_;
     bool isSettled_ = true;  ///< The queue is empty, and the map the identity.

@@ -9,7 +9,9 @@
 #include <fstream>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/network.hpp"
 #include "core/base/errors.hpp"
+#include "core/distribution/ranks.hpp"
 
 namespace quest {
 
@@ -37,24 +39,29 @@ std::size_t availableBytes(Device device) {
     if (device == Device::gpu) return gpu::freeBytes();
     static const std::size_t hostBytes =
         withinControlGroups(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
-    return hostBytes;
+    return hostBytes / comm::world().numRanksOnNode;
 }
 
 int maxQubitsThatFit(const RegisterSpec& spec) {
     // Strictly less than all of it, since the program needs some too.
     const std::size_t numAmps =
         (std::max<std::size_t>(availableBytes(spec.device), 1) - 1) / bytesPerAmplitude(spec.precision);
-    return numAmps == 0 ? 0 : highestBit(numAmps) / (spec.isDensityMatrix ? 2 : 1);
+    return numAmps == 0 ? 0 : (highestBit(numAmps) + spec.numRankBits) / (spec.isDensityMatrix ? 2 : 1);
 }
 
+int maxQubitsOnAllRanks(const RegisterSpec& spec) { return static_cast<int>(ranks::minimum(maxQubitsThatFit(spec))); }
+
 void refuseForSize(const RegisterSpec& spec) {
-    const double numBits = spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0);
+    const double numBits = spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0) - spec.numRankBits;
     const double bytes = std::exp2(numBits) * static_cast<double>(bytesPerAmplitude(spec.precision));
     const int maxQubits = maxQubitsThatFit(spec);
     const std::string need =
-        fmt::format("A {} of {} qubits needs {}", spec.isDensityMatrix ? "density matrix" : "state vector",
-                    spec.numQubits, numBits < 80 ? formatBytes(bytes) : fmt::format("2^{} amplitudes", numBits));
-    const char* memory = spec.device == Device::gpu ? "the GPU's free memory" : "this machine's memory";
+        fmt::format("A {} of {} qubits needs {}{}", spec.isDensityMatrix ? "density matrix" : "state vector",
+                    spec.numQubits, numBits < 80 ? formatBytes(bytes) : fmt::format("2^{} amplitudes", numBits),
+                    spec.numRankBits > 0 ? " on each rank" : "");
+    const char* memory = spec.device == Device::gpu         ? "the GPU's free memory"
+                         : comm::world().numRanksOnNode > 1 ? "a rank's share of this machine's memory"
+                                                            : "this machine's memory";
     if (spec.numQubits <= maxQubits)
         throw InputError(
             fmt::format("{}, which could not be allocated from {}. Free some, or use fewer qubits.", need, memory));

@@ -9,11 +9,14 @@
 
 namespace quest {
 
-/// The host's RAM, within any cgroup limit; or the GPU's free memory.
+/// This rank's share of the host's RAM, within any cgroup limit; or the GPU's free memory.
 std::size_t availableBytes(Device device);
 
 /// The most qubits that a register like `spec` can have on its device now.
 int maxQubitsThatFit(const RegisterSpec& spec);
+
+/// The least of that on any rank. It is collective, and fit for choices that all ranks must share.
+int maxQubitsOnAllRanks(const RegisterSpec& spec);
 
 /// Throws the InputError for a register that does not fit.
 [[noreturn]] void refuseForSize(const RegisterSpec& spec);

@@ -2,7 +2,8 @@
  * A state vector or density matrix: its amplitudes, its queue of operations, and the map from qubits to index bits.
  *
  * A density matrix of n qubits is a vector of 2n: row qubit q is vector qubit q, and column qubit q is q + n.
- * One thread may use a register at a time.
+ * One thread may use a register at a time. Each rank holds a share of a distributed one, whose highest index bits spell
+ * the rank. Making a register is collective, and so is all that may flush a distributed one.
  */
 #pragma once
 
@@ -10,6 +11,7 @@
 #include <memory>
 
 #include "core/backend/store.hpp"
+#include "core/distribution/traffic.hpp"
 #include "core/registers/marks.hpp"
 
 namespace quest {
@@ -20,14 +22,21 @@ struct RegisterSpec {
     Precision precision = nativePrecision;
     Device device = Device::cpu;
     bool isMultithreaded = false;
+    int numRankBits = 0;  ///< It is divided among 2^numRankBits ranks.
 
     [[nodiscard]] int numVectorQubits() const { return isDensityMatrix ? 2 * numQubits : numQubits; }
+    [[nodiscard]] int numLocalBits() const { return numVectorQubits() - numRankBits; }
 };
 
 class Register {
 public:
     /// The amplitudes start undefined. Throws InputError, naming the largest register that fits, if this one does not.
     explicit Register(const RegisterSpec& spec);
+
+    /// A model of the first rank's share, with no amplitudes. It plans operations and counts their traffic.
+    struct Modelled {};
+    Register(const RegisterSpec& spec, Modelled tag);
+
     Register(const Register&) = delete;
     Register& operator=(const Register&) = delete;
     ~Register();
@@ -36,6 +45,12 @@ public:
     [[nodiscard]] int numQubits() const { return spec_.numQubits; }
     [[nodiscard]] bool isDensityMatrix() const { return spec_.isDensityMatrix; }
     [[nodiscard]] Index numAmps() const { return powerOfTwo(spec_.numVectorQubits()); }
+
+    [[nodiscard]] bool isDistributed() const { return spec_.numRankBits > 0; }
+
+    /// This rank's share: the flat indices from firstIndex() on, while the qubits are in order.
+    [[nodiscard]] Index numLocalAmps() const { return powerOfTwo(spec_.numLocalBits()); }
+    [[nodiscard]] Index firstIndex() const;
 
     /// psi -> U psi, or rho -> U rho U^dagger.
     void apply(Operation operation);
@@ -58,7 +73,20 @@ public:
     /// The store, for a caller that will write every amplitude in order. Queued operations are dropped.
     Store& overwritten();
 
-    /// Holds from a call of one of the three above until the next operation.
+    /// The store, flushed and with these vector qubits, at most numLocalBits(), off the rank bits.
+    Store& holding(Mask qubits);
+
+    /// The store, flushed and with vector qubit qubits[k] at rank bit k. After this or `holding`, call `flushed`, so
+    /// that an eager register is put back in order.
+    Store& splitOn(const std::vector<int>& qubits);
+
+    /// Applies operations that only move amplitudes, for a reader that will undo them. The register is not marked.
+    void permuteBy(const std::vector<Operation>& operations);
+
+    /// Makes the amplitudes of a flushed register those of the rank whose first index differs in these bits.
+    void flipRankBits(Mask bits);
+
+    /// Holds from a call of one of the five that give the store until the next operation.
     [[nodiscard]] const BitMap& map() const;
 
     /// Flushes, restores qubit order and waits.
@@ -70,7 +98,13 @@ public:
     /// Null for a CPU register.
     [[nodiscard]] void* deviceData() const;
 
-    /// Synchronise, then copy a range between a GPU register and its mirror.
+    /// QuEST's fields for its buffers must not be null. Exchanges use neither.
+    [[nodiscard]] void* tokenBuffer(Device device) const;
+
+    /// Zeros unless the register is distributed or modelled.
+    [[nodiscard]] Traffic traffic() const;
+
+    /// Synchronise, then copy a range of this rank's share between a GPU register and its mirror.
     void copyToHost(Index start, Index count);
     void copyToDevice(Index start, Index count);
 

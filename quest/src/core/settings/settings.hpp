@@ -24,15 +24,20 @@ enum class Setting : std::uint8_t {
     queueBytes,
     minQubitsForThreads,
     minQubitsForGpu,
+    minQubitsForDistribution,
+    maxMessageBytes,
+    maxBytesInFlight,
+    gpuExchange,
     simulatedLatency,
 };
 
 /// The value of a setting that the library is left to choose.
 inline constexpr std::int64_t automatic = -1;
 
-/// The values of Setting::execution and Setting::gpuStages, besides `automatic`.
+/// The values of Setting::execution, Setting::gpuStages and Setting::gpuExchange, besides `automatic`.
 enum class Execution : std::uint8_t { deferred, eager };
 enum class GpuStages : std::uint8_t { tensor, portable };
+enum class GpuExchange : std::uint8_t { ipc, direct, staged };
 
 namespace settings {
 

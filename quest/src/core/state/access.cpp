@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/state/combinations.hpp"
 
 namespace quest::state {
@@ -14,7 +15,8 @@ Store& settled(Register& source) {
 }
 
 BitRoutes storedIndices(Register& source) {
-    const int numBits = source.flushed().spec().numBits;
+    source.flushed();
+    const int numBits = source.spec().numVectorQubits();
     const BitMap& map = source.map();
     BitRoutes routes;
     for (int qubit = 0; qubit < numBits; qubit++) routes.add(qubit, map[qubit]);
@@ -24,14 +26,46 @@ BitRoutes storedIndices(Register& source) {
 Populations populationsOf(Register& source) {
     source.flushed();
     const int numQubits = source.numQubits();
-    Populations populations{numQubits, source.isDensityMatrix(), {}};
+    Populations populations{numQubits - source.spec().numRankBits, source.isDensityMatrix(), {}};
     if (!source.isDensityMatrix()) return populations;
     const BitMap& map = source.map();
-    for (int qubit = 0; qubit < numQubits; qubit++) {
+    const Controls own = ownBasisStates(source).value_or(Controls{});
+    const Mask local = lowBits(source.spec().numLocalBits());
+    for (const int qubit : BitsOf(lowBits(numQubits) & ~own.mask)) {
         populations.diagonal.add(qubit, map[qubit]);
         populations.diagonal.add(qubit, map[qubit + numQubits]);
     }
+    populations.offset = map(own.values | own.values << numQubits) & local;
     return populations;
+}
+
+std::optional<Controls> ownBasisStates(Register& source) {
+    source.flushed();
+    const Mask rankBits = lowBits(source.spec().numRankBits) << source.spec().numLocalBits();
+    const Mask first = source.firstIndex();
+    if (!source.isDensityMatrix() || rankBits == 0) return Controls{rankBits, first};
+    const BitMap qubitAt = source.map().inverse();
+    const auto eitherSide = [&](Mask bits) {
+        return (qubitAt(bits) | qubitAt(bits) >> source.numQubits()) & lowBits(source.numQubits());
+    };
+    // With a qubit's row and column both on rank bits, a rank where those differ has none of the diagonal.
+    if ((eitherSide(first) & eitherSide(rankBits & ~first)) != 0) return std::nullopt;
+    return Controls{eitherSide(rankBits), eitherSide(first)};
+}
+
+Complex summedOverRanks(const Register& source, Complex part) {
+    if (source.isDistributed()) ranks::sum(reinterpret_cast<Real*>(&part), 2);
+    return part;
+}
+
+void* addressOf(const Store& store, Index index) {
+    return static_cast<std::byte*>(store.data()) + index * bytesPerAmplitude(store.spec().precision);
+}
+
+std::optional<Domain> ownPart(Domain domain, const Store& store) {
+    const Mask local = lowBits(store.spec().numBits);
+    if (((domain.fixed ^ store.spec().firstIndex) & ~local & ~domain.varying) != 0) return std::nullopt;
+    return Domain{domain.varying & local, domain.fixed & local};
 }
 
 BitMap populationBitsOf(Register& source) {
@@ -43,6 +77,7 @@ std::unique_ptr<Register> vectorLike(const Register& model, int numQubits) {
     RegisterSpec spec = model.spec();
     spec.numQubits = numQubits;
     spec.isDensityMatrix = false;
+    spec.numRankBits = 0;
     return std::make_unique<Register>(spec);
 }
 
@@ -55,7 +90,8 @@ void requireOnePrecision(const Register& first, const Register& second) {
 }
 
 PureOperand::PureOperand(Register& pure, const Register& density) {
-    if (pure.spec().device != density.spec().device || pure.spec().precision != density.spec().precision) {
+    if (pure.isDistributed() || pure.spec().device != density.spec().device ||
+        pure.spec().precision != density.spec().precision) {
         copy_ = vectorLike(density, pure.numQubits());
         setToClone(*copy_, pure);
     }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "core/backend/state_kernels.hpp"
 #include "core/registers/register.hpp"
@@ -21,7 +22,7 @@ inline constexpr int partBits = 20;
 /// The store, in order and finished, for another store's kernel to read.
 Store& settled(Register& source);
 
-// These three flush the register, and hold until its next operation.
+// These four flush the register, and hold until its next operation.
 
 /// From a flat index in qubit order to the index in the store.
 BitRoutes storedIndices(Register& source);
@@ -29,16 +30,28 @@ BitRoutes storedIndices(Register& source);
 /// A state vector's basis states are numbered by index bits, and a density matrix's by qubits.
 Populations populationsOf(Register& source);
 
+/// The basis states, so numbered, whose weights this rank holds, if any. Its kernels take the controlled bits as zeros.
+std::optional<Controls> ownBasisStates(Register& source);
+
 /// From qubits to the bits of that numbering.
 BitMap populationBitsOf(Register& source);
 
-/// A new state vector with the precision and deployment of `model`.
+/// The total of the ranks' parts of a result, if the register is distributed.
+Complex summedOverRanks(const Register& source, Complex part);
+
+void* addressOf(const Store& store, Index index);
+
+/// The part of `domain`, on all index bits, that lies in the store, if any does.
+std::optional<Domain> ownPart(Domain domain, const Store& store);
+
+/// A new state vector with the precision and device of `model`, not distributed.
 std::unique_ptr<Register> vectorLike(const Register& model, int numQubits);
 
 /// Throws InputError if the two differ in precision.
 void requireOnePrecision(const Register& first, const Register& second);
 
-/// A state vector's amplitudes with the device and precision of a density matrix, copied if they are not so already.
+/// All a state vector's amplitudes with the device and precision of a density matrix, copied if they are not so
+/// already.
 class PureOperand {
 public:
     PureOperand(Register& pure, const Register& density);

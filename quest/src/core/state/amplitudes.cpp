@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/distribution/ranks.hpp"
 #include "core/state/access.hpp"
 
 namespace quest::state {
@@ -46,9 +47,10 @@ void forEachPartOf(const Region& whole, const Visitor& visit) {
 }
 
 template <typename U>
-void readRegion(Store& store, const Region& region, std::complex<U>* const* rows) {
+void readRegion(Store& store, const Region& region, std::complex<U>* const* rows, bool isShared) {
     forEachPartOf(region, [&](const Region& part, Complex* table, Index row, Index column) {
         store.kernels().read(part, table);
+        if (isShared) ranks::merge(table, part.size() * sizeof(Complex));
         for (Index r = 0; r < part.numRows; r++)
             std::copy_n(table + r * part.numColumns, part.numColumns, rows[row + r] + column);
     });
@@ -72,13 +74,24 @@ Complex amplitudeAt(Register& source, Index index) {
 
 template <typename U>
 void readAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination) {
-    if (count == 0) return;
-    if (isPlainCopy<U>(source, count))
-        source.ordered().download(start, count, destination);
+    if (source.isDistributed())
+        readRegion(source.flushed(), rangeOf(source, start, count), &destination, true);
     else
-        readRegion(source.flushed(), rangeOf(source, start, count), &destination);
+        readOwnAmplitudes(source, start, count, destination);
 }
 
+template <typename U>
+void readOwnAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination) {
+    if (count == 0) return;
+    if (isPlainCopy<U>(source, count))
+        source.ordered().download(start - source.firstIndex(), count, destination);
+    else
+        readRegion(source.flushed(), rangeOf(source, start, count), &destination, false);
+}
+
+template void readOwnAmplitudes(Register&, Index, Index, std::complex<float>*);
+template void readOwnAmplitudes(Register&, Index, Index, std::complex<double>*);
+template void readOwnAmplitudes(Register&, Index, Index, std::complex<long double>*);
 template void readAmplitudes(Register&, Index, Index, std::complex<float>*);
 template void readAmplitudes(Register&, Index, Index, std::complex<double>*);
 template void readAmplitudes(Register&, Index, Index, std::complex<long double>*);
@@ -87,14 +100,18 @@ void writeAmplitudes(Register& target, Index start, Index count, const NativeCom
     if (count == 0) return;
     target.willChange();
     if (count == target.numAmps()) target.overwritten();
-    if (isPlainCopy<NativeReal>(target, count))
-        target.ordered().upload(start, count, source);
-    else
+    if (!isPlainCopy<NativeReal>(target, count)) {
         writeRegion(target.flushed(), rangeOf(target, start, count), &source);
+        return;
+    }
+    Store& store = target.ordered();
+    const Index first = std::max(start, target.firstIndex());
+    const Index end = std::min(start + count, target.firstIndex() + store.numAmps());
+    if (first < end) store.upload(first - target.firstIndex(), end - first, source + (first - start));
 }
 
 void readBlock(Register& density, const Block& block, NativeComplex* const* rows) {
-    readRegion(density.flushed(), regionOf(density, block), rows);
+    readRegion(density.flushed(), regionOf(density, block), rows, density.isDistributed());
 }
 
 void writeBlock(Register& density, const Block& block, const NativeComplex* const* rows) {

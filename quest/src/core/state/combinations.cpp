@@ -4,15 +4,13 @@
 #include <array>
 #include <vector>
 
+#include "core/distribution/ranks.hpp"
 #include "core/state/access.hpp"
+#include "core/state/distributed_paulis.hpp"
 
 namespace quest::state {
 
 namespace {
-
-void* addressOf(const Store& store, Index index) {
-    return static_cast<std::byte*>(store.data()) + index * bytesPerAmplitude(store.spec().precision);
-}
 
 /// Fills `target` from `start` on in `source`, which has its precision and is on the other device.
 void transfer(Store& target, Store& source, Index start) {
@@ -22,19 +20,21 @@ void transfer(Store& target, Store& source, Index start) {
         source.download(start, target.numAmps(), target.data());
 }
 
-/// Between devices and precisions at once. Both are in order.
+/// Between devices, precisions and distributions at once. Both are in order.
 void transferAndConvert(Register& target, Register& source) {
-    std::vector<Complex> table(std::min(target.numAmps(), powerOfTwo(partBits)));
-    Region part{.numColumns = std::ssize(table), .routes = storedIndices(target)};
-    for (; part.start < target.numAmps(); part.start += part.size()) {
+    std::vector<Complex> table(std::min(target.numLocalAmps(), powerOfTwo(partBits)));
+    Region part{.start = target.firstIndex(), .numColumns = std::ssize(table), .routes = storedIndices(target)};
+    for (; part.start < target.firstIndex() + target.numLocalAmps(); part.start += part.size()) {
         source.ordered().kernels().read(part, table.data());
+        if (source.isDistributed() && !target.isDistributed())
+            ranks::merge(table.data(), table.size() * sizeof(Complex));
         target.ordered().kernels().write(part, table.data());
     }
 }
 
 /// A part at a time, since the device may have no room for all of `other`.
 void mixAcrossDevices(Register& density, Register& other, Real probability) {
-    const auto buffer = vectorLike(density, std::min(density.spec().numVectorQubits(), partBits));
+    const auto buffer = vectorLike(density, std::min(density.spec().numLocalBits(), partBits));
     Store& part = buffer->overwritten();
     Store& source = settled(other);
     Store& store = density.ordered();
@@ -58,9 +58,10 @@ void setToClone(Register& target, Register& source) {
     if (&target == &source) return;
     Store& original = settled(source);
     Store& store = target.overwritten();
-    if (store.spec().device == original.spec().device)
+    const bool isAlike = target.isDistributed() == source.isDistributed();
+    if (isAlike && store.spec().device == original.spec().device)
         store.kernels().copyFrom(original);
-    else if (store.spec().precision == original.spec().precision)
+    else if (isAlike && store.spec().precision == original.spec().precision)
         transfer(store, original, 0);
     else
         transferAndConvert(target, source);
@@ -103,7 +104,12 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
         return;
     }
     requireOnePrecision(target, source);
-    Store& original = source.flushed();
+    // Split as the target is, each rank has all that its share of the target needs.
+    const Mask keptQubits = lowBits(source.numQubits()) & ~tracedOut;
+    std::vector<int> splitting;
+    for (const int qubit : BitsOf(keptQubits)) splitting.push_back(qubit + source.numQubits());
+    splitting.erase(splitting.begin(), splitting.end() - source.spec().numRankBits);
+    Store& original = source.splitOn(splitting);
     original.wait();
 
     BitRoutes kept;
@@ -124,6 +130,7 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
     Store& store = target.overwritten();
     store.kernels().trace(original.data(), kept, traced, powerOfTwo(numTraced));
     store.wait();
+    source.flushed();
 }
 
 void multiplyByPauliSum(Register& target, std::span<const PauliTerm> terms, Side side, Register& workspace) {
@@ -132,9 +139,7 @@ void multiplyByPauliSum(Register& target, std::span<const PauliTerm> terms, Side
     if (side == Side::right)
         for (PauliTerm& term : onVector) term = onColumns(term, target.numQubits());
     setToClone(workspace, target);
-    Store& store = target.overwritten();
-    store.kernels().multiply(onVector, settled(workspace).data());
-    store.wait();
+    multiplyOverRanks(target, onVector, workspace);
 }
 
 }  // namespace quest::state

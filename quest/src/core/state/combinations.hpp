@@ -18,7 +18,8 @@ struct WeightedRegister {
     Register* source = nullptr;
 };
 
-/// The two have one kind and size, and any devices. They may be the same register.
+/// The two have one kind and size, and any devices. `source` may be distributed while `target` is not. They may be the
+/// same register.
 void setToClone(Register& target, Register& source);
 
 /// All have one kind, size and device. `target` may be among the terms, and terms may repeat.

@@ -2,7 +2,9 @@
 
 #include <vector>
 
+#include "core/distribution/ranks.hpp"
 #include "core/state/access.hpp"
+#include "core/state/distributed_paulis.hpp"
 
 namespace quest::state {
 
@@ -19,12 +21,15 @@ std::vector<PauliTerm> placed(Register& source, std::span<const PauliTerm> terms
 }  // namespace
 
 Complex expectationOfPauliSum(Register& source, std::span<const PauliTerm> terms) {
+    if (source.isDistributed() && !source.isDensityMatrix()) return expectationOverRanks(source, terms);
     StateKernels& kernels = source.flushed().kernels();
     const std::vector<PauliTerm> list = placed(source, terms);
-    return source.isDensityMatrix() ? kernels.tracePauliSum(list, storedIndices(source)) : kernels.expectPauliSum(list);
+    return source.isDensityMatrix() ? summedOverRanks(source, kernels.tracePauliSum(list, storedIndices(source)))
+                                    : kernels.expectPauliSum(list);
 }
 
 std::unique_ptr<PendingSum> startExpectationOfPauliSum(Register& source, std::span<const PauliTerm> terms) {
+    if (source.isDistributed()) return std::make_unique<ReadySum>(expectationOfPauliSum(source, terms));
     StateKernels& kernels = source.flushed().kernels();
     const std::vector<PauliTerm> list = placed(source, terms);
     return source.isDensityMatrix() ? kernels.startTracePauliSum(list, storedIndices(source))
@@ -32,12 +37,19 @@ std::unique_ptr<PendingSum> startExpectationOfPauliSum(Register& source, std::sp
 }
 
 Complex expectationOfDiagonal(Register& source, Elements diagonal, Power power) {
-    Store& store = source.isDensityMatrix() ? source.flushed() : source.ordered();
+    Store& store = source.isDensityMatrix() && !source.isDistributed() ? source.flushed() : source.ordered();
     const Populations populations = populationsOf(source);
+    // If either is distributed, each rank takes its share of the basis states.
+    const bool isShared = source.isDistributed() || diagonal.isDistributed;
+    const int numBits = source.numQubits() - (isShared ? ranks::numBits() : 0);
+    const Index first = isShared ? Index{ranks::own()} << numBits : 0;
+    if (!diagonal.isDistributed)
+        diagonal = {diagonal.host + first, diagonal.device != nullptr ? diagonal.device + first : nullptr};
     Complex sum;
-    forEachPart(diagonal, source.numQubits(), power, store, [&](Index start, const DiagonalPart& part) {
-        sum += store.kernels().expectDiagonal(populations, start, part);
+    forEachPart(diagonal, numBits, power, store, [&](Index start, const DiagonalPart& part) {
+        sum += store.kernels().expectDiagonal(populations, source.isDistributed() ? start : first + start, part);
     });
+    if (isShared) ranks::sum(reinterpret_cast<Real*>(&sum), 2);
     return sum;
 }
 

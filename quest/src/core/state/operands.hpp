@@ -14,6 +14,7 @@ namespace quest {
 struct Elements {
     const NativeComplex* host = nullptr;
     const NativeComplex* device = nullptr;
+    bool isDistributed = false;  ///< If so, these are this rank's equal share of a diagonal.
 };
 
 /// Where an operator M stands.

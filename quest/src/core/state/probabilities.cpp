@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/distribution/ranks.hpp"
 #include "core/state/access.hpp"
 
 namespace quest::state {
@@ -24,13 +25,31 @@ Domain domainOf(Register& source, Controls given) {
     return Domain::of(source.numQubits(), {bitOf(given.mask), bitOf(given.values)});
 }
 
+/// As StateKernels::sumPopulations, over all ranks.
+std::vector<Real> sumPopulations(Register& source, Domain domain, Mask kept) {
+    StateKernels& kernels = source.flushed().kernels();
+    if (!source.isDistributed()) return kernels.sumPopulations(populationsOf(source), domain, kept);
+    std::vector<Real> sums(powerOfTwo(countBits(kept)));
+    const std::optional<Controls> own = ownBasisStates(source);
+    if (own && ((own->values ^ domain.fixed) & own->mask & ~domain.varying) == 0) {
+        const Mask free = ~own->mask;
+        const std::vector<Real> part =
+            kernels.sumPopulations(populationsOf(source), {domain.varying & free, domain.fixed & free}, kept & free);
+        const Mask places = extractBits(free, kept);
+        const Mask first = extractBits(own->values, kept);
+        for (Mask k = 0; k < part.size(); k++) sums[first | depositBits(k, places)] = part[k];
+    }
+    ranks::sum(sums.data(), std::ssize(sums));
+    return sums;
+}
+
 /// The weight of each outcome of `qubits` among the basis states that `given` admits.
 template <typename U>
 void sumOutcomes(Register& source, std::span<const int> qubits, Controls given, U* weights) {
     const BitMap bitOf = populationBitsOf(source);
     const Mask kept = bitOf(narrowed({}, qubits, 0).mask);
     const Domain domain = domainOf(source, given);
-    const std::vector<Real> sums = source.flushed().kernels().sumPopulations(populationsOf(source), domain, kept);
+    const std::vector<Real> sums = sumPopulations(source, domain, kept);
 
     BitRoutes sumOf;
     for (int k = 0; k < std::ssize(qubits); k++) sumOf.add(k, countBits(kept & lowBits(bitOf[qubits[k]])));
@@ -60,6 +79,7 @@ Real probabilityOf(Register& source, Controls outcome) {
 }
 
 std::unique_ptr<PendingSum> startProbabilityOf(Register& source, Controls outcome) {
+    if (source.isDistributed()) return std::make_unique<ReadySum>(probabilityOf(source, outcome));
     return source.flushed().kernels().startSumPopulations(populationsOf(source), domainOf(source, outcome));
 }
 
@@ -95,7 +115,7 @@ LikelyOutcome outcomeAtThreshold(Register& source, std::span<const int> qubits, 
 
 Real purity(Register& source) {
     Store& store = source.flushed();
-    const Real squaredNorm = store.kernels().innerProduct(store.data()).real();
+    const Real squaredNorm = summedOverRanks(source, store.kernels().innerProduct(store.data())).real();
     return source.isDensityMatrix() ? squaredNorm : squaredNorm * squaredNorm;
 }
 

@@ -3,7 +3,9 @@
 #include <numeric>
 #include <vector>
 
+#include "core/distribution/ranks.hpp"
 #include "core/state/access.hpp"
+#include "core/validation/checks.hpp"
 
 namespace quest::state {
 
@@ -54,7 +56,13 @@ DiagonalPlacement placementOf(const Action& action, int numBits, Index start, in
 }
 
 void applyPart(Store& store, const std::vector<Action>& actions, Index start, const DiagonalPart& part) {
-    const int numBits = store.spec().numBits;
+    const int numBits = store.spec().numBits + store.spec().numRankBits;
+    const auto apply = [&](DiagonalPlacement whole) {
+        const std::optional<Domain> own = ownPart(whole.domain, store);
+        if (!own) return;
+        whole.domain = *own;
+        store.kernels().applyDiagonal(part, whole);
+    };
     DiagonalPlacement placement = placementOf(actions[0], numBits, start, part.numBits);
     if (actions.size() == 2) {
         const DiagonalPlacement onColumns = placementOf(actions[1], numBits, start, part.numBits);
@@ -62,21 +70,34 @@ void applyPart(Store& store, const std::vector<Action>& actions, Index start, co
         if (onColumns.domain.varying == placement.domain.varying)
             placement.conjugated = onColumns.conjugated;
         else
-            store.kernels().applyDiagonal(part, onColumns);
+            apply(onColumns);
     }
-    store.kernels().applyDiagonal(part, placement);
+    apply(placement);
 }
 
 }  // namespace
 
 void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side, Controls controls) {
+    const int numBits = target.spec().numLocalBits();
+    insist(std::ssize(targets) <= numBits,
+           "The matrix has {} targets, but each rank holds only 2^{} amplitudes. Use fewer ranks.", targets.size(),
+           numBits);
     target.willChange();
-    Store& store = target.flushed();
-    const NativeComplex* elements = store.spec().device == Device::gpu ? matrix.device : matrix.host;
-    for (const Action& action : actionsOf(target, targets, side, controls))
-        store.kernels().applyMatrix(
-            {elements, action.targets, action.controls, action.isConjugated, action.isTransposed});
-    store.wait();
+    const NativeComplex* elements = target.spec().device == Device::gpu ? matrix.device : matrix.host;
+    const std::size_t numActions = actionsOf(target, targets, side, controls).size();
+    for (std::size_t k = 0; k < numActions; k++) {
+        Mask qubits = 0;
+        for (const int qubit : targets) qubits |= bit(qubit + (k == 1 || side == Side::right ? target.numQubits() : 0));
+        Store& store = target.holding(qubits);
+        const Action action = actionsOf(target, targets, side, controls)[k];
+        if (const auto own = ownPart(Domain::of(target.spec().numVectorQubits(), action.controls), store))
+            store.kernels().applyMatrix({elements,
+                                         action.targets,
+                                         {lowBits(numBits) & ~own->varying, own->fixed},
+                                         action.isConjugated,
+                                         action.isTransposed});
+    }
+    target.flushed().wait();
 }
 
 void applyWideDiagonal(Register& target, std::span<const int> targets, Elements diagonal, Side side, Power power,
@@ -92,7 +113,14 @@ void applyWideDiagonal(Register& target, std::span<const int> targets, Elements 
 void applyFullStateDiagonal(Register& target, Elements diagonal, Side side, Power power) {
     // A state vector's diagonal is as large as it is, and out of order would be read at random.
     if (!target.isDensityMatrix()) target.ordered();
-    std::vector<int> qubits(target.numQubits());
+    std::vector<int> qubits(target.numQubits() -
+                            (target.isDensityMatrix() || !diagonal.isDistributed ? 0 : ranks::numBits()));
+    std::vector<NativeComplex> whole;
+    if (target.isDensityMatrix() && diagonal.isDistributed) {
+        // Every rank needs all of it, which is no more than one column.
+        whole = ranks::concatenate(diagonal.host, powerOfTwo(target.numQubits() - ranks::numBits()));
+        diagonal = {whole.data()};
+    }
     std::iota(qubits.begin(), qubits.end(), 0);
     applyWideDiagonal(target, qubits, diagonal, side, power);
 }

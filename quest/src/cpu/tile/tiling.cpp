@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/backend/backends.hpp"
+#include "core/backend/peers.hpp"
 #include "core/settings/settings.hpp"
 
 namespace quest::cpu {
@@ -35,6 +37,8 @@ TileShape chooseTileShape(const StoreSpec& spec, int numThreads) {
     const int room = numBits == spec.numBits ? numBits : numBits - maxOperationTargets;
     return {numBits, std::min(bitsThatFit(bytesPerRun, spec), room)};
 }
+
+TileShape tileShapeOf(const StoreSpec& spec) { return chooseTileShape(spec, spec.isMultithreaded ? numThreads() : 1); }
 
 TileGeometry chooseGeometry(const StoreSpec& spec, int numLaneBits) {
     // The rest of L1 holds the steps and their coefficients.

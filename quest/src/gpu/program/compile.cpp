@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/backend/peers.hpp"
 #include "core/planner/passes.hpp"
 #include "core/settings/settings.hpp"
 
@@ -76,6 +77,13 @@ TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
     numBits =
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
     return {numBits, std::clamp(numBits - maxOperationTargets, 0, highestBit(bytesPerLine / amplitudeBytes))};
+}
+
+TileShape tileShapeOf(const StoreSpec& spec) {
+    DeviceInfo device;
+    device.maxSharedBytesPerBlock = preferredTileBytes;
+    device.hasDoubleTensorCores = true;
+    return chooseTileShape(spec, device);
 }
 
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {

@@ -13,4 +13,7 @@ void check(cudaError_t status, const char* action, const char* subject = "");
 /// For destructors, which cannot throw: prints a failure, unless the runtime has already shut down.
 void warnIfFailed(cudaError_t status, const char* action) noexcept;
 
+/// The runtime keeps a current device for each thread. This makes it the rank's, if one was bound.
+void useBoundDevice();
+
 }  // namespace quest::gpu

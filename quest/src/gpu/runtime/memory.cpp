@@ -1,19 +1,18 @@
 #include "gpu/runtime/memory.hpp"
 
 #include "core/backend/backends.hpp"
+#include "core/backend/peers.hpp"
 #include "core/launch/events.hpp"
 #include "gpu/runtime/check.hpp"
 
 namespace quest::gpu {
 
-namespace {
+void* allocatePinned(std::size_t bytes) { return pinnedMemory(bytes).release(); }
 
 void releasePinned(void* memory) noexcept {
     events::freeing(memory);
     warnIfFailed(cudaFreeHost(memory), "free pinned memory");
 }
-
-}  // namespace
 
 void* allocate(std::size_t bytes) { return deviceMemory(bytes, "quest::matrix").release(); }
 
@@ -28,6 +27,7 @@ void copyToDevice(void* destination, const void* source, std::size_t bytes) {
 }
 
 std::size_t freeBytes() {
+    useBoundDevice();
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "report its free memory");
@@ -36,6 +36,7 @@ std::size_t freeBytes() {
 
 Memory deviceMemory(std::size_t bytes, const char* label) {
     void* memory = nullptr;
+    useBoundDevice();
     if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocate memory");
     events::allocated({Space::device, label, memory, bytes});
     return {static_cast<std::byte*>(memory), release};
@@ -43,6 +44,7 @@ Memory deviceMemory(std::size_t bytes, const char* label) {
 
 Memory pinnedMemory(std::size_t bytes) {
     void* memory = nullptr;
+    useBoundDevice();
     if (bytes > 0) check(cudaMallocHost(&memory, bytes), "pin host memory");
     events::allocated({Space::pinned, "quest::staging", memory, bytes});
     return {static_cast<std::byte*>(memory), releasePinned};

@@ -67,6 +67,7 @@ Grid gridOfThreads(Index numItems, int blockSize) {
 }
 
 Stream::Lease Stream::lease() {
+    useBoundDevice();
     const std::scoped_lock lock(pool().mutex);
     if (pool().idle.empty()) {
         pool().idle.reserve(pool().all.size() + 1);  // So that handBack cannot fail.
@@ -91,6 +92,7 @@ Stream::~Stream() {
 
 void Stream::launchErased(const KernelInfo& info, const Work& work, const void* kernel, const Grid& grid,
                           void** arguments) {
+    useBoundDevice();
     if (grid.sharedBytes > defaultSharedBytes) allowAllSharedMemory(kernel, info.name);
     quest::launch({info, Device::gpu, work, grid.blockSize, handle_}, [&] {
         check(

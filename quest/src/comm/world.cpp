@@ -1,0 +1,126 @@
+#include "comm/world.hpp"
+
+#if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
+#include <mpi-ext.h>
+#endif
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+#include "core/validation/checks.hpp"
+
+namespace quest::comm {
+
+namespace {
+
+World current;
+bool isMpiOurs = false;
+MPI_Comm working = MPI_COMM_NULL;
+
+/// Apart from the other, on which a healthy rank may be in the middle of anything.
+MPI_Comm failing = MPI_COMM_NULL;
+
+std::optional<bool> detectGpuAwareness() {
+    // Cray's MPICH takes a GPU's addresses exactly when this is set.
+    if (const char* value = std::getenv("MPICH_GPU_SUPPORT_ENABLED")) return value == std::string_view("1");
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+    return MPIX_Query_cuda_support() == 1;
+#elif defined(MPIX_GPU_SUPPORT_CUDA)
+    int isSupported = 0;
+    check(MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &isSupported), "say whether it supports GPUs");
+    return isSupported != 0;
+#else
+    return std::nullopt;
+#endif
+}
+
+World describe(MPI_Comm ranks) {
+    World found{.isActive = true, .isGpuAware = detectGpuAwareness()};
+    check(MPI_Comm_rank(ranks, &found.rank), "give this rank's number");
+    check(MPI_Comm_size(ranks, &found.numRanks), "count the ranks");
+    MPI_Comm node = MPI_COMM_NULL;
+    check(MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, found.rank, MPI_INFO_NULL, &node), "find this node's ranks");
+    check(MPI_Comm_rank(node, &found.rankOnNode), "give this rank's number");
+    check(MPI_Comm_size(node, &found.numRanksOnNode), "count the ranks");
+    found.node = found.rank;
+    check(MPI_Bcast(&found.node, 1, MPI_INT, 0, node), "broadcast");
+    check(MPI_Comm_free(&node), "free a communicator");
+    return found;
+}
+
+}  // namespace
+
+const World& world() { return current; }
+
+MPI_Comm communicator() { return working; }
+
+void check(int status, const char* action) {
+    if (status == MPI_SUCCESS) return;
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(status, text.data(), &length);
+    throw DeviceError(fmt::format("MPI failed to {}: {}", action, text.data()));
+}
+
+bool isMpiRunning() {
+    int hasBegun = 0;
+    int hasEnded = 0;
+    MPI_Initialized(&hasBegun);
+    MPI_Finalized(&hasEnded);
+    return hasBegun != 0 && hasEnded == 0;
+}
+
+bool ownsMpi() { return isMpiOurs; }
+
+void start(bool userOwnsMpi, const void* communicator) {
+    MPI_Comm given = communicator != nullptr ? *static_cast<const MPI_Comm*>(communicator) : MPI_COMM_WORLD;
+    insist(given != MPI_COMM_NULL, "The communicator is MPI_COMM_NULL. Call the library only from its members.");
+    if (!userOwnsMpi && !isMpiOurs) {
+        int provided = 0;
+        check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "start");
+        isMpiOurs = true;
+    }
+    for (MPI_Comm* duplicate : {&working, &failing}) {
+        check(MPI_Comm_dup(given, duplicate), "duplicate the communicator");
+        check(MPI_Comm_set_errhandler(*duplicate, MPI_ERRORS_RETURN), "set an error handler");
+    }
+    current = describe(working);
+}
+
+void leave() noexcept {
+    if (!current.isActive) return;
+    current = {};
+    releaseBuffers();
+    if (!isMpiRunning()) return;
+    MPI_Comm_free(&working);
+    MPI_Comm_free(&failing);
+}
+
+void stop() {
+    leave();
+    if (isMpiOurs && isMpiRunning()) check(MPI_Finalize(), "finish");
+}
+
+bool areAllFailing() noexcept {
+    using namespace std::chrono;
+    if (current.numRanks == 1 || !isMpiRunning()) return true;
+    // Higher ranks wait longer, so that of several that fail, the lowest ends the job before the others speak.
+    const auto deadline = steady_clock::now() + seconds(3) + milliseconds(500) * std::min(current.rank, 60);
+    MPI_Request request = MPI_REQUEST_NULL;
+    int isDone = 0;
+    if (MPI_Ibarrier(failing, &request) != MPI_SUCCESS) return false;
+    while (MPI_Test(&request, &isDone, MPI_STATUS_IGNORE) == MPI_SUCCESS && isDone == 0 &&
+           steady_clock::now() < deadline)
+        std::this_thread::sleep_for(milliseconds(1));
+    return isDone != 0;
+}
+
+void abortJob() noexcept {
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace quest::comm

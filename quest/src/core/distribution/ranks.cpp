@@ -1,0 +1,153 @@
+#include "core/distribution/ranks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <string>
+
+#include "core/backend/network.hpp"
+#include "core/settings/settings.hpp"
+#include "core/validation/checks.hpp"
+
+namespace quest::ranks {
+
+namespace {
+
+/// Those that decide when ranks communicate, and how.
+constexpr std::array sharedSettings{Setting::execution,        Setting::queueBytes,
+                                    Setting::cpuTileQubits,    Setting::gpuTileQubits,
+                                    Setting::gpuStages,        Setting::maxMessageBytes,
+                                    Setting::maxBytesInFlight, Setting::gpuExchange,
+                                    Setting::minQubitsForGpu,  Setting::minQubitsForDistribution};
+
+enum class Purpose : std::uint8_t { barrier, sum, gather, broadcast, merge, agree };
+
+/// Every collective begins with these, so that ranks that are out of step get an error and not a hang. Small operands
+/// ride along, which makes it the only message of most.
+struct Greeting {
+    std::uint64_t token = 0;
+    std::array<std::byte, 56> operand{};
+};
+
+constexpr std::size_t maxOperandBytes = sizeof(Greeting::operand);
+
+thread_local const char* advice = nullptr;
+
+template <typename T>
+std::vector<T> fromEach(const T& value) {
+    std::vector<T> all(count());
+    comm::allGather(&value, all.data(), sizeof value, advice);
+    return all;
+}
+
+[[noreturn]] void refuseDisagreement() {
+    for (const Setting setting : sharedSettings) {
+        const settings::Entry entry = settings::describe(setting);
+        std::array<char, 32> text{};
+        entry.value.copy(text.data(), text.size() - 1);
+        const auto texts = fromEach(text);
+        for (int rank = 1; rank < count(); rank++)
+            insist(texts[rank] == texts[0], "{} is {} on rank 0, but {} on rank {}. Give every rank the same value.",
+                   entry.name, texts[0].data(), texts[rank].data(), rank);
+    }
+    refuse("The ranks are in different calls. Make every call on every rank, in the same order.");
+}
+
+std::vector<Greeting> greet(Purpose purpose, const void* operand = nullptr, std::size_t bytes = 0) {
+    constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
+    Greeting greeting{bytes * multiplier + static_cast<std::uint64_t>(purpose)};
+    for (const Setting setting : sharedSettings) greeting.token = greeting.token * multiplier + settings::get(setting);
+    if (bytes > 0 && bytes <= maxOperandBytes) std::memcpy(greeting.operand.data(), operand, bytes);
+    if (count() == 1) return {greeting};
+    std::vector<Greeting> all = fromEach(greeting);
+    if (std::ranges::count(all, greeting.token, &Greeting::token) != count()) refuseDisagreement();
+    return all;
+}
+
+template <typename T>
+T operandOf(const Greeting& greeting, Index position = 0) {
+    T value;
+    std::memcpy(&value, greeting.operand.data() + position * sizeof(T), sizeof(T));
+    return value;
+}
+
+}  // namespace
+
+int own() { return comm::world().rank; }
+
+int count() { return comm::world().numRanks; }
+
+int numBits() { return highestBit(count()); }
+
+void barrier() { greet(Purpose::barrier); }
+
+void sum(Real* values, Index numValues) {
+    if (count() == 1) return;
+    const std::vector<Greeting> all = greet(Purpose::sum, values, numValues * sizeof(Real));
+    if (numValues * sizeof(Real) > maxOperandBytes) {
+        comm::sum(values, numValues);
+        return;
+    }
+    std::fill_n(values, numValues, 0);
+    for (const Greeting& greeting : all)
+        for (Index k = 0; k < numValues; k++) values[k] += operandOf<Real>(greeting, k);
+}
+
+std::vector<Index> gather(Index value) {
+    std::vector<Index> values;
+    for (const Greeting& greeting : greet(Purpose::gather, &value, sizeof value))
+        values.push_back(operandOf<Index>(greeting));
+    return values;
+}
+
+Index minimum(Index value) { return count() == 1 ? value : std::ranges::min(gather(value)); }
+
+bool any(bool condition) { return minimum(condition ? 0 : 1) == 0; }
+
+void broadcast(void* data, std::size_t bytes, int source) {
+    if (count() == 1) return;
+    const std::vector<Greeting> all = greet(Purpose::broadcast, data, bytes);
+    if (bytes > maxOperandBytes)
+        comm::broadcast(data, bytes, source);
+    else
+        std::copy_n(all[source].operand.begin(), bytes, static_cast<std::byte*>(data));
+}
+
+void merge(void* data, std::size_t bytes) {
+    if (count() == 1) return;
+    const std::vector<Greeting> all = greet(Purpose::merge, data, bytes);
+    if (bytes > maxOperandBytes) {
+        comm::merge(data, bytes);
+        return;
+    }
+    for (const Greeting& greeting : all)
+        for (std::size_t k = 0; k < bytes; k++) static_cast<std::byte*>(data)[k] |= greeting.operand[k];
+}
+
+void agree(const std::function<void()>& body) {
+    if (count() == 1) {
+        body();
+        return;
+    }
+    std::string failure;
+    try {
+        body();
+    } catch (const Error& error) {
+        failure = error.what();
+    } catch (const std::bad_alloc&) {
+        failure = "There is not enough free memory. Destroy other objects, or ask for less.";
+    }
+    const bool hasFailed = !failure.empty();
+    const std::vector<Greeting> all = greet(Purpose::agree, &hasFailed, sizeof hasFailed);
+    const auto didFail = [](const Greeting& greeting) { return operandOf<bool>(greeting); };
+    const auto first = static_cast<int>(std::ranges::find_if(all, didFail) - all.begin());
+    if (first == count()) return;
+    failure = fromRoot(failure, first);
+    throw InputError(first == 0 ? failure : fmt::format("On rank {}: {}", first, failure));
+}
+
+Advice::Advice(const char* text) { advice = text; }
+
+Advice::~Advice() { advice = nullptr; }
+
+}  // namespace quest::ranks

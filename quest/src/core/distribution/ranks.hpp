@@ -1,0 +1,79 @@
+/** @file
+ * The processes of a job, and what they do together. Without MPI, or outside the environment's life, there is one.
+ *
+ * All but the first four functions are collective: every rank must make the same calls in the same order, from one
+ * thread. Ranks that do not, or whose settings differ, all get an InputError. Device code includes this, so it is
+ * C++17.
+ */
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/base/types.hpp"
+
+namespace quest::ranks {
+
+int own();
+int count();
+
+/// log2 of the count.
+int numBits();
+
+/// The rank that prints.
+inline bool isRoot() { return own() == 0; }
+
+void barrier();
+
+/// Replaces each value by its sum over the ranks. All get the very same numbers.
+void sum(Real* values, Index numValues);
+
+Index minimum(Index value);
+bool any(bool condition);
+
+void broadcast(void* data, std::size_t bytes, int source = 0);
+
+/// Gives every rank the bytes that any has written. Where it has written nothing, a rank must hold zeros.
+void merge(void* data, std::size_t bytes);
+
+/// Runs `body`, which must not itself be collective. If it throws an Error or runs out of memory on any rank, all throw
+/// an InputError with the message of the lowest.
+void agree(const std::function<void()>& body);
+
+/// Each rank's number, in order of rank.
+std::vector<Index> gather(Index value);
+
+/// The ranks' lists of plain values, one after another.
+template <typename T>
+std::vector<T> concatenate(const T* values, Index numValues) {
+    Index before = 0;
+    Index total = 0;
+    const std::vector<Index> sizes = gather(numValues);
+    for (int rank = 0; rank < count(); total += sizes[rank++])
+        if (rank == own()) before = total;
+    std::vector<T> all(total);
+    std::copy(values, values + numValues, all.begin() + before);
+    merge(all.data(), all.size() * sizeof(T));
+    return all;
+}
+
+/// The root's list of plain values or its string.
+template <typename List>
+List fromRoot(List list, int source = 0) {
+    std::size_t size = list.size();
+    broadcast(&size, sizeof size, source);
+    list.resize(size);
+    broadcast(list.data(), size * sizeof(typename List::value_type), source);
+    return list;
+}
+
+/// While one lives, a rank that has waited a minute for the others prints this advice.
+class Advice {
+public:
+    explicit Advice(const char* text);
+    Advice(const Advice&) = delete;
+    Advice& operator=(const Advice&) = delete;
+    ~Advice();
+};
+
+}  // namespace quest::ranks
