@@ -63,7 +63,8 @@ private:
 
     /// The address ahead may be past the store's end, which a prefetch ignores.
     static HWY_INLINE Vector loadStreaming(const T* source) {
-        __builtin_prefetch(source + prefetchBytes / sizeof(T));
+        constexpr int realsAhead = prefetchBytes / sizeof(T);
+        __builtin_prefetch(source + realsAhead);
         return Lanes::loadOnce(source);
     }
 

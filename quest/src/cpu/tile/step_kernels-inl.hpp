@@ -113,10 +113,31 @@ private:
     }
 
     /// Goes a column at a time, so that the sums of a few rows stay in registers and do not wait for each other.
+    template <int numRows, int rowsAtOnce, Form form, typename Element, typename Input>
+    static HWY_INLINE void sumRows(int top, const Element& element, const Input& input, Vector (&sums)[numRows][2]) {
+        constexpr int numOnes = form == Form::general ? 0 : form == Form::unitButLast ? numRows - 1 : numRows;
+        std::array<Cell, rowsAtOnce> partial{};
+#pragma GCC unroll 4
+        for (int row = 0; row < rowsAtOnce; row++)
+            partial[row] = row < numOnes ? input(row) : product(element(top + row, 0), input(0));
+#pragma GCC unroll 16
+        for (int column = 0; column < numRows; column++) {
+            const Cell x = input(column);
+#pragma GCC unroll 4
+            for (int row = 0; row < rowsAtOnce; row++)
+                if (column != (row < numOnes ? row : 0))
+                    partial[row] = addProduct<form>(partial[row], element(top + row, column), x);
+        }
+#pragma GCC unroll 4
+        for (int row = 0; row < rowsAtOnce; row++) {
+            sums[top + row][0] = partial[row].re;
+            sums[top + row][1] = partial[row].im;
+        }
+    }
+
     template <int numRows, Form form = Form::general, bool variesByLane = false>
     static HWY_NOINLINE void multiply(const Arguments& arguments) {
         constexpr int rowsAtOnce = numRows < 4 ? numRows : 4;
-        constexpr int numOnes = form == Form::general ? 0 : form == Form::unitButLast ? numRows - 1 : numRows;
         constexpr bool hasSelector = variesByLane || numRows == 1;
         constexpr bool fitsRegisters = !hasSelector && numRows == 2;
         T* buffer = arguments.buffer;
@@ -137,25 +158,8 @@ private:
             const auto input = [&](int row) QUEST_KERNEL_BODY { return load(buffer + (at.address ^ rows[row])); };
             Vector sums[numRows][2];  // A class's implicit constructor would not be compiled for the target.
 #pragma GCC unroll 1
-            for (int top = 0; top < numRows; top += rowsAtOnce) {
-                std::array<Cell, rowsAtOnce> partial{};
-#pragma GCC unroll 4
-                for (int row = 0; row < rowsAtOnce; row++)
-                    partial[row] = row < numOnes ? input(row) : product(element(top + row, 0), input(0));
-#pragma GCC unroll 16
-                for (int column = 0; column < numRows; column++) {
-                    const Cell x = input(column);
-#pragma GCC unroll 4
-                    for (int row = 0; row < rowsAtOnce; row++)
-                        if (column != (row < numOnes ? row : 0))
-                            partial[row] = addProduct<form>(partial[row], element(top + row, column), x);
-                }
-#pragma GCC unroll 4
-                for (int row = 0; row < rowsAtOnce; row++) {
-                    sums[top + row][0] = partial[row].re;
-                    sums[top + row][1] = partial[row].im;
-                }
-            }
+            for (int top = 0; top < numRows; top += rowsAtOnce)
+                sumRows<numRows, rowsAtOnce, form>(top, element, input, sums);
 #pragma GCC unroll 4
             for (int row = 0; row < numRows; row++)
                 store({sums[row][0], sums[row][1]}, buffer + (at.address ^ rows[row]));

@@ -221,26 +221,26 @@ void StepWriter::addCell(std::span<const Complex> values) {
 }
 
 void StepWriter::addShear(Shear shear) {
-    if (!waiting_) {
+    if (waiting_.bit == 0) {
         waiting_ = std::move(shear);
         return;
     }
-    const Mask both = waiting_->bit | shear.bit;
+    const Shear first = std::exchange(waiting_, {});
+    const Mask both = first.bit | shear.bit;
     Step& step = addStep(Action::multiplyTwice, both, {});
-    step.form = waiting_->form == shear.form ? shear.form : Form::unit;
-    setRows(step, std::array{Mask{0}, waiting_->bit, shear.bit, both});
-    addPairs(waiting_->elements);
+    step.form = first.form == shear.form ? shear.form : Form::unit;
+    setRows(step, std::array{Mask{0}, first.bit, shear.bit, both});
+    addPairs(first.elements);
     addPairs(shear.elements);
-    waiting_.reset();
 }
 
 void StepWriter::releaseShear(Mask bits) {
-    if (!waiting_ || (waiting_->bit & bits) == 0) return;
-    Step& step = addStep(Action::multiply, waiting_->bit, {});
-    step.form = waiting_->form;
-    setRows(step, std::array{Mask{0}, waiting_->bit});
-    addPairs(waiting_->elements);
-    waiting_.reset();
+    if ((waiting_.bit & bits) == 0) return;
+    const Shear shear = std::exchange(waiting_, {});
+    Step& step = addStep(Action::multiply, shear.bit, {});
+    step.form = shear.form;
+    setRows(step, std::array{Mask{0}, shear.bit});
+    addPairs(shear.elements);
 }
 
 }  // namespace quest::cpu

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "core/backend/store.hpp"
@@ -55,8 +54,8 @@ private:
 
     /// A 2x2 matrix with ones on its diagonal. It needs so little arithmetic that two should share a sweep.
     struct Shear {
-        Mask bit;
-        Form form;
+        Mask bit = 0;
+        Form form = Form::unit;
         std::vector<Complex> elements;
     };
 
@@ -76,7 +75,7 @@ private:
     Layout layout_;
     Mask block_ = 0;
     int lastEvicted_ = none;  ///< From the lanes, unless the layout has changed otherwise since.
-    std::optional<Shear> waiting_;
+    Shear waiting_;           ///< For a partner, unless its bit is 0.
     Program program_;
 };
 
