@@ -6,6 +6,8 @@ int checkMatrixMacros(void) {
     CHECK_CLOSE(getCompMatr1(array).elems[1][0], 3);
     CHECK_CLOSE(getCompMatr1(rows).elems[0][1], 4 * I);
     CHECK_CLOSE(getCompMatr2((qcomp[4][4]){{1}, {2, 5}}).elems[1][1], 5);
+    qcomp row[] = {1, 2, 3, 4 * I};
+    CHECK_CLOSE(getCompMatr2((qcomp*[]){row, row, row, row}).elems[2][3], 4 * I);
     CHECK_CLOSE(getInlineCompMatr1({{1, 2}, {3, 4}}).elems[0][1], 2);
     CHECK_CLOSE(getInlineCompMatr2({{1}, {2}, {3}, {4, 6}}).elems[3][1], 6);
     CHECK_CLOSE(getInlineDiagMatr1({1, getQcomp(2, 3)}).elems[1], 2 + 3 * I);

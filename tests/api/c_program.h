@@ -17,6 +17,7 @@ int checkMatrixMacros(void);
 int checkChannelMacros(void);
 int checkPauliMacros(void);
 int checkComplexResults(void);
+int checkComplexCallbacks(void);
 int checkOlderArgumentLists(void);
 void reportScalarsFromC(void);
 

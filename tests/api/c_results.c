@@ -25,6 +25,22 @@ int checkComplexResults(void) {
     return 0;
 }
 
+static qcomp twoVariables(qindex* values) { return getQcomp(values[0], values[1]); }
+
+int checkComplexCallbacks(void) {
+    int widths[] = {2, 1};
+    const DiagMatr diagonal = createDiagMatr(3);
+    const FullStateDiagMatr full = createFullStateDiagMatr(3);
+    setDiagMatrFromMultiVarFunc(diagonal, twoVariables, widths, 2, 0);
+    setFullStateDiagMatrFromMultiVarFunc(full, twoVariables, widths, 2, 1);
+    CHECK_CLOSE(diagonal.cpuElems[6], 2 + I);
+    CHECK_CLOSE(full.cpuElems[6], -2 - I);
+
+    destroyFullStateDiagMatr(full);
+    destroyDiagMatr(diagonal);
+    return 0;
+}
+
 // Each call without the final flag is undone by one with it.
 int checkOlderArgumentLists(void) {
     const Qureg qureg = createQureg(3);

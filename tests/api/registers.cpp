@@ -208,6 +208,16 @@ TEST_CASE("ranges may be empty, but must lie within the register", "[registers]"
     });
 }
 
+TEST_CASE("a density matrix can be set from all of its rows", "[registers]") {
+    forEachDeployment([](const Deployment& deployment) {
+        Rows rows = {{1, 2_i}, {3, 4}};
+        const Owned qureg(deployment.create(1, true));
+        initArbitraryMixedState(qureg, pointersTo(rows).data());
+        REQUIRE_REFUSED(initArbitraryMixedState, Owned(deployment.create(1)), pointersTo(rows).data());
+        requireState(qureg, {1, true, {1, 3, {0, 2}, 4}});
+    });
+}
+
 TEST_CASE("random states are valid, follow the seeds, and are the same on every deployment", "[registers]") {
     const bool isDensityMatrix = GENERATE(false, true);
     const auto randomState = [&](const Deployment& deployment, unsigned seed, qindex numMixed) {

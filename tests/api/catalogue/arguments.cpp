@@ -86,6 +86,7 @@ void Arguments::createMatrices(const Inputs& inputs, const Deployment& operands)
 void Arguments::createChannels(const Inputs& inputs) {
     if ((traits & takes::krausMap) != 0) {
         std::vector<std::vector<std::vector<qcomp>>> matrices;
+        matrices.reserve(inputs.krausOperators.size());
         for (const oracle::Matrix& matrix : inputs.krausOperators) matrices.push_back(toQcomps(matrix));
         krausMap = createInlineKrausMap(targets.count, static_cast<int>(matrices.size()), matrices);
         cleanUps.emplace_back([made = krausMap] {
