@@ -159,8 +159,9 @@ TEST_CASE("a diagonal matrix starts zero and unsynced, and each setter syncs it"
     requireSets(m, signedVariables, [&] { setInlineDiagMatr(m, 3, flat); });
     requireSets(m, unsignedVariables, [&] { setDiagMatrFromMultiVarFunc(m, twoVariables, widths.data(), 2, 0); });
     requireSets(m, signedVariables, [&] { setDiagMatrFromMultiVarFunc(m, twoVariables, widths.data(), 2, 1); });
-    requireSets(m, unsignedVariables,
-                [&] { setDiagMatrFromMultiDimLists(m, pointersTo(lists).data(), widths.data(), 2); });
+    requireSets(m, unsignedVariables, [&] {
+        setDiagMatrFromMultiDimLists(m, static_cast<void*>(pointersTo(lists).data()), widths.data(), 2);
+    });
     requireSets(m, signedVariables, [&] { setDiagMatrFromMultiDimLists(m, flat.data(), Ints{3}.data(), 1); });
     requireSets(m, oracle::Vector(8, 3), [&] {
         std::fill_n(m.cpuElems, 8, 3);
@@ -197,8 +198,9 @@ TEST_CASE("a full-state matrix is deployed as asked, and each setter syncs it", 
                 [&] { setFullStateDiagMatrFromMultiVarFunc(m, twoVariables, widths.data(), 2, 0); });
     requireSets(m, signedVariables,
                 [&] { setFullStateDiagMatrFromMultiVarFunc(m, twoVariables, widths.data(), 2, 1); });
-    requireSets(m, unsignedVariables,
-                [&] { setFullStateDiagMatrFromMultiDimLists(m, pointersTo(lists).data(), widths.data(), 2); });
+    requireSets(m, unsignedVariables, [&] {
+        setFullStateDiagMatrFromMultiDimLists(m, static_cast<void*>(pointersTo(lists).data()), widths.data(), 2);
+    });
     requireSets(m, oracle::Vector(8, 3), [&] {
         std::fill_n(m.cpuElems, 8, 3);
         syncFullStateDiagMatr(m);
@@ -237,8 +239,10 @@ TEST_CASE("the widths of variables must tile the matrix", "[matrices]") {
         Rows lists = nestedLists;
         REQUIRE_REFUSED(setDiagMatrFromMultiVarFunc, diagonal, twoVariables, widths.data(), count, 0);
         REQUIRE_REFUSED(setFullStateDiagMatrFromMultiVarFunc, full, twoVariables, widths.data(), count, 0);
-        REQUIRE_REFUSED(setDiagMatrFromMultiDimLists, diagonal, pointersTo(lists).data(), widths.data(), count);
-        REQUIRE_REFUSED(setFullStateDiagMatrFromMultiDimLists, full, pointersTo(lists).data(), widths.data(), count);
+        REQUIRE_REFUSED(setDiagMatrFromMultiDimLists, diagonal, static_cast<void*>(pointersTo(lists).data()),
+                        widths.data(), count);
+        REQUIRE_REFUSED(setFullStateDiagMatrFromMultiDimLists, full, static_cast<void*>(pointersTo(lists).data()),
+                        widths.data(), count);
     }
     REQUIRE_REFUSED(setDiagMatrFromMultiVarFunc, diagonal, twoVariables, Ints{2, 1}.data(), 2, 2);
     REQUIRE_REFUSED(setFullStateDiagMatrFromMultiVarFunc, full, twoVariables, Ints{2, 1}.data(), 2, -1);
