@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 #include <system_error>
@@ -27,8 +28,14 @@ std::vector<char*> nullTerminated(std::vector<std::string>& strings) {
 }
 
 pid_t spawn(std::vector<std::string> arguments, std::vector<std::string> variables, int output) {
-    for (char** variable = environ; *variable != nullptr; ++variable)
-        if (!std::string_view(*variable).starts_with("QUEST_")) variables.emplace_back(*variable);
+    for (char** variable = environ; *variable != nullptr; ++variable) {
+        const std::string_view inherited(*variable);
+        const auto overridesIt = [&](const std::string& given) {
+            return given.starts_with(inherited.substr(0, inherited.find('=') + 1));
+        };
+        if (!inherited.starts_with("QUEST_") && std::ranges::none_of(variables, overridesIt))
+            variables.emplace_back(inherited);
+    }
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -134,6 +134,17 @@ struct StageEntry {
     }
 };
 
+/// The rows that this warp will need are fetched together, rather than each when it is missed.
+__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
+                                               unsigned numChunks, const WarpShare& warp) {
+    // A row is two lines.
+    const auto prefetch = [&](unsigned row) { prefetchLine(&rows[row].factors[warp.lane % 2 * (blockLength / 2)]); };
+    const unsigned pair = warp.lane / 2;
+    prefetch(tables.rowOfColumn(pair % (1U << numColumnBits)));
+    if (warp.firstChunk + pair < warp.endChunk) prefetch(tables.rowOfChunk(warp.firstChunk + pair));
+    tables.forEachRowOfTile(tileNumber, numChunks, prefetch);
+}
+
 /// Begins with a barrier, after starting to fetch its matrix. Each chunk is loaded while the one before is multiplied.
 template <typename Phases>
 __device__ __forceinline__ void runStage(Amplitude<double>* amps, const TensorStage& stage, const StageEntry& entry,
@@ -179,11 +190,13 @@ __global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
             const StageEntry entry = upcoming;
             if (k + 1 < program.numStages) upcoming = StageEntry(program.stages[k + 1], matrices, first, warp);
             const TensorStage& stage = program.stages[k];
-            if (stage.phases.firstRow == PhaseTables::none)
+            if (stage.phases.firstRow == PhaseTables::none) {
                 runStage(tile, stage, entry, NoPhases{}, warp);
-            else
+            } else {
+                prefetchPhases(stage.phases, phaseRows, number, numChunksIn(layout), warp);
                 runStage(tile, stage, entry,
                          PhaseShare(stage.phases, phaseRows, number, numChunksIn(layout), warp.lane), warp);
+            }
         }
         __syncthreads();
         storeTile(tile, amps + first, layout);

@@ -20,7 +20,7 @@ constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 namespace cost {
 constexpr double tensorStage = 2.2;
 constexpr double tensorMatrixChange = 0.05;  ///< For each matrix that a tile uses.
-constexpr double tensorLeadingPhases = 1.2;
+constexpr double tensorLeadingPhases = 3;
 constexpr double registerStage = 1.1;
 constexpr double instruction = 0.4;
 constexpr double multiply = 0.11;
