@@ -57,7 +57,7 @@ foreach(example IN LISTS quest_examples)
     add_dependencies(tests ${example})
 endforeach()
 
-file(GLOB own_lists CONFIGURE_DEPENDS fuzz/CMakeLists.txt cmake/CMakeLists.txt)
+file(GLOB own_lists CONFIGURE_DEPENDS fuzz/CMakeLists.txt cmake/CMakeLists.txt comm/CMakeLists.txt)
 foreach(list_file IN LISTS own_lists)
     cmake_path(GET list_file PARENT_PATH folder)
     add_subdirectory(${folder})

@@ -69,7 +69,12 @@ typedef struct {
     double samplingSeconds;
     double observableSeconds;
     double writingSeconds;
-    qindex reserved[16];
+
+    /// What a distributed state cost, or else zeros. The copies that mid-circuit measurements keep are not counted.
+    qindex numPasses;  ///< Trips over each rank's memory to apply gates and to move qubits.
+    qindex numExchanges;
+    double numBytesSent;  ///< By all ranks together.
+    qindex reserved[13];
 } CircuitResult;
 
 QUEST_BEGIN_C_LINKAGE
@@ -85,7 +90,7 @@ Circuit createCircuitFromFile(const char* fn);
 /// Reads OpenQASM from a string. Files that it includes are looked for in the working directory.
 Circuit createInlineCircuit(const char* str);
 
-/// Reads OpenQASM from `numBytes` bytes, as if they were the file `name`.
+/// Reads OpenQASM from `numBytes` bytes, as if they were the file `name`. Under MPI, rank 0's bytes count.
 Circuit createCircuitFromBuffer(const char* bytes, size_t numBytes, const char* name);
 
 /// Frees a circuit.
@@ -136,6 +141,10 @@ void setCircuitSeed(CircuitOptions options, unsigned long long seed);
 /// 1 demands the GPU, 0 forbids it, and -1 uses it if the environment has one and it should be faster.
 void setCircuitGpuAccel(CircuitOptions options, int useGpuAccel);
 
+/// 1 divides the state among the environment's ranks unless it has too few qubits, 0 replicates it on each, and -1
+/// chooses as createQureg() does.
+void setCircuitDistribution(CircuitOptions options, int useDistrib);
+
 /// Takes 32 for single precision or 64 for double.
 void setCircuitPrecision(CircuitOptions options, int numRealBits);
 
@@ -170,6 +179,10 @@ bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options);
 
 /// Runs a circuit from the zero state, on a register of its own.
 CircuitResult runCircuit(Circuit circuit, CircuitOptions options);
+
+/// Plans one shot for `numNodes` ranks, a power of two, with no state and no MPI. It models the GPU only if the options
+/// demand one. The result has a run's description and costs, but no counts, expectation or times.
+CircuitResult planCircuit(Circuit circuit, CircuitOptions options, int numNodes);
 
 /** @name Counts */
 

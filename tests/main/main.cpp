@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "quest.h"
+#include "quest/include/distribution.h"
 #include "support/child_process.hpp"
 #include "support/refusals.hpp"
 
@@ -30,7 +31,7 @@ int main(int argc, char** argv) {
 
     if (ChildProgram::runIfAsked({argv, argv + argc})) return EXIT_SUCCESS;
 
-    initCustomQuESTEnv(0, isGpuRequired() ? 1 : -1, -1);
+    initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, isGpuRequired() ? 1 : -1, -1);
     setQuESTInputErrorHandler(throwRefusal);
     const int status = runCatch(argc, argv);
     finalizeQuESTEnv();

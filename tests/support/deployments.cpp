@@ -1,5 +1,6 @@
 #include "support/deployments.hpp"
 
+#include <array>
 #include <catch2/catch.hpp>
 #include <string_view>
 
@@ -33,6 +34,15 @@ constexpr Row rows[] = {
     {"gpu",     "single", "deferred", ""},
     {"gpu",     "single", "deferred", "7", "",     "portable", "2"},
     {"gpu",     "single", "eager",    "8", "",     "",         "1"},
+};
+
+/// With the longest message, the most bytes in flight, and the route between GPUs.
+constexpr std::pair<Row, std::array<const char*, 3>> distributedRows[] = {
+    {{"cpu", "native", "eager",    ""},          {"",    "",    ""}},
+    {{"cpu", "native", "deferred", "4"},         {"64",  "512", ""}},
+    {{"cpu", "single", "deferred", "",  "2KiB"}, {"200", "300", ""}},
+    {{"gpu", "native", "",         ""},          {"",    "",    "ipc"}},
+    {{"gpu", "single", "eager",    "4"},         {"512", "4KiB", "staged"}},
 };
 // clang-format on
 
@@ -76,6 +86,7 @@ ScopedSettings::~ScopedSettings() {
 
 std::string Deployment::name() const {
     std::string text = isGpu ? "GPU" : isMultithreaded ? "multithreaded CPU" : "serial CPU";
+    if (isDistributed) text += ", distributed";
     if (isSingle) text += ", single precision";
     for (const auto& [setting, value] : settings) text.append(", ").append(setting).append("=").append(value);
     return text;
@@ -83,7 +94,7 @@ std::string Deployment::name() const {
 
 Qureg Deployment::create(int numQubits, bool isDensityMatrix) const {
     const auto creator = isSingle ? createSinglePrecisionQureg : createCustomQureg;
-    return creator(numQubits, isDensityMatrix ? 1 : 0, 0, isGpu ? 1 : 0, isMultithreaded ? 1 : 0);
+    return creator(numQubits, isDensityMatrix ? 1 : 0, isDistributed ? 1 : 0, isGpu ? 1 : 0, isMultithreaded ? 1 : 0);
 }
 
 void Deployment::use(const std::function<void()>& body) const {
@@ -110,6 +121,18 @@ void forEachDeploymentAndKind(const std::function<void(const Deployment&, bool)>
         CAPTURE(isDensityMatrix);
         forEachDeployment([&](const Deployment& deployment) { body(deployment, isDensityMatrix); });
     }
+}
+
+std::vector<Deployment> distributedDeployments() {
+    std::vector<Deployment> candidates;
+    for (const auto& [row, values] : distributedRows) {
+        Deployment& deployment = candidates.emplace_back(toDeployment(row));
+        deployment.isDistributed = true;
+        deployment.settings.insert(deployment.settings.end(), {{"QUEST_MAX_MESSAGE_BYTES", values[0]},
+                                                               {"QUEST_MAX_BYTES_IN_FLIGHT", values[1]},
+                                                               {"QUEST_GPU_EXCHANGE", values[2]}});
+    }
+    return offered(candidates);
 }
 
 std::vector<Deployment> plainDeployments() {

@@ -33,6 +33,7 @@ struct Deployment {
     bool isSingle = false;  ///< Made by createSinglePrecisionQureg.
     bool isEager = true;
     SettingValues settings = {};
+    bool isDistributed = false;
 
     [[nodiscard]] std::string name() const;
     [[nodiscard]] Qureg create(int numQubits, bool isDensityMatrix = false) const;
@@ -48,6 +49,9 @@ void forEachDeployment(const std::function<void(const Deployment&)>& body);
 
 /// For each deployment, with `isDensityMatrix` false and then true.
 void forEachDeploymentAndKind(const std::function<void(const Deployment&, bool)>& body);
+
+/// For a job of several ranks.
+std::vector<Deployment> distributedDeployments();
 
 /// One thread, many threads and the GPU, as far as the environment has them, each with default settings.
 std::vector<Deployment> plainDeployments();

@@ -57,6 +57,7 @@ void Application::submit(Operation operation) {
 
 void Application::submitDense(Targets targets, const qcomp* matrix) {
     const Index size = powerOfTwo(targets.size());
+    checkFitsOnRank(*target_, targets.size());
     if (side_ == Side::both) checkProperty(notUnitary, [&] { return validation::isUnitary(matrix, size); });
     submit(Operation::dense(targets, {matrix, matrix + size * size}, controls_));
 }
@@ -80,6 +81,8 @@ template <typename Diagonal>
 Elements Application::checkDiagonal(const Diagonal& matrix, int numTargets, Complex exponent) const {
     const Elements elements = syncedElements(matrix);
     checkWidth(matrix.numQubits, numTargets);
+    insist(!elements.isDistributed || target_->isDistributed(),
+           "The matrix is distributed, but the Qureg is not. Deploy them alike.");
     checkFinite(exponent, "exponent");
     if (side_ == Side::both) checkUnitaryPower(matrix, exponent);
     checkPowerExists(matrix, exponent);
@@ -102,6 +105,7 @@ void Application::applyCompMatr(const int* targets, int numTargets, const CompMa
     aimAt(targets, numTargets);
     const Elements elements = syncedElements(matrix);
     checkWidth(matrix.numQubits, numTargets);
+    checkFitsOnRank(*target_, numTargets);
     const Index size = matrix.numRows;
     if (side_ == Side::both)
         checkProperty(notUnitary, [&] {
@@ -175,6 +179,7 @@ void Application::applySwap(int qubit1, int qubit2) {
 
 void Application::applySqrtSwap(int qubit1, int qubit2) {
     aimAt(qubit1, qubit2);
+    checkFitsOnRank(*target_, 2);
     submit(gates::sqrtSwap(qubit1, qubit2, controls_));
 }
 

@@ -8,15 +8,14 @@
 #include <utility>
 
 #include "core/base/errors.hpp"
-#include "core/reports/output.hpp"
+#include "core/environment/job.hpp"
 
 namespace quest::api {
 
 namespace {
 
 void printAndExit(const char* function, const char* message) {
-    reports::write(fmt::format("QuEST could not carry out '{}':\n{}\n", function, message));
-    std::exit(EXIT_FAILURE);
+    environment::exitJob(fmt::format("QuEST could not carry out '{}':\n{}\n", function, message), stdout, EXIT_FAILURE);
 }
 
 std::atomic<ErrorHandler> errorHandler{printAndExit};

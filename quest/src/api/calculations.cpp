@@ -23,18 +23,18 @@ constexpr const char* expectationName = "expectation value";
 Elements checkObservable(const Register& source, const FullStateDiagMatr& matrix) {
     const Record& record = recordOf(matrix);
     checkWidth(matrix.numQubits, source.numQubits());
-    return {matrix.cpuElems, record.flags.wasSynced == 1 ? matrix.gpuElems : nullptr};
+    return {matrix.cpuElems, record.flags.wasSynced == 1 ? matrix.gpuElems : nullptr, matrix.isDistributed != 0};
 }
 
 Real realExpectation(const Qureg& qureg, const FullStateDiagMatr& matrix, Power power) {
     const Locked source(qureg);
     checkObservable(*source, matrix);
     const Elements elements = syncedElements(matrix);
-    checkHermitian(matrix.isApproxHermitian, diagonalOf(matrix));
+    checkProperty(notHermitian, [&] { return holds(matrix.isApproxHermitian, validation::areReal, matrix); });
     const Real exponent = power.exponent.real();
     checkFinite(exponent, "exponent");
     if (exponent != std::trunc(exponent) && validation::isOn())
-        require(cached(matrix.isStrictlyNonNegative, [&] { return validation::areNonNegative(diagonalOf(matrix)); }),
+        require(holds(matrix.isStrictlyNonNegative, validation::areNonNegative, matrix),
                 "The exponent {} is not an integer, but the matrix has a negative element. Use "
                 "calcExpecNonHermitianFullStateDiagMatrPower.",
                 exponent);
@@ -59,6 +59,8 @@ public:
     Pair(const Qureg& first, const Qureg& second) : held_(first, second) {
         checkSameSize(held_[0], held_[1]);
         if (numDensityMatrices() != 1) checkSameDevice(held_[0], held_[1]);
+        const std::size_t density = held_[0].isDensityMatrix() ? 0 : 1;
+        if (numDensityMatrices() == 1) checkDistributedAlike(held_[density], held_[1 - density]);
     }
 
     [[nodiscard]] Complex innerProduct() const { return state::innerProduct(held_[0], held_[1]); }

@@ -4,6 +4,8 @@
 #include "api/objects/records.hpp"
 #include "api/validation/arguments.hpp"
 #include "core/backend/backends.hpp"
+#include "core/backend/network.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
 #include "core/random/generator.hpp"
 #include "core/reports/style.hpp"
@@ -36,8 +38,13 @@ void changeEpsilon(Real epsilon) {
 
 void setQuESTSeeds(unsigned* seeds, int numSeeds) {
     callLive(__func__, [&] {
-        insist(numSeeds >= 1, "The number of seeds is {}. Give at least 1.", numSeeds);
-        generator::seed(std::span(nonNull(seeds, "seeds"), numSeeds));
+        std::span<const unsigned> rootsSeeds;
+        ranks::agree([&] {
+            if (!ranks::isRoot()) return;
+            insist(numSeeds >= 1, "The number of seeds is {}. Give at least 1.", numSeeds);
+            rootsSeeds = std::span(nonNull(seeds, "seeds"), numSeeds);
+        });
+        generator::seed(rootsSeeds);
     });
 }
 
@@ -127,8 +134,10 @@ void clearQuESTGpuCache() { callLive(__func__, gpu::releaseScratch); }
 void getQuESTEnvironmentString(char str[200]) {
     callLive(__func__, [&] {
         const environment::State& state = environment::current();
-        *fmt::format_to(nonNull(str, "str"),
-                        "CUDA={:d} OpenMP={:d} MPI=0 userOwnsMPI={:d} threads={} ranks=1 cuQuantum=0 gpuDirect=0",
-                        state.isGpuAccelerated, state.isMultithreaded, state.isMpiUserOwned, cpu::numThreads()) = 0;
+        *fmt::format_to(
+            nonNull(str, "str"),
+            "CUDA={:d} OpenMP={:d} MPI={:d} userOwnsMPI={:d} threads={} ranks={} cuQuantum=0 gpuDirect={:d}",
+            state.isGpuAccelerated, state.isMultithreaded, state.isDistributed, state.isMpiUserOwned, cpu::numThreads(),
+            ranks::count(), state.isGpuAccelerated && comm::world().isGpuAware.value_or(false)) = 0;
     });
 }

@@ -43,6 +43,7 @@ void applySuperoperator(Register& density, std::span<const int> targets, const S
     const Elements elements = syncedElements(superop);
     const int count = lengthOf(targets);
     checkWidth(superop.numQubits, count);
+    checkFitsOnRank(density, 2 * count);
     if (count <= channels::maxTargets) {
         std::vector<Complex> matrix(elements.host, elements.host + superop.numRows * superop.numRows);
         density.applyToVector(
@@ -101,6 +102,7 @@ void mixQureg(Qureg qureg, Qureg other, qreal prob) {
         checkProbability(prob);
         checkDensityMatrix(held[0]);
         checkSameSize(held[0], held[1]);
+        checkDistributedAlike(held[0], held[1]);
         state::mixWith(held[0], held[1], prob);
     });
 }

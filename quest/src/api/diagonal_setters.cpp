@@ -22,16 +22,23 @@ using BlockWriter = std::function<void(Index first, std::span<qcomp> block)>;
 bool usesThreads(const DiagMatr& /*matrix*/) { return false; }
 bool usesThreads(const FullStateDiagMatr& matrix) { return matrix.isMultithreaded != 0; }
 
+/// The first index and the number of the elements that this rank holds.
+std::pair<Index, Index> shareOf(const DiagMatr& matrix) { return {0, matrix.numElems}; }
+std::pair<Index, Index> shareOf(const FullStateDiagMatr& matrix) {
+    return {firstOwnElement(matrix), matrix.numElemsPerNode};
+}
+
 /// Sets every element, in blocks that fit in cache. What a user's function throws must not leave an OpenMP region.
 template <typename Diagonal>
 void fill(const Diagonal& matrix, const BlockWriter& write) {
-    const Index size = std::min<Index>(matrix.numElems, 1 << 12);
+    const std::pair<Index, Index> share = shareOf(matrix);
+    const Index size = std::min<Index>(share.second, 1 << 12);
     [[maybe_unused]] const int numThreads = usesThreads(matrix) ? cpu::numThreads() : 1;
     std::exception_ptr failure;
 #pragma omp parallel for num_threads(numThreads)
-    for (Index first = 0; first < matrix.numElems; first += size) {
+    for (Index first = 0; first < share.second; first += size) {
         try {
-            write(first, std::span(matrix.cpuElems + first, size));
+            write(share.first + first, std::span(matrix.cpuElems + first, size));
         } catch (...) {
 #pragma omp critical(questFillFailure)
             failure = std::current_exception();

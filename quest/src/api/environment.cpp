@@ -2,9 +2,13 @@
 
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
+#include "core/backend/network.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
+#include "core/environment/job.hpp"
 #include "core/reports/environment_report.hpp"
 #include "core/reports/style.hpp"
+#include "quest/include/distribution.h"
 #include "quest/include/experimental.h"
 
 using namespace quest;
@@ -22,6 +26,19 @@ void initCustomMpiQuESTEnv(int useDistrib, bool userOwnsMpi, int useGpuAccel, in
     call(__func__, [&] { environment::start({useDistrib, useGpuAccel, useMultithread}, userOwnsMpi); });
 }
 
+#if QUEST_COMPILE_SUBCOMM
+void initCustomMpiCommQuESTEnv(MPI_Comm questComm, int useGpuAccel, int useMultithread) {
+    call(__func__,
+         [&] { environment::start({1, useGpuAccel, useMultithread}, true, static_cast<const void*>(&questComm)); });
+}
+#endif
+
+bool isQuESTUnderLauncher() { return environment::isUnderLauncher(); }
+
+void exitQuESTWithError(const char* message, int status) {
+    environment::exitJob(std::string(message != nullptr ? message : "") + "\n", stderr, status);
+}
+
 void finalizeQuESTEnv() {
     call(__func__, [&] {
         environment::requireLive();
@@ -34,6 +51,7 @@ void syncQuESTEnv() {
     call(__func__, [&] {
         environment::requireLive();
         synchroniseAll();
+        ranks::barrier();
     });
 }
 
@@ -51,7 +69,10 @@ QuESTEnv getQuESTEnv() {
         env.isGpuAccelerated = state.isGpuAccelerated;
         env.isMpiUserOwned = state.isMpiUserOwned;
         env.isGpuSharingEnabled = state.isGpuSharingEnabled ? 1 : 0;
-        env.numNodes = 1;
+        env.isDistributed = state.isDistributed;
+        env.isMpiGpuAware = comm::world().isGpuAware.value_or(false) ? 1 : 0;
+        env.rank = ranks::own();
+        env.numNodes = ranks::count();
         return env;
     });
 }

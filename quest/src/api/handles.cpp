@@ -80,15 +80,22 @@ Qureg publish(std::unique_ptr<Register> owned) {
     Qureg qureg{};
     qureg.isMultithreaded = static_cast<int>(spec.isMultithreaded);
     qureg.isGpuAccelerated = static_cast<int>(spec.device == Device::gpu);
-    qureg.numNodes = 1;
+    qureg.isDistributed = static_cast<int>(owned->isDistributed());
+    qureg.rank = static_cast<int>(owned->firstIndex() >> spec.numLocalBits());
+    qureg.numNodes = 1 << spec.numRankBits;
+    qureg.logNumNodes = spec.numRankBits;
     qureg.isDensityMatrix = static_cast<int>(spec.isDensityMatrix);
     qureg.numQubits = spec.numQubits;
-    qureg.numAmps = qureg.numAmpsPerNode = owned->numAmps();
-    qureg.logNumAmps = qureg.logNumAmpsPerNode = spec.numVectorQubits();
-    qureg.logNumColsPerNode = spec.isDensityMatrix ? spec.numQubits : 0;
+    qureg.numAmps = owned->numAmps();
+    qureg.numAmpsPerNode = owned->numLocalAmps();
+    qureg.logNumAmps = spec.numVectorQubits();
+    qureg.logNumAmpsPerNode = spec.numLocalBits();
+    qureg.logNumColsPerNode = spec.isDensityMatrix ? spec.numQubits - spec.numRankBits : 0;
     if (spec.precision == nativePrecision) {
         qureg.cpuAmps = static_cast<qcomp*>(owned->hostData());
         qureg.gpuAmps = static_cast<qcomp*>(owned->deviceData());
+        qureg.cpuCommBuffer = static_cast<qcomp*>(owned->tokenBuffer(Device::cpu));
+        qureg.gpuCommBuffer = static_cast<qcomp*>(owned->tokenBuffer(Device::gpu));
     }
     qureg.handle = table().reserve();
 

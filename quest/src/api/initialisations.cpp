@@ -62,6 +62,7 @@ void setToTrace(const Qureg& out, const Qureg& in, const int* qubits, int count,
     insist(out.numQubits == numLeft, "The output Qureg has {} qubits, but {} remain. Make them equal.", out.numQubits,
            numLeft);
     checkSameDevice(held[0], held[1]);
+    checkDistributedAlike(held[0], held[1]);
     state::setToPartialTrace(held[0], held[1], tracedOut);
 }
 
@@ -97,6 +98,7 @@ void initPureState(Qureg qureg, Qureg pure) {
         checkStateVector(held[1]);
         checkSameSize(held[0], held[1]);
         if (!held[0].isDensityMatrix()) checkSameDevice(held[0], held[1]);
+        checkDistributedAlike(held[0], held[1]);
         state::setPure(held[0], held[1]);
     });
 }

@@ -45,7 +45,11 @@ template <typename Source>
 void setRange(const FullStateDiagMatr& matrix, Index start, Index count, const Source& source) {
     Record& record = recordOf(matrix);
     checkRange(start, count, 1, matrix.numElems, "element");
-    copyElements(elementsOf(source, count), count, matrix.cpuElems + start);
+    const qcomp* elements = elementsOf(source, count);
+    const Index own = firstOwnElement(matrix);
+    const Index first = std::max(start, own);
+    const Index end = std::min<Index>(start + count, own + matrix.numElemsPerNode);
+    if (first < end) copyElements(elements + (first - start), end - first, matrix.cpuElems + (first - own));
     synchronise(record);
 }
 

@@ -27,7 +27,7 @@ Qureg create(int numQubits, int isDensMatr, environment::Request request = {}, P
 
 environment::Request everyDeployment() {
     const environment::State& offered = environment::current();
-    return {0, offered.isGpuAccelerated ? 1 : 0, offered.isMultithreaded ? 1 : 0};
+    return {offered.isDistributed ? 1 : 0, offered.isGpuAccelerated ? 1 : 0, offered.isMultithreaded ? 1 : 0};
 }
 
 using Copy = void (Register::*)(Index, Index);
@@ -38,7 +38,7 @@ void syncRange(const Qureg& qureg, Index start, Index count, Copy copy) {
         target->synchronise();
         return;
     }
-    checkRange(start, count, 0, target->numAmps(), "amplitude");
+    checkRange(start, count, 0, target->numLocalAmps(), "amplitude");
     ((*target).*copy)(start, count);
 }
 
@@ -92,11 +92,11 @@ void destroyQureg(Qureg qureg) {
 }
 
 void syncQuregToGpu(Qureg qureg) {
-    call(__func__, [&] { syncRange(qureg, 0, qureg.numAmps, &Register::copyToDevice); });
+    call(__func__, [&] { syncRange(qureg, 0, qureg.numAmpsPerNode, &Register::copyToDevice); });
 }
 
 void syncQuregFromGpu(Qureg qureg) {
-    call(__func__, [&] { syncRange(qureg, 0, qureg.numAmps, &Register::copyToHost); });
+    call(__func__, [&] { syncRange(qureg, 0, qureg.numAmpsPerNode, &Register::copyToHost); });
 }
 
 void syncSubQuregToGpu(Qureg qureg, qindex localStartInd, qindex numLocalAmps) {

@@ -33,9 +33,11 @@ void printScalar(std::string_view label, const std::string& number) {
 std::string memory(Index bytes) { return formatBytes(static_cast<double>(bytes)); }
 
 /// `Name (3 qubits, 8 qcomps, 232 bytes):`. `size` is that of the handle.
-std::string heading(const char* name, const std::string& contents, std::size_t size, Index numElements) {
-    return fmt::format("{} ({}, {}):\n", name, contents,
-                       memory(static_cast<Index>(size + numElements * sizeof(qcomp))));
+std::string heading(const char* name, const std::string& contents, std::size_t size, Index numElements,
+                    int numNodes = 1) {
+    const std::string bytes = memory(static_cast<Index>(size + numElements * sizeof(qcomp)));
+    if (numNodes > 1) return fmt::format("{} ({} over {} nodes, {} per node):\n", name, contents, numNodes, bytes);
+    return fmt::format("{} ({}, {}):\n", name, contents, bytes);
 }
 
 template <typename Matrix, typename RowList>
@@ -53,6 +55,22 @@ void printDiagonal(const char* name, const Matrix& matrix, const List& elements,
     const std::string contents = fmt::format("{}, {} qcomps", counted(numQubits, "qubit"), size);
     style.printLines(heading(name, contents, sizeof matrix, std::is_array_v<List> ? 0 : size) +
                      reports::diagonal(style, size, [&](Index k) { return Complex(elements[k]); }));
+}
+
+/// Marks the first of a rank's rows.
+std::string nodeLabel(Index index, Index numPerNode) {
+    return index % numPerNode == 0 ? fmt::format("[node {}]", index / numPerNode) : "";
+}
+
+void printDistributedDiagonal(const FullStateDiagMatr& matrix) {
+    const Style style = currentStyle();
+    const std::string contents = fmt::format("{}, {} qcomps", counted(matrix.numQubits, "qubit"), matrix.numElems);
+    style.printLines(heading("FullStateDiagMatr", contents, sizeof matrix, matrix.numElemsPerNode, ranks::count()) +
+                     reports::diagonal(style, matrix.numElems, [&](Index k) {
+                         Complex element = matrix.cpuElems[k % matrix.numElemsPerNode];
+                         ranks::broadcast(&element, sizeof element, static_cast<int>(k / matrix.numElemsPerNode));
+                         return element;
+                     }));
 }
 
 void printKrausMap(const KrausMap& map) {
@@ -81,7 +99,7 @@ void printSum(std::span<const PauliTerm> terms) {
 }
 
 Index bytesOf(const Register& source) {
-    return source.numAmps() * static_cast<Index>(bytesPerAmplitude(source.spec().precision));
+    return source.numLocalAmps() * static_cast<Index>(bytesPerAmplitude(source.spec().precision));
 }
 
 void printState(Register& source) {
@@ -89,7 +107,7 @@ void printState(Register& source) {
     const Index size = powerOfTwo(source.numQubits());
     const auto headingOf = [&](const std::string& shape) {
         return heading("Qureg", fmt::format("{} qubit {} qcomps", source.numQubits(), shape),
-                       sizeof(Qureg) + bytesOf(source), 0);
+                       sizeof(Qureg) + bytesOf(source), 0, 1 << source.spec().numRankBits);
     };
     if (source.isDensityMatrix())
         style.printLines(headingOf(fmt::format("density matrix, {0}x{0}", size)) +
@@ -98,8 +116,9 @@ void printState(Register& source) {
                          }));
     else
         style.printLines(headingOf(fmt::format("statevector, {}", size)) + reports::table(style, size, [&](Index k) {
-                             return reports::Cells{style.complex(state::amplitudeAt(source, k)),
-                                                   fmt::format("|{}⟩", k)};
+                             reports::Cells cells{style.complex(state::amplitudeAt(source, k)), fmt::format("|{}⟩", k)};
+                             if (source.isDistributed()) cells.push_back(nodeLabel(k, source.numLocalAmps()));
+                             return cells;
                          }));
 }
 
@@ -116,8 +135,13 @@ void printParameters(const Qureg& qureg, const Register& source) {
                                   {"numQubits", to_string(qureg.numQubits)},
                                   {"numAmps", fmt::format("2^{} = {}", qureg.logNumAmps, qureg.numAmps)},
                                   {"precision", reports::nameOf(source.spec().precision)}});
-    text += section("distribution",
-                    {{"numNodes", to_string(qureg.numNodes)}, {"numAmpsPerNode", to_string(qureg.numAmpsPerNode)}});
+    text += section(
+        "distribution",
+        {{"numNodes", to_string(qureg.numNodes)},
+         {"numAmpsPerNode", to_string(qureg.numAmpsPerNode)},
+         {"layout", source.isDistributed() ? "distributed"
+                    : ranks::count() > 1   ? fmt::format("replicated on all {} ranks, not distributed", ranks::count())
+                                           : "one process"}});
     text += section("memory", {{"cpuAmps", isOnGpu ? bytes + " (reserved; used only by a sync)" : bytes},
                                {"gpuAmps", isOnGpu ? bytes : "N/A"}});
     currentStyle().printLines(std::move(text));
@@ -195,7 +219,12 @@ void reportDiagMatr(DiagMatr matrix) {
 }
 
 void reportFullStateDiagMatr(FullStateDiagMatr matrix) {
-    call(__func__, [&] { printDiagonal("FullStateDiagMatr", matrix, syncedElements(matrix).host, matrix.numQubits); });
+    call(__func__, [&] {
+        if (syncedElements(matrix).isDistributed)
+            printDistributedDiagonal(matrix);
+        else
+            printDiagonal("FullStateDiagMatr", matrix, matrix.cpuElems, matrix.numQubits);
+    });
 }
 
 void reportSuperOp(SuperOp op) {

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <map>
 
 namespace quest::cli {
@@ -51,8 +52,10 @@ void addChoice(CLI::App& command, const char* name, const char* placeholder, con
     });
 }
 
-void describeRun(CLI::App& command, RunArguments& run) {
-    using Text = const std::string&;
+using Text = const std::string&;
+
+/// The options that `run` and `plan` share.
+void describeJob(CLI::App& command, RunArguments& run) {
     command.add_option("FILE", run.file, "OpenQASM 2 or 3; - reads standard input")->required()->type_name("");
     addOption(command, "--shots", "N", "How many times to run the circuit (default: 1024)",
               [&](Text text) { run.numShots = wholeNumber<qindex>("--shots", text); });
@@ -81,7 +84,34 @@ void describeRun(CLI::App& command, RunArguments& run) {
     addOption(command, "--state", "OUT.npy", "Save the state before the terminal measurements",
               [&](Text text) { run.stateFile = text; });
     command.add_flag("--json", run.isJson, "Print one JSON object, with every count");
+}
+
+void describeRun(CLI::App& command, RunArguments& run) {
+    describeJob(command, run);
+    addChoice<int>(command, "--distribute", "auto|on|off",
+                   "Under MPI, divide the state among the ranks, or replicate it",
+                   {{"auto", -1}, {"on", 1}, {"off", 0}}, run.useDistrib);
     command.footer("Example: quest run examples/circuits/ghz.qasm --shots 10000");
+}
+
+double bandwidth(std::string_view option, std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || !std::isnormal(value) || value < 0)
+        throw BadInput(
+            fmt::format("{} takes a positive number of GB/s, such as 25, but was given '{}'.", option, text));
+    return value;
+}
+
+void describePlan(CLI::App& command, PlanArguments& plan) {
+    addOption(command, "--ranks", "N", "The ranks that share the state, a power of two (default: 1)",
+              [&](Text text) { plan.numRanks = wholeNumber<int>("--ranks", text); });
+    addOption(command, "--memory-bandwidth", "GB/s", "Of each rank (default: 100, or 2000 with --device gpu)",
+              [&](Text text) { plan.memoryBandwidth = bandwidth("--memory-bandwidth", text); });
+    addOption(command, "--network-bandwidth", "GB/s", "Out of each rank (default: 25)",
+              [&](Text text) { plan.networkBandwidth = bandwidth("--network-bandwidth", text); });
+    describeJob(command, plan.run);
+    command.footer("Example: quest plan examples/circuits/ghz.qasm --ranks 4");
 }
 
 }  // namespace
@@ -95,10 +125,14 @@ Arguments parseArguments(int argc, const char* const* argv) {
     RunArguments run;
     CLI::App* const runCommand = app.add_subcommand("run", "Run an OpenQASM file and print its counts");
     describeRun(*runCommand, run);
+    PlanArguments plan;
+    CLI::App* const planCommand =
+        app.add_subcommand("plan", "Count what a run on many ranks would cost, with no state");
+    describePlan(*planCommand, plan);
     EnvArguments env;
     CLI::App* const envCommand = app.add_subcommand("env", "Report the build, the hardware and the settings");
     envCommand->add_flag("--json", env.isJson, "Print one JSON object");
-    for (CLI::App* command : {&app, runCommand, envCommand})
+    for (CLI::App* command : {&app, runCommand, planCommand, envCommand})
         command->set_version_flag("--version", version, "Print the version and exit");
 
     try {
@@ -107,10 +141,11 @@ Arguments parseArguments(int argc, const char* const* argv) {
         app.exit(request);
         return Answered{};
     } catch (const CLI::ParseError& error) {
-        const char* const command = runCommand->parsed() ? "run " : (envCommand->parsed() ? "env " : "");
+        const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
         throw BadInput(fmt::format("{}\nSee 'quest {}--help'.", error.what(), command));
     }
     if (runCommand->parsed()) return run;
+    if (planCommand->parsed()) return plan;
     if (envCommand->parsed()) return env;
     throw BadInput("A command is needed, as in 'quest run FILE'.\nSee 'quest --help'.");
 }

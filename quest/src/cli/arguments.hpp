@@ -29,6 +29,7 @@ struct RunArguments {
     std::optional<std::uint64_t> seed;
     std::vector<std::pair<std::string, std::string>> parameters;
     int useGpuAccel = -1;
+    int useDistrib = -1;
     std::optional<int> numRealBits;
     std::optional<std::string> threadsPerBlock;
     std::optional<std::string> noiseFile;
@@ -38,6 +39,15 @@ struct RunArguments {
     bool isJson = false;
 };
 
+struct PlanArguments {
+    RunArguments run;
+    int numRanks = 1;
+
+    /// For each rank, in GB/s. The defaults depend on the device.
+    std::optional<double> memoryBandwidth;
+    std::optional<double> networkBandwidth;
+};
+
 struct EnvArguments {
     bool isJson = false;
 };
@@ -45,7 +55,7 @@ struct EnvArguments {
 /// Help or the version has been printed.
 struct Answered {};
 
-using Arguments = std::variant<Answered, RunArguments, EnvArguments>;
+using Arguments = std::variant<Answered, RunArguments, PlanArguments, EnvArguments>;
 
 /// Throws BadInput.
 Arguments parseArguments(int argc, const char* const* argv);

@@ -33,6 +33,10 @@ int numThreads() {
     return std::stoi(text.substr(text.find(label) + label.size()));
 }
 
+Json trafficOf(const CircuitResult& result) {
+    return {{"passes", result.numPasses}, {"exchanges", result.numExchanges}, {"bytesSent", result.numBytesSent}};
+}
+
 Json withoutCounts(const RunReport& report) {
     const RunArguments& arguments = report.arguments;
     const CircuitResult& result = report.result;
@@ -48,7 +52,11 @@ Json withoutCounts(const RunReport& report) {
     document["histories"] = result.numHistories;
     document["method"] = report.method();
     document["precision"] = report.precision();
-    document["deployment"] = {{"device", report.device()}, {"threads", result.numThreads}, {"ranks", result.numNodes}};
+    document["deployment"] = {{"device", report.device()},
+                              {"threads", result.numThreads},
+                              {"ranks", result.numNodes},
+                              {"replicas", report.numRanks / result.numNodes}};
+    if (result.numNodes > 1) document["traffic"] = trafficOf(result);
     document["settings"] = settings();
     document["timings"] = {{"parse", report.parseSeconds},         {"start", report.startSeconds},
                            {"simulate", result.simulationSeconds}, {"sample", result.samplingSeconds},
@@ -78,6 +86,29 @@ void printJson(const RunReport& report) {
         if (text.size() > bytesPerWrite) fmt::print("{}", std::exchange(text, {}));
     }
     fmt::print("{}\n  }}\n}}\n", text);
+}
+
+void printPlanJson(const RunReport& report, const Estimate& estimate) {
+    const CircuitResult& plan = report.result;
+    const Json document{
+        {"version", WARPQUEST_VERSION_STRING},
+        {"file", report.arguments.file},
+        {"qubits", report.numQubits},
+        {"simulatedQubits", plan.numSimulatedQubits},
+        {"gates", plan.numGates},
+        {"method", report.method()},
+        {"precision", report.precision()},
+        {"deployment", {{"device", report.device()}, {"ranks", plan.numNodes}}},
+        {"bytesPerRank", estimate.bytesPerRank},
+        {"traffic", trafficOf(plan)},
+        {"estimate",
+         {{"memoryBandwidth", estimate.memoryBandwidth},
+          {"networkBandwidth", estimate.networkBandwidth},
+          {"passes", estimate.passSeconds},
+          {"exchanges", estimate.exchangeSeconds},
+          {"total", estimate.passSeconds + estimate.exchangeSeconds}}},
+    };
+    fmt::print("{}\n", textOf(document));
 }
 
 void printEnvironmentJson() {

@@ -11,6 +11,7 @@
 #include "cli/interrupts.hpp"
 #include "cli/output.hpp"
 #include "cli/run_command.hpp"
+#include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 
 namespace quest::cli {
@@ -18,14 +19,25 @@ namespace quest::cli {
 namespace {
 
 void envCommand(const EnvArguments& arguments) {
-    initCustomQuESTEnv(0, -1, -1);
-    (arguments.isJson ? printEnvironmentJson : reportQuESTEnv)();
+    initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, -1, -1);
+    if (isFirstRank()) (arguments.isJson ? printEnvironmentJson : reportQuESTEnv)();
     finalizeQuESTEnv();
+}
+
+Arguments argumentsOf(int argc, const char* const* argv) {
+    try {
+        return parseArguments(argc, argv);
+    } catch (const BadInput&) {
+        // Ranks can say it once only if they have met.
+        if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, 0, 0);
+        throw;
+    }
 }
 
 void dispatch(const Arguments& arguments) {
     setQuESTEarlyErrorHandler([](const char* /*function*/, const char* message) { throw BadInput(message); });
     if (const auto* run = std::get_if<RunArguments>(&arguments)) runCommand(*run);
+    if (const auto* plan = std::get_if<PlanArguments>(&arguments)) planCommand(*plan);
     if (const auto* env = std::get_if<EnvArguments>(&arguments)) envCommand(*env);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
         throw std::system_error(errno, std::generic_category(), "cannot write the output");
@@ -35,8 +47,8 @@ void dispatch(const Arguments& arguments) {
 int fail(const char* message, int status) {
     const std::string_view text = message;
     const bool hasPosition = text.substr(0, text.find('\n')).find(": error: ") != std::string_view::npos;
-    std::fprintf(stderr, "%s%s\n", hasPosition ? "" : "quest: ", message);
     resumeInterrupts();
+    exitQuESTWithError((std::string(hasPosition ? "" : "quest: ") + message).c_str(), status);
     return status;
 }
 
@@ -47,7 +59,7 @@ int fail(const char* message, int status) {
 int main(int argc, char** argv) {
     using namespace quest::cli;
     try {
-        dispatch(parseArguments(argc, argv));
+        dispatch(argumentsOf(argc, argv));
     } catch (const BadInput& error) {
         return fail(error.what(), badInputStatus);
     } catch (const std::exception& error) {

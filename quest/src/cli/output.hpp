@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cli/arguments.hpp"
+#include "quest/include/environment.h"
 
 namespace quest::cli {
 
@@ -14,6 +15,7 @@ struct RunReport {
     double parseSeconds = 0;
     double startSeconds = 0;  ///< The dry run, and starting the environment.
     double totalSeconds = 0;
+    int numRanks = 1;  ///< Of the job, whether they shared the state or each had a copy.
 
     [[nodiscard]] const char* device() const { return result.isGpuAccelerated ? "gpu" : "cpu"; }
     [[nodiscard]] const char* precision() const {
@@ -24,9 +26,28 @@ struct RunReport {
     }
 };
 
+/// A plan's time, if bandwidth were the only limit. Bandwidths are in GB/s.
+struct Estimate {
+    Estimate(const PlanArguments& arguments, const CircuitResult& plan);
+
+    double bytesPerRank;
+    double memoryBandwidth;
+    double networkBandwidth;
+    double passSeconds;
+    double exchangeSeconds;
+};
+
+/// The one that prints.
+inline bool isFirstRank() { return isQuESTEnvInit() == 0 || getQuESTEnv().rank == 0; }
+
+/// Such as "1.5 GiB".
+std::string inUnits(double bytes);
+
 // These need a live environment.
 void printSummary(const RunReport& report);
 void printJson(const RunReport& report);
+void printPlan(const RunReport& report, const Estimate& estimate);
+void printPlanJson(const RunReport& report, const Estimate& estimate);
 void printEnvironmentJson();
 
 }  // namespace quest::cli

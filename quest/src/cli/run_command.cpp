@@ -9,6 +9,7 @@
 #include "cli/interrupts.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
+#include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
 
@@ -16,16 +17,23 @@ namespace quest::cli {
 
 namespace {
 
+/// A launcher gives standard input to the first rank, and the library shares it.
 Circuit readStandardInput() {
     constexpr std::size_t maxBytes = std::size_t{2} << 30;  // The library refuses more.
     std::string text;
     std::array<char, 1 << 16> piece{};
-    while (text.size() <= maxBytes && std::feof(stdin) == 0) {
+    while (isFirstRank() && text.size() <= maxBytes && std::feof(stdin) == 0) {
         text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), stdin));
         if (std::ferror(stdin) != 0)
             throw BadInput("Cannot read standard input: " + std::generic_category().message(errno) + ".");
     }
     return createCircuitFromBuffer(text.data(), text.size(), "<stdin>");
+}
+
+Circuit circuitFor(const RunArguments& arguments) {
+    const Circuit circuit = arguments.file == "-" ? readStandardInput() : createCircuitFromFile(arguments.file.c_str());
+    for (const auto& [name, value] : arguments.parameters) setCircuitParamFromStr(circuit, name.c_str(), value.c_str());
+    return circuit;
 }
 
 CircuitOptions optionsFor(const RunArguments& arguments) {
@@ -34,6 +42,7 @@ CircuitOptions optionsFor(const RunArguments& arguments) {
     if (arguments.seed) setCircuitSeed(options, *arguments.seed);
     if (arguments.numRealBits) setCircuitPrecision(options, *arguments.numRealBits);
     setCircuitGpuAccel(options, arguments.useGpuAccel);
+    setCircuitDistribution(options, arguments.useDistrib);
     setCircuitMethod(options, arguments.method);
     if (arguments.noiseFile) setCircuitNoiseFromFile(options, arguments.noiseFile->c_str());
     if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());
@@ -54,7 +63,7 @@ bool onProgress(CircuitStage stage, double fraction, void* bar) {
 
 CircuitResult runWithProgress(Circuit circuit, CircuitOptions options, bool writesFile) {
     ProgressBar bar;
-    if (bar.isEnabled() || writesFile) setCircuitProgressHandler(options, onProgress, &bar);
+    if ((bar.isEnabled() && isFirstRank()) || writesFile) setCircuitProgressHandler(options, onProgress, &bar);
     return runCircuit(circuit, options);
 }
 
@@ -65,23 +74,40 @@ void runCommand(const RunArguments& arguments) {
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     };
     RunReport report{arguments};
-    const Circuit circuit = arguments.file == "-" ? readStandardInput() : createCircuitFromFile(arguments.file.c_str());
-    for (const auto& [name, value] : arguments.parameters) setCircuitParamFromStr(circuit, name.c_str(), value.c_str());
+    // Ranks must meet before they read, so that a fault in a file is reported once.
+    if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
+    const double joinSeconds = elapsed();
+    const Circuit circuit = circuitFor(arguments);
     const CircuitOptions options = optionsFor(arguments);
     report.numQubits = getCircuitNumQubits(circuit);
-    report.parseSeconds = elapsed();
+    report.parseSeconds = elapsed() - joinSeconds;
 
-    initCustomQuESTEnv(0, isCircuitWorthGpu(circuit, options) ? arguments.useGpuAccel : 0, -1);
+    if (isQuESTEnvInit() == 0)
+        initCustomQuESTEnv(0, isCircuitWorthGpu(circuit, options) ? arguments.useGpuAccel : 0, -1);
     if (arguments.threadsPerBlock)
         setQuESTSetting("QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK", arguments.threadsPerBlock->c_str());
     report.startSeconds = elapsed() - report.parseSeconds;
 
     report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());
     resumeInterrupts();
+    if (report.result.wasCancelled) throw std::runtime_error("another rank was interrupted");
     report.totalSeconds = elapsed();
-    (arguments.isJson ? printJson : printSummary)(report);
+    report.numRanks = getQuESTEnv().numNodes;
+    if (isFirstRank()) (arguments.isJson ? printJson : printSummary)(report);
 
     destroyShotCounts(report.result.counts);
+    destroyCircuitOptions(options);
+    destroyCircuit(circuit);
+    finalizeQuESTEnv();
+}
+
+void planCommand(const PlanArguments& arguments) {
+    initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, 0, -1);
+    const Circuit circuit = circuitFor(arguments.run);
+    const CircuitOptions options = optionsFor(arguments.run);
+    const RunReport report{arguments.run, planCircuit(circuit, options, arguments.numRanks),
+                           getCircuitNumQubits(circuit)};
+    if (isFirstRank()) (arguments.run.isJson ? printPlanJson : printPlan)(report, Estimate(arguments, report.result));
     destroyCircuitOptions(options);
     destroyCircuit(circuit);
     finalizeQuESTEnv();

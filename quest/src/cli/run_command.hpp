@@ -1,5 +1,5 @@
 /** @file
- * `quest run`.
+ * `quest run` and `quest plan`.
  */
 #pragma once
 
@@ -9,5 +9,7 @@ namespace quest::cli {
 
 /// Starts the environment itself, once it knows whether the GPU is wanted.
 void runCommand(const RunArguments& arguments);
+
+void planCommand(const PlanArguments& arguments);
 
 }  // namespace quest::cli

@@ -68,6 +68,12 @@ void printSummary(const RunReport& report) {
         fmt::print("Expectation: {:.15g}{}\n", result.expectation, error);
     }
     if (arguments.stateFile) fmt::print("State saved to {}\n", *arguments.stateFile);
+    if (result.numNodes > 1)
+        fmt::print("Distributed over {} ranks, which sent {} in {}\n", result.numNodes, inUnits(result.numBytesSent),
+                   counted(result.numExchanges, "exchange"));
+    else if (report.numRanks > 1)
+        fmt::print("Replicated on {} ranks, not distributed: each did all the work (see --distribute)\n",
+                   report.numRanks);
     const std::string device =
         result.isGpuAccelerated ? "GPU" : fmt::format("CPU ({})", counted(result.numThreads, "thread"));
     fmt::print("{:.3f} s on the {}; {} precision, {} method, seed {}\n", report.totalSeconds, device,

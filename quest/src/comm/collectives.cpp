@@ -14,6 +14,9 @@ namespace quest::comm {
 
 namespace {
 
+/// Smaller pieces would only add latency.
+constexpr Index minPieceBytes = 4096;
+
 Launch describe(const char* name, std::size_t bytes) {
     return {{name, Pattern::message}, Device::cpu, {.bytesModified = static_cast<Index>(bytes)}};
 }
@@ -22,7 +25,7 @@ Launch describe(const char* name, std::size_t bytes) {
 template <typename T, typename Send>
 void inPieces(const char* name, T* data, std::size_t count, const Send& send) {
     const Index maxBytes = std::min(settings::get(Setting::maxMessageBytes), settings::get(Setting::maxBytesInFlight));
-    const std::size_t step = maxBytes / sizeof(T);
+    const std::size_t step = std::max(maxBytes, minPieceBytes) / sizeof(T);
     launch(describe(name, count * sizeof(T)), [&] {
         for (std::size_t first = 0; first < count; first += step)
             send(data + first, static_cast<int>(std::min(step, count - first)));

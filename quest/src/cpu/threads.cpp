@@ -1,4 +1,9 @@
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
 #include "core/backend/backends.hpp"
+#include "core/backend/network.hpp"
 #include "core/settings/settings.hpp"
 
 #if QUEST_COMPILE_OMP
@@ -10,7 +15,12 @@ namespace quest::cpu {
 int numThreads() {
 #if QUEST_COMPILE_OMP
     const std::int64_t chosen = settings::get(Setting::cpuThreads);
-    return chosen == automatic ? omp_get_max_threads() : static_cast<int>(chosen);
+    if (chosen != automatic) return static_cast<int>(chosen);
+    const int numRanks = comm::world().numRanksOnNode;
+    if (numRanks == 1 || std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+    // Ranks that are not bound to cores of their own would each start a thread for every core.
+    static const auto numCores = static_cast<int>(std::thread::hardware_concurrency());
+    return std::clamp(numCores / numRanks, 1, omp_get_max_threads());
 #else
     return 1;
 #endif

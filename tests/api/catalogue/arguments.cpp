@@ -73,11 +73,11 @@ void Arguments::createMatrices(const Inputs& inputs, const Deployment& operands)
             destroyDiagMatr(made);
         });
     } else if ((traits & takes::fullState) != 0) {
-        fullMatr =
-            createCustomFullStateDiagMatr(qureg.numQubits, 0, operands.isGpu ? 1 : 0, operands.isMultithreaded ? 1 : 0);
+        fullMatr = createCustomFullStateDiagMatr(qureg.numQubits, operands.isDistributed ? 1 : 0,
+                                                 operands.isGpu ? 1 : 0, operands.isMultithreaded ? 1 : 0);
         setFullStateDiagMatr(fullMatr, 0, amps);
         cleanUps.emplace_back([made = fullMatr] {
-            std::fill_n(made.cpuElems, made.numElems, junk);
+            std::fill_n(made.cpuElems, made.numElemsPerNode, junk);
             destroyFullStateDiagMatr(made);
         });
     }

@@ -1,14 +1,18 @@
 #include "api/objects/matrices.hpp"
 
+#include "core/distribution/ranks.hpp"
+
 namespace quest::api {
 
 namespace {
 
-/// A record with 2^(bitsPerQubit numQubits) elements.
-std::unique_ptr<Record> newRecord(const char* name, int numQubits, int bitsPerQubit, bool isOnGpu) {
+/// A record with a rank's share of 2^(bitsPerQubit numQubits) elements.
+std::unique_ptr<Record> newRecord(const char* name, int numQubits, int bitsPerQubit, bool isOnGpu,
+                                  int numRankBits = 0) {
     insist(numQubits >= 1, "The number of qubits is {}. Make it at least 1.", numQubits);
     auto record = std::make_unique<Record>();
-    record->elements = ElementArray(std::exp2(static_cast<double>(numQubits) * bitsPerQubit), isOnGpu, name);
+    record->elements =
+        ElementArray(std::exp2(static_cast<double>(numQubits) * bitsPerQubit - numRankBits), isOnGpu, name);
     return record;
 }
 
@@ -65,12 +69,19 @@ DiagMatr allocateDiagMatr(int numQubits) {
 
 FullStateDiagMatr allocateFullStateDiagMatr(int numQubits, environment::Request request) {
     const RegisterSpec spec = environment::deploy(numQubits, false, request);
-    auto record = newRecord("FullStateDiagMatr", numQubits, 1, spec.device == Device::gpu);
+    std::unique_ptr<Record> record;
+    ranks::agree(
+        [&] { record = newRecord("FullStateDiagMatr", numQubits, 1, spec.device == Device::gpu, spec.numRankBits); });
     auto matrix = describeDiagonal<FullStateDiagMatr>(*record, numQubits);
     matrix.isGpuAccelerated = spec.device == Device::gpu ? 1 : 0;
     matrix.isMultithreaded = spec.isMultithreaded ? 1 : 0;
-    matrix.numElemsPerNode = matrix.numElems;
+    matrix.isDistributed = spec.numRankBits > 0 ? 1 : 0;
+    matrix.numElemsPerNode = matrix.numElems >> spec.numRankBits;
     return enrolled(std::move(record), matrix);
+}
+
+Index firstOwnElement(const FullStateDiagMatr& matrix) {
+    return matrix.isDistributed != 0 ? ranks::own() * matrix.numElemsPerNode : 0;
 }
 
 SuperOp allocateSuperOp(int numQubits) {

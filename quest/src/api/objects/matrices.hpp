@@ -15,6 +15,9 @@ FullStateDiagMatr allocateFullStateDiagMatr(int numQubits, environment::Request 
 SuperOp allocateSuperOp(int numQubits);
 KrausMap allocateKrausMap(int numQubits, int numOperators);
 
+/// The index of the first element that this rank holds.
+Index firstOwnElement(const FullStateDiagMatr& matrix);
+
 /// Sets and syncs a CompMatr or a SuperOp, from anything that rowsOf takes.
 template <typename Matrix, typename Source>
 void setSquare(const Matrix& matrix, int statedQubits, const Source& source) {

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "api/objects/records.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/validation/checks.hpp"
 #include "core/validation/properties.hpp"
 
@@ -27,6 +28,12 @@ inline void checkFixedSize(int numQubits, Index size, int expected) {
             numQubits, size, expected, powerOfTwo(expected));
 }
 
+template <typename Handle>
+bool isDistributed(const Handle& handle) {
+    if constexpr (std::is_same_v<Handle, FullStateDiagMatr>) return handle.isDistributed != 0;
+    return false;
+}
+
 /// The elements, once the handle is valid and any GPU copy is current.
 template <typename Handle>
 Elements syncedElements(const Handle& handle) {
@@ -34,7 +41,7 @@ Elements syncedElements(const Handle& handle) {
     const bool isCurrent = record.flags.wasSynced == 1;
     require(isCurrent || record.elements.device() == nullptr,
             "The operator has not been copied to the GPU. Set it with a setter, or call its sync function.");
-    return {record.elements.host(), isCurrent ? record.elements.device() : nullptr};
+    return {record.elements.host(), isCurrent ? record.elements.device() : nullptr, isDistributed(handle)};
 }
 
 inline void checkWidth(int operatorQubits, int numTargets) {
@@ -51,33 +58,34 @@ void checkProperty(const char* fault, const Test& test) {
 }
 
 inline constexpr const char* notUnitary = "The matrix is not unitary";
+inline constexpr const char* notHermitian = "The operator is not Hermitian";
 
+/// Whether every element of a diagonal passes the test, on all the ranks that share it.
 template <typename Diagonal>
-std::span<const qcomp> diagonalOf(const Diagonal& matrix) {
-    return {matrix.cpuElems, static_cast<std::size_t>(matrix.numElems)};
+bool holds(int* flag, bool (*test)(std::span<const qcomp>), const Diagonal& matrix) {
+    return cached(flag, [&] {
+        if (!isDistributed(matrix)) return test({matrix.cpuElems, static_cast<std::size_t>(matrix.numElems)});
+        return !ranks::any(!test({matrix.cpuElems, static_cast<std::size_t>(matrix.numElems / ranks::count())}));
+    });
 }
 
 /// A negative power of an element near zero diverges.
 template <typename Diagonal>
 void checkPowerExists(const Diagonal& matrix, Complex exponent) {
     if (exponent.imag() == 0 && exponent.real() < 0)
-        checkProperty("The exponent is negative, but the matrix has an element that is zero", [&] {
-            return cached(matrix.isApproxNonZero, [&] { return validation::areNonZero(diagonalOf(matrix)); });
-        });
+        checkProperty("The exponent is negative, but the matrix has an element that is zero",
+                      [&] { return holds(matrix.isApproxNonZero, validation::areNonZero, matrix); });
 }
 
 template <typename Diagonal>
 void checkUnitaryPower(const Diagonal& matrix, Complex exponent) {
-    checkProperty(notUnitary, [&] {
-        return cached(matrix.isApproxUnitary, [&] { return validation::haveUnitMagnitudes(diagonalOf(matrix)); });
-    });
+    checkProperty(notUnitary, [&] { return holds(matrix.isApproxUnitary, validation::haveUnitMagnitudes, matrix); });
     checkProperty("The exponent of a unitary power is not real",
                   [&] { return std::abs(exponent.imag()) <= validation::epsilon(); });
 }
 
 inline void checkHermitian(int* flag, std::span<const qcomp> values) {
-    checkProperty("The operator is not Hermitian",
-                  [&] { return cached(flag, [&] { return validation::areReal(values); }); });
+    checkProperty(notHermitian, [&] { return cached(flag, [&] { return validation::areReal(values); }); });
 }
 
 inline void checkHermitian(const PauliStrSum& sum) {

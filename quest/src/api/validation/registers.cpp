@@ -24,10 +24,23 @@ void checkSameDevice(const Register& a, const Register& b) {
            "Only one of the Quregs is on the GPU. Deploy them alike, with createCustomQureg or createCloneQureg.");
 }
 
+void checkDistributedAlike(const Register& host, const Register& operand) {
+    insist(host.isDistributed() == operand.isDistributed() ||
+               (host.isDistributed() && host.isDensityMatrix() != operand.isDensityMatrix()),
+           "Only one of the Quregs is distributed. Deploy them alike, with createCustomQureg or createCloneQureg.");
+}
+
+void checkFitsOnRank(const Register& target, int numTargets) {
+    require(!target.isDistributed() || numTargets <= target.spec().numLocalBits(),
+            "The operator mixes 2^{} amplitudes, but each rank holds only 2^{}. Use fewer ranks, or more qubits.",
+            numTargets, target.spec().numLocalBits());
+}
+
 void checkSameShape(const Register& a, const Register& b) {
     checkSameSize(a, b);
     insist(a.isDensityMatrix() == b.isDensityMatrix(),
            "One Qureg is a state vector and another a density matrix. Make them of one kind.");
+    checkDistributedAlike(a, b);
 }
 
 void checkSameLayout(const Register& a, const Register& b) {
@@ -47,7 +60,12 @@ Mask checkTrace(const Register& density, const int* qubits, int count, Listed li
     const Mask mask = checkTargets(density, qubits, count);
     insist(count < density.numQubits(), "All {} qubits are listed. Trace out at least one, and retain at least one.",
            count);
-    return listed == Listed::tracedOut ? mask : lowBits(density.numQubits()) & ~mask;
+    const Mask tracedOut = listed == Listed::tracedOut ? mask : lowBits(density.numQubits()) & ~mask;
+    const int numLeft = density.numQubits() - countBits(tracedOut);
+    insist(numLeft >= density.spec().numRankBits,
+           "{} qubits would remain, but each rank must hold a column. Retain at least {}, or use fewer ranks.", numLeft,
+           density.spec().numRankBits);
+    return tracedOut;
 }
 
 Real epsilonFor(const Register& source) {

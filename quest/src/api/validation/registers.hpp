@@ -13,10 +13,16 @@ void checkDensityMatrix(const Register& target);
 void checkSameSize(const Register& a, const Register& b);
 void checkSameDevice(const Register& a, const Register& b);
 
-/// Size and kind.
+/// `operand` may be distributed only if `host` is, and must be then if they are of one kind.
+void checkDistributedAlike(const Register& host, const Register& operand);
+
+/// A rank must hold all the amplitudes that a dense matrix on this many vector qubits mixes.
+void checkFitsOnRank(const Register& target, int numTargets);
+
+/// Size, kind and distribution.
 void checkSameShape(const Register& a, const Register& b);
 
-/// Size, kind and device.
+/// Those, and device.
 void checkSameLayout(const Register& a, const Register& b);
 
 void checkBlock(const Register& density, const state::Block& block);

@@ -4,8 +4,8 @@
 #include "api/boundary.hpp"
 #include "api/objects/pauli_sums.hpp"
 #include "circuit/interface/objects.hpp"
-#include "core/files/atomic_file.hpp"
 #include "core/files/input_file.hpp"
+#include "core/files/shared_file.hpp"
 #include "core/paulis/parser.hpp"
 
 namespace {
@@ -62,6 +62,13 @@ void setCircuitGpuAccel(CircuitOptions options, int useGpuAccel) {
     });
 }
 
+void setCircuitDistribution(CircuitOptions options, int useDistrib) {
+    change(__func__, options, [&](RunOptions& run) {
+        insist(useDistrib >= -1 && useDistrib <= 1, "The flag must be 1, 0 or -1, but is {}.", useDistrib);
+        run.distribution = useDistrib;
+    });
+}
+
 void setCircuitPrecision(CircuitOptions options, int numRealBits) {
     change(__func__, options, [&](RunOptions& run) {
         insist(numRealBits == 32 || numRealBits == 64, "The precision must be 32 or 64 bits, but is {}.", numRealBits);
@@ -104,7 +111,7 @@ void setCircuitObservableFromFile(CircuitOptions options, const char* fn) {
 
 void setCircuitStateFile(CircuitOptions options, const char* fn) {
     change(__func__, options, [&](RunOptions& run) {
-        if (fn != nullptr) const files::AtomicFile trial(fn);
+        if (fn != nullptr) const files::SharedFile trial(fn, false);
         run.statePath = fn != nullptr ? fn : "";
     });
 }

@@ -1,4 +1,5 @@
 #include <climits>
+#include <utility>
 
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
@@ -35,7 +36,10 @@ CircuitResult publishResult(RunResult run, Index numShots) {
     result.isGpuAccelerated = run.spec.device == Device::gpu;
     result.numRealBits = static_cast<int>(bytesPerAmplitude(run.spec.precision) / 2 * CHAR_BIT);
     result.numThreads = run.spec.isMultithreaded && !result.isGpuAccelerated ? cpu::numThreads() : 1;
-    result.numNodes = 1;
+    result.numNodes = 1 << run.spec.numRankBits;
+    result.numPasses = run.traffic.numPasses;
+    result.numExchanges = run.traffic.numExchanges;
+    result.numBytesSent = run.traffic.bytesSent;
     result.simulationSeconds = run.simulationSeconds;
     result.samplingSeconds = run.samplingSeconds;
     result.observableSeconds = run.observableSeconds;
@@ -89,6 +93,23 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         const RunOptions chosen = *liveOptions().find(options.handle);
         const Job job = makeJob(bound->program(), bound->inputs(), chosen);
         return publishResult(run(job, bound->surveyFor(chosen), chosen), chosen.numShots);
+    });
+}
+
+CircuitResult planCircuit(Circuit circuit, CircuitOptions options, int numNodes) {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        insist(numNodes >= 1 && countBits(numNodes) == 1, "The number of ranks is {}. Make it a power of two.",
+               numNodes);
+        const auto bound = liveCircuits().find(circuit.handle);
+        RunOptions chosen = *liveOptions().find(options.handle);
+        chosen.modelledRankBits = highestBit(numNodes);
+        const Job job = makeJob(bound->program(), bound->inputs(), chosen);
+        const RunResult planned = run(job, bound->surveyFor(chosen), chosen);
+        CircuitResult result =
+            publishResult({.spec = planned.spec, .traffic = planned.traffic, .numGates = planned.numGates}, 0);
+        liveCounts().destroy(std::exchange(result.counts, {}).handle);
+        return result;
     });
 }
 

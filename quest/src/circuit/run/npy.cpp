@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/files/atomic_file.hpp"
+#include "core/distribution/ranks.hpp"
+#include "core/files/shared_file.hpp"
 #include "core/state/amplitudes.hpp"
 
 namespace quest::circuit {
@@ -29,16 +30,19 @@ std::string headerOf(const Register& source, std::size_t bytesPerElement) {
 template <typename T>
 void writeAs(Register& source, const std::string& path, const std::function<void(double)>& onProgress) {
     constexpr Index ampsPerPiece = 1 << 20;
-    std::vector<std::complex<T>> piece(std::min(ampsPerPiece, source.numAmps()));
+    std::vector<std::complex<T>> piece(std::min(ampsPerPiece, source.numLocalAmps()));
     source.synchronise();
     onProgress(0);
-    files::AtomicFile file(path);
+    files::SharedFile file(path, source.isDistributed());
     const std::string header = headerOf(source, sizeof(piece[0]));
-    file.write(header.data(), header.size());
-    for (Index start = 0; start < source.numAmps(); start += std::ssize(piece)) {
-        state::readAmplitudes(source, start, std::ssize(piece), piece.data());
-        file.write(piece.data(), piece.size() * sizeof(piece[0]));
-        onProgress(static_cast<double>(start + std::ssize(piece)) / static_cast<double>(source.numAmps()));
+    for (Index done = 0; done < source.numLocalAmps(); done += std::ssize(piece)) {
+        ranks::agree([&] {
+            const Index start = source.firstIndex() + done;
+            if (start == 0) file.writeAt(0, header.data(), header.size());
+            state::readOwnAmplitudes(source, start, std::ssize(piece), piece.data());
+            file.writeAt(header.size() + start * sizeof(piece[0]), piece.data(), piece.size() * sizeof(piece[0]));
+        });
+        onProgress(static_cast<double>(done + std::ssize(piece)) / static_cast<double>(source.numLocalAmps()));
     }
     file.commit();
 }

@@ -20,6 +20,8 @@ struct RunOptions {
     Index numShots = 1024;
     std::optional<std::uint64_t> seed{};  ///< By default, from the library's generator.
     std::optional<Device> device{};
+    int distribution = -1;                  ///< As in environment::Request, but 1 yields if the state is too small.
+    std::optional<int> modelledRankBits{};  ///< If set, the run only counts its traffic on a model.
     Precision precision = nativePrecision;
     Method method = Method::automatic;
     std::shared_ptr<const NoiseModel> noise{};
@@ -34,6 +36,7 @@ struct RunResult {
     Counts counts{};
     std::uint64_t seed = 0;
     RegisterSpec spec{};
+    Traffic traffic{};
     Index numGates = 0;
     Index numHistories = 0;  ///< The distinct paths that were simulated.
 

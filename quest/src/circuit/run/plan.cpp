@@ -6,8 +6,11 @@
 #include <cmath>
 
 #include "core/backend/backends.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
 #include "core/registers/capacity.hpp"
+#include "core/settings/settings.hpp"
+#include "core/validation/checks.hpp"
 
 namespace quest::circuit {
 
@@ -93,7 +96,18 @@ bool prefersDensityMatrix(const Survey& survey, int numQubits, const RunOptions&
     const RegisterSpec density{.numQubits = numQubits, .isDensityMatrix = true, .precision = options.precision};
     return workloadOf(survey, numQubits, true, options.numShots).seconds(threadCosts) <=
                workloadOf(survey, numQubits, false, options.numShots).seconds(threadCosts) &&
-           numQubits <= maxQubitsThatFit(density);
+           numQubits <= maxQubitsOnAllRanks(density);
+}
+
+RegisterSpec modelFor(const Plan& plan, const RunOptions& options, int numRankBits) {
+    insist(plan.numQubits >= numRankBits,
+           "The circuit's {} qubits cannot be split among {} ranks. Plan for at most {}.", plan.numQubits,
+           powerOfTwo(numRankBits), powerOfTwo(plan.numQubits));
+    RegisterSpec spec{plan.numQubits, plan.isDensityMatrix, options.precision, options.device.value_or(Device::cpu),
+                      false,          numRankBits};
+    spec.isMultithreaded =
+        environment::current().isMultithreaded && spec.numLocalBits() >= settings::get(Setting::minQubitsForThreads);
+    return spec;
 }
 
 }  // namespace
@@ -113,20 +127,24 @@ Plan makePlan(const Program& program, const Survey& survey, const RunOptions& op
 bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpuStartSeconds < plan.cpuSeconds; }
 
 RegisterSpec deploy(const Program& program, const Plan& plan, const RunOptions& options) {
+    if (options.modelledRankBits) return modelFor(plan, options, *options.modelledRankBits);
+    const bool maySplit = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
     const auto numThatFit = [&](Device device) {
-        return maxQubitsThatFit({plan.numQubits, plan.isDensityMatrix, options.precision, device});
+        return maxQubitsOnAllRanks(
+            {plan.numQubits, plan.isDensityMatrix, options.precision, device, false, maySplit ? ranks::numBits() : 0});
     };
     const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
     Device device = options.device.value_or(Device::cpu);
     if (!options.device && hasGpu) {
         const int onGpu = std::min(numThatFit(Device::gpu), plan.numQubits);
         const int onCpu = std::min(numThatFit(Device::cpu), plan.numQubits);
-        if (onGpu == onCpu ? plan.gpuSeconds < plan.cpuSeconds : onGpu > onCpu) device = Device::gpu;
+        if (onGpu == onCpu ? ranks::any(plan.gpuSeconds < plan.cpuSeconds) : onGpu > onCpu) device = Device::gpu;
     }
     if ((device == Device::cpu || hasGpu) && plan.numQubits > numThatFit(device))
         refuseSize(program, plan, numThatFit(device), device == Device::gpu ? "the GPU holds" : "memory holds");
-    return environment::deploy(plan.numQubits, plan.isDensityMatrix, {.gpu = device == Device::gpu ? 1 : 0},
-                               options.precision);
+    return environment::deploy(
+        plan.numQubits, plan.isDensityMatrix,
+        {.distribution = maySplit ? options.distribution : 0, .gpu = device == Device::gpu ? 1 : 0}, options.precision);
 }
 
 }  // namespace quest::circuit

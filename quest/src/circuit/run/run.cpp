@@ -9,6 +9,7 @@
 #include "circuit/run/plan.hpp"
 #include "circuit/shots/sampling.hpp"
 #include "circuit/shots/shot_tree.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/operations/gates.hpp"
 #include "core/random/generator.hpp"
 #include "core/state/expectations.hpp"
@@ -32,13 +33,17 @@ std::vector<Index> registerSizesOf(const Program& program) {
 /// A default seed has few enough bits to survive JSON readers that hold numbers as doubles.
 std::uint64_t drawSeed() { return generator::key() & lowBits(std::numeric_limits<double>::digits); }
 
+Register registerFor(const RegisterSpec& spec, bool isModel) {
+    return isModel ? Register(spec, Register::Modelled{}) : Register(spec);
+}
+
 class Runner {
 public:
     Runner(const Job& job, const Survey& survey, const RunOptions& options)
         : options_(options),
           plan_(makePlan(job.program, survey, options)),
           course_{job, plan_.places, true, options.observable || !options.statePath.empty()},
-          state_(deploy(job.program, plan_, options)),
+          state_(registerFor(deploy(job.program, plan_, options), isModel())),
           expectedOperations_(survey.numGates + (plan_.isDensityMatrix ? survey.numChannels : 0)) {
         result_.counts = Counts(registerSizesOf(job.program));
         result_.seed = options.seed ? *options.seed : drawSeed();
@@ -56,6 +61,7 @@ public:
             return {.wasCancelled = true};
         }
         result_.counts.merge();
+        result_.traffic = state_.traffic();
         lap(result_.samplingSeconds);
         const auto shots = static_cast<Real>(options_.numShots);
         if (shots > 1) result_.expectationError = std::sqrt(squaredDeviations_ / (shots * (shots - 1)));
@@ -63,13 +69,15 @@ public:
     }
 
 private:
+    [[nodiscard]] bool isModel() const { return options_.modelledRankBits.has_value(); }
+
     ShotTreeOptions treeOptions() {
-        ShotTreeOptions tree{options_.numShots, result_.seed, options_.maxCheckpoints};
+        ShotTreeOptions tree{isModel() ? 1 : options_.numShots, result_.seed, options_.maxCheckpoints};
         tree.onEnd = [this](const Walker& walker, ShotGroup group, RandomStream& random) {
             finish(walker, group, random);
         };
         tree.expectedOperations = expectedOperations_;
-        if (options_.onProgress)
+        if (isWatched_)
             tree.onProgress = [this](double fraction) {
                 fractionDone_ = std::clamp(fraction, fractionDone_, 1.0);
                 report(Stage::simulating, fractionDone_);
@@ -93,7 +101,9 @@ private:
             observe(group.count);
             lap(result_.observableSeconds);
         }
-        if (!options_.statePath.empty()) {
+        if (!options_.statePath.empty() && isModel()) {
+            state_.synchronise();
+        } else if (!options_.statePath.empty()) {
             if (!isNormalised()) state_.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state_)), {}));
             writeNpy(state_, options_.statePath, [this](double fraction) { report(Stage::writingState, fraction); });
             lap(result_.writingSeconds);
@@ -116,7 +126,8 @@ private:
 
     /// Once the state's file is in place, the run can no longer be undone.
     void report(Stage stage, double fraction) const {
-        if (options_.onProgress && !isCommitted_ && !options_.onProgress(stage, fraction)) throw Cancelled();
+        if (isWatched_ && !isCommitted_ && ranks::any(options_.onProgress && !options_.onProgress(stage, fraction)))
+            throw Cancelled();
     }
 
     void lap(double& seconds) {
@@ -138,6 +149,7 @@ private:
     Real squaredDeviations_ = 0;
     double fractionDone_ = 0;
     bool isCommitted_ = false;
+    bool isWatched_ = ranks::any(options_.onProgress != nullptr);
 };
 
 }  // namespace

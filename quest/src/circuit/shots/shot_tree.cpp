@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "circuit/shots/binomial.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
@@ -21,12 +22,12 @@ Index operationsPerProgressReport(const Register& state) {
     constexpr Index fewest = 1024;
     constexpr Index most = 65536;
     const Index amplitudeUpdates = powerOfTwo(state.spec().device == Device::gpu ? 36 : 30);
-    return std::clamp(amplitudeUpdates / state.numAmps(), fewest, most);
+    return std::clamp(amplitudeUpdates / state.numLocalAmps(), fewest, most);
 }
 
 Index checkpointsThatFit(const Register& state) {
-    const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numAmps();
-    const auto available = static_cast<Index>(availableBytes(state.spec().device));
+    const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numLocalAmps();
+    const auto available = ranks::minimum(static_cast<Index>(availableBytes(state.spec().device)));
     // The GPU's figure is its free memory; the host's is all its memory, which other programs share.
     return state.spec().device == Device::gpu ? available / 8 * 7 / bytes : (available / 2 / bytes) - 1;
 }
@@ -87,7 +88,8 @@ private:
         while (true) {
             const Walker::Stop stop = walker.advance(state_, ((walker.numOperations() / interval) + 1) * interval);
             if (stop != Walker::Stop::pause) return stop == Walker::Stop::fork;
-            state_.flushed().wait();
+            // A flush could cost a distributed register an exchange, and its plan must not depend on who watches.
+            if (!state_.isDistributed()) state_.flushed().wait();
             const double share = static_cast<double>(walker.numOperations()) /
                                  static_cast<double>(std::max(options_.expectedOperations, walker.numOperations()));
             // A group that may still divide has most of its work ahead.

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <optional>
 
+#include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
-#include "core/files/atomic_file.hpp"
 #include "core/files/input_file.hpp"
+#include "core/files/shared_file.hpp"
 #include "core/state/amplitudes.hpp"
+#include "core/state/combinations.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::checkpoint {
@@ -60,44 +63,65 @@ Checksum checksumOf(const std::vector<Stored>& chunk, Index position) {
     return XXH3_64bits_withSeed(chunk.data(), chunk.size() * sizeof(Stored), position);
 }
 
+Checksum summed(Checksum own, const Register& state) {
+    if (!state.isDistributed()) return own;
+    Checksum total = 0;
+    for (const Index part : ranks::gather(static_cast<Index>(own))) total += part;
+    return total;
+}
+
+/// A rank's share is a whole number of chunks.
 template <typename Held, typename Stored = Held>
-void saveAs(Register& source, files::AtomicFile& file) {
+void saveAs(Register& source, files::SharedFile& file) {
     Header header;
     header.numQubits = source.numQubits();
     header.isDensityMatrix = source.isDensityMatrix() ? 1 : 0;
     header.bytesPerReal = sizeof(Stored);
-    Checksum total = header.checksum = header.computeChecksum();
-    file.write(&header, sizeof header);
+    header.checksum = header.computeChecksum();
+    const auto offsetOf = [](Index amplitude) { return sizeof header + 2 * sizeof(Stored) * amplitude; };
+    if (source.isDistributed()) source.synchronise();
 
     const Index size = std::min(source.numAmps(), maxChunkAmps);
     std::vector<std::complex<Held>> amplitudes(size);
     std::vector<Stored> chunk(2 * size);
-    for (Index start = 0; start < source.numAmps(); start += size) {
-        state::readAmplitudes(source, start, size, amplitudes.data());
+    Checksum total = 0;
+    const auto writeChunk = [&](Index start) {
+        state::readOwnAmplitudes(source, start, size, amplitudes.data());
         for (Index k = 0; k < size; k++) {
             chunk[2 * k] = Stored(amplitudes[k].real());
             chunk[2 * k + 1] = Stored(amplitudes[k].imag());
         }
         total += checksumOf(chunk, start / size);
-        file.write(chunk.data(), chunk.size() * sizeof(Stored));
-    }
-    file.write(&total, sizeof total);
+        file.writeAt(offsetOf(start), chunk.data(), chunk.size() * sizeof(Stored));
+    };
+    ranks::agree([&] {
+        for (Index done = 0; done < source.numLocalAmps(); done += size) writeChunk(source.firstIndex() + done);
+    });
+    total = header.checksum + summed(total, source);
+    ranks::agree([&] {
+        if (!ranks::isRoot()) return;
+        file.writeAt(0, &header, sizeof header);
+        file.writeAt(offsetOf(source.numAmps()), &total, sizeof total);
+    });
 }
 
 class Loader {
 public:
-    explicit Loader(const std::string& path) : path_(path), file_(path) {}
+    explicit Loader(const std::string& path) : path_(path), file_(path) { readHeader(); }
 
     std::unique_ptr<Register> load() {
-        readHeader();
         auto target = std::make_unique<Register>(
             environment::deploy(static_cast<int>(header_.numQubits), header_.isDensityMatrix == 1));
-        const Checksum total = header_.bytesPerReal == sizeof(float)    ? readAmplitudes<float>(*target)
-                               : header_.bytesPerReal == sizeof(double) ? readAmplitudes<double>(*target)
-                                                                        : readAmplitudes<DoublePair>(*target);
+        Checksum total = 0;
         Checksum recorded = 0;
-        read(&recorded, sizeof recorded);
-        checkIntact(recorded == total, "its amplitudes do not match their checksum");
+        ranks::agree([&] {
+            total = header_.bytesPerReal == sizeof(float)    ? readAmplitudes<float>(*target)
+                    : header_.bytesPerReal == sizeof(double) ? readAmplitudes<double>(*target)
+                                                             : readAmplitudes<DoublePair>(*target);
+            read(&recorded, sizeof recorded);
+        });
+        total = header_.checksum + summed(total, *target);
+        ranks::agree([&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
         return target;
     }
 
@@ -127,18 +151,22 @@ private:
         checkIntact(actual == expected, fmt::format("it has {} bytes, but should have {}", actual, expected));
     }
 
+    /// Reads the chunks that overlap this rank's share. Each counts in the checksum of the rank that it begins on.
     template <typename Stored>
     Checksum readAmplitudes(Register& target) {
-        Checksum total = header_.checksum;
+        Checksum total = 0;
         const Index size = std::min(target.numAmps(), maxChunkAmps);
         std::vector<Stored> chunk(2 * size);
         std::vector<NativeComplex> amplitudes(size);
-        for (Index start = 0; start < target.numAmps(); start += size) {
+        Index start = target.firstIndex() / size * size;
+        file_.skip(2 * sizeof(Stored) * start);
+        for (; start < target.firstIndex() + target.numLocalAmps(); start += size) {
             read(chunk.data(), chunk.size() * sizeof(Stored));
-            total += checksumOf(chunk, start / size);
+            if (start >= target.firstIndex()) total += checksumOf(chunk, start / size);
             for (Index k = 0; k < size; k++) amplitudes[k] = {NativeReal(chunk[2 * k]), NativeReal(chunk[2 * k + 1])};
             state::writeAmplitudes(target, start, size, amplitudes.data());
         }
+        file_.skip(2 * sizeof(Stored) * (target.numAmps() - start));
         return total;
     }
 
@@ -149,8 +177,15 @@ private:
 
 }  // namespace
 
-void save(Register& source, const std::string& path) {
-    files::AtomicFile file(path);
+void save(Register& given, const std::string& path) {
+    std::optional<Register> whole;
+    if (given.isDistributed() && given.numLocalAmps() < maxChunkAmps) {
+        RegisterSpec spec = given.spec();
+        spec.numRankBits = 0;
+        state::setToClone(whole.emplace(spec), given);
+    }
+    Register& source = whole ? *whole : given;
+    files::SharedFile file(path, source.isDistributed());
     switch (source.spec().precision) {
         case Precision::single:
             saveAs<float>(source, file);
@@ -167,7 +202,9 @@ void save(Register& source, const std::string& path) {
 
 std::unique_ptr<Register> load(const std::string& path) {
     environment::requireLive();
-    return Loader(path).load();
+    std::optional<Loader> loader;
+    ranks::agree([&] { loader.emplace(path); });
+    return loader->load();  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 }  // namespace quest::checkpoint

@@ -33,6 +33,12 @@ private:
         return sums;
     }
 
+    Complex expectPauliSum(const std::vector<PauliTerm>& terms) override {
+        Complex sum;
+        for (const auto& [string, weight] : terms) sum += (string.x | string.z) == 0 ? weight : 0;
+        return sum;
+    }
+
     void fill(Real, Index, Real) override {}
     void fillDebug() override {}
     void fillRandom(std::uint64_t, std::uint64_t) override {}
@@ -50,7 +56,6 @@ private:
     void applyDiagonal(const DiagonalPart&, const DiagonalPlacement&) override {}
     void applyMatrix(const WideMatrix&) override {}
     Complex expectDiagonal(const Populations&, Index, const DiagonalPart&) override { return {}; }
-    Complex expectPauliSum(const std::vector<PauliTerm>&) override { return {}; }
     Complex tracePauliSum(const std::vector<PauliTerm>&, const BitRoutes&) override { return {}; }
     Complex innerProduct(const void*) override { return {}; }
     Real squaredDistance(const void*) override { return 0; }

@@ -26,7 +26,8 @@ enum class Purpose : std::uint8_t { barrier, sum, gather, broadcast, merge, agre
 /// ride along, which makes it the only message of most.
 struct Greeting {
     std::uint64_t token = 0;
-    std::array<std::byte, 56> operand{};
+    std::array<std::byte, 55> operand{};
+    bool hasFailed = false;
 };
 
 constexpr std::size_t maxOperandBytes = sizeof(Greeting::operand);
@@ -53,13 +54,25 @@ std::vector<T> fromEach(const T& value) {
     refuse("The ranks are in different calls. Make every call on every rank, in the same order.");
 }
 
-std::vector<Greeting> greet(Purpose purpose, const void* operand = nullptr, std::size_t bytes = 0) {
+[[noreturn]] void refuseFor(int rank, std::string_view failure) {
+    std::string text(failure);
+    text.resize(fromEach(text.size())[rank]);
+    comm::broadcast(text.data(), text.size(), rank);
+    throw InputError(rank == 0 ? text : fmt::format("On rank {}: {}", rank, text));
+}
+
+std::vector<Greeting> greet(Purpose purpose, const void* operand = nullptr, std::size_t bytes = 0,
+                            std::string_view failure = {}) {
     constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
     Greeting greeting{bytes * multiplier + static_cast<std::uint64_t>(purpose)};
     for (const Setting setting : sharedSettings) greeting.token = greeting.token * multiplier + settings::get(setting);
     if (bytes > 0 && bytes <= maxOperandBytes) std::memcpy(greeting.operand.data(), operand, bytes);
+    greeting.hasFailed = !failure.empty();
     if (count() == 1) return {greeting};
     std::vector<Greeting> all = fromEach(greeting);
+    // A failure comes first, since it may be why a rank is out of step.
+    if (const auto failed = std::ranges::find(all, true, &Greeting::hasFailed); failed != all.end())
+        refuseFor(static_cast<int>(failed - all.begin()), failure);
     if (std::ranges::count(all, greeting.token, &Greeting::token) != count()) refuseDisagreement();
     return all;
 }
@@ -137,13 +150,7 @@ void agree(const std::function<void()>& body) {
     } catch (const std::bad_alloc&) {
         failure = "There is not enough free memory. Destroy other objects, or ask for less.";
     }
-    const bool hasFailed = !failure.empty();
-    const std::vector<Greeting> all = greet(Purpose::agree, &hasFailed, sizeof hasFailed);
-    const auto didFail = [](const Greeting& greeting) { return operandOf<bool>(greeting); };
-    const auto first = static_cast<int>(std::ranges::find_if(all, didFail) - all.begin());
-    if (first == count()) return;
-    failure = fromRoot(failure, first);
-    throw InputError(first == 0 ? failure : fmt::format("On rank {}: {}", first, failure));
+    greet(Purpose::agree, nullptr, 0, failure);
 }
 
 Advice::Advice(const char* text) { advice = text; }

@@ -4,8 +4,12 @@
 #include <mutex>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/network.hpp"
+#include "core/distribution/ranks.hpp"
+#include "core/environment/job.hpp"
 #include "core/environment/variables.hpp"
 #include "core/random/generator.hpp"
+#include "core/registers/capacity.hpp"
 #include "core/settings/settings.hpp"
 #include "core/validation/checks.hpp"
 
@@ -27,7 +31,8 @@ void checkFlags(Request request) {
                                      {"useMultithread", request.threads}})
         require(flag >= automatic && flag <= 1, "{} is {}. Pass 1 to demand it, 0 to decline it, or -1 for automatic.",
                 name, flag);
-    insist(request.distribution != 1, "Distribution was demanded, but this build has no MPI. Pass 0 or -1.");
+    insist(request.distribution != 1 || QUEST_COMPILE_MPI != 0,
+           "Distribution was demanded, but this build has no MPI. Pass 0 or -1, or rebuild with QUEST_ENABLE_MPI.");
 }
 
 std::string whyNoGpu(int flag) {
@@ -41,26 +46,52 @@ bool resolve(int flag, bool isOffered, Index numBits, Setting threshold) {
     return isOffered && (flag == automatic ? numBits >= settings::get(threshold) : flag != 0);
 }
 
+/// What each rank can find out and refuse by itself.
+State examine(Request request) {
+    State found;
+    found.isGpuSharingEnabled = readGpuSharing();
+    found.defaultEpsilon = readDefaultEpsilon();
+    checkFlags(request);
+    insist(request.threads != 1 || QUEST_COMPILE_OMP != 0,
+           "Threads were demanded, but this build has no OpenMP. Pass 0 or -1, or rebuild with QUEST_ENABLE_OMP.");
+    found.whyNoGpu = whyNoGpu(request.gpu);
+    insist(countBits(ranks::count()) == 1, "There are {} ranks. Start a power of two, such as {} or {}.",
+           ranks::count(), 1 << ranks::numBits(), 2 << ranks::numBits());
+    return found;
+}
+
+bool shouldDistribute(const RegisterSpec& replicated, int flag) {
+    const int numRankBits = ranks::numBits();
+    if (numRankBits == 0 || flag == 0) return false;
+    insist(flag != 1 || replicated.numQubits >= numRankBits,
+           "{} ranks cannot share {} qubits, since each must hold {}. Use at least {} qubits, or fewer ranks.",
+           ranks::count(), replicated.numQubits, replicated.isDensityMatrix ? "a column" : "an amplitude", numRankBits);
+    if (flag != automatic) return true;
+    const Index numLocalBits = Index{replicated.numQubits} * (replicated.isDensityMatrix ? 2 : 1) - numRankBits;
+    return replicated.numQubits >= numRankBits && (numLocalBits >= settings::get(Setting::minQubitsForDistribution) ||
+                                                   replicated.numQubits > maxQubitsOnAllRanks(replicated));
+}
+
 }  // namespace
 
-void start(Request request, bool userOwnsMpi) {
+void start(Request request, bool userOwnsMpi, const void* communicator) {
     const std::scoped_lock lock(starting);
     insist(phase != Phase::live, "The QuEST environment is already initialised. Initialise it once.");
     insist(phase != Phase::ended, "The QuEST environment was finalised, and a process cannot initialise it again.");
 
+    joinRanks(QUEST_COMPILE_MPI != 0 && std::abs(request.distribution) == 1, userOwnsMpi, communicator);
     State fresh;
+    ranks::agree([&] { fresh = examine(request); });
+    fresh.isDistributed = comm::world().isActive;
     fresh.isMpiUserOwned = userOwnsMpi;
-    fresh.isGpuSharingEnabled = readGpuSharing();
-    fresh.defaultEpsilon = readDefaultEpsilon();
-    checkFlags(request);
-    insist(request.threads != 1 || QUEST_COMPILE_OMP != 0,
-           "Threads were demanded, but this build has no OpenMP. Pass 0 or -1, or rebuild with QUEST_ENABLE_OMP.");
-
-    fresh.whyNoGpu = whyNoGpu(request.gpu);
+    if (ranks::any(!fresh.whyNoGpu.empty()) && fresh.whyNoGpu.empty()) fresh.whyNoGpu = "another rank has none";
     fresh.isGpuAccelerated = fresh.whyNoGpu.empty();
-    settings::BlockLimits limits;
-    if (fresh.isGpuAccelerated) limits = {gpu::device().warpSize, gpu::device().maxThreadsPerBlock};
-    settings::readVariables(limits);
+    if (fresh.isGpuAccelerated) bindRanksToGpus(fresh.isGpuSharingEnabled);
+    ranks::agree([&] {
+        settings::BlockLimits limits;
+        if (fresh.isGpuAccelerated) limits = {gpu::device().warpSize, gpu::device().maxThreadsPerBlock};
+        settings::readVariables(limits);
+    });
     fresh.isMultithreaded = request.threads == automatic ? cpu::numThreads() > 1 : request.threads == 1;
 
     validation::setEpsilon(fresh.defaultEpsilon);
@@ -73,6 +104,7 @@ void stop() {
     requireLive();
     gpu::releaseScratch();
     phase = Phase::ended;
+    comm::stop();
 }
 
 bool isLive() { return phase == Phase::live; }
@@ -93,10 +125,20 @@ RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request, Precis
     insist(request.threads != 1 || offered.isMultithreaded,
            "Threads were demanded, but the environment is not multithreaded. Pass 0 or -1.");
 
-    const Index numBits = Index{numQubits} * (isDensityMatrix ? 2 : 1);
-    const bool usesGpu = resolve(request.gpu, offered.isGpuAccelerated, numBits, Setting::minQubitsForGpu);
-    return {numQubits, isDensityMatrix, precision, usesGpu ? Device::gpu : Device::cpu,
-            resolve(request.threads, offered.isMultithreaded, numBits, Setting::minQubitsForThreads)};
+    insist(request.distribution != 1 || offered.isDistributed,
+           "Distribution was demanded, but the environment is not distributed. Pass 0 or -1.");
+
+    const auto placed = [&](int numRankBits) {
+        const Index numBits = Index{numQubits} * (isDensityMatrix ? 2 : 1) - numRankBits;
+        const bool usesGpu = resolve(request.gpu, offered.isGpuAccelerated, numBits, Setting::minQubitsForGpu);
+        return RegisterSpec{numQubits,
+                            isDensityMatrix,
+                            precision,
+                            usesGpu ? Device::gpu : Device::cpu,
+                            resolve(request.threads, offered.isMultithreaded, numBits, Setting::minQubitsForThreads),
+                            numRankBits};
+    };
+    return placed(shouldDistribute(placed(0), request.distribution) ? ranks::numBits() : 0);
 }
 
 }  // namespace quest::environment

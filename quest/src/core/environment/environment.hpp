@@ -22,14 +22,15 @@ struct Request {
 struct State {
     bool isMultithreaded = false;
     bool isGpuAccelerated = false;
+    bool isDistributed = false;
     bool isMpiUserOwned = false;
     bool isGpuSharingEnabled = false;
     Real defaultEpsilon = 0;
     std::string whyNoGpu;  ///< Empty if the GPU is in use.
 };
 
-/// Once in a process. If it throws, nothing has started.
-void start(Request request, bool userOwnsMpi = false);
+/// Once in a process. If it throws, it can be tried again. `communicator` is the address of an MPI_Comm, or null.
+void start(Request request, bool userOwnsMpi = false, const void* communicator = nullptr);
 
 void stop();
 

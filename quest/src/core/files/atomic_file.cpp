@@ -38,6 +38,12 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), destination_(
     if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
 }
 
+AtomicFile::AtomicFile(std::string path, const std::string& temporary)
+    : path_(std::move(path)), descriptor_(open(temporary.c_str(), O_WRONLY | O_CLOEXEC)) {
+    insist(descriptor_ >= 0 || errno != ENOENT, "Cannot write '{}': give a path that all ranks share.", path_);
+    if (descriptor_ < 0) fail();
+}
+
 AtomicFile::~AtomicFile() {
     if (descriptor_ >= 0) close(descriptor_);
     if (!temporary_.empty()) unlink(temporary_.c_str());
@@ -53,8 +59,13 @@ void AtomicFile::write(const void* data, std::size_t bytes) {
     }
 }
 
+void AtomicFile::seek(std::size_t offset) {
+    if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) fail();
+}
+
 void AtomicFile::commit() {
     if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) fail();
+    if (temporary_.empty()) return;
     if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
     temporary_.clear();
 

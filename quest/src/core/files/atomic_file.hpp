@@ -13,12 +13,18 @@ namespace quest::files {
 class AtomicFile {
 public:
     explicit AtomicFile(std::string path);
+
+    /// Joins in writing another process's temporary file. `commit` then only finishes this one's part.
+    AtomicFile(std::string path, const std::string& temporary);
+
     AtomicFile(const AtomicFile&) = delete;
     AtomicFile& operator=(const AtomicFile&) = delete;
     ~AtomicFile();
 
     /// Not buffered, so write in large pieces.
     void write(const void* data, std::size_t bytes);
+
+    void seek(std::size_t offset);
 
     /// Returns once the new file is on the disk, under its path.
     void commit();

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/distribution/ranks.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/validation/checks.hpp"
 
@@ -22,6 +23,10 @@ std::size_t InputFile::read(void* data, std::size_t bytes) {
     return count;
 }
 
+void InputFile::skip(std::size_t bytes) {
+    if (bytes > 0 && fseeko(file_.get(), static_cast<off_t>(bytes), SEEK_CUR) != 0) fail();
+}
+
 std::optional<std::size_t> InputFile::size() const {
     struct stat status{};
     if (fstat(fileno(file_.get()), &status) != 0) fail();
@@ -30,7 +35,9 @@ std::optional<std::size_t> InputFile::size() const {
 
 void InputFile::fail() const { refuse("Cannot read '{}': {}.", path_, std::generic_category().message(errno)); }
 
-std::string readAll(const std::string& path, std::size_t maxBytes) {
+namespace {
+
+std::string readOwnCopy(const std::string& path, std::size_t maxBytes) {
     const auto checkSize = [&](std::size_t bytes) {
         if (bytes > maxBytes)
             refuse("Cannot read '{}': it is over the limit of {}.", path, formatBytes(static_cast<double>(maxBytes)));
@@ -47,6 +54,14 @@ std::string readAll(const std::string& path, std::size_t maxBytes) {
         text.append(piece.data(), count);
     }
     return text;
+}
+
+}  // namespace
+
+std::string readAll(const std::string& path, std::size_t maxBytes) {
+    std::string text;
+    ranks::agree([&] { text = readOwnCopy(path, maxBytes); });
+    return ranks::fromRoot(std::move(text));
 }
 
 }  // namespace quest::files

@@ -17,6 +17,8 @@ public:
     /// Returns how many bytes were read, which is fewer than asked only at the end of the file.
     std::size_t read(void* data, std::size_t bytes);
 
+    void skip(std::size_t bytes);
+
     /// Nothing for a pipe or a device.
     [[nodiscard]] std::optional<std::size_t> size() const;
 
@@ -31,7 +33,8 @@ private:
     std::unique_ptr<std::FILE, Close> file_;
 };
 
-/// The whole file, which is refused if it is longer than `maxBytes`.
+/// The whole file, which is refused if it is longer than `maxBytes`. It is collective: every rank must be able to
+/// read the file, and all get the root's text.
 std::string readAll(const std::string& path, std::size_t maxBytes);
 
 }  // namespace quest::files

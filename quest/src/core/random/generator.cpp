@@ -5,6 +5,7 @@
 #include <mutex>
 #include <random>
 
+#include "core/distribution/ranks.hpp"
 #include "quest/include/precision.h"
 
 namespace quest::generator {
@@ -22,7 +23,8 @@ std::mt19937_64& engine() {
 
 }  // namespace
 
-void seed(std::span<const unsigned> values) {
+void seed(std::span<const unsigned> given) {
+    const auto values = ranks::fromRoot(std::vector(given.begin(), given.end()));
     std::seed_seq sequence(values.begin(), values.end());
     const std::scoped_lock lock(mutex);
     lastSeeds.assign(values.begin(), values.end());

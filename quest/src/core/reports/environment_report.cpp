@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/network.hpp"
 #include "core/environment/environment.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/reports/layout.hpp"
@@ -40,7 +41,7 @@ Fields compilationFields() {
 Fields deploymentFields(const State& state) {
     return {{"isOmpEnabled", flag(state.isMultithreaded)},
             {"isGpuEnabled", flag(state.isGpuAccelerated)},
-            {"isMpiEnabled", flag(false)}};
+            {"isMpiEnabled", flag(state.isDistributed)}};
 }
 
 Fields cpuFields(const State& state) {
@@ -70,6 +71,15 @@ Fields gpuFields(const State& state) {
     return fields;
 }
 
+Fields distributionFields(const State& state) {
+    const comm::World& world = comm::world();
+    return {{"numMpiNodes", to_string(world.numRanks)},
+            {"numRanksOnThisMachine", to_string(world.numRanksOnNode)},
+            {"isMpiUserOwned", flag(state.isMpiUserOwned)},
+            {"isMpiGpuAware", flag(world.isGpuAware.value_or(false))},
+            {"isGpuSharingEnabled", flag(state.isGpuSharingEnabled)}};
+}
+
 Fields settingFields() {
     Fields fields;
     for (const settings::Entry& entry : settings::describeAll()) fields.emplace_back(entry.name, withSource(entry));
@@ -78,7 +88,8 @@ Fields settingFields() {
 
 std::string sizeSections(const State& state, bool isDensityMatrix) {
     const auto limit = [&](Device device) {
-        return to_string(maxQubitsThatFit({.isDensityMatrix = isDensityMatrix, .device = device}));
+        return to_string(maxQubitsThatFit(
+            {.isDensityMatrix = isDensityMatrix, .device = device, .numRankBits = highestBit(comm::world().numRanks)}));
     };
     const auto threshold = [&](bool isOffered, Setting setting) {
         const Index numBits = settings::get(setting);
@@ -99,8 +110,8 @@ std::string describeEnvironment() {
     return "QuEST execution environment:\n" + section("precision", precisionFields()) +
            section("compilation", compilationFields()) + section("deployment", deploymentFields(state)) +
            section("cpu", cpuFields(state)) + section("gpu", gpuFields(state)) +
-           section("distribution", {{"numMpiNodes", "1"}, {"isGpuSharingEnabled", flag(state.isGpuSharingEnabled)}}) +
-           section("settings", settingFields()) + sizeSections(state, false) + sizeSections(state, true);
+           section("distribution", distributionFields(state)) + section("settings", settingFields()) +
+           sizeSections(state, false) + sizeSections(state, true);
 }
 
 const char* nameOf(Precision precision) {

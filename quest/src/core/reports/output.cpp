@@ -4,6 +4,8 @@
 #include <iostream>
 #include <mutex>
 
+#include "core/distribution/ranks.hpp"
+
 namespace quest::reports {
 
 namespace {
@@ -13,6 +15,7 @@ std::mutex printing;
 }  // namespace
 
 void write(std::string_view text) {
+    if (!ranks::isRoot()) return;
     const std::scoped_lock lock(printing);
     std::cout.flush();
     std::fflush(stdout);
@@ -21,6 +24,7 @@ void write(std::string_view text) {
 }
 
 void warn(std::string_view message) {
+    if (!ranks::isRoot()) return;
     const std::scoped_lock lock(printing);
     std::cerr << "QuEST warning: " << message << '\n';
 }

@@ -41,6 +41,8 @@ std::vector<Action> actionsOf(const Register& state, std::span<const int> target
 DiagonalPlacement placementOf(const Action& action, int numBits, Index start, int numPartBits) {
     Controls controls = action.controls;
     BitRoutes routes;
+    // Empty routes would add no factor, so a lone element is reached from a bit that is always 0.
+    if (numPartBits == 0) routes.add(maxIndexBits - 1, 0);
     for (int k = 0; k < std::ssize(action.targets); k++) {
         const int target = action.targets[k];
         if (k < numPartBits) {

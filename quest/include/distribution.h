@@ -1,0 +1,24 @@
+/** @file
+ * For programs that should work both alone and under an MPI launcher. docs/batch-jobs.md has more.
+ * This is an addition to QuEST's API, and quest.h does not include it.
+ */
+#ifndef QUEST_DISTRIBUTION_H
+#define QUEST_DISTRIBUTION_H
+
+#include "quest/include/linkage.h"
+
+#include <stdbool.h>
+
+QUEST_BEGIN_C_LINKAGE
+
+/// Whether the library has MPI and a launcher such as mpirun or srun started this process. It needs no environment, so
+/// it can decide the flag of initCustomQuESTEnv(), and spare a lone process the time that MPI takes to start.
+bool isQuESTUnderLauncher(void);
+
+/// Writes a line to standard error and ends every rank. Call it on all ranks or on only some: the line appears once,
+/// and no rank is left waiting. An error handler can end with it.
+void exitQuESTWithError(const char* message, int status);
+
+QUEST_END_C_LINKAGE
+
+#endif

@@ -1,0 +1,63 @@
+// Whole programs that jobs.cmake starts under a launcher, to see how they begin and end.
+#include "quest/include/config.h"
+
+#if QUEST_COMPILE_MPI
+#include <mpi.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+
+#include "core/environment/environment.hpp"
+#include "quest.h"
+#include "support/child_process.hpp"
+
+namespace quest::test {
+
+namespace {
+
+void simulate() {
+    const Qureg qureg = createForcedQureg(6);
+    applyHadamard(qureg, 5);
+    reportScalar("ranks " + std::to_string(qureg.numNodes), calcProbOfQubitOutcome(qureg, 5, 1));
+    destroyQureg(qureg);
+    finalizeQuESTEnv();
+}
+
+const ChildProgram fails("fails", [](const std::string& how) {
+    initCustomQuESTEnv(1, 0, 0);
+    const bool isOdd = getQuESTEnv().rank % 2 == 1;
+    if (how == "setting" && isOdd) setQuESTSetting("QUEST_EXECUTION", "deferred");
+    if (how == "memory") {
+        const rlimit limit{rlim_t{1} << 30, rlim_t{1} << 30};
+        if (isOdd) setrlimit(RLIMIT_AS, &limit);
+        createForcedQureg(28);
+    }
+    if (how == "all" || how == "some") applyHadamard(createForcedQureg(6), how == "all" || isOdd ? 57 : 0);
+    simulate();
+});
+
+const ChildProgram ownsMpi("ownsMpi", [](const std::string& how) {
+    MPI_Init(nullptr, nullptr);
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm pair = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, rank >= 1 ? 0 : MPI_UNDEFINED, rank, &pair);
+    if (how == "unsaid") initQuESTEnv();
+    if (how == "world") initCustomMpiQuESTEnv(1, true, 0, 0);
+    if (how == "part" && pair != MPI_COMM_NULL) {
+#if QUEST_COMPILE_SUBCOMM
+        initCustomMpiCommQuESTEnv(pair, 0, 0);
+#else
+        environment::start({1, 0, 0}, true, static_cast<const void*>(&pair));
+#endif
+    }
+    if (isQuESTEnvInit() == 1) simulate();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) std::puts("MPI lives on");
+    MPI_Finalize();
+});
+
+}  // namespace
+
+}  // namespace quest::test
+#endif
