@@ -32,6 +32,7 @@ const ChildProgram fails("fails", [](const std::string& how) {
         if (isOdd) setrlimit(RLIMIT_AS, &limit);
         createForcedQureg(28);
     }
+    if (how == "columns") createForcedDensityQureg(3);
     if (how == "all" || how == "some") applyHadamard(createForcedQureg(6), how == "all" || isOdd ? 57 : 0);
     simulate();
 });

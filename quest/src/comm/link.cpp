@@ -79,6 +79,7 @@ public:
     explicit StoreLink(Store& store) : store_(store) {}
 
     void trade(std::span<const Trade> trades) override {
+        insist(world().isActive, "The QuEST environment was finalised. Call finalizeQuESTEnv last.");
         const Staging staging = stagingFor(store_);
         store_.wait();
         ranks::barrier();

@@ -23,7 +23,7 @@ public:
     /// Submits the operation, and all before it, leaving the qubits in order.
     void applyNow(const Operation& operation) {
         flush(QubitOrder::restored);
-        if ((operation.moves() & rankBits_) == 0) {
+        if (rankBits_ == 0 || (operation.moves() & rankBits_) == 0) {
             store_.apply(operation);
             return;
         }
