@@ -102,7 +102,7 @@ private:
     bool mapNeighbours() {
         if (store_.spec().device != Device::gpu || isForced(GpuExchange::direct) || isForced(GpuExchange::staged))
             return false;
-        if (!neighbours_) neighbours_.emplace(store_);
+        if (!neighbours_) neighbours_ = std::make_unique<Neighbours>(store_);
         insist(neighbours_->areReachable() || !isForced(GpuExchange::ipc),
                "QUEST_GPU_EXCHANGE is ipc, but the ranks of a node cannot map each other's GPU memory. Let every rank "
                "see all the node's GPUs, or choose auto.");
@@ -119,7 +119,7 @@ private:
     }
 
     Store& store_;
-    std::optional<Neighbours> neighbours_;
+    std::unique_ptr<Neighbours> neighbours_;
 };
 
 }  // namespace

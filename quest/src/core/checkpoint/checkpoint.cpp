@@ -177,24 +177,24 @@ private:
 
 }  // namespace
 
-void save(Register& given, const std::string& path) {
+void save(Register& source, const std::string& path) {
     std::optional<Register> whole;
-    if (given.isDistributed() && given.numLocalAmps() < maxChunkAmps) {
-        RegisterSpec spec = given.spec();
+    if (source.isDistributed() && source.numLocalAmps() < maxChunkAmps) {
+        RegisterSpec spec = source.spec();
         spec.numRankBits = 0;
-        state::setToClone(whole.emplace(spec), given);
+        state::setToClone(whole.emplace(spec), source);
     }
-    Register& source = whole ? *whole : given;
-    files::SharedFile file(path, source.isDistributed());
-    switch (source.spec().precision) {
+    Register& saved = whole ? *whole : source;
+    files::SharedFile file(path, saved.isDistributed());
+    switch (saved.spec().precision) {
         case Precision::single:
-            saveAs<float>(source, file);
+            saveAs<float>(saved, file);
             break;
         case Precision::twice:
-            saveAs<double>(source, file);
+            saveAs<double>(saved, file);
             break;
         case Precision::extended:
-            saveAs<long double, DoublePair>(source, file);
+            saveAs<long double, DoublePair>(saved, file);
             break;
     }
     file.commit();

@@ -89,7 +89,7 @@ void Shard::exchange(const BitMap& pairs) {
         const Mask own = (pairs(first) & leaving) ^ depositBits(round, leaving);
         const Mask image = pairs(first | own);
         const Mask varying = localBits() & ~leaving;
-        trades.push_back({static_cast<int>(image >> spec().numBits), {varying, own}, {varying, image & localBits()}});
+        trades.push_back({rankOf(image), {varying, own}, {varying, image & localBits()}});
     }
     // An amplitude stays on its rank only if the two bits of every pair agree.
     trade(trades, 1 - std::ldexp(1.0, -countBits(pairs.displaced()) / 2));
@@ -97,7 +97,7 @@ void Shard::exchange(const BitMap& pairs) {
 
 void Shard::flip(Mask bits) {
     const Domain whole = Domain::of(spec().numBits);
-    trade({{static_cast<int>((spec().firstIndex ^ bits) >> spec().numBits), whole, whole}}, 1);
+    trade({{rankOf(spec().firstIndex ^ bits), whole, whole}}, 1);
 }
 
 void Shard::applyGathered(const Operation& operation) {

@@ -20,7 +20,7 @@ public:
         : Store(local.spec()), local_(local), link_(std::move(link)), shape_(local.tileShape()) {}
 
     [[nodiscard]] Mask localBits() const { return lowBits(spec().numBits); }
-    [[nodiscard]] Mask rankBits() const { return lowBits(spec().numRankBits) << spec().numBits; }
+    [[nodiscard]] Mask rankBits() const { return lowBits(spec().numBits + spec().numRankBits) & ~localBits(); }
     [[nodiscard]] const Traffic& traffic() const { return traffic_; }
 
     /// Comes before planning. It checks that all ranks are to plan the same, and finds a tile that suits them all.
@@ -46,6 +46,7 @@ public:
     [[nodiscard]] StateKernels& kernels() override { return local_.kernels(); }
 
 private:
+    [[nodiscard]] int rankOf(Mask index) const { return static_cast<int>(extractBits(index, rankBits())); }
     void trade(const std::vector<comm::Trade>& trades, double shareSent);
 
     Store& local_;
