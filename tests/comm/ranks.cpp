@@ -33,6 +33,18 @@ std::map<std::string, qindex> sampled(Qureg qureg, std::vector<int> qubits) {
 
 }  // namespace
 
+TEST_CASE("lists of any lengths are joined in order of rank, whatever a new element holds", "[.ranks]") {
+    struct Item {
+        int value = -1;
+    };
+    const std::vector own(Index{5} * ranks::own(), Item{ranks::own()});
+    std::vector<int> joined;
+    for (const Item item : ranks::concatenate(own.data(), std::ssize(own))) joined.push_back(item.value);
+    std::vector<int> expected;
+    for (int rank = 0; rank < ranks::count(); rank++) expected.insert(expected.end(), Index{5} * rank, rank);
+    REQUIRE(joined == expected);
+}
+
 TEST_CASE("a distributed register describes this rank's share", "[.ranks]") {
     const QuESTEnv env = getQuESTEnv();
     const Owned qureg(createForcedDensityQureg(4));

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <functional>
 #include <vector>
 
@@ -52,6 +54,8 @@ std::vector<T> concatenate(const T* values, Index numValues) {
     for (int rank = 0; rank < count(); total += sizes[rank++])
         if (rank == own()) before = total;
     std::vector<T> all(total);
+    // A new T need not be zeros.
+    if (total > 0) std::memset(static_cast<void*>(all.data()), 0, all.size() * sizeof(T));
     std::copy(values, values + numValues, all.begin() + before);
     merge(all.data(), all.size() * sizeof(T));
     return all;
