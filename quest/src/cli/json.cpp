@@ -52,10 +52,8 @@ Json withoutCounts(const RunReport& report) {
     document["histories"] = result.numHistories;
     document["method"] = report.method();
     document["precision"] = report.precision();
-    document["deployment"] = {{"device", report.device()},
-                              {"threads", result.numThreads},
-                              {"ranks", result.numNodes},
-                              {"replicas", report.numRanks / result.numNodes}};
+    document["deployment"] = {{"device", report.device()}, {"threads", result.numThreads}, {"ranks", result.numNodes}};
+    if (report.numRanks > result.numNodes) document["deployment"]["replicas"] = report.numRanks;
     if (result.numNodes > 1) document["traffic"] = trafficOf(result);
     document["settings"] = settings();
     document["timings"] = {{"parse", report.parseSeconds},         {"start", report.startSeconds},
