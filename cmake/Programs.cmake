@@ -1,4 +1,4 @@
-# The programs built on the public library: the command, the examples, the benchmark and the user's own.
+# The programs built on the public library: the command, the examples and the user's own.
 
 set(quest_optional_programs "")
 
@@ -15,14 +15,6 @@ if(sources AND (QUEST_BUILD_COMMAND OR QUEST_BUILD_TESTS))
     target_link_libraries(quest PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${quest_fmt})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS utils/bench/*.cpp)
-if(sources AND QUEST_BUILD_BENCHMARKS)
-    quest_add_program(quest_bench ${sources})
-    target_link_libraries(quest_bench PRIVATE CLI11::CLI11 ${quest_fmt})
-    quest_add_program(quest_bench_readout utils/bench/readout/main.cpp)
-    target_link_libraries(quest_bench_readout PRIVATE CLI11::CLI11 ${quest_fmt})
-endif()
-
 if(EXISTS ${PROJECT_SOURCE_DIR}/examples/min_example.c)
     quest_add_program(min_example examples/min_example.c)
     list(APPEND quest_optional_programs min_example)
@@ -31,6 +23,7 @@ endif()
 set(quest_examples "")
 if(QUEST_BUILD_EXAMPLES)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS examples/*.c examples/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/examples/tools/[^/]*$")
     foreach(source IN LISTS sources)
         cmake_path(GET source FILENAME name)
         string(REPLACE "." "_" name ${name})
@@ -39,6 +32,10 @@ if(QUEST_BUILD_EXAMPLES)
         list(APPEND quest_examples ${name})
     endforeach()
     list(APPEND quest_optional_programs ${quest_examples})
+
+    add_library(latency_tool MODULE examples/tools/latency_tool.c)
+    set_target_properties(latency_tool PROPERTIES LIBRARY_OUTPUT_DIRECTORY examples)
+    quest_enable_warnings(latency_tool)
 endif()
 
 if(USER_SOURCE_NAMES)

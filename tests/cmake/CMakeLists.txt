@@ -23,11 +23,23 @@ if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
     add_script_test(coverage -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:QuEST> -DOBJECT_LIST=${object_list})
 endif()
 
-if(TARGET quest_bench)
-    add_script_test(benchmark -DBENCH=$<TARGET_FILE:quest_bench> -DPRECISION=${QUEST_FLOAT_PRECISION})
-    add_script_test(readout_benchmark -DBENCH=$<TARGET_FILE:quest_bench_readout>)
-    add_dependencies(tests quest_bench quest_bench_readout)
+add_script_test(benchmark -DQUEST=$<TARGET_FILE:quest> -DPRECISION=${QUEST_FLOAT_PRECISION})
+
+add_library(strict_tool MODULE strict_tool.c)
+quest_enable_warnings(strict_tool)
+add_dependencies(tests quest strict_tool)
+set(optional "")
+if(TARGET latency_tool)
+    list(APPEND optional -DLATENCY_TOOL=$<TARGET_FILE:latency_tool>)
+    add_dependencies(tests latency_tool)
 endif()
+if(QUEST_ENABLE_MPI)
+    list(APPEND optional -DMPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()
+add_script_test(observers -DQUEST=$<TARGET_FILE:quest> -DSTRICT_TOOL=$<TARGET_FILE:strict_tool>
+    -DTESTS=$<TARGET_FILE:test_observers> ${optional})
+set_tests_properties(build.observers PROPERTIES ENVIRONMENT
+    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
 
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)

@@ -1,6 +1,7 @@
-# quest_bench gives the amplitudes that QuEST 4.3 does, and obeys or refuses settings.
+# quest bench gives the amplitudes that QuEST 4.3 does, and obeys or refuses settings.
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
+set(BENCH ${QUEST} bench)
 
 # At 14 qubits with seed 1: the workload, then its probe amplitude.
 set(references
@@ -35,9 +36,23 @@ endforeach()
 
 expect(succeed "qaoa 5 60 " ${BENCH} --qubits 5 --noisy qaoa)
 expect(fail "must be auto, deferred or eager" ${BENCH} --qubits 4 --set execution=lazy)
-expect(fail "neither a workload nor a readable file" ${BENCH} fourier)
-file(WRITE ${SCRATCH}/bad.qasm "qreg q[2];\nrx(pi/2) q[0];\n")
-expect(fail "bad.qasm:2: 'rx' takes 1 plain number" ${BENCH} ${SCRATCH}/bad.qasm)
+expect(fail "neither a file nor one of qft, grid" ${BENCH} fourier)
+expect(fail "--noisy is for the built-in" ${BENCH} --noisy ${SCRATCH}/qft.qasm)
+expect(fail "--runs takes from 1 to" ${BENCH} --runs 0)
+
+file(WRITE ${SCRATCH}/constant.txt "2.55 IIII\n")
+expect(succeed "energy 4 .* 2\\.5[45][0-9]*e.00 " ${BENCH} energy --qubits 4 --observable ${SCRATCH}/constant.txt)
+expect(succeed "energy 8 " ${BENCH} energy --qubits 8 --terms 100 --single)
+expect(succeed "shots 4 .* 1\\.60*e.01 " ${BENCH} shots --qubits 4 --shots 100000)
+
+# Twelve Hadamards are twelve trips when eager, and one when deferred.
+file(WRITE "${SCRATCH}/=h.qasm" "qreg q[12];\nfor int i in [0:11] { U(pi/2, 0, pi) q[i]; }\n")
+math(EXPR trip "2 * 8 * ${PRECISION} << 12")
+math(EXPR trips "12 * ${trip}")
+set(hadamards ${CMAKE_COMMAND} -E chdir ${SCRATCH} ${BENCH} --device cpu --set cpu_tile_qubits=12 =h.qasm)
+expect(succeed "\"kernels\": 1, \"bytesMoved\": ${trip}," ${hadamards} --json)
+expect(succeed "\"'=h.qasm\",12,12,\"cpu\",[^,]+,[^,]+,12,${trips}," ${hadamards} --csv --set execution=eager)
+expect(succeed "delayed on purpose.* =h.qasm 12 cpu 0 12 1 .* =h.qasm 12 cpu 100 12 1 " ${hadamards} --latency-sweep)
 
 set(variable QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK)
 expect(succeed "qft 4 12 " ${CMAKE_COMMAND} -E env "${variable}= 256 " ${BENCH} --qubits 4 qft)

@@ -65,6 +65,14 @@ Table& table() {
     return instance;
 }
 
+void forEachRegister(void (*visit)(Register&)) {
+    for (std::size_t index = 0; index < table().numSlots(); index++) {
+        Slot& slot = *table().find(index);
+        const std::scoped_lock lock(slot.mutex);
+        if (slot.owned) visit(*slot.owned);
+    }
+}
+
 constexpr const char* notLive =
     "The Qureg was destroyed, or never created. Use one that createQureg or a like function returned.";
 
@@ -113,11 +121,11 @@ void destroy(const Qureg& qureg) {
 }
 
 void synchroniseAll() {
-    for (std::size_t index = 0; index < table().numSlots(); index++) {
-        Slot& slot = *table().find(index);
-        const std::scoped_lock lock(slot.mutex);
-        if (slot.owned) slot.owned->synchronise();
-    }
+    forEachRegister([](Register& each) { each.synchronise(); });
+}
+
+void flushAll() {
+    forEachRegister([](Register& each) { each.flushed(); });
 }
 
 Locked::Locked(const Qureg& qureg) {

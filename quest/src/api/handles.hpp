@@ -23,6 +23,9 @@ void destroy(const Qureg& qureg);
 /// Synchronises every live register.
 void synchroniseAll();
 
+/// Submits every live register's queued gates, without waiting.
+void flushAll();
+
 /// A register, held for one call. Throws InputError if the handle is spoilt, destroyed or was never created.
 class Locked {
 public:

@@ -40,6 +40,7 @@ void syncRange(const Qureg& qureg, Index start, Index count, Copy copy) {
     }
     checkRange(start, count, 0, target->numLocalAmps(), "amplitude");
     ((*target).*copy)(start, count);
+    if (count == qureg.numAmpsPerNode) target->marks().clear();
 }
 
 void checkReadable(const Register& source, Index start, Index count) {

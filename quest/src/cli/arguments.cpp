@@ -29,10 +29,10 @@ Integer wholeNumber(std::string_view option, std::string_view text) {
     return value;
 }
 
-std::pair<std::string, std::string> nameAndValue(const std::string& text) {
+std::pair<std::string, std::string> nameAndValue(const char* option, const char* example, const std::string& text) {
     const std::size_t equals = text.find('=');
     if (equals == std::string::npos)
-        throw BadInput(fmt::format("--param takes NAME=VALUE, such as theta=pi/2, but was given '{}'.", text));
+        throw BadInput(fmt::format("{} takes NAME=VALUE, such as {}, but was given '{}'.", option, example, text));
     return {CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1)};
 }
 
@@ -52,21 +52,51 @@ void addChoice(CLI::App& command, const char* name, const char* placeholder, con
     });
 }
 
+template <typename Integer, typename Target>
+CLI::Option* addNumber(CLI::App& command, const char* name, const char* help, Integer min, Integer max,
+                       Target& target) {
+    return addOption(command, name, "N", help, [=, &target](const std::string& text) {
+        const auto value = wholeNumber<Integer>(name, text);
+        if (value < min || value > max)
+            throw BadInput(fmt::format("{} takes from {} to {}, but was given {}.", name, min, max, value));
+        target = value;
+    });
+}
+
+using Assignments = std::vector<std::pair<std::string, std::string>>;
+
+void addAssignments(CLI::App& command, const char* name, const char* subject, const char* example,
+                    Assignments& target) {
+    const std::string help = fmt::format("{}, such as {}; repeat for each", subject, example);
+    command.add_option(name, help)->type_name("NAME=VALUE")->take_all()->each([=, &target](const std::string& text) {
+        target.push_back(nameAndValue(name, example, text));
+    });
+}
+
+void addParameters(CLI::App& command, Assignments& target) {
+    addAssignments(command, "--param", "The value of an input", "theta=pi/2", target);
+}
+
+void addDevice(CLI::App& command, const char* help, int& useGpuAccel) {
+    addChoice<int>(command, "--device", "auto|cpu|gpu", help, {{"auto", -1}, {"cpu", 0}, {"gpu", 1}}, useGpuAccel);
+}
+
 using Text = const std::string&;
 
 /// The options that `run` and `plan` share.
 void describeJob(CLI::App& command, RunArguments& run) {
-    command.add_option("FILE", run.file, "OpenQASM 2 or 3; - reads standard input")->required()->type_name("");
+    command.add_option("FILE", run.file, "OpenQASM 2 or 3; - reads standard input")->type_name("");
+    command.callback([&] {
+        // In `--profile FILE` alone, the file is the circuit.
+        if (run.file.empty() && run.profile.value_or("1") != "1") run.file = *std::exchange(run.profile, "1");
+        if (run.file.empty()) throw CLI::RequiredError("FILE");
+    });
     addOption(command, "--shots", "N", "How many times to run the circuit (default: 1024)",
               [&](Text text) { run.numShots = wholeNumber<qindex>("--shots", text); });
     addOption(command, "--seed", "S", "Makes the counts repeatable (default: random)",
               [&](Text text) { run.seed = wholeNumber<std::uint64_t>("--seed", text); });
-    command.add_option("--param", "The value of an input, such as theta=pi/2; repeat for each")
-        ->type_name("NAME=VALUE")
-        ->take_all()
-        ->each([&](Text text) { run.parameters.push_back(nameAndValue(text)); });
-    addChoice<int>(command, "--device", "auto|cpu|gpu", "With auto, the GPU runs the jobs that repay starting it",
-                   {{"auto", -1}, {"cpu", 0}, {"gpu", 1}}, run.useGpuAccel);
+    addParameters(command, run.parameters);
+    addDevice(command, "With auto, the GPU runs the jobs that repay starting it", run.useGpuAccel);
     addChoice<int>(command, "--precision", "single|double", "Single takes half the memory",
                    {{"single", 32}, {"double", 64}}, run.numRealBits);
     addOption(command, "--threads-per-block", "N",
@@ -91,6 +121,9 @@ void describeRun(CLI::App& command, RunArguments& run) {
     addChoice<int>(command, "--distribute", "auto|on|off",
                    "Under MPI, divide the state among the ranks, or replicate it",
                    {{"auto", -1}, {"on", 1}, {"off", 0}}, run.useDistrib);
+    addOption(command, "--profile", "[FILE]", "Show where the time went, or save it as .html, .json, .csv or .trace",
+              [&](Text text) { run.profile = text.empty() ? "1" : text; })
+        ->expected(0, 1);
     command.footer("Example: quest run examples/circuits/ghz.qasm --shots 10000");
 }
 
@@ -114,6 +147,44 @@ void describePlan(CLI::App& command, PlanArguments& plan) {
     command.footer("Example: quest plan examples/circuits/ghz.qasm --ranks 4");
 }
 
+void describeBench(CLI::App& command, BenchArguments& bench) {
+    constexpr int billion = 1'000'000'000;
+    command
+        .add_option("WORKLOAD", bench.names,
+                    "An OpenQASM file; energy; shots; or by default each of qft, grid, volume, qaoa, heisenberg, "
+                    "ansatz and adder")
+        ->type_name("");
+    addNumber(command, "--qubits", "The size of the workloads (default: 20, or 14 in a sweep)", 4, 62, bench.numQubits);
+    addNumber(command, "--runs", "How often to time each (default: 3)", 1, billion, bench.numRuns);
+    addNumber<std::uint32_t>(command, "--seed", "Of the workloads' angles, pairings and states (default: 1)", 0,
+                             UINT32_MAX, bench.seed);
+    addDevice(command, "With auto, as createQureg chooses", bench.useGpuAccel);
+    addAssignments(command, "--set", "A setting", "execution=eager", bench.settings);
+    addParameters(command, bench.parameters);
+    command.add_flag("--noisy", bench.isNoisy, "Use a density matrix, depolarised after each two-qubit gate");
+    command.add_flag("--single", bench.isSingle, "Use a single-precision register");
+    CLI::Option* const terms =
+        addNumber(command, "--terms", "For energy: the size of a sum like a molecule's (default: 2000)", 1,
+                  billion / 10, bench.numTerms);
+    addOption(command, "--observable", "FILE", "For energy: a Pauli sum to use instead", [&](const std::string& text) {
+        bench.observableFile = text;
+    })->excludes(terms);
+    addNumber<qindex>(command, "--shots", "For shots: how many (default: 1e6)", 1, billion, bench.numShots);
+    command.add_flag("--latency-sweep", bench.sweepsLatency,
+                     "Time eager and deferred execution against launch latency");
+    CLI::Option* const json = command.add_flag("--json", bench.isJson, "Print JSON");
+    CLI::Option* const csv = command.add_flag("--csv", bench.isCsv, "Print CSV")->excludes(json);
+    command.add_flag("--qasm", bench.printsQasm, "Print the circuits instead of running them")->excludes(json, csv);
+    command.footer("Example: quest bench --qubits 24 qft grid");
+}
+
+void describeKernels(CLI::App& command, KernelsArguments& kernels) {
+    addNumber(command, "--qubits", "The size of the registers that the kernels are tried on (default: 14)", 12, 62,
+              kernels.numQubits);
+    addDevice(command, "With auto, the GPU if there is one", kernels.useGpuAccel);
+    command.add_flag("--json", kernels.isJson, "Print JSON, with every attribute");
+}
+
 }  // namespace
 
 Arguments parseArguments(int argc, const char* const* argv) {
@@ -129,10 +200,16 @@ Arguments parseArguments(int argc, const char* const* argv) {
     CLI::App* const planCommand =
         app.add_subcommand("plan", "Count what a run on many ranks would cost, with no state");
     describePlan(*planCommand, plan);
+    BenchArguments bench;
+    CLI::App* const benchCommand = app.add_subcommand("bench", "Time workloads, and compare them with the roofline");
+    describeBench(*benchCommand, bench);
+    KernelsArguments kernels;
+    CLI::App* const kernelsCommand = app.add_subcommand("kernels", "List the kernels and their attributes");
+    describeKernels(*kernelsCommand, kernels);
     EnvArguments env;
     CLI::App* const envCommand = app.add_subcommand("env", "Report the build, the hardware and the settings");
     envCommand->add_flag("--json", env.isJson, "Print one JSON object");
-    for (CLI::App* command : {&app, runCommand, planCommand, envCommand})
+    for (CLI::App* command : {&app, runCommand, planCommand, benchCommand, kernelsCommand, envCommand})
         command->set_version_flag("--version", version, "Print the version and exit");
 
     try {
@@ -146,6 +223,8 @@ Arguments parseArguments(int argc, const char* const* argv) {
     }
     if (runCommand->parsed()) return run;
     if (planCommand->parsed()) return plan;
+    if (benchCommand->parsed()) return bench;
+    if (kernelsCommand->parsed()) return kernels;
     if (envCommand->parsed()) return env;
     throw BadInput("A command is needed, as in 'quest run FILE'.\nSee 'quest --help'.");
 }

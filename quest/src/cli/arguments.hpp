@@ -36,6 +36,32 @@ struct RunArguments {
     CircuitMethod method = CIRCUIT_METHOD_AUTO;
     std::optional<std::string> observableFile;
     std::optional<std::string> stateFile;
+    std::optional<std::string> profile;
+    bool isJson = false;
+};
+
+struct BenchArguments {
+    std::vector<std::string> names;  ///< Of workloads or files.
+    std::vector<std::pair<std::string, std::string>> settings;
+    std::vector<std::pair<std::string, std::string>> parameters;
+    std::optional<int> numQubits;
+    std::uint32_t seed = 1;
+    int numRuns = 3;
+    int useGpuAccel = -1;
+    int numTerms = 2000;
+    std::optional<std::string> observableFile;
+    qindex numShots = 1000000;
+    bool isNoisy = false;
+    bool isSingle = false;
+    bool sweepsLatency = false;
+    bool printsQasm = false;
+    bool isJson = false;
+    bool isCsv = false;
+};
+
+struct KernelsArguments {
+    int numQubits = 14;
+    int useGpuAccel = -1;
     bool isJson = false;
 };
 
@@ -55,7 +81,7 @@ struct EnvArguments {
 /// Help or the version has been printed.
 struct Answered {};
 
-using Arguments = std::variant<Answered, RunArguments, PlanArguments, EnvArguments>;
+using Arguments = std::variant<Answered, RunArguments, PlanArguments, BenchArguments, KernelsArguments, EnvArguments>;
 
 /// Throws BadInput.
 Arguments parseArguments(int argc, const char* const* argv);

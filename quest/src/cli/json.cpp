@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/output.hpp"
+#include "formats/records.hpp"
 #include "quest/include/debug.h"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
@@ -11,10 +10,8 @@ namespace quest::cli {
 
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// A file's name need not be valid UTF-8.
-std::string textOf(const Json& document) { return document.dump(2, ' ', false, Json::error_handler_t::replace); }
+using formats::Json;
+using formats::textOf;
 
 Json settings() {
     Json all;

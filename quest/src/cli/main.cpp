@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "cli/arguments.hpp"
+#include "cli/bench/commands.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/output.hpp"
 #include "cli/run_command.hpp"
@@ -38,6 +39,8 @@ void dispatch(const Arguments& arguments) {
     setQuESTEarlyErrorHandler([](const char* /*function*/, const char* message) { throw BadInput(message); });
     if (const auto* run = std::get_if<RunArguments>(&arguments)) runCommand(*run);
     if (const auto* plan = std::get_if<PlanArguments>(&arguments)) planCommand(*plan);
+    if (const auto* bench = std::get_if<BenchArguments>(&arguments)) benchCommand(*bench);
+    if (const auto* kernels = std::get_if<KernelsArguments>(&arguments)) kernelsCommand(*kernels);
     if (const auto* env = std::get_if<EnvArguments>(&arguments)) envCommand(*env);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
         throw std::system_error(errno, std::generic_category(), "cannot write the output");

@@ -86,6 +86,7 @@ void runCommand(const RunArguments& arguments) {
         initCustomQuESTEnv(0, isCircuitWorthGpu(circuit, options) ? arguments.useGpuAccel : 0, -1);
     if (arguments.threadsPerBlock)
         setQuESTSetting("QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK", arguments.threadsPerBlock->c_str());
+    if (arguments.profile) setQuESTProfileOutput(arguments.profile->c_str());
     report.startSeconds = elapsed() - report.parseSeconds;
 
     report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());

@@ -8,6 +8,7 @@
 #include "core/distribution/ranks.hpp"
 #include "core/environment/job.hpp"
 #include "core/environment/variables.hpp"
+#include "core/observers/observers.hpp"
 #include "core/random/generator.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/settings/settings.hpp"
@@ -96,6 +97,7 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
 
     validation::setEpsilon(fresh.defaultEpsilon);
     generator::seedFromEntropy();
+    observers::start(fresh.isGpuAccelerated);
     state = new State(std::move(fresh));
     phase = Phase::live;
 }
@@ -103,6 +105,7 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
 void stop() {
     requireLive();
     gpu::releaseScratch();
+    observers::stop();
     phase = Phase::ended;
     comm::stop();
 }

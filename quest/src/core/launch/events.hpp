@@ -38,8 +38,6 @@ public:
 
 namespace events {
 
-bool hasListeners();
-
 /// Regions nest, in one stack for the whole process. Popping an empty stack throws InputError.
 void pushRegion(const std::string& name);
 void popRegion();

@@ -91,12 +91,6 @@ void detail::ObservedLaunch::endAll() noexcept {
     while (numBegun_ > 0) observers_[--numBegun_]->end(launch_);
 }
 
-bool events::hasListeners() {
-    bool found = false;
-    tellListeners([&](Listener& /*listener*/) { found = true; });
-    return found;
-}
-
 void events::pushRegion(const std::string& name) {
     {
         const std::scoped_lock lock(mutex);

@@ -37,12 +37,12 @@ private:
 };
 
 template <typename Algorithm>
-void runThrust(Stream& stream, const KernelInfo& info, Index count, kernels::Workspace workspace,
+void runThrust(Stream& stream, const KernelInfo& info, const Work& work, kernels::Workspace workspace,
                const Algorithm& algorithm) {
     WorkspaceAllocator allocator(workspace);
     try {
         // Thrust chooses its own block size, which is not known.
-        launch({info, Device::gpu, kernels::workOfScan(count), 0, stream.handle()},
+        launch({info, Device::gpu, work, 0, stream.handle()},
                [&] { algorithm(thrust::device(allocator).on(stream.handle())); });
     } catch (const thrust::system_error& error) {
         throw DeviceError(std::string("The GPU failed to run ") + info.name + ": " + error.what() + ".");
@@ -55,12 +55,14 @@ void runThrust(Stream& stream, const KernelInfo& info, Index count, kernels::Wor
 std::size_t sortingWorkspaceBytes(Index count) { return 2 * sizeof(Index) * count + (std::size_t{1} << 20); }
 
 void scanOn(Stream& stream, Index* values, Index count, kernels::Workspace workspace) {
-    runThrust(stream, {"quest::scan", Pattern::scan}, count, workspace,
+    runThrust(stream, {"quest::scan", Pattern::scan}, kernels::workOfScan(count), workspace,
               [&](const auto& policy) { thrust::inclusive_scan(policy, values, values + count, values); });
 }
 
 void sortOn(Stream& stream, Index* values, Index count, kernels::Workspace workspace) {
-    runThrust(stream, {"quest::sort"}, count, workspace,
+    // A radix sort counts the digits, and then moves the values once for each of their bytes.
+    const Work each{sizeof(Index), 0, sizeof(Index) * sizeof(Index)};
+    runThrust(stream, {"quest::sort"}, kernels::workOfLoop(each, count), workspace,
               [&](const auto& policy) { thrust::sort(policy, values, values + count); });
 }
 

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <random>
 
-#include "circuit.hpp"
+#include "cli/bench/gate_list.hpp"
 
-namespace bench {
+namespace quest::cli {
 
 namespace {
 
@@ -70,7 +70,7 @@ private:
     std::mt19937 engine_;
 };
 
-void fourierTransform(Circuit& circuit, int n, Random& /*random*/) {
+void fourierTransform(GateList& circuit, int n, Random& /*random*/) {
     for (int high = n - 1; high >= 0; high--) {
         circuit.add("h", {high});
         for (int gap = 1; gap <= high; gap++)
@@ -80,7 +80,7 @@ void fourierTransform(Circuit& circuit, int n, Random& /*random*/) {
 }
 
 /// Qubits fill the rows of a square. CZs join even columns to the next, then odd ones, then likewise the rows.
-void randomGrid(Circuit& circuit, int n, Random& random) {
+void randomGrid(GateList& circuit, int n, Random& random) {
     const int side = static_cast<int>(std::ceil(std::sqrt(n)));
     for (int cycle = 0; cycle < 20; cycle++) {
         for (int q = 0; q < n; q++) circuit.add("u3", {q}, random.eulerAngles());
@@ -93,7 +93,7 @@ void randomGrid(Circuit& circuit, int n, Random& random) {
 }
 
 /// Three CNOTs between general rotations make a general two-qubit unitary.
-void quantumVolume(Circuit& circuit, int n, Random& random) {
+void quantumVolume(GateList& circuit, int n, Random& random) {
     for (int layer = 0; layer < 10; layer++) {
         for (const Qubits& pair : random.matching(n)) {
             for (int round = 0; round < 4; round++) {
@@ -105,7 +105,7 @@ void quantumVolume(Circuit& circuit, int n, Random& random) {
 }
 
 /// MaxCut on a ring with random chords.
-void qaoa(Circuit& circuit, int n, Random& random) {
+void qaoa(GateList& circuit, int n, Random& random) {
     const std::vector<Qubits> chords = random.matching(n);
     for (int round = 0; round < 5; round++) {
         const double cost = random.angle();
@@ -117,7 +117,7 @@ void qaoa(Circuit& circuit, int n, Random& random) {
 }
 
 /// Trotter steps of an XYZ chain in a random field.
-void heisenbergChain(Circuit& circuit, int n, Random& random) {
+void heisenbergChain(GateList& circuit, int n, Random& random) {
     const std::vector<double> field = random.fractions(n);
     for (int step = 0; step < 10; step++) {
         for (const int first : {0, 1}) {
@@ -131,7 +131,7 @@ void heisenbergChain(Circuit& circuit, int n, Random& random) {
     }
 }
 
-void variationalAnsatz(Circuit& circuit, int n, Random& random) {
+void variationalAnsatz(GateList& circuit, int n, Random& random) {
     for (int layer = 0; layer < 10; layer++) {
         for (int q = 0; q < n; q++)
             for (const char* rotation : {"ry", "rz"}) circuit.add(rotation, {q}, {random.angle()});
@@ -140,7 +140,7 @@ void variationalAnsatz(Circuit& circuit, int n, Random& random) {
 }
 
 /// Cuccaro's adder, four times. Qubit 0 carries in, the last carries out, and the addends alternate between them.
-void rippleAdder(Circuit& circuit, int n, Random& /*random*/) {
+void rippleAdder(GateList& circuit, int n, Random& /*random*/) {
     const int top = (n - 2) / 2 * 2;
     for (int addition = 0; addition < 4; addition++) {
         for (int a = 2; a <= top; a += 2) {
@@ -159,7 +159,7 @@ void rippleAdder(Circuit& circuit, int n, Random& /*random*/) {
 
 struct Workload {
     std::string_view name;
-    void (*build)(Circuit& circuit, int numQubits, Random& random);
+    void (*build)(GateList& circuit, int numQubits, Random& random);
 };
 
 constexpr auto workloads = std::to_array<Workload>({
@@ -181,13 +181,13 @@ std::vector<std::string> workloadNames() {
     return names;
 }
 
-std::optional<Circuit> generateWorkload(std::string_view name, int numQubits, std::uint32_t seed) {
+std::optional<GateList> generateWorkload(std::string_view name, int numQubits, std::uint32_t seed) {
     const auto* workload = std::ranges::find(workloads, name, &Workload::name);
     if (workload == workloads.end()) return {};
-    Circuit circuit{numQubits, {}};
+    GateList circuit{numQubits, {}};
     Random random(PythonSeed{seed});
     workload->build(circuit, numQubits, random);
     return circuit;
 }
 
-}  // namespace bench
+}  // namespace quest::cli

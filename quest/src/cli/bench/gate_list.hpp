@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "quest.h"
+#include "quest/include/quest.h"
 
-namespace bench {
+namespace quest::cli {
 
 using Qubits = std::array<int, 3>;
 using Angles = std::array<qreal, 3>;
@@ -30,23 +30,21 @@ struct Gate {
     Angles angles;
 };
 
-struct Circuit {
+struct GateList {
     int numQubits = 0;
     std::vector<Gate> gates;
 
     void add(std::string_view name, Qubits qubits, std::array<double, 3> angles = {});
-};
 
-/// Throws if there is none of this name.
-const GateKind& gateKind(std::string_view name);
+    /// Unless `errorRate` is 0, both qubits are depolarised after each two-qubit gate.
+    void applyTo(Qureg qureg, qreal errorRate = 0) const;
+};
 
 std::vector<std::string> workloadNames();
 
 /// Nothing if no workload has this name.
-std::optional<Circuit> generateWorkload(std::string_view name, int numQubits, std::uint32_t seed);
+std::optional<GateList> generateWorkload(std::string_view name, int numQubits, std::uint32_t seed);
 
-/// Reads the OpenQASM 2 that `printQasm` writes: one register, a gate a line, and plain numbers as angles.
-Circuit readQasm(const std::string& path);
-void printQasm(const Circuit& circuit);
+void printQasm(const GateList& circuit);
 
-}  // namespace bench
+}  // namespace quest::cli

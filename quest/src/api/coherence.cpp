@@ -1,0 +1,153 @@
+#include "quest/include/coherence.h"
+
+#include <map>
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/objects/pauli_sums.hpp"
+#include "api/validation/operators.hpp"
+#include "api/validation/qubits.hpp"
+#include "api/validation/registers.hpp"
+#include "core/launch/events.hpp"
+#include "core/state/expectations.hpp"
+#include "core/state/probabilities.hpp"
+
+using namespace quest;
+using namespace quest::api;
+
+namespace {
+
+const void* copyOn(const Register& target, Device side) {
+    return side == Device::gpu && target.deviceData() != nullptr ? target.deviceData() : target.hostData();
+}
+
+void mark(const Qureg& qureg, Device side) {
+    const Locked target(qureg);
+    target->marks().modify(side);
+    events::marked(copyOn(*target, side), side);
+}
+
+void syncIfNeeded(const Qureg& qureg, Device from, Device to) {
+    const Locked target(qureg);
+    if (!target->marks().isNewer(from)) return;
+    ((*target).*(to == Device::gpu ? &Register::copyToDevice : &Register::copyToHost))(0, qureg.numAmpsPerNode);
+    target->marks().clear();
+    events::synced(copyOn(*target, to), to);
+}
+
+struct Pending {
+    std::unique_ptr<PendingSum> sum;
+    Real epsilon = 0;
+};
+
+/// Handles are never reused.
+class PendingTable {
+public:
+    PendingReal add(std::unique_ptr<PendingSum> sum, const Register& source) {
+        const std::scoped_lock lock(mutex_);
+        pending_[++lastHandle_] = {std::move(sum), epsilonFor(source)};
+        return {lastHandle_};
+    }
+
+    bool isReady(PendingReal pending) {
+        const std::scoped_lock lock(mutex_);
+        return find(pending)->second.sum->isReady();
+    }
+
+    Pending take(PendingReal pending) {
+        const std::scoped_lock lock(mutex_);
+        return std::move(pending_.extract(find(pending)).mapped());
+    }
+
+private:
+    std::map<qindex, Pending>::iterator find(PendingReal pending) {
+        const auto found = pending_.find(pending.handle);
+        insist(found != pending_.end(), "The PendingReal was collected already, or never started. Collect each once.");
+        return found;
+    }
+
+    std::mutex mutex_;
+    std::map<qindex, Pending> pending_;
+    qindex lastHandle_ = 0;
+};
+
+/// Never destroyed: at exit, the GPU's runtime may have gone.
+PendingTable& table() {
+    static PendingTable& instance = *new PendingTable;
+    return instance;
+}
+
+PendingReal startProbability(const Qureg& qureg, const int* qubits, const int* outcomes, int count) {
+    const Locked source(qureg);
+    return table().add(state::startProbabilityOf(*source, checkOutcomes(*source, qubits, outcomes, count)), *source);
+}
+
+}  // namespace
+
+void markQuregModifiedOnCpu(Qureg qureg) {
+    call(__func__, [&] { mark(qureg, Device::cpu); });
+}
+
+void markQuregModifiedOnGpu(Qureg qureg) {
+    call(__func__, [&] { mark(qureg, Device::gpu); });
+}
+
+bool isQuregSyncToGpuNeeded(Qureg qureg) {
+    return call(__func__, [&] { return Locked(qureg)->marks().isNewer(Device::cpu); });
+}
+
+bool isQuregSyncFromGpuNeeded(Qureg qureg) {
+    return call(__func__, [&] { return Locked(qureg)->marks().isNewer(Device::gpu); });
+}
+
+void syncQuregToGpuIfNeeded(Qureg qureg) {
+    call(__func__, [&] { syncIfNeeded(qureg, Device::cpu, Device::gpu); });
+}
+
+void syncQuregFromGpuIfNeeded(Qureg qureg) {
+    call(__func__, [&] { syncIfNeeded(qureg, Device::gpu, Device::cpu); });
+}
+
+PendingReal startCalcTotalProb(Qureg qureg) {
+    return call(__func__, [&] {
+        const Locked source(qureg);
+        return table().add(state::startProbabilityOf(*source), *source);
+    });
+}
+
+PendingReal startCalcProbOfQubitOutcome(Qureg qureg, int qubit, int outcome) {
+    return call(__func__, [&] { return startProbability(qureg, &qubit, &outcome, 1); });
+}
+
+PendingReal startCalcProbOfMultiQubitOutcome(Qureg qureg, const int* qubits, const int* outcomes, int numQubits) {
+    return call(__func__, [&] { return startProbability(qureg, qubits, outcomes, numQubits); });
+}
+
+PendingReal startCalcExpecPauliStr(Qureg qureg, PauliStr str) {
+    return call(__func__, [&] {
+        const Locked source(qureg);
+        const PauliTerm term{masksOf(str)};
+        checkSupport(qureg.numQubits, term.string);
+        return table().add(state::startExpectationOfPauliSum(*source, {&term, 1}), *source);
+    });
+}
+
+PendingReal startCalcExpecPauliStrSum(Qureg qureg, PauliStrSum sum) {
+    return call(__func__, [&] {
+        const Locked source(qureg);
+        const std::vector<PauliTerm> terms = termsOf(sum, qureg.numQubits);
+        checkHermitian(sum);
+        return table().add(state::startExpectationOfPauliSum(*source, terms), *source);
+    });
+}
+
+bool isPendingRealReady(PendingReal pending) {
+    return call(__func__, [&] { return table().isReady(pending); });
+}
+
+qreal collectPendingReal(PendingReal pending) {
+    return call(__func__, [&] {
+        const Pending taken = table().take(pending);
+        return realPartOf(taken.sum->collect(), taken.epsilon, "expectation value");
+    });
+}

@@ -1,0 +1,29 @@
+/** @file
+ * What `quest bench` times: a built-in circuit, a user's file, an energy or a batch of shots.
+ */
+#pragma once
+
+#include <functional>
+
+#include "cli/arguments.hpp"
+#include "cli/bench/gate_list.hpp"
+
+namespace quest::cli {
+
+struct Task {
+    std::string name;
+    int numQubits = 0;
+    std::optional<GateList> gates;  ///< Of a built-in circuit.
+    bool isFile = false;
+
+    /// Starts from a dense state, so that nothing gains from sparsity.
+    std::function<void(Qureg)> prepare;
+
+    /// Returns its result, if it has one besides the state.
+    std::function<std::optional<double>(Qureg)> run;
+};
+
+/// Reads every file, and needs no environment. Throws BadInput.
+std::vector<Task> tasksOf(const BenchArguments& arguments);
+
+}  // namespace quest::cli
