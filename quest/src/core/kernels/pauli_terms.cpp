@@ -14,13 +14,12 @@ std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms) {
     return result;
 }
 
-Index countSweeps(const std::vector<SignedTerm>& sorted) {
-    // Terms that differ only in these bits read near each other, and so from the cache.
-    constexpr int numCachedBits = 19;
-    Index count = 0;
-    for (std::size_t k = 0; k < sorted.size(); k++)
-        if (k == 0 || (sorted[k].x ^ sorted[k - 1].x) >> numCachedBits != 0) count++;
-    return count;
+Index countFlips(const std::vector<SignedTerm>& terms, Mask bits) {
+    std::vector<Mask> flips;
+    flips.reserve(terms.size());
+    for (const SignedTerm& term : terms) flips.push_back(term.x & bits);
+    std::ranges::sort(flips);
+    return std::unique(flips.begin(), flips.end()) - flips.begin();
 }
 
 }  // namespace quest::kernels

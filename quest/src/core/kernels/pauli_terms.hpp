@@ -23,13 +23,19 @@ struct SignedTerm {
 /// Sorted by x.
 std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms);
 
-/// How often a loop over all indices j, which reads at j ^ x for each of the sorted terms, brings in the whole state.
-Index countSweeps(const std::vector<SignedTerm>& sorted);
+/// How many values the terms' x take in these bits.
+Index countFlips(const std::vector<SignedTerm>& terms, Mask bits = ~Mask{0});
 
 /// Signed terms on the device. A group is a run with one x: together they make one element of each column.
 struct TermList {
     const SignedTerm* terms;
     Index size;
+    Index numGroups;
+
+    /// A sector for each group, shared among `numItems` that take a term each.
+    [[nodiscard]] Index bytesPerItem(Index numItems) const {
+        return numItems == 0 ? 0 : (sectorBytes * numGroups + numItems - 1) / numItems;
+    }
 
     /// The element of the group that starts at `next`, which is left at the start of the following group.
     [[nodiscard]] QUEST_HOST_DEVICE Sum takeGroup(Index& next, Mask column) const {
@@ -48,7 +54,7 @@ struct FillPauliMatrix {
     TermList list;
     int numQubits;
 
-    static Work cost() { return writes<std::byte>(sectorBytes) + flops(4); }
+    [[nodiscard]] Work cost() const { return writes<std::byte>(list.bytesPerItem(list.size)) + flops(4); }
 
     QUEST_HOST_DEVICE void operator()(Index item) const {
         Index next = item >> numQubits;
@@ -65,7 +71,7 @@ struct MultiplyByPauliSum {
     Amplitude<T>* amps;
     const Amplitude<T>* source;
     TermList list;
-    Index numSweeps;  ///< Of the source: see countSweeps.
+    Index numSweeps;  ///< How often the whole source comes from memory.
     bool doesAdd;
 
     [[nodiscard]] Work cost() const {
@@ -100,7 +106,9 @@ struct PauliTrace {
     TermList list;
     int numQubits;
 
-    static Work cost() { return readsSector() + flops(10); }
+    [[nodiscard]] Work cost() const {
+        return reads<std::byte>(list.bytesPerItem(powerOfTwo(bitsToNumber(list.size)))) + flops(10);
+    }
 
     QUEST_HOST_DEVICE Sum operator()(Mask index) const {
         const auto number = static_cast<Index>(index >> numQubits);
@@ -113,14 +121,14 @@ struct PauliTrace {
 
 template <typename Executor>
 TermList stageTerms(Executor& executor, const std::vector<SignedTerm>& terms) {
-    return {executor.stage(terms), static_cast<Index>(terms.size())};
+    return {executor.stage(terms), static_cast<Index>(terms.size()), countFlips(terms)};
 }
 
 /// Returns the sum's place on the device.
 template <typename Executor, typename Matrix>
 const Sum* tracePauliSum(Executor& executor, const Matrix& rho, int numQubits, const std::vector<PauliTerm>& terms) {
     const std::vector<SignedTerm> sorted = signedTerms(terms);
-    const int numTermBits = sorted.size() > 1 ? highestBit(sorted.size() - 1) + 1 : 0;
+    const int numTermBits = bitsToNumber(static_cast<Index>(sorted.size()));
     return reduceOver(executor, Domain::of(numQubits + numTermBits),
                       PauliTrace<Matrix>{rho, stageTerms(executor, sorted), numQubits});
 }

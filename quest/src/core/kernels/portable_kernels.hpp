@@ -88,8 +88,11 @@ public:
 
     void multiply(const std::vector<PauliTerm>& terms, const void* source, bool doesAdd) override {
         const std::vector<SignedTerm> sorted = signedTerms(terms);
-        forEachAmp(
-            MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted), countSweeps(sorted), doesAdd});
+        // Terms that agree in the distant bits read the same amplitudes at nearly the same time, so from the cache.
+        constexpr int numCachedBits = 19;
+        const Mask distant = (lowBits(numBits()) >> Executor::numInterleavedBits) & ~lowBits(numCachedBits);
+        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted),
+                                         countFlips(sorted, distant), doesAdd});
     }
 
     void pack(const Stretch& stretch, void* message) override {

@@ -15,7 +15,7 @@ QUEST_HOST_DEVICE Mask indexOfEntry(const Region& region, Index entry) {
 /// The bytes that move for each entry of a region, roughly if its sides are not powers of two.
 template <typename T>
 Index bytesPerEntry(const Region& region) {
-    const auto spanOf = [](Index count) { return count > 1 ? lowBits(highestBit(count - 1) + 1) : 0; };
+    const auto spanOf = [](Index count) { return lowBits(bitsToNumber(count)); };
     const Mask varying = region.routes(spanOf(region.numRows) | spanOf(region.numColumns) * region.columnStride);
     return bytesMovedPerElement(sizeof(Amplitude<T>), ~varying);
 }

@@ -31,6 +31,7 @@ private:
 class Executor {
 public:
     static constexpr Device device = Device::cpu;
+    static constexpr int numInterleavedBits = 0;
 
     explicit Executor(bool isMultithreaded) : isMultithreaded_(isMultithreaded) {}
 

@@ -17,6 +17,9 @@ constexpr int numChains = 8;
 constexpr int numRounds = 2048;
 constexpr int itemsPerThread = 4;
 
+/// Just after large arrays have been freed, the first runs can be a sixth slower.
+constexpr int numTrafficRuns = 32;
+
 __global__ void measureTraffic(Amplitude<double>* values, double factor) {
     Amplitude<double>* const own = values + std::size_t{blockIdx.x} * blockSize * itemsPerThread + threadIdx.x;
     Amplitude<double> loaded[itemsPerThread];
@@ -45,11 +48,11 @@ __global__ void measureTensorCores(double* results, double factor) {
     for (const auto& chain : chains) results[threadIdx.x] += chain[0] + chain[1] + chain[2] + chain[3];
 }
 
-/// The best of a few runs, in threads per second.
+/// The best of some runs, in threads per second.
 template <typename Element, typename T>
-double rateOf(void (*kernel)(Element*, T), std::size_t numBlocks, std::byte* memory) {
+double rateOf(void (*kernel)(Element*, T), std::size_t numBlocks, std::byte* memory, int numRuns = 4) {
     double best = 0;
-    for (int run = 0; run < 4; run++) {
+    for (int run = 0; run < numRuns; run++) {
         const Timestamp start = takeTimestamp(nullptr);
         kernel<<<static_cast<unsigned>(numBlocks), blockSize>>>(reinterpret_cast<Element*>(memory), T{0.5});
         check(cudaGetLastError(), "measure its peak rates");
@@ -70,11 +73,12 @@ PeakRates measurePeakRates() {
     const std::size_t numBlocks = std::size_t{32} * device().numMultiprocessors;
     constexpr double flopsPerThread = 2.0 * numChains * numRounds;
     constexpr double tensorFlopsPerThread = 2.0 * 16 * 8 * 16 * numRounds / warpWidth;
-    return {2 * bytesPerThread * rateOf(measureTraffic, bytes / bytesPerThread / blockSize, memory.get()),
-            {flopsPerThread * rateOf(measureArithmetic<double>, numBlocks, memory.get()),
-             flopsPerThread * rateOf(measureArithmetic<float>, numBlocks, memory.get()),
-             device().hasDoubleTensorCores ? tensorFlopsPerThread * rateOf(measureTensorCores, numBlocks, memory.get())
-                                           : 0}};
+    return {
+        2 * bytesPerThread * rateOf(measureTraffic, bytes / bytesPerThread / blockSize, memory.get(), numTrafficRuns),
+        {flopsPerThread * rateOf(measureArithmetic<double>, numBlocks, memory.get()),
+         flopsPerThread * rateOf(measureArithmetic<float>, numBlocks, memory.get()),
+         device().hasDoubleTensorCores ? tensorFlopsPerThread * rateOf(measureTensorCores, numBlocks, memory.get())
+                                       : 0}};
 }
 
 }  // namespace quest::gpu
