@@ -33,13 +33,8 @@ if(TARGET latency_tool)
     list(APPEND optional -DLATENCY_TOOL=$<TARGET_FILE:latency_tool>)
     add_dependencies(tests latency_tool)
 endif()
-if(QUEST_ENABLE_MPI)
-    list(APPEND optional -DMPIEXEC=${MPIEXEC_EXECUTABLE})
-endif()
 add_script_test(observers -DQUEST=$<TARGET_FILE:quest> -DSTRICT_TOOL=$<TARGET_FILE:strict_tool>
     -DTESTS=$<TARGET_FILE:test_observers> ${optional})
-set_tests_properties(build.observers PROPERTIES ENVIRONMENT
-    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
 
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)

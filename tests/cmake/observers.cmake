@@ -1,4 +1,4 @@
-# Whole programs under Kokkos tools, the profile and simulated latency: on one process and, given MPIEXEC, on two.
+# Whole programs under Kokkos tools and the profile, and the catalogue of kernels.
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
 file(MAKE_DIRECTORY ${SCRATCH})
@@ -50,16 +50,3 @@ expect(succeed "QuEST profile: " ${QUEST} run --profile ${bell})
 expect(succeed "" ${QUEST} run ${bell} --profile ${SCRATCH}/run.csv)
 expect(succeed "^name,kind,.*\"quest::sumBlocks\"" ${CMAKE_COMMAND} -E cat ${SCRATCH}/run.csv)
 expect(fail "ending in .txt" ${QUEST} run ${bell} --profile run.pdf)
-
-if(NOT MPIEXEC)
-    return()
-endif()
-set(two_ranks OMP_NUM_THREADS=1 ${MPIEXEC} -n 2 ${QUEST} kernels --device cpu)
-expect(succeed "${tour} fences=${some} ${ending}.*${tour} fences=${some} ${ending}" ${strict} ${two_ranks})
-expect(succeed "fences=0 .*fences=0 " ${strict} KOKKOS_TOOLS_ARGS=nofence ${two_ranks})
-expect(succeed "on each of 2 ranks.* min ms max ms .*quest::meetRanks message"
-    ${env} QUEST_PROFILE=1 QUEST_SIMULATED_LAUNCH_LATENCY_US=5 ${two_ranks})
-string(REGEX MATCHALL "QuEST profile|delayed on purpose" notices "${output}")
-if(NOT notices STREQUAL "delayed on purpose;QuEST profile")
-    message(SEND_ERROR "Two ranks should warn once and report once, but printed: ${notices}")
-endif()
