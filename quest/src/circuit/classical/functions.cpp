@@ -39,7 +39,7 @@ Value rotated(Arguments arguments) {
     const std::int64_t size = std::ssize(bits.elements);
     if (size == 0) return bits;
     const std::int64_t first = (size - (direction * (toInteger(arguments[1]) % size))) % size;
-    std::ranges::rotate(bits.elements, bits.elements.begin() + first);
+    std::rotate(bits.elements.begin(), bits.elements.begin() + first, bits.elements.end());
     return arguments[0].isBits() ? bits : converted(bits, arguments[0].kind, arguments[0].width);
 }
 

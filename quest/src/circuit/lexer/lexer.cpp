@@ -54,6 +54,17 @@ std::string_view Lexer::takeLine() {
     return text_.substr(start, position_ - start);
 }
 
+std::int64_t Lexer::takeIndex(Token& name, std::int64_t size) {
+    if (at(position_) != '[' || !isDigit(at(position_ + 1))) return -1;
+    std::size_t end = position_ + 1;
+    std::int64_t index = 0;
+    for (; isDigit(at(end)) && index < size; end++) index = (10 * index) + (at(end) - '0');
+    if (at(end) != ']' || index >= size) return -1;
+    name.text = {name.text.data(), name.text.size() + (end + 1 - position_)};
+    position_ = end + 1;
+    return index;
+}
+
 void Lexer::skipBlanks() {
     while (true) {
         const char c = at(position_);

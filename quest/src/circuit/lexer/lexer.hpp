@@ -28,6 +28,10 @@ public:
     /// Takes the text up to the end of the line, for pragmas and annotations.
     std::string_view takeLine();
 
+    /// If `name`, the last token, goes straight on with a plain index below `size`, such as [12], joins that to it and
+    /// returns the index. Otherwise returns -1. Most of a long file is such operands.
+    std::int64_t takeIndex(Token& name, std::int64_t size);
+
 private:
     [[nodiscard]] char at(std::size_t position) const { return position < text_.size() ? text_[position] : '\0'; }
     [[nodiscard]] bool startsWith(std::string_view prefix) const { return text_.substr(position_).starts_with(prefix); }

@@ -179,7 +179,7 @@ private:
     void parseReturn();
     void parseEnd();
 
-    // quantum.cpp
+    // gates.cpp
     void parseGateSignature(Gate& gate);
     void parseGateDefinition();
     void parseOpaque();
@@ -187,6 +187,9 @@ private:
     bool parseModifiers(GateSite& site);
     void parseGateCall();
     void emitGate(GateSite site, Location location, bool isConstant);
+
+    // quantum.cpp
+    Expression emitQubit(std::int64_t qubit, Location location);
     Expression parseQubitOperand();
     Expression parsePhysicalQubit();
     Expression parseMeasurement();

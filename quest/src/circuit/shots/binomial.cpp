@@ -1,7 +1,10 @@
 #include "circuit/shots/binomial.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "core/base/errors.hpp"
 
 namespace quest::circuit {
 
@@ -47,6 +50,21 @@ Index drawBinomial(Index count, double probability, RandomStream& random) {
     }
     for (; count > 0; count--) numBelow += random.uniform() < probability ? 1 : 0;
     return numBelow;
+}
+
+std::vector<OutcomeCount> drawMultinomial(Index count, std::span<const Real> weights, RandomStream& random) {
+    // Summed from the end, so that the last possible outcome has a share of exactly 1.
+    std::vector<Real> remaining(weights.size() + 1);
+    for (std::size_t k = weights.size(); k-- > 0;) remaining[k] = remaining[k + 1] + std::max<Real>(weights[k], 0);
+    if (remaining[0] == 0 || !std::isfinite(remaining[0]))
+        throw InputError("The state cannot be measured, as it is zero or not finite.");
+    std::vector<OutcomeCount> outcomes;
+    for (Index k = 0; count > 0; k++) {
+        const Index drawn = drawBinomial(count, static_cast<double>(weights[k] / remaining[k]), random);
+        if (drawn > 0) outcomes.push_back({k, drawn});
+        count -= drawn;
+    }
+    return outcomes;
 }
 
 }  // namespace quest::circuit

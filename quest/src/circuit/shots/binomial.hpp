@@ -1,8 +1,12 @@
 /** @file
- * Divides a group of shots between two outcomes without visiting each shot.
+ * Divides a group of shots between outcomes without visiting each shot.
  */
 #pragma once
 
+#include <span>
+#include <vector>
+
+#include "core/backend/state_kernels.hpp"
 #include "core/random/philox.hpp"
 
 namespace quest::circuit {
@@ -12,5 +16,9 @@ namespace quest::circuit {
 /// Unlike std::binomial_distribution, it gives the same answer on every platform, and a change of the probability
 /// within rounding almost never changes it. A seed thus gives the same counts on every device.
 Index drawBinomial(Index count, double probability, RandomStream& random);
+
+/// The outcomes that occur in `count` draws, ascending. Weights are divided by their total, and a negative one counts
+/// as zero. Throws InputError if the total is zero or not finite.
+std::vector<OutcomeCount> drawMultinomial(Index count, std::span<const Real> weights, RandomStream& random);
 
 }  // namespace quest::circuit

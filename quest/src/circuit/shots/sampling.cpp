@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "circuit/shots/binomial.hpp"
+#include "core/state/probabilities.hpp"
 #include "core/state/sampling.hpp"
 
 namespace quest::circuit {
@@ -31,6 +33,17 @@ Layout layOut(std::span<const OutputBit> bits) {
     return layout;
 }
 
+/// Very many shots of a few qubits are divided between the outcomes, in a time that does not grow with their number.
+std::vector<OutcomeCount> draw(Register& state, std::span<const int> places, Index numShots, RandomStream& random) {
+    constexpr Index manyShots = 1 << 22;
+    constexpr std::size_t fewQubits = 18;
+    if (places.empty()) return {{0, numShots}};
+    if (numShots < manyShots || places.size() > fewQubits) return state::sample(state, places, numShots, random());
+    std::vector<Real> probabilities(bit(static_cast<int>(places.size())));
+    state::probabilitiesOfAllOutcomes(state, places, probabilities.data());
+    return drawMultinomial(numShots, probabilities, random);
+}
+
 void misread(std::span<const OutputBit> bits, RandomStream& random, Counts& counts) {
     std::map<int, std::vector<Index>> positionsOfMeasurement;
     for (Index position = 0; position < std::ssize(bits); position++)
@@ -49,10 +62,7 @@ void sampleBits(Register& state, std::span<const OutputBit> bits, Index numShots
         if (bits[position].value) Counts::flip(key, {&position, 1});
 
     const Layout layout = layOut(bits);
-    const std::uint64_t seed = random();
-    const std::vector<OutcomeCount> outcomes = layout.places.empty()
-                                                   ? std::vector<OutcomeCount>{{0, numShots}}
-                                                   : state::sample(state, layout.places, numShots, seed);
+    const std::vector<OutcomeCount> outcomes = draw(state, layout.places, numShots, random);
     Counts drawn = counts.emptyCopy();
     drawn.reserve(std::ssize(outcomes));
     Index previous = 0;

@@ -1,7 +1,6 @@
 #include "circuit/shots/shot_tree.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "circuit/shots/binomial.hpp"
@@ -111,9 +110,7 @@ private:
         constexpr Real impossible = 1e-9;
         walker.weighBranches(state_, probabilities_, weights_);
         const Real total = std::reduce(probabilities_.begin(), probabilities_.end());
-        if (!(total > 0) || std::isinf(total))
-            throw InputError("the state cannot be measured, as it is zero or not finite");
-        divide(group, total);
+        divide(group);
         const bool isCertain = *std::ranges::max_element(probabilities_) > total * (1 - impossible);
         if (options_.onDivergence && (!isCertain || parts_.size() > 1)) options_.onDivergence(walker.location());
         if (parts_.size() > 1) {
@@ -125,18 +122,12 @@ private:
         return parts_.back().decision;
     }
 
-    void divide(ShotGroup rest, Real remaining) {
-        RandomStream random = randomFor(rest, path_.size());
-        std::size_t last = probabilities_.size() - 1;
-        while (probabilities_[last] <= 0) last--;
+    void divide(ShotGroup group) {
+        RandomStream random = randomFor(group, path_.size());
         parts_.clear();
-        for (std::size_t k = 0; rest.count > 0; k++) {
-            if (probabilities_[k] <= 0) continue;
-            const auto share = static_cast<double>(probabilities_[k] / std::max(remaining, probabilities_[k]));
-            const Index count = k == last ? rest.count : drawBinomial(rest.count, share, random);
-            if (count > 0) parts_.push_back({path_.size(), {static_cast<int>(k), weights_[k]}, {rest.first, count}});
-            rest = {rest.first + count, rest.count - count};
-            remaining -= probabilities_[k];
+        for (const auto [branch, count] : drawMultinomial(group.count, probabilities_, random)) {
+            parts_.push_back({path_.size(), {static_cast<int>(branch), weights_[branch]}, {group.first, count}});
+            group.first += count;
         }
     }
 
