@@ -1,0 +1,55 @@
+#include "process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+#include <utility>
+
+namespace quest::test {
+
+Command::Command(std::vector<std::string> arguments, const std::string& input) {
+    arguments.insert(arguments.begin(), QUEST_COMMAND_PATH);
+    std::vector<char*> pointers(arguments.size() + 1);
+    for (std::size_t k = 0; k < arguments.size(); k++) pointers[k] = arguments[k].data();
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, streams_.write("in", input).c_str(), O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, streams_.write("out", "").c_str(), O_WRONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams_.write("err", "").c_str(), O_WRONLY, 0);
+
+    // A suite that runs in the background ignores SIGINT, and its children would too.
+    sigset_t defaults;
+    sigemptyset(&defaults);
+    sigaddset(&defaults, SIGINT);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &defaults);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
+    const int error = posix_spawn(&child_, pointers[0], &actions, &attributes, pointers.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + arguments[0]);
+}
+
+Command::~Command() {
+    if (child_ == 0) return;
+    signal(SIGKILL);
+    waitpid(child_, nullptr, 0);
+}
+
+void Command::signal(int number) const { kill(child_, number); }
+
+Finished Command::finish() {
+    int status = 0;
+    waitpid(std::exchange(child_, 0), &status, 0);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), streams_.read("out"),
+            streams_.read("err")};
+}
+
+}  // namespace quest::test
