@@ -189,6 +189,7 @@ TEST_CASE("modifiers act on defined gates") {
 
 TEST_CASE("a fractional power is the principal one") {
     requireActsAs(qasm3("qubit q; pow(0.5) @ x q;"), sx(1, 0));
+    requireActsAs(qasm3("qubit q; pow(-1/2) @ x q;"), sx(-1, 0));
     requireActsAs(qasm3("qubit q; pow(0.5) @ inv @ z q;"), p(pi / 2, 0));
     requireActsAs(qasm3("qubit q; inv @ pow(0.5) @ z q;"), p(-pi / 2, 0));
     requireActsAs(qasm3("qubit q; pow(0.5) @ pow(2) @ x q;"), phase(0));
@@ -219,6 +220,7 @@ TEST_CASE("registers, slices and aliases broadcast") {
 }
 
 TEST_CASE("a file's own definition beats a built-in gate, from there on") {
+    requireActsAs("qubit[2] q; gate CX a, b { ctrl @ x b, a; } CX q[0], q[1];", cx(1, 0));
     requireActsAs(qasm2("qreg q[1]; p(0.5) q; gate p(a) r { ry(a) r; } p(0.5) q;"),
                   sequence({p(0.5, 0), turn("Y", 0.5, {0})}));
 }

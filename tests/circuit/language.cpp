@@ -126,6 +126,11 @@ TEST_CASE("subroutines take qubits and return measurements") {
         low = "00";)")) == "10 01");
 }
 
+TEST_CASE("an alias may be a set of single qubits or bits") {
+    REQUIRE(certainOutcome(qasm3(
+                "qubit a; qubit b; bit u; bit v; let q = {b, a}; let c = {u, v}; x q[1]; c = measure q;")) == "1 0");
+}
+
 TEST_CASE("inputs of every type are bound without parsing again") {
     const OwnedCircuit circuit(qasm3(R"(input int n; input bool flag; input angle turn; input array[float, 2] v;
         input bit[3] mask; qubit[4] q; x q[n]; if (flag) x q[3]; rx(turn + v[1]) q[2]; bit[4] c = measure q;)"));

@@ -95,6 +95,7 @@ TEST_CASE("a file that is not a circuit is refused") {
     requireContains(refusalOf("OPENQASM 4.0;"), ":1:10:");
     requireContains(refusalOf("\xff\xfeO"), "UTF-16");
     requireContains(refusalOf("OPENQASM 2.0; qreg q[1]; h q;"), "qelib1.inc");
+    requireContains(refusalOf(qasm2("qreg q[2]; x q[-1];")), "expected an index");
     requireContains(refusalOf("OPENQASM 2.0; qubit q;"), "is OpenQASM 3");
     requireContains(REQUIRE_REFUSED(createCircuitFromBuffer, "qubit q;\0x q;", 13, "a.qasm"), "a.qasm:1:9:");
 }
@@ -125,7 +126,8 @@ TEST_CASE("runaway circuits meet the stated limits") {
 TEST_CASE("includes cannot cycle or multiply") {
     const auto parseWith = [](const circuit::IncludeReader& reader) { circuit::parse("a", "include \"b\";", reader); };
     REQUIRE_THROWS_WITH(parseWith([](auto&) { return "include \"./a\";"; }),
-                        Catch::Contains("b:1:9: error: \"./a\" includes itself"));
+                        Catch::Contains("b:1:9: error: \"./a\" includes itself") &&
+                            Catch::EndsWith("\na:1:9: note: included from here"));
     REQUIRE_THROWS_WITH(parseWith([](auto&) { return "include \"d/b\";"; }), Catch::Contains("limit of 32"));
     REQUIRE_THROWS_WITH(
         parseWith([](const std::string& path) { return repeated("include \"d/b\";", path.size() < 40 ? 2 : 0); }),

@@ -3,16 +3,16 @@
 option(QUEST_BUILD_FUZZERS "Build the libFuzzer targets, with AddressSanitizer and UBSan (needs Clang)" OFF)
 
 if(QUEST_BUILD_FUZZERS)
-    # Just the parsers and what they call, since instrumented code is slow to build.
+    # Only the parsers are instrumented. The rest of the library supplies whatever else they call.
     set(patterns circuit/classical/* circuit/execution/* circuit/gates/* circuit/lexer/* circuit/noise/*
         circuit/parser/* circuit/program/* core/files/input_file core/files/positions core/operations/channels
         core/operations/gates core/operations/matrix core/operations/operation core/paulis/line_reader
-        core/paulis/parser core/registers/capacity core/reports/output core/validation/checks core/base/* gpu/absent)
+        core/paulis/parser core/validation/checks)
     list(TRANSFORM patterns REPLACE "^.+$" "${quest_src}/\\0.cpp")
     file(GLOB sources CONFIGURE_DEPENDS ${patterns})
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_library(quest_fuzzed STATIC ${sources})
-    target_link_libraries(quest_fuzzed PUBLIC quest_internal_headers)
+    target_link_libraries(quest_fuzzed PUBLIC quest_internals)
     target_compile_options(quest_fuzzed PUBLIC -fsanitize=fuzzer-no-link ${sanitizers} -gline-tables-only)
     target_compile_definitions(quest_fuzzed PUBLIC _GLIBCXX_ASSERTIONS)
     target_link_options(quest_fuzzed PUBLIC -fsanitize=fuzzer ${sanitizers})

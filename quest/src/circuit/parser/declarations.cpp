@@ -181,11 +181,28 @@ void Parser::parseOldRegister() {
     expect(";");
 }
 
+/// Qiskit writes overlapping registers as sets of single qubits or bits.
+Parser::Expression Parser::parseAliasSet() {
+    const Location location = advance().location;
+    Expression set = parsePostfix();
+    int count = 1;
+    for (; continuesList("}"); count++) {
+        const Expression member = parsePostfix();
+        if (member.kind != set.kind || member.isPlace != set.isPlace)
+            fail(member.location, "the members of an alias must be of one type");
+        set.isConstant &= member.isConstant;
+        set.isReadOnly |= member.isReadOnly;
+    }
+    expect("}");
+    emitComputed(Opcode::makeList, location, 0, count, set.isConstant);
+    return set;
+}
+
 void Parser::parseAlias() {
     advance();
     const Token name = expectNewName("an alias's name");
     expect("=");
-    const Expression target = parseExpression();
+    const Expression target = token_.is("{") ? parseAliasSet() : parseExpression();
     if (target.kind != Kind::qubit && !target.isPlace) fail(target.location, "'let' needs qubits or a variable");
     expect(";");
     Symbol symbol{.isLocal = currentSubroutine_ || currentGate_};

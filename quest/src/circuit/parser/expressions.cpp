@@ -104,7 +104,7 @@ Parser::Expression Parser::parseSelector(bool needsBothEnds) {
         const bool isOmitted = !needsBothEnds && (token_.is(":") || token_.is("]") || token_.is(","));
         return isOmitted ? emitConstant({}, location) : parseValue();
     };
-    if (token_.is("]")) failExpecting("an index");
+    if (token_.is("]") || (isVersion2_ && token_.is("-"))) failExpecting("an index");
     const Expression start = parsePart();
     if (!needsBothEnds && !token_.is(":")) return start;
     expect(":");

@@ -80,8 +80,9 @@ void Parser::parseIncluded(const Token& name, const std::string& path) {
         fail(name.location, fmt::format("there are more includes than the limit of {}", limits.includes));
 
     const SourceFile* file = nullptr;
-    program_.sources.at(name.location,
-                        [&] { file = &program_.sources.add(path, readInclude_(path), limits.sourceBytes); });
+    program_.sources.at(name.location, [&] {
+        file = &program_.sources.add(path, readInclude_(path), limits.sourceBytes, name.location);
+    });
     const Lexer outerLexer = std::exchange(lexer_, Lexer(program_.sources, *file));
     const Token outerToken = std::exchange(token_, lexer_.next());
     openFiles_.push_back(path);

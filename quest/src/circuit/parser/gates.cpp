@@ -42,8 +42,7 @@ void Parser::parseGateSignature(Gate& gate) {
 void Parser::parseGateDefinition() {
     const std::uint32_t skip = emit(Opcode::jump, advance().location);
     const Token name = expectNewName("a gate's name");
-    const int builtin = findBuiltinGate(name.text);
-    if (definedGates_.contains(name.text) || (builtin >= 0 && builtinGates()[builtin].library == Library::language))
+    if (definedGates_.contains(name.text) || name.is("U") || name.is(isVersion2_ ? "CX" : "gphase"))
         fail(name.location, fmt::format("the gate '{}' is already defined", name.text));
 
     Gate gate{.name = std::string(name.text), .routine = static_cast<int>(program_.routines.size()), .expandedSize = 0};
@@ -117,7 +116,12 @@ bool Parser::parseModifiers(GateSite& site) {
             site.modifiers.push_back(Modifier::inverse);
         } else if (accept("pow")) {
             expect("(");
+            // pow(1/2) always means a root, although integers divide as integers elsewhere.
+            Lexer ahead = lexer_;
+            const Token first = token_.is("-") ? ahead.next() : token_;
+            areLiteralsReal_ = first.kind == Token::Kind::integer && ahead.next().is("/");
             isConstant &= parseValue().isConstant;
+            areLiteralsReal_ = false;
             expect(")");
             site.modifiers.push_back(Modifier::power);
         } else if (token_.is("ctrl") || token_.is("negctrl")) {

@@ -157,6 +157,7 @@ private:
     void parseOutput();
     void parseQubits();
     void parseOldRegister();
+    Expression parseAliasSet();
     void parseAlias();
     Parameter parseParameter(Token& name);
     void parseSubroutine();

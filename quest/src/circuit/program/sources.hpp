@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,7 @@ namespace quest::circuit {
 /// A byte offset in all the files, laid end to end.
 using Location = std::uint32_t;
 
-/// Its message is `FILE:LINE:COLUMN: error: CAUSE`, then the line, then a caret.
+/// Its message is `FILE:LINE:COLUMN: error: CAUSE`, then the line, then a caret, then any includes that led there.
 class SourceError : public InputError {
 public:
     using InputError::InputError;
@@ -26,12 +27,14 @@ struct SourceFile {
     std::string name;
     std::string text;  ///< Without a byte order mark.
     Location base = 0;
+    std::optional<Location> includedAt{};
 };
 
 class Sources {
 public:
     /// The file stays where it is as others are added. Throws InputError if all together pass `maxBytes`.
-    const SourceFile& add(std::string name, std::string text, std::int64_t maxBytes);
+    const SourceFile& add(std::string name, std::string text, std::int64_t maxBytes,
+                          std::optional<Location> includedAt = {});
 
     [[nodiscard]] std::int64_t size() const { return size_; }
 
@@ -50,6 +53,8 @@ public:
     }
 
 private:
+    [[nodiscard]] const SourceFile& fileAt(Location location) const;
+
     std::vector<std::unique_ptr<SourceFile>> files_;
     std::int64_t size_ = 0;
 };
