@@ -160,9 +160,9 @@ TEST_CASE("modifiers act on every built-in gate") {
         const std::string call = sample.call + " " + sample.operands + ";";
         const std::string withControl = fmt::format("{} q[{}], {};", sample.call, sample.spareQubit, sample.operands);
         const Operator& model = sample.model;
-        requireActsAs("qubit[6] q; " + call + "inv @ " + call, phase(0));
+        requireActsAs(fmt::format("qubit[6] q; {0} inv @ {0}", call), phase(0));
         requireActsAs("qubit[6] q; pow(3) @ " + call, sequence({model, model, model}));
-        requireActsAs("qubit[6] q; pow(0.25) @ " + call + "pow(0.75) @ " + call, model);
+        requireActsAs(fmt::format("qubit[6] q; pow(0.25) @ {0} pow(0.75) @ {0}", call), model);
         requireActsAs("qubit[6] q; ctrl @ " + withControl, controlled(model, {sample.spareQubit}));
         requireActsAs("qubit[6] q; negctrl @ " + withControl, controlled(model, {sample.spareQubit}, {0}));
     }

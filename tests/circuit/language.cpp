@@ -1,4 +1,5 @@
 #include <bitset>
+#include <tuple>
 
 #include "common.hpp"
 
@@ -162,8 +163,8 @@ TEST_CASE("untidy text reads like clean text") {
 
 TEST_CASE("an include is found beside the file that names it") {
     const ScratchDirectory folder;
-    const std::string inner = folder.write("flip.inc", "OPENQASM 2.0; gate flip a { x a; }");
-    const std::string outer = folder.write("gates.inc", "include \"flip.inc\";");
+    std::ignore = folder.write("flip.inc", "OPENQASM 2.0; gate flip a { x a; }");
+    std::ignore = folder.write("gates.inc", "include \"flip.inc\";");
     const std::string main = folder.write("main.qasm", qasm2("include \"gates.inc\"; qreg q[1]; flip q;"));
     REQUIRE(run(OwnedCircuit(createCircuitFromFile(main.c_str()))).counts.begin()->first == "1");
 }

@@ -19,7 +19,7 @@ Integer wholeNumber(std::string_view option, std::string_view text) {
     const char* const end = text.data() + text.size();
     Integer value = 0;
     int exponent = 0;
-    std::from_chars_result read = std::from_chars(text.data(), end, value);
+    std::from_chars_result read = std::from_chars(text.data(), text.data() + text.size(), value);
     if (read.ec == std::errc() && read.ptr != end && (*read.ptr == 'e' || *read.ptr == 'E'))
         read = std::from_chars(read.ptr + 1, end, exponent);
     bool isValid = read.ec == std::errc() && read.ptr == end && exponent >= 0;
@@ -36,14 +36,14 @@ std::pair<std::string, std::string> nameAndValue(const char* option, const char*
     return {CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1)};
 }
 
-template <typename Take>
-CLI::Option* addOption(CLI::App& command, const char* name, const char* placeholder, const char* help, Take take) {
-    return command.add_option_function<std::string>(name, take, help)->type_name(placeholder);
+void addOption(CLI::App& command, const char* name, const char* placeholder, const char* help,
+               const std::function<void(std::string)>& take) {
+    command.add_option(name)->description(help)->type_name(placeholder)->each(take);
 }
 
 template <typename Choice, typename Target>
 void addChoice(CLI::App& command, const char* name, const char* placeholder, const char* help,
-               std::map<std::string, Choice> choices, Target& target) {
+               const std::map<std::string, Choice>& choices, Target& target) {
     addOption(command, name, placeholder, help, [=, &target](const std::string& text) {
         const auto found = choices.find(CLI::detail::to_lower(text));
         if (found == choices.end())

@@ -47,8 +47,8 @@ Sequence Sequence::of(const Value& range) {
 
 std::int64_t Memory::numCells(const Type& type, std::int64_t limit) {
     std::int64_t count = 1;
-    for (auto extent = type.shape.rbegin(); extent != type.shape.rend(); ++extent)
-        count = std::min(limit, count * std::min(limit, *extent)) + 1;
+    for (std::size_t k = type.shape.size(); k-- > 0;)
+        count = std::min(limit, count * std::min(limit, type.shape[k])) + 1;
     return count;
 }
 

@@ -182,8 +182,8 @@ Value toBits(const Value& value, std::int64_t count) {
 Value bitsOfText(std::string_view text) {
     if (text.find_first_not_of("01_") != std::string_view::npos) return {};
     Value bits = Value::ofList({});
-    for (auto digit = text.rbegin(); digit != text.rend(); ++digit)
-        if (*digit != '_') bits.elements.push_back(Value::ofBit(*digit == '1'));
+    for (std::size_t k = text.size(); k-- > 0;)
+        if (text[k] != '_') bits.elements.push_back(Value::ofBit(text[k] == '1'));
     return bits.elements.empty() ? Value{} : bits;
 }
 

@@ -70,12 +70,13 @@ void Machine::scheduleGates(const Instruction& instruction) {
     Event call{.kind = Event::Kind::gate, .location = instruction.location, .gate = site.gate};
     call.parameters.resize(gate.numParameters);
     for (int k = gate.numParameters; k-- > 0;) call.parameters[k] = toFiniteReal(pop());
-    for (auto modifier = site.modifiers.rbegin(); modifier != site.modifiers.rend(); ++modifier) {
-        if (*modifier == Modifier::inverse || *modifier == Modifier::power) {
-            raise(call, *modifier == Modifier::power ? toFiniteReal(pop()) : -1);
+    for (std::size_t k = site.modifiers.size(); k-- > 0;) {
+        const Modifier modifier = site.modifiers[k];
+        if (modifier == Modifier::inverse || modifier == Modifier::power) {
+            raise(call, modifier == Modifier::power ? toFiniteReal(pop()) : -1);
         } else {
             checkNumControls(++call.numControls);
-            call.negativeControls = (call.negativeControls << 1) | (*modifier == Modifier::negativeControl ? 1 : 0);
+            call.negativeControls = (call.negativeControls << 1) | (modifier == Modifier::negativeControl ? 1 : 0);
         }
     }
     // A bare gphase on a register is one phase, and not one for each qubit.

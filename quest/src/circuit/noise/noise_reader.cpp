@@ -39,13 +39,13 @@ private:
         model_.sources.fail(value.location, cause);
     }
 
-    const JsonValue& expect(const JsonValue& value, Type type, std::string_view wanted) const {
+    void expect(const JsonValue& value, Type type, std::string_view wanted) const {
         if (value.type != type) fail(value, fmt::format("expected {}", wanted));
-        return value;
     }
 
     [[nodiscard]] const std::vector<JsonValue>& itemsOf(const JsonValue& value, std::string_view wanted) const {
-        return expect(value, Type::array, wanted).items;
+        expect(value, Type::array, wanted);
+        return value.items;
     }
 
     static const JsonValue* find(const JsonValue& object, std::string_view key) {
@@ -54,7 +54,8 @@ private:
     }
 
     [[nodiscard]] const JsonValue& member(const JsonValue& object, std::string_view key) const {
-        const JsonValue* found = find(expect(object, Type::object, "an object"), key);
+        expect(object, Type::object, "an object");
+        const JsonValue* found = find(object, key);
         if (found == nullptr) fail(object, fmt::format("this object needs a \"{}\"", key));
         return *found;
     }
@@ -66,7 +67,8 @@ private:
 
     /// A misspelt key would otherwise give less noise than was meant, silently.
     void checkKeys(const JsonValue& object, const Keys& keys) const {
-        for (const JsonValue& item : expect(object, Type::object, "an object").items) {
+        expect(object, Type::object, "an object");
+        for (const JsonValue& item : object.items) {
             if (std::ranges::count(keys, item.key) == 0)
                 model_.sources.fail(item.keyLocation, fmt::format("\"{}\" is unknown here; the keys are {}", item.key,
                                                                   fmt::join(keys, ", ")));
@@ -75,7 +77,8 @@ private:
     }
 
     [[nodiscard]] Real probability(const JsonValue& value) const {
-        const double number = expect(value, Type::number, "a probability, as a number without quotes").number;
+        expect(value, Type::number, "a probability, as a number without quotes");
+        const double number = value.number;
         if (number < 0 || number > 1)
             fail(value, fmt::format("a probability must be from 0 to 1, but this is {}", number));
         return number;
@@ -198,8 +201,10 @@ private:
         checkKeys(rule, keys);
         NoiseModel::GateRule result{{}, {}, qubitFilter(rule)};
         model_.sources.at(rule.location, [&] { result.channel = (this->*type->read)(rule); });
-        for (const JsonValue& gate : filterItems(rule, "gates"))
-            result.gates.push_back({expect(gate, Type::string, "a gate's name").text, gate.location});
+        for (const JsonValue& gate : filterItems(rule, "gates")) {
+            expect(gate, Type::string, "a gate's name");
+            result.gates.push_back({gate.text, gate.location});
+        }
         model_.gateRules.push_back(std::move(result));
     }
 

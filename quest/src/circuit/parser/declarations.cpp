@@ -262,9 +262,10 @@ void Parser::parseSubroutine() {
     }
     if (accept("->")) subroutine.result = parseType();
 
-    for (auto cell = cells.rbegin(); cell != cells.rend(); ++cell) {
-        emitOnCell(cell->role == Symbol::Role::alias ? Opcode::bind : Opcode::reference, name.location, *cell);
-        if (cell->role != Symbol::Role::alias) emit(Opcode::storeReversed, name.location);
+    for (; !cells.empty(); cells.pop_back()) {
+        const Symbol& cell = cells.back();
+        emitOnCell(cell.role == Symbol::Role::alias ? Opcode::bind : Opcode::reference, name.location, cell);
+        if (cell.role != Symbol::Role::alias) emit(Opcode::storeReversed, name.location);
     }
     parseBlock();
     emitConstant({}, name.location);

@@ -105,8 +105,8 @@ Token Parser::expectNewName(std::string_view role) {
 bool Parser::continuesList(std::string_view closer) { return accept(",") && !token_.is(closer); }
 
 const Parser::Symbol* Parser::lookUp(std::string_view name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope)
-        if (const auto found = scope->find(name); found != scope->end()) return &found->second;
+    for (std::size_t k = scopes_.size(); k-- > 0;)
+        if (const auto found = scopes_[k].find(name); found != scopes_[k].end()) return &found->second;
     return nullptr;
 }
 

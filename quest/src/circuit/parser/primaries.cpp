@@ -56,13 +56,13 @@ Value valueOfNumber(std::string_view text, bool isReal) {
     const int base = baseOf(text);
     if (isReal && base == 10) {
         double real = 0;
-        if (std::from_chars(text.data(), end, real).ec == std::errc()) return Value::ofReal(real);
+        if (std::from_chars(text.data(), text.data() + text.size(), real).ec == std::errc()) return Value::ofReal(real);
         if (text.find('-') != std::string_view::npos) return Value::ofReal(0);
         throw InputError("this number is too large for a float");
     }
     const std::string_view digits = text.substr(base == 10 ? 0 : 2);
     std::uint64_t word = 0;
-    const auto [stop, error] = std::from_chars(digits.data(), end, word, base);
+    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), word, base);
     if (stop != end || digits.empty()) throw InputError(fmt::format("this is not a number in base {}", base));
     if (error != std::errc()) return wideBitsOf(digits, base);
     return {word > INT64_MAX ? Kind::unsignedInteger : Kind::integer, 0, static_cast<std::int64_t>(word)};

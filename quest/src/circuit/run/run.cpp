@@ -21,11 +21,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-struct Cancelled {};
+struct Cancelled : std::exception {};
 
 std::vector<Index> registerSizesOf(const Program& program) {
     if (measuresEveryQubit(program)) return {program.numQubits};
     std::vector<Index> sizes;
+    sizes.reserve(program.registers.size());
     for (const BitRegister& output : program.registers) sizes.push_back(output.size);
     return sizes;
 }
