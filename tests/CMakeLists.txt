@@ -36,8 +36,9 @@ foreach(folder IN LISTS folders)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE ${shared_code} quest_test_libraries)
     target_compile_definitions(test_${folder} PRIVATE QUEST_SOURCE_DIR="${QUEST_TESTS_SOURCE_DIR}")
-    # Optimising Catch2's macros fully takes far longer than it saves.
-    target_compile_options(test_${folder} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
+    # Optimising Catch2's macros takes far longer than it saves, except beside the emulators of kernels.
+    set(optimisation $<IF:$<OR:$<STREQUAL:${folder},cpu>,$<STREQUAL:${folder},gpu>>,-O1,-O0>)
+    target_compile_options(test_${folder} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:${optimisation}>)
     quest_enable_warnings(test_${folder})
     add_dependencies(tests test_${folder})
     add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

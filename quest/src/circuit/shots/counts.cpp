@@ -1,6 +1,7 @@
 #include "circuit/shots/counts.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "circuit/shots/binomial.hpp"
@@ -13,16 +14,45 @@ bool bitOf(std::span<const Mask> key, std::size_t position) {
     return hasBit(key[position / wordBits], static_cast<int>(position % wordBits));
 }
 
+/// The bits of an outcome that reach one word of a key by the same rotation. Most often, one run holds them all.
+struct BitRun {
+    Index word;
+    int rotation;
+    Mask bits;
+};
+
+std::vector<BitRun> findRuns(std::span<const std::vector<Index>> positions) {
+    std::vector<BitRun> runs;
+    for (int k = 0; k < std::ssize(positions); k++)
+        for (const Index position : positions[k]) {
+            const Index word = position / wordBits;
+            const int rotation = static_cast<int>(position % wordBits) - k;
+            if (runs.empty() || runs.back().word != word || runs.back().rotation != rotation)
+                runs.push_back({word, rotation, 0});
+            runs.back().bits |= bit(k);
+        }
+    return runs;
+}
+
 }  // namespace
 
 Counts::Counts(std::vector<Index> registerSizes)
     : registerSizes_(std::move(registerSizes)),
       numWords_((std::reduce(registerSizes_.begin(), registerSizes_.end()) / wordBits) + 1) {}
 
-void Counts::reserve(Index numKeys) {
-    words_.reserve(numKeys * numWords_);
-    counts_.reserve(numKeys);
-    sizeWhenMerged_ = numKeys;
+Counts Counts::holding(std::span<const OutcomeCount> outcomes, const Key& base,
+                       std::span<const std::vector<Index>> positions) const {
+    Counts result = emptyCopy();
+    result.words_.reserve(outcomes.size() * numWords_);
+    result.counts_.reserve(outcomes.size());
+    result.sizeWhenMerged_ = std::ssize(outcomes);
+    const std::vector<BitRun> runs = findRuns(positions);
+    for (const auto [outcome, count] : outcomes) {
+        result.append(base, count);
+        Mask* const key = &*(result.words_.end() - std::ssize(base));
+        for (const BitRun& run : runs) key[run.word] ^= std::rotl(static_cast<Mask>(outcome) & run.bits, run.rotation);
+    }
+    return result;
 }
 
 void Counts::append(std::span<const Mask> key, Index count) {

@@ -9,6 +9,7 @@
 
 #include "circuit/noise/noise_model.hpp"
 #include "core/random/philox.hpp"
+#include "core/state/operands.hpp"
 
 namespace quest::circuit {
 
@@ -29,8 +30,9 @@ public:
             key[position / wordBits] ^= bit(static_cast<int>(position % wordBits));
     }
 
-    /// Makes room for this many distinct keys.
-    void reserve(Index numKeys);
+    /// A copy with these entries alone. Bit k of an outcome flips the bits of `base` at positions[k].
+    [[nodiscard]] Counts holding(std::span<const OutcomeCount> outcomes, const Key& base,
+                                 std::span<const std::vector<Index>> positions) const;
 
     /// A key may be added many times. Memory stays proportional to the number of distinct keys.
     void add(std::span<const Mask> key, Index count);

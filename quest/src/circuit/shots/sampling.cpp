@@ -62,15 +62,7 @@ void sampleBits(Register& state, std::span<const OutputBit> bits, Index numShots
         if (bits[position].value) Counts::flip(key, {&position, 1});
 
     const Layout layout = layOut(bits);
-    const std::vector<OutcomeCount> outcomes = draw(state, layout.places, numShots, random);
-    Counts drawn = counts.emptyCopy();
-    drawn.reserve(std::ssize(outcomes));
-    Index previous = 0;
-    for (const auto [outcome, count] : outcomes) {
-        for (const int k : BitsOf(outcome ^ previous)) Counts::flip(key, layout.positions[k]);
-        drawn.add(key, count);
-        previous = outcome;
-    }
+    Counts drawn = counts.holding(draw(state, layout.places, numShots, random), key, layout.positions);
     misread(bits, random, drawn);
     counts.add(std::move(drawn));
 }
