@@ -77,7 +77,8 @@ static uint64_t openFrame(enum Kind kind, const char* name) {
 }
 
 static void closeFrame(enum Kind kind, const uint64_t* id) {
-    REQUIRE(depth > 0 && frames[--depth].kind == kind);
+    REQUIRE(depth > 0 && frames[depth - 1].kind == kind);
+    depth--;
     REQUIRE(id == NULL || (*id == frames[depth].id && pthread_equal(kernelThread, pthread_self())));
 }
 

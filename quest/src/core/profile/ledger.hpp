@@ -45,7 +45,7 @@ private:
     Row& visit(Kind kind, Device device, std::string_view name, Span span);
     static Totals totalsOf(const Row& row, const Profile& profile);
 
-    std::size_t maxSpans_;
+    std::size_t maxSpans_ = 0;
     std::map<std::tuple<Kind, Device, std::string>, Row, std::less<>> rows_;
     std::vector<OpenRegion> openRegions_;
     Tally kernels_;

@@ -60,12 +60,10 @@ Profile mergeOverRanks(Profile own) {
     std::map<Key, Merged> merged;
     const auto entriesOfRank = gatherEntries(own.entries, merged);
 
-    std::vector<Merged*> order;
-    order.reserve(merged.size());
-    for (auto& [key, row] : merged) order.push_back(&row);
-    std::ranges::stable_sort(order, std::greater<>(), [](const Merged* row) { return row->entry.totals.seconds; });
+    std::multimap<double, Merged*, std::greater<>> longestFirst;
+    for (auto& [key, row] : merged) longestFirst.emplace(row.entry.totals.seconds, &row);
     own.entries.clear();
-    for (Merged* row : order) {
+    for (const auto& [seconds, row] : longestFirst) {
         row->entry.minSeconds = std::ranges::min(row->secondsOfRank);
         row->entry.maxSeconds = std::ranges::max(row->secondsOfRank);
         row->position = static_cast<std::uint32_t>(own.entries.size());

@@ -40,7 +40,8 @@ Profile Recorder::stop() {
     std::unique_lock lock(mutex_);
     const double seconds = secondsTo({});
     while (!waiting_.empty()) enterOldest();
-    Ledger ledger = *std::exchange(ledger_, std::nullopt);  // NOLINT(bugprone-unchecked-optional-access): started.
+    Ledger ledger = std::move(ledger_).value();  // NOLINT(bugprone-unchecked-optional-access): it was started.
+    ledger_.reset();
     if (failure_) std::rethrow_exception(failure_);
     lock.unlock();
     return ledger.close(seconds, peaksOf);
