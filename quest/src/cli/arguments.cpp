@@ -36,9 +36,9 @@ std::pair<std::string, std::string> nameAndValue(const char* option, const char*
     return {CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1)};
 }
 
-void addOption(CLI::App& command, const char* name, const char* placeholder, const char* help,
-               const std::function<void(std::string)>& take) {
-    command.add_option(name)->description(help)->type_name(placeholder)->each(take);
+CLI::Option* addOption(CLI::App& command, const char* name, const char* placeholder, const char* help,
+                       const std::function<void(std::string)>& take) {
+    return command.add_option(name)->description(help)->type_name(placeholder)->each(take);
 }
 
 template <typename Choice, typename Target>
