@@ -86,11 +86,6 @@ using Text = const std::string&;
 /// The options that `run` and `plan` share.
 void describeJob(CLI::App& command, RunArguments& run) {
     command.add_option("FILE", run.file, "OpenQASM 2 or 3; - reads standard input")->type_name("");
-    command.callback([&] {
-        // In `--profile FILE` alone, the file is the circuit.
-        if (run.file.empty() && run.profile.value_or("1") != "1") run.file = *std::exchange(run.profile, "1");
-        if (run.file.empty()) throw CLI::RequiredError("FILE");
-    });
     addOption(command, "--shots", "N", "How many times to run the circuit (default: 1024)",
               [&](Text text) { run.numShots = wholeNumber<qindex>("--shots", text); });
     addOption(command, "--seed", "S", "Makes the counts repeatable (default: random)",
@@ -121,9 +116,16 @@ void describeRun(CLI::App& command, RunArguments& run) {
     addChoice<int>(command, "--distribute", "auto|on|off",
                    "Under MPI, divide the state among the ranks, or replicate it",
                    {{"auto", -1}, {"on", 1}, {"off", 0}}, run.useDistrib);
-    addOption(command, "--profile", "[FILE]", "Show where the time went, or save it as .html, .json, .csv or .trace",
-              [&](Text text) { run.profile = text.empty() ? "1" : text; })
-        ->expected(0, 1);
+    CLI::Option* const profile = addOption(command, "--profile", "[FILE]",
+                                           "Show where the time went, or save it as .html, .json, .csv or .trace",
+                                           [&](Text text) { run.profile = text; });
+    profile->expected(0, 1);
+    command.callback([&run, profile] {
+        // In `--profile FILE` alone, the file is the circuit.
+        if (run.file.empty() && run.profile) run.file = *std::exchange(run.profile, std::nullopt);
+        if (profile->count() > 0 && run.profile.value_or("").empty()) run.profile = "1";
+        if (run.file.empty()) throw CLI::RequiredError("FILE");
+    });
     command.footer("Example: quest run examples/circuits/ghz.qasm --shots 10000");
 }
 
@@ -144,6 +146,7 @@ void describePlan(CLI::App& command, PlanArguments& plan) {
     addOption(command, "--network-bandwidth", "GB/s", "Out of each rank (default: 25)",
               [&](Text text) { plan.networkBandwidth = bandwidth("--network-bandwidth", text); });
     describeJob(command, plan.run);
+    command.get_option("FILE")->required();
     command.footer("Example: quest plan examples/circuits/ghz.qasm --ranks 4");
 }
 
