@@ -26,6 +26,7 @@ add_library(quest_internal_headers INTERFACE)
 target_include_directories(quest_internal_headers INTERFACE ${quest_src} ${quest_public_includes})
 target_include_directories(quest_internal_headers SYSTEM INTERFACE ${QUEST_XXHASH_INCLUDE_DIR})
 target_link_libraries(quest_internal_headers INTERFACE ${quest_libraries} ${quest_embedded_libraries})
+target_link_libraries(quest_internal_headers INTERFACE nlohmann_json::nlohmann_json)
 target_compile_definitions(quest_internal_headers INTERFACE XXH_INLINE_ALL=)
 if(NOT QUEST_ENABLE_OMP)
     target_compile_options(quest_internal_headers INTERFACE
