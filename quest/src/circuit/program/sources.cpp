@@ -30,7 +30,9 @@ void Sources::fail(Location location, std::string_view cause) const {
     std::string message = files::describeFault(file->name, file->text, location - file->base, cause);
     while (const std::optional<Location> include = file->includedAt) {
         file = &fileAt(*include);
-        message += "\n" + files::locate(file->name, file->text, *include - file->base) + ": note: included from here";
+        message.append("\n")
+            .append(files::locate(file->name, file->text, *include - file->base))
+            .append(": note: included from here");
     }
     throw SourceError(message);
 }

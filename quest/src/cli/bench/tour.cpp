@@ -92,9 +92,9 @@ void useDensityMatrices(int numQubits, int useGpuAccel) {
     const Qureg density = createCustomQureg(numQubits, 1, 0, useGpuAccel, -1);
     const Qureg other = createCloneQureg(density);
     const PauliStrSum sum = molecularSum(numQubits, numTerms);
-    const auto side = static_cast<std::size_t>(std::min<qindex>(pure.numAmps, 1024));
+    const qindex side = std::min<qindex>(pure.numAmps, 1024);
     setQuregToPauliStrSum(other, sum);
-    setDensityQuregAmps(other, 0, 0, std::vector(side, std::vector<qcomp>(side)));
+    setDensityQuregAmps(other, 0, 0, getDensityQuregAmps(density, 0, 0, side, side));
     initPureState(density, pure);
     calcExpecPauliStrSum(density, sum);
     calcFidelity(density, pure);

@@ -53,7 +53,7 @@ struct Stretch {
     Index count = 0;
 };
 
-/// A row-major table whose entry (r, c) is the amplitude at index routes(start + r + c * columnStride).
+/// A column-major table whose entry (r, c) is the amplitude at index routes(start + r + c * columnStride).
 struct Region {
     Index start = 0;
     Index numRows = 1;

@@ -107,7 +107,8 @@ struct PauliTrace {
     int numQubits;
 
     [[nodiscard]] Work cost() const {
-        return reads<std::byte>(list.bytesPerItem(powerOfTwo(bitsToNumber(list.size)))) + flops(10);
+        // No two elements are neighbours, and memory delivers sectors in pairs.
+        return reads<std::byte>(2 * list.bytesPerItem(powerOfTwo(bitsToNumber(list.size)))) + flops(10);
     }
 
     QUEST_HOST_DEVICE Sum operator()(Mask index) const {

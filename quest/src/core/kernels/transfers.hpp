@@ -9,7 +9,7 @@ namespace quest::kernels {
 
 QUEST_HOST_DEVICE Mask indexOfEntry(const Region& region, Index entry) {
     if (region.numRows == 1) return region.routes(region.start + entry * region.columnStride);
-    return region.routes(region.start + entry / region.numColumns + entry % region.numColumns * region.columnStride);
+    return region.routes(region.start + entry % region.numRows + entry / region.numRows * region.columnStride);
 }
 
 /// The bytes that move for each entry of a region, roughly if its sides are not powers of two.

@@ -32,8 +32,8 @@ Region regionOf(Register& density, const Block& block) {
 template <typename Visitor>
 void forEachPartOf(const Region& whole, const Visitor& visit) {
     if (whole.size() == 0) return;
-    const Index maxColumns = std::min(whole.numColumns, powerOfTwo(partBits));
-    const Index maxRows = std::min(whole.numRows, powerOfTwo(partBits) / maxColumns);
+    const Index maxRows = std::min(whole.numRows, powerOfTwo(partBits));
+    const Index maxColumns = std::min(whole.numColumns, powerOfTwo(partBits) / maxRows);
     std::vector<Complex> table(maxRows * maxColumns);
     Region part = whole;
     for (Index row = 0; row < whole.numRows; row += maxRows) {
@@ -52,14 +52,15 @@ void readRegion(Store& store, const Region& region, std::complex<U>* const* rows
         store.kernels().read(part, table);
         if (isShared) ranks::merge(table, part.size() * sizeof(Complex));
         for (Index r = 0; r < part.numRows; r++)
-            std::copy_n(table + r * part.numColumns, part.numColumns, rows[row + r] + column);
+            for (Index c = 0; c < part.numColumns; c++)
+                rows[row + r][column + c] = std::complex<U>(table[c * part.numRows + r]);
     });
 }
 
 void writeRegion(Store& store, const Region& region, const NativeComplex* const* rows) {
     forEachPartOf(region, [&](const Region& part, Complex* table, Index row, Index column) {
         for (Index r = 0; r < part.numRows; r++)
-            std::copy_n(rows[row + r] + column, part.numColumns, table + r * part.numColumns);
+            for (Index c = 0; c < part.numColumns; c++) table[c * part.numRows + r] = rows[row + r][column + c];
         store.kernels().write(part, table);
     });
 }
