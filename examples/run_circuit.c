@@ -3,8 +3,8 @@
  */
 #include <stdio.h>
 
-#include "circuit.h"
 #include "quest.h"
+#include "quest/include/circuit.h"
 
 static const char* const source =
     "OPENQASM 3.0;\n"
