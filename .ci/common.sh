@@ -31,3 +31,6 @@ test_variant() {
 
 # Options for the variants that need neither a GPU nor full optimisation.
 quick=(-DQUEST_ENABLE_CUDA=OFF -DCMAKE_BUILD_TYPE=Quick -DCMAKE_C_FLAGS_QUICK=-O1 -DCMAKE_CXX_FLAGS_QUICK=-O1)
+
+# Options for the main build, and for those that take their objects from it through ccache.
+optimised=(-DCMAKE_CUDA_ARCHITECTURES=90 -DQUEST_ENABLE_MPI=ON)
