@@ -26,11 +26,14 @@ MPI_Comm failing = MPI_COMM_NULL;
 std::optional<bool> detectGpuAwareness() {
     // Cray's MPICH takes a GPU's addresses exactly when this is set.
     if (const char* value = std::getenv("MPICH_GPU_SUPPORT_ENABLED")) return value == std::string_view("1");
-#ifdef MPIX_CUDA_AWARE_SUPPORT
+#if QUEST_COMPILE_HIP && defined(MPIX_ROCM_AWARE_SUPPORT)
+    return MPIX_Query_rocm_support() == 1;
+#elif !QUEST_COMPILE_HIP && defined(MPIX_CUDA_AWARE_SUPPORT)
     return MPIX_Query_cuda_support() == 1;
-#elif defined(MPIX_GPU_SUPPORT_CUDA)
+#elif defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
+    const int platform = QUEST_COMPILE_HIP != 0 ? MPIX_GPU_SUPPORT_HIP : MPIX_GPU_SUPPORT_CUDA;
     int isSupported = 0;
-    check(MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &isSupported), "say whether it supports GPUs");
+    check(MPIX_GPU_query_support(platform, &isSupported), "say whether it supports GPUs");
     return isSupported != 0;
 #else
     return std::nullopt;

@@ -11,7 +11,9 @@ namespace quest::gpu {
 namespace {
 
 [[noreturn]] void refuse() {
-    throw InputError("This library was built without a GPU back end. Rebuild it with -DQUEST_ENABLE_CUDA=ON.");
+    throw InputError(
+        "This library was built without a GPU back end. Rebuild it with -DQUEST_ENABLE_CUDA=ON for NVIDIA, or "
+        "-DQUEST_ENABLE_HIP=ON for AMD.");
 }
 
 }  // namespace

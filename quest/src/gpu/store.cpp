@@ -52,8 +52,11 @@ public:
 
     void run(const Pass& pass) override {
         if (spec().numBits >= numSlots) {
-            std::visit([&](const auto& compiled) { launchPass(compiled, numGatesIn(pass)); },
-                       compile(pass, spec(), device()));
+            const CompiledPass compiled = compile(pass, spec(), device());
+            if constexpr (QUEST_TENSOR_KERNELS)
+                std::visit([&](const auto& encoded) { launchPass(encoded, numGatesIn(pass)); }, compiled);
+            else
+                launchPass(std::get<RegisterPass>(compiled), numGatesIn(pass));
             return;
         }
         for (const Operation& operation : pass.operations) apply(operation);

@@ -91,6 +91,8 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
     ranks::agree([&] {
         settings::BlockLimits limits;
         if (fresh.isGpuAccelerated) limits = {gpu::device().warpSize, gpu::device().maxThreadsPerBlock};
+        // As in QuEST, also without a GPU, and on those of AMD's whose warps are narrower.
+        if constexpr (QUEST_COMPILE_HIP != 0) limits.warpSize = 64;
         settings::readVariables(limits);
     });
     fresh.isMultithreaded = request.threads == automatic ? cpu::numThreads() > 1 : request.threads == 1;

@@ -26,13 +26,16 @@ std::string variable(const char* name) {
 
 SpaceName nameOf(Space space) {
     if (space == Space::host) return {{"Host"}};
+    if constexpr (QUEST_COMPILE_HIP != 0)
+        return space == Space::device ? SpaceName{{"HIP"}} : SpaceName{{"HIPHostPinned"}};
     return space == Space::device ? SpaceName{{"Cuda"}} : SpaceName{{"CudaHostPinned"}};
 }
 
 /// The kind of device is in the top byte. Instance 0 is the whole device.
 std::uint32_t deviceId(Device device, int numThreads, std::uint32_t instance) {
-    enum Kind : std::uint8_t { serial, openMp, cuda };
-    const Kind kind = device == Device::gpu ? cuda : (numThreads > 1 ? openMp : serial);
+    enum Kind : std::uint8_t { serial, openMp, cuda, hip };
+    constexpr Kind ofGpu = QUEST_COMPILE_HIP != 0 ? hip : cuda;
+    const Kind kind = device == Device::gpu ? ofGpu : (numThreads > 1 ? openMp : serial);
     return (std::uint32_t{kind} << 24) | instance;
 }
 

@@ -18,8 +18,8 @@ __global__ __launch_bounds__(maxBlockSize) void swapBits(Amplitude<T>* amps,
         const Mask first = layout.firstIndex(number);
         const Mask partner = program.partnerOf(first);
         if (partner < first) continue;
-        startLoadingTile(tile, amps + first, layout);
-        if (partner != first) startLoadingTile(partnerTile, amps + partner, layout);
+        startLoadingPortableTile(tile, amps + first, layout);
+        if (partner != first) startLoadingPortableTile(partnerTile, amps + partner, layout);
         finishCopiesToShared();
         __syncthreads();
         storeTile(tile, amps + partner, layout);

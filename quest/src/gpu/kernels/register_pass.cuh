@@ -19,12 +19,13 @@ __global__ __launch_bounds__(MaxThreads,
     const unsigned numBlocks = 1U << (layout.numBits - numSlots);
     for (Index number = blockIdx.x; number < layout.numTiles; number += gridDim.x) {
         const Mask first = layout.firstIndex(number);
-        startLoadingTile(tile, amps + first, layout);
+        startLoadingPortableTile(tile, amps + first, layout);
         finishLoadingTile<T>(tile, layout);
         __syncthreads();
         for (int k = 0; k < program.numStages; k++) {
+            ArgumentElement<RegisterStage> stage = program.stages[k];
             for (unsigned block = threadIdx.x; block < numBlocks; block += blockDim.x)
-                RegisterBlock<T>(tile, program.stages[k], block, first).run(instructions, data);
+                RegisterBlock<T>(tile, stage, block, first).run(instructions, data);
             __syncthreads();
         }
         storeTile(tile, amps + first, layout);

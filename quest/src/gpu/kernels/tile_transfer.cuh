@@ -35,6 +35,16 @@ __device__ __forceinline__ void startLoadingTile(Amplitude<Held>* tile, const Am
     });
 }
 
+/// The same for the kernels that run on any GPU, which can be made to copy as all GPUs can.
+template <typename T>
+__device__ __forceinline__ void startLoadingPortableTile(Amplitude<T>* tile, const Amplitude<T>* first,
+                                                         const TileLayout& layout) {
+    if (layout.isCopiedPlainly)
+        forEachSpotOfThread(layout, [&](const TileSpot& spot) { tile[spot.loadedTo] = first[spot.index]; });
+    else
+        startLoadingTile(tile, first, layout);
+}
+
 /// Other threads see this thread's share of the tile after a barrier.
 template <typename T, typename Held>
 __device__ __forceinline__ void finishLoadingTile(Amplitude<Held>* tile, const TileLayout& layout) {

@@ -1,5 +1,7 @@
 #include "gpu/program/swizzle.hpp"
 
+#include "core/settings/settings.hpp"
+
 namespace quest::gpu {
 
 namespace {
@@ -62,6 +64,7 @@ TileLayout Swizzle::layoutFor(const BitMap& source) const {
     layout.bits = tile_;
     layout.numBits = countBits(tile_);
     layout.numTiles = powerOfTwo(numStoreBits_ - layout.numBits);
+    layout.isCopiedPlainly = settings::get(Setting::gpuStages) == static_cast<std::int64_t>(GpuStages::portable);
     const int numBatchBits = layout.numBits - TileLayout::batchBits;
     int tileBit = 0;
     for (const int position : BitsOf(tile_)) {

@@ -8,7 +8,7 @@
 
 #include "core/operations/operation.hpp"
 
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define QUEST_UNROLL _Pragma("unroll")
 #define QUEST_KEEP_LOOP _Pragma("unroll 1")
 #else
@@ -77,6 +77,7 @@ struct TileLayout {
     Mask bits = 0;
     Index numTiles = 0;
     int numBits = 0;
+    bool isCopiedPlainly = false;  ///< Through registers, even by a GPU that has asynchronous copies.
     TileSpot ofBatchBit[maxTileBits - batchBits];
     TileSpot inBatch[batchLength];
 

@@ -14,45 +14,39 @@ namespace {
 /// Never launched. All kernels are built for the same architectures, so this one speaks for them.
 __global__ void sampleKernel() {}
 
-/// Only data-centre chips, whose minor version is 0, have tensor cores that beat their own double-precision units.
-bool hasFastDoubleTensorCores(const cudaDeviceProp& properties, const cudaFuncAttributes& code) {
-    return code.ptxVersion >= 80 && properties.minor == 0 && properties.major >= 8 && properties.major <= 10;
-}
-
 DeviceInfo describeDevice() {
     int number = 0;
     check(cudaGetDevice(&number), "name its device");
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, number), "describe itself");
-    const std::string capability = std::to_string(10 * properties.major + properties.minor);
 
     cudaFuncAttributes code{};
-    const cudaError_t status = cudaFuncGetAttributes(&code, sampleKernel);
-    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
-        status == cudaErrorUnsupportedPtxVersion)
-        throw DeviceError("This library holds no code that runs on the " + std::string(properties.name) + " (sm_" +
-                          capability + "). Rebuild it with -D" + architecturesOption + "=" + capability +
-                          ", or start the environment without the GPU.");
+    const cudaError_t status = cudaFuncGetAttributes(&code, reinterpret_cast<const void*>(sampleKernel));
+    if (meansNoCodeForDevice(status))
+        throw DeviceError("This library holds no code that runs on the " + std::string(properties.name) + " (" +
+                          architectureOf(properties) + "). Rebuild it with -D" + architecturesOption + "=" +
+                          buildTargetOf(properties) + ", or start the environment without the GPU.");
     check(status, "load the library's kernels");
 
     DeviceInfo info;
     info.name = properties.name;
-    info.architecture = "sm_" + capability;
+    info.architecture = architectureOf(properties);
     info.warpSize = properties.warpSize;
     info.maxThreadsPerBlock = properties.maxThreadsPerBlock;
     info.numMultiprocessors = properties.multiProcessorCount;
-    info.maxSharedBytesPerBlock = properties.sharedMemPerBlockOptin;
+    info.maxSharedBytesPerBlock = maxSharedBytesOf(properties);
     info.totalBytes = properties.totalGlobalMem;
     info.hasDoubleTensorCores = hasFastDoubleTensorCores(properties, code);
     return info;
 }
 
 std::optional<std::string> findWhyUnavailable() {
-    int driverVersion = 0;
-    if (cudaDriverGetVersion(&driverVersion) == cudaSuccess && driverVersion == 0) return "no CUDA driver is installed";
+    const std::string none = std::string("no ") + platformName;
+    if (lacksDriver()) return none + " driver is installed";
     int count = 0;
-    if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) return cudaGetErrorString(status);
-    if (count == 0) return "no CUDA device is visible";
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess && status != cudaErrorNoDevice) return cudaGetErrorString(status);
+    if (count == 0) return none + " device is visible";
     return std::nullopt;
 }
 

@@ -37,17 +37,6 @@ __global__ void measureArithmetic(T* results, T factor) {
     for (const T chain : chains) results[threadIdx.x] += chain;
 }
 
-__global__ void measureTensorCores(double* results, double factor) {
-    const double a[8] = {factor, factor, factor, factor, factor, factor, factor, factor};
-    const double b[4] = {factor, factor, factor, factor};
-    double chains[numChains][4];
-    for (int k = 0; k < numChains; k++)
-        for (double& sum : chains[k]) sum = k;
-    for (int round = 0; round < numRounds / numChains; round++)
-        for (auto& chain : chains) tensorMultiplyAdd(chain, a, b, chain);
-    for (const auto& chain : chains) results[threadIdx.x] += chain[0] + chain[1] + chain[2] + chain[3];
-}
-
 /// The best of some runs, in threads per second.
 template <typename Element, typename T>
 double rateOf(void (*kernel)(Element*, T), std::size_t numBlocks, std::byte* memory, int numRuns = 4) {
@@ -62,6 +51,30 @@ double rateOf(void (*kernel)(Element*, T), std::size_t numBlocks, std::byte* mem
     return best;
 }
 
+#if QUEST_TENSOR_KERNELS
+
+__global__ void measureTensorCores(double* results, double factor) {
+    const double a[8] = {factor, factor, factor, factor, factor, factor, factor, factor};
+    const double b[4] = {factor, factor, factor, factor};
+    double chains[numChains][4];
+    for (int k = 0; k < numChains; k++)
+        for (double& sum : chains[k]) sum = k;
+    for (int round = 0; round < numRounds / numChains; round++)
+        for (auto& chain : chains) tensorMultiplyAdd(chain, a, b, chain);
+    for (const auto& chain : chains) results[threadIdx.x] += chain[0] + chain[1] + chain[2] + chain[3];
+}
+
+double tensorFlopsPerSecond(std::size_t numBlocks, std::byte* memory) {
+    constexpr double flopsPerThread = 2.0 * 16 * 8 * 16 * numRounds / warpWidth;
+    return device().hasDoubleTensorCores ? flopsPerThread * rateOf(measureTensorCores, numBlocks, memory) : 0;
+}
+
+#else
+
+double tensorFlopsPerSecond(std::size_t /*numBlocks*/, std::byte* /*memory*/) { return 0; }
+
+#endif
+
 }  // namespace
 
 PeakRates measurePeakRates() {
@@ -72,13 +85,11 @@ PeakRates measurePeakRates() {
 
     const std::size_t numBlocks = std::size_t{32} * device().numMultiprocessors;
     constexpr double flopsPerThread = 2.0 * numChains * numRounds;
-    constexpr double tensorFlopsPerThread = 2.0 * 16 * 8 * 16 * numRounds / warpWidth;
     return {
         2 * bytesPerThread * rateOf(measureTraffic, bytes / bytesPerThread / blockSize, memory.get(), numTrafficRuns),
         {flopsPerThread * rateOf(measureArithmetic<double>, numBlocks, memory.get()),
          flopsPerThread * rateOf(measureArithmetic<float>, numBlocks, memory.get()),
-         device().hasDoubleTensorCores ? tensorFlopsPerThread * rateOf(measureTensorCores, numBlocks, memory.get())
-                                       : 0}};
+         tensorFlopsPerSecond(numBlocks, memory.get())}};
 }
 
 }  // namespace quest::gpu

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <bit>
+#include <tuple>
 
 #include "gpu/runtime/check.hpp"
 
@@ -14,7 +15,7 @@ std::atomic<int> boundDevice{unbound};
 
 /// A failure that the caller deals with must not be left for the program's own cudaGetLastError to find.
 bool succeeds(cudaError_t status) {
-    if (status != cudaSuccess) cudaGetLastError();
+    if (status != cudaSuccess) std::ignore = cudaGetLastError();
     return status == cudaSuccess;
 }
 
@@ -25,9 +26,9 @@ DeviceId bindToDevice(int rankOnNode) {
     check(cudaGetDeviceCount(&count), "count its devices");
     boundDevice = rankOnNode % count;
     useBoundDevice();
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, boundDevice), "describe itself");
-    return std::bit_cast<DeviceId>(properties.uuid);
+    Uuid uuid{};
+    check(readUuid(uuid, boundDevice), "describe itself");
+    return std::bit_cast<DeviceId>(uuid);
 }
 
 void useBoundDevice() {

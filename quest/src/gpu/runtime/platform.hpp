@@ -1,24 +1,195 @@
 /** @file
- * The GPU vendor's runtime and intrinsics. No other file includes a vendor header, apart from Thrust.
+ * All that differs between CUDA and HIP. Other files use CUDA's names, and include no vendor header, apart from the
+ * libraries that scan and sort, which are slow to compile.
  */
 #pragma once
 
-#include <cuda_runtime.h>
+#include <cstddef>
+#include <string>
 
 #include "core/base/amplitude.hpp"
+
+#if !QUEST_COMPILE_HIP
+#include <cuda_runtime.h>
+#include <nvtx3/nvToolsExt.h>
+#elif defined(__HIP__)
+#include <hip/hip_runtime.h>
+#else
+#include <hip/hip_runtime_api.h>
+#endif
+
+/// Whether the kernels for tensor cores, tensor_*.cu, are built. Only they use what depends on a warp's width.
+#define QUEST_TENSOR_KERNELS (QUEST_COMPILE_HIP == 0)
+
+namespace quest::gpu {
+
+/// The most threads in a block on any platform. A kernel must run with this many, or have a variant that does.
+inline constexpr int maxBlockSize = 1024;
+
+/// The most that every platform takes, less what HIP adds of its own.
+inline constexpr std::size_t maxArgumentBytes = 4096 - 256;
+
+/// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest get 64.
+inline constexpr int roomyBlockSize = 384;
+
+}  // namespace quest::gpu
+
+#if QUEST_COMPILE_HIP
+
+#define cudaDeviceProp hipDeviceProp_t
+#define cudaDeviceSynchronize hipDeviceSynchronize
+#define cudaErrorCudartUnloading hipErrorDeinitialized
+#define cudaErrorMemoryAllocation hipErrorOutOfMemory
+#define cudaErrorNoDevice hipErrorNoDevice
+#define cudaErrorNotReady hipErrorNotReady
+#define cudaError_t hipError_t
+#define cudaEventCreate hipEventCreate
+#define cudaEventCreateWithFlags hipEventCreateWithFlags
+#define cudaEventDestroy hipEventDestroy
+#define cudaEventDisableTiming hipEventDisableTiming
+#define cudaEventElapsedTime hipEventElapsedTime
+#define cudaEventQuery hipEventQuery
+#define cudaEventRecord hipEventRecord
+#define cudaEventSynchronize hipEventSynchronize
+#define cudaEvent_t hipEvent_t
+#define cudaFree hipFree
+#define cudaFreeHost hipHostFree
+#define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
+#define cudaFuncAttributes hipFuncAttributes
+#define cudaFuncGetAttributes hipFuncGetAttributes
+#define cudaFuncSetAttribute hipFuncSetAttribute
+#define cudaGetDevice hipGetDevice
+#define cudaGetDeviceCount hipGetDeviceCount
+#define cudaGetDeviceProperties hipGetDeviceProperties
+#define cudaGetErrorName hipGetErrorName
+#define cudaGetErrorString hipGetErrorString
+#define cudaGetLastError hipGetLastError
+#define cudaIpcCloseMemHandle hipIpcCloseMemHandle
+#define cudaIpcGetMemHandle hipIpcGetMemHandle
+#define cudaIpcMemHandle_t hipIpcMemHandle_t
+#define cudaIpcMemLazyEnablePeerAccess hipIpcMemLazyEnablePeerAccess
+#define cudaIpcOpenMemHandle hipIpcOpenMemHandle
+#define cudaLaunchKernel hipLaunchKernel
+#define cudaMalloc hipMalloc
+#define cudaMallocHost hipHostMalloc
+#define cudaMemGetInfo hipMemGetInfo
+#define cudaMemcpy hipMemcpy
+#define cudaMemcpyAsync hipMemcpyAsync
+#define cudaMemcpyDefault hipMemcpyDefault
+#define cudaMemcpyHostToDevice hipMemcpyHostToDevice
+#define cudaMemset hipMemset
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
+#define cudaSetDevice hipSetDevice
+#define cudaStreamCreate hipStreamCreate
+#define cudaStreamDestroy hipStreamDestroy
+#define cudaStreamSynchronize hipStreamSynchronize
+#define cudaStream_t hipStream_t
+#define cudaSuccess hipSuccess
+
+// A kernel's arguments are read in place without it.
+#ifndef __grid_constant__
+#define __grid_constant__
+#endif
+
+namespace quest::gpu {
+
+inline constexpr const char* platformName = "HIP";
+inline constexpr const char* architecturesOption = "CMAKE_HIP_ARCHITECTURES";
+
+/// The runtime reports a missing driver as a missing device.
+inline bool lacksDriver() { return false; }
+
+/// Such as "gfx90a", without the features that follow it, as in "gfx90a:sramecc+:xnack-".
+inline std::string architectureOf(const hipDeviceProp_t& properties) {
+    const std::string name = properties.gcnArchName;
+    return name.substr(0, name.find(':'));
+}
+
+/// The value of architecturesOption that builds for this GPU.
+inline std::string buildTargetOf(const hipDeviceProp_t& properties) { return architectureOf(properties); }
+
+inline std::size_t maxSharedBytesOf(const hipDeviceProp_t& properties) { return properties.sharedMemPerBlock; }
+
+inline bool hasFastDoubleTensorCores(const hipDeviceProp_t& /*properties*/, const hipFuncAttributes& /*code*/) {
+    return false;
+}
+
+inline bool meansNoCodeForDevice(hipError_t status) {
+    return status == hipErrorNoBinaryForGpu || status == hipErrorInvalidDeviceFunction ||
+           status == hipErrorInvalidImage || status == hipErrorInvalidKernelFile ||
+           status == hipErrorSharedObjectInitFailed;
+}
+
+using Uuid = hipUUID;
+inline hipError_t readUuid(Uuid& uuid, int device) { return hipDeviceGetUuid(&uuid, device); }
+
+/// Ranges are for NVIDIA's profilers.
+inline void pushVendorRange(const char* /*name*/) {}
+inline void popVendorRange() {}
+
+#ifdef __HIP__
+
+/// How a kernel names an element of an array among its arguments. Given a reference that it cannot follow, Clang copies
+/// all of the arguments to each thread's private memory.
+template <typename T>
+using ArgumentElement = const T;
+
+template <typename T>
+__device__ __forceinline__ void startCopyToShared(Amplitude<T>* destination, const Amplitude<T>* source) {
+    *destination = *source;
+}
+
+__device__ __forceinline__ void finishCopiesToShared() {}
+
+#endif
+
+}  // namespace quest::gpu
+
+#else
 
 namespace quest::gpu {
 
 inline constexpr const char* platformName = "CUDA";
 inline constexpr const char* architecturesOption = "CMAKE_CUDA_ARCHITECTURES";
 
-/// The most threads in a block on any platform. A kernel must run with this many, or have a variant that does.
-inline constexpr int maxBlockSize = 1024;
+inline bool lacksDriver() {
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess && version == 0;
+}
 
-/// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest get 64.
-inline constexpr int roomyBlockSize = 384;
+inline std::string buildTargetOf(const cudaDeviceProp& properties) {
+    return std::to_string(10 * properties.major + properties.minor);
+}
+
+inline std::string architectureOf(const cudaDeviceProp& properties) { return "sm_" + buildTargetOf(properties); }
+
+inline std::size_t maxSharedBytesOf(const cudaDeviceProp& properties) { return properties.sharedMemPerBlockOptin; }
+
+/// Only data-centre chips, whose minor version is 0, have tensor cores that beat their own double-precision units.
+inline bool hasFastDoubleTensorCores(const cudaDeviceProp& properties, const cudaFuncAttributes& code) {
+    return code.ptxVersion >= 80 && properties.minor == 0 && properties.major >= 8 && properties.major <= 10;
+}
+
+inline bool meansNoCodeForDevice(cudaError_t status) {
+    return status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+           status == cudaErrorUnsupportedPtxVersion;
+}
+
+using Uuid = cudaUUID_t;
+inline cudaError_t readUuid(Uuid& uuid, int device) {
+    cudaDeviceProp properties{};
+    const cudaError_t status = cudaGetDeviceProperties(&properties, device);
+    uuid = properties.uuid;
+    return status;
+}
+
+inline void pushVendorRange(const char* name) { nvtxRangePushA(name); }
+inline void popVendorRange() { nvtxRangePop(); }
 
 #ifdef __CUDACC__
+
+template <typename T>
+using ArgumentElement = const T&;
 
 /// A block's size is always a multiple of this.
 inline constexpr int warpWidth = 32;
@@ -85,3 +256,5 @@ __device__ __forceinline__ void tensorMultiplyAdd(double (&d)[4], const double (
 #endif
 
 }  // namespace quest::gpu
+
+#endif

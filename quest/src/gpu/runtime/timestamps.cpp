@@ -1,5 +1,3 @@
-#include <nvtx3/nvToolsExt.h>
-
 #include <mutex>
 #include <vector>
 
@@ -67,8 +65,8 @@ double secondsBetween(const Timestamp& start, const Timestamp& end) {
     return milliseconds / 1e3;
 }
 
-void pushRange(const char* name) { nvtxRangePushA(name); }
+void pushRange(const char* name) { pushVendorRange(name); }
 
-void popRange() { nvtxRangePop(); }
+void popRange() { popVendorRange(); }
 
 }  // namespace quest::gpu

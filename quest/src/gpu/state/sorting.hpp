@@ -1,5 +1,5 @@
 /** @file
- * Scans and sorts, which Thrust does. They are apart because its headers are slow to compile.
+ * Scans and sorts, which Thrust or rocPRIM does. They are apart because those headers are slow to compile.
  */
 #pragma once
 
