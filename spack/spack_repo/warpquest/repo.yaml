@@ -1,0 +1,3 @@
+repo:
+  namespace: warpquest
+  api: v2.0
