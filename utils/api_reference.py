@@ -94,7 +94,8 @@ def page(header: Header) -> Iterator[str]:
 
 def index(headers: list[Header]) -> Iterator[str]:
     yield "# API reference\n"
-    yield '`#include "quest.h"` gives all of it, in C11 or C++17 and later.'
+    yield 'The headers are C11 and C++17. `#include "quest.h"` gives all but those whose pages say otherwise,'
+    yield 'which are included as in `#include "quest/include/circuit.h"`.'
     yield "`utils/api_reference.py` writes these pages from the headers' comments, so edit those.\n"
     yield "| Header | Subject |\n|---|---|"
     for header in headers:
