@@ -61,6 +61,8 @@ endif()
 include(cmake/Settings.cmake)
 quest_configure_settings(${quest_generated}/core/settings/rows.inc)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file})
+include(cmake/TuningProfile.cmake)
+quest_configure_tuning_profile(${quest_generated}/core/tuning/compiled_profile.inc)
 
 option(QUEST_ENABLE_MPI "Distribute registers with MPI" OFF)
 option(QUEST_ENABLE_SUBCOMM "Accept the user's MPI communicator; the headers then include mpi.h" OFF)

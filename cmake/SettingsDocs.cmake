@@ -8,6 +8,13 @@ set(table "${heading}|---|---|---|---|\n")
 foreach(index RANGE ${quest_last_setting})
     quest_read_setting(${index})
     string(APPEND table "| `${row_name}` | ${row_rule} | ${row_default} | ${row_help} |\n")
+    if(row_kernels)
+        list(GET row_kernels 0 kernel)
+        quest_name_kernel_setting(${kernel} example)
+        list(JOIN row_kernels ", " kernels)
+        string(APPEND table "| `${row_kernelPrefix}<KERNEL>` | ${row_rule} | as above | The same for one kernel, "
+            "as in `${example}`. The kernels are ${kernels}. |\n")
+    endif()
 endforeach()
 
 set(page ${CMAKE_CURRENT_LIST_DIR}/../docs/tuning.md)

@@ -72,7 +72,7 @@ qindex getQuESTGpuCacheSize(void);
 void clearQuESTGpuCache(void);
 
 /// Writes which deployments are in use, as `CUDA=0 OpenMP=1 MPI=0 userOwnsMPI=0 threads=8 ranks=1 cuQuantum=0
-/// gpuDirect=0`.
+/// gpuDirect=0 gpuPlatform=CUDA numGpuThreadsPerBlock=128`. The platform is the build's: `CUDA`, `HIP` or `none`.
 void getQuESTEnvironmentString(char str[200]);
 
 QUEST_END_C_LINKAGE

@@ -20,9 +20,14 @@ typedef struct {
     bool isCuQuantumEnabled;  ///< Always false.
     int isGpuSharingEnabled;  ///< The value of QUEST_PERMIT_NODES_TO_SHARE_GPU.
     int isMpiGpuAware;
-    int rank;      ///< 0 when not distributed.
-    int numNodes;  ///< 1 when not distributed.
-    int reserved[16];
+    int rank;            ///< 0 when not distributed.
+    int numNodes;        ///< 1 when not distributed.
+    bool isHipCompiled;  ///< These five tell what the build has, whether or not it is in use.
+    bool isCudaCompiled;
+    bool isGpuCompiled;
+    bool isOmpCompiled;
+    bool isMpiCompiled;
+    int reserved[14];
 } QuESTEnv;
 
 QUEST_BEGIN_C_LINKAGE

@@ -149,7 +149,7 @@ TEST_CASE("a second start is refused, and leaves the environment as it was", "[e
 TEST_CASE("a start honours its flags, and refuses those that it cannot", "[environment]") {
     requireSucceeds(startsWithFlags.run("111"), "CUDA=0 OpenMP=0 MPI=0 userOwnsMPI=0 threads=");
     requireSucceeds(startsWithFlags.run("110", {"OMP_NUM_THREADS=1"}),
-                    "OpenMP=0 MPI=0 userOwnsMPI=0 threads=1 ranks=1 cuQuantum=0 gpuDirect=0\n");
+                    "OpenMP=0 MPI=0 userOwnsMPI=0 threads=1 ranks=1 cuQuantum=0 gpuDirect=0 gpuPlatform=");
     std::vector<std::string> refused = {"311", "131", "113", "/11"};
     if (QUEST_COMPILE_MPI == 0) refused.emplace_back("211");
     if (QUEST_COMPILE_OMP == 0) refused.emplace_back("112");

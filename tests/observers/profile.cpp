@@ -19,7 +19,7 @@ profile::Profile madeUpProfile(const std::string& region, std::size_t maxSpans =
     profile::Ledger ledger(maxSpans);
     ledger.addLaunch({{"stream"}, Device::gpu, {.bytesModified = 50, .flops = 100}}, 0, 2);
     ledger.pushRegion(region, 1);
-    ledger.addLaunch({{"crunch"}, Device::gpu, {.bytesRead = 100, .flops = 3000, .numGates = 7}}, 2, 4);
+    ledger.addLaunch({{"crunch"}, Device::gpu, {.bytesRead = 100, .flops = 3000, .numGates = 7}, 256}, 2, 4);
     ledger.popRegion(1.5);
     ledger.addLaunch({{"idle", Pattern::wait}, Device::gpu, {}}, 1.5, 4.5);
     ledger.pushRegion("left open", 9);
@@ -40,13 +40,13 @@ const ChildProgram unfinishedRegion("unfinished region", [](const std::string& /
 TEST_CASE("the profile finds rates, bounds and each region's share of the device") {
     CHECK(profile::csvOf(madeUpProfile("solve")) ==
           "name,kind,device,calls,kernels,gates,seconds,minSeconds,maxSeconds,timeShare,bytesRead,bytesWritten,"
-          "bytesModified,bytesMoved,flops,bytesPerSecond,flopsPerSecond,rooflineShare,bound\n"
-          R"("total","total",,1,2,7,10.0,10.0,10.0,1.0,100,0,50,200,3100,20.0,310.0,0.31,"arithmetic"
-"idle","wait","gpu",1,0,0,4.5,4.5,4.5,0.45,0,0,0,0,0,,,,
-"crunch","kernel","gpu",1,1,7,4.0,4.0,4.0,0.4,100,0,0,100,3000,25.0,750.0,0.75,"arithmetic"
-"solve","region",,1,1,7,4.0,4.0,4.0,0.4,100,0,0,100,3000,25.0,750.0,0.75,"arithmetic"
-"stream","kernel","gpu",1,1,0,2.0,2.0,2.0,0.2,0,0,50,100,100,50.0,50.0,0.5,"memory"
-"left open","region",,1,0,0,1.0,1.0,1.0,0.1,0,0,0,0,0,,,,
+          "bytesModified,bytesMoved,flops,bytesPerSecond,flopsPerSecond,rooflineShare,bound,threads\n"
+          R"("total","total",,1,2,7,10.0,10.0,10.0,1.0,100,0,50,200,3100,20.0,310.0,0.31,"arithmetic",
+"idle","wait","gpu",1,0,0,4.5,4.5,4.5,0.45,0,0,0,0,0,,,,,
+"crunch","kernel","gpu",1,1,7,4.0,4.0,4.0,0.4,100,0,0,100,3000,25.0,750.0,0.75,"arithmetic",256
+"solve","region",,1,1,7,4.0,4.0,4.0,0.4,100,0,0,100,3000,25.0,750.0,0.75,"arithmetic",
+"stream","kernel","gpu",1,1,0,2.0,2.0,2.0,0.2,0,0,50,100,100,50.0,50.0,0.5,"memory",1
+"left open","region",,1,0,0,1.0,1.0,1.0,0.1,0,0,0,0,0,,,,,
 )");
     const json document = json::parse(profile::jsonOf(madeUpProfile("solve")));
     CHECK(document["formatVersion"] == 1);

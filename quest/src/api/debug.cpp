@@ -9,6 +9,7 @@
 #include "core/environment/environment.hpp"
 #include "core/random/generator.hpp"
 #include "core/reports/style.hpp"
+#include "core/settings/settings.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -136,8 +137,10 @@ void getQuESTEnvironmentString(char str[200]) {
         const environment::State& state = environment::current();
         *fmt::format_to(
             nonNull(str, "str"),
-            "CUDA={:d} OpenMP={:d} MPI={:d} userOwnsMPI={:d} threads={} ranks={} cuQuantum=0 gpuDirect={:d}",
+            "CUDA={:d} OpenMP={:d} MPI={:d} userOwnsMPI={:d} threads={} ranks={} cuQuantum=0 gpuDirect={:d} "
+            "gpuPlatform={} numGpuThreadsPerBlock={}",
             state.isGpuAccelerated, state.isMultithreaded, state.isDistributed, state.isMpiUserOwned, cpu::numThreads(),
-            ranks::count(), state.isGpuAccelerated && comm::world().isGpuAware.value_or(false)) = 0;
+            ranks::count(), state.isGpuAccelerated && comm::world().isGpuAware.value_or(false), gpu::platform(),
+            settings::threadsPerBlock()) = 0;
     });
 }

@@ -73,6 +73,11 @@ QuESTEnv getQuESTEnv() {
         env.isMpiGpuAware = comm::world().isGpuAware.value_or(false) ? 1 : 0;
         env.rank = ranks::own();
         env.numNodes = ranks::count();
+        env.isHipCompiled = QUEST_COMPILE_HIP != 0;
+        env.isCudaCompiled = QUEST_COMPILE_CUDA != 0;
+        env.isGpuCompiled = env.isHipCompiled || env.isCudaCompiled;
+        env.isOmpCompiled = QUEST_COMPILE_OMP != 0;
+        env.isMpiCompiled = QUEST_COMPILE_MPI != 0;
         return env;
     });
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/boundary.hpp"
+#include "core/backend/backends.hpp"
 #include "core/environment/environment.hpp"
 #include "core/settings/table.hpp"
 #include "core/validation/checks.hpp"
@@ -45,6 +46,26 @@ void setLiveThreadsPerBlock(int numThreads) {
 
 }  // namespace
 
+QuESTHardware getQuESTHardware() {
+    return api::call(__func__, [&] {
+        static const gpu::DeviceInfo& none = *new gpu::DeviceInfo;
+        static const std::string& simdTarget = *new std::string(cpu::simdTarget());
+        const gpu::DeviceInfo& device = environment::current().isGpuAccelerated ? gpu::device() : none;
+        return QuESTHardware{.cpuName = cpu::name().c_str(),
+                             .simdTarget = simdTarget.c_str(),
+                             .gpuPlatform = gpu::platform(),
+                             .gpuName = device.name.c_str(),
+                             .gpuArchitecture = device.architecture.c_str(),
+                             .numMultiprocessors = device.numMultiprocessors,
+                             .warpSize = device.warpSize,
+                             .maxThreadsPerBlock = device.maxThreadsPerBlock,
+                             .hasDoubleTensorCores = device.hasDoubleTensorCores,
+                             .maxSharedBytesPerBlock = static_cast<qindex>(device.maxSharedBytesPerBlock),
+                             .gpuMemoryBytes = static_cast<qindex>(device.totalBytes),
+                             .reserved = {}};
+    });
+}
+
 int getQuESTNumGpuThreadsPerBlock() { return api::call(__func__, &liveThreadsPerBlock); }
 
 int getQuESTGpuThreadsPerBlock() { return api::call(__func__, &liveThreadsPerBlock); }
@@ -55,6 +76,20 @@ void setQuESTNumGpuThreadsPerBlock(int numThreadsPerBlock) {
 
 void setQuESTGpuThreadsPerBlock(int numThreadsPerBlock) {
     api::call(__func__, [&] { setLiveThreadsPerBlock(numThreadsPerBlock); });
+}
+
+int getQuESTNumCpuThreads() {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        return cpu::numThreads();
+    });
+}
+
+void setQuESTNumCpuThreads(int numThreads) {
+    api::call(__func__, [&] {
+        environment::requireLive();
+        settings::set(Setting::cpuThreads, numThreads);
+    });
 }
 
 int getQuESTNumSettings() { return static_cast<int>(settings::table.size()); }
@@ -93,7 +128,7 @@ void setQuESTSetting(const char* name, const char* value) {
 }
 
 qindex getQuESTNumericSetting(const char* name) {
-    return api::call(__func__, [&] { return settings::get(numericSetting(name)); });
+    return api::call(__func__, [&] { return settings::describe(numericSetting(name)).number; });
 }
 
 void setQuESTNumericSetting(const char* name, qindex value) {

@@ -90,7 +90,7 @@ private:
 
     [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(memory_.data()); }
     [[nodiscard]] std::byte* bytesAt(Index start) const { return static_cast<std::byte*>(data()) + bytesOf(start); }
-    [[nodiscard]] int maxThreads() const { return spec().isMultithreaded ? numThreads() : 1; }
+    [[nodiscard]] int maxThreads() const { return numThreads(spec()); }
 
     [[nodiscard]] int threadsFor(Index count) const {
         const Index worthwhile = count >> bitsPerThread;

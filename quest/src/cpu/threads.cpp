@@ -26,4 +26,11 @@ int numThreads() {
 #endif
 }
 
+int numThreads(const StoreSpec& store) {
+    if (!store.isMultithreaded) return 1;
+    // A profile may have been made by a job with more cores than this one has.
+    const std::int64_t tuned = settings::get(Setting::cpuThreads, store);
+    return tuned == automatic ? numThreads() : std::min(static_cast<int>(tuned), numThreads());
+}
+
 }  // namespace quest::cpu

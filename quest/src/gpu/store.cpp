@@ -33,7 +33,7 @@ class GpuStore final : public Store {
 public:
     explicit GpuStore(const StoreSpec& spec)
         : Store(spec),
-          stream_(Stream::lease()),
+          stream_(Stream::lease(this->spec())),
           memory_(deviceMemory(numAmps() * sizeof(Amplitude<T>), "quest::amplitudes")),
           kernels_(makeStateKernels(*this, *stream_)) {}
 

@@ -35,7 +35,10 @@ CircuitResult publishResult(RunResult run, Index numShots) {
     result.isDensityMatrix = run.spec.isDensityMatrix;
     result.isGpuAccelerated = run.spec.device == Device::gpu;
     result.numRealBits = static_cast<int>(bytesPerAmplitude(run.spec.precision) / 2 * CHAR_BIT);
-    result.numThreads = run.spec.isMultithreaded && !result.isGpuAccelerated ? cpu::numThreads() : 1;
+    result.numThreads =
+        result.isGpuAccelerated
+            ? 1
+            : cpu::numThreads({run.spec.numLocalBits(), run.spec.precision, Device::cpu, run.spec.isMultithreaded});
     result.numNodes = 1 << run.spec.numRankBits;
     result.numPasses = run.traffic.numPasses;
     result.numExchanges = run.traffic.numExchanges;

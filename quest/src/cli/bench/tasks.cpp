@@ -12,6 +12,9 @@ namespace quest::cli {
 
 namespace {
 
+using workloads::GateList;
+using workloads::workloadNames;
+
 void prepareEntangledState(Qureg qureg) {
     GateList circuit;
     for (int q = 0; q < qureg.numQubits; q++) circuit.add("u3", {q}, {1 + 0.03 * q, 0.1 * q});
@@ -76,7 +79,7 @@ std::vector<Task> tasksOf(const BenchArguments& arguments) {
     const int numQubits = arguments.numQubits.value_or(arguments.sweepsLatency ? 14 : 20);
     std::vector<Task> tasks;
     for (const std::string& name : arguments.names.empty() ? workloadNames() : arguments.names) {
-        if (const auto gates = generateWorkload(name, numQubits, arguments.seed))
+        if (const auto gates = workloads::generateWorkload(name, numQubits, arguments.seed))
             tasks.push_back(builtInCircuit(name, *gates, arguments.isNoisy));
         else if (name == "energy")
             tasks.push_back(energy(numQubits, arguments));

@@ -6,14 +6,14 @@
 #include <functional>
 
 #include "cli/arguments.hpp"
-#include "cli/bench/gate_list.hpp"
+#include "workloads/gate_list.hpp"
 
 namespace quest::cli {
 
 struct Task {
     std::string name;
     int numQubits = 0;
-    std::optional<GateList> gates;  ///< Of a built-in circuit.
+    std::optional<workloads::GateList> gates;  ///< Of a built-in circuit.
     bool isFile = false;
 
     /// Starts from a dense state, so that nothing gains from sparsity.

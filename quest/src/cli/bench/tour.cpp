@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cli/bench/gate_list.hpp"
 #include "cli/bench/molecule.hpp"
 #include "quest/include/circuit.h"
+#include "workloads/gate_list.hpp"
 
 namespace quest::cli {
 
@@ -35,7 +35,7 @@ void applyFusedGates(Qureg qureg) {
     setQuESTSetting("execution", "deferred");
     for (const char* stages : {"tensor", "portable"}) {
         setQuESTSetting("gpu_stages", stages);
-        generateWorkload("qft", qureg.numQubits, 1).value_or(GateList{}).applyTo(qureg);
+        workloads::generateWorkload("qft", qureg.numQubits, 1).value_or(workloads::GateList{}).applyTo(qureg);
         syncQuESTEnv();
     }
     for (int q = 0; q < qureg.numQubits / 2; q++) applySwap(qureg, q, qureg.numQubits - 1 - q);

@@ -17,6 +17,12 @@ std::unique_ptr<Store> makeStore(const StoreSpec& spec);
 /// The number of threads that a multithreaded store uses: 1 without OpenMP.
 int numThreads();
 
+/// The number for this store: 1 unless it is multithreaded, and fewer than the above if a tuning profile says so.
+int numThreads(const StoreSpec& store);
+
+/// The processor's model, as the system names it.
+const std::string& name();
+
 /// The instruction set that the kernels use on this machine, such as "AVX2".
 std::string simdTarget();
 

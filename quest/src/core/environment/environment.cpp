@@ -12,6 +12,7 @@
 #include "core/random/generator.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/settings/settings.hpp"
+#include "core/tuning/in_force.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::environment {
@@ -95,6 +96,9 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
         if constexpr (QUEST_COMPILE_HIP != 0) limits.warpSize = 64;
         settings::readVariables(limits);
     });
+    warnOfMisspeltVariables();
+    const tuning::GpuUse withoutGpu = request.gpu == 0 ? tuning::GpuUse::declined : tuning::GpuUse::absent;
+    tuning::start(fresh.isGpuAccelerated ? tuning::GpuUse::used : withoutGpu);
     fresh.isMultithreaded = request.threads == automatic ? cpu::numThreads() > 1 : request.threads == 1;
 
     validation::setEpsilon(fresh.defaultEpsilon);

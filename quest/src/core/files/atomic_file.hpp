@@ -32,6 +32,9 @@ public:
     /// What a signal handler that ends the process should unlink.
     [[nodiscard]] const std::string& temporaryPath() const { return temporary_; }
 
+    /// The file that will be replaced, with links followed.
+    [[nodiscard]] const std::string& destination() const { return destination_; }
+
 private:
     [[noreturn]] void fail() const;
 

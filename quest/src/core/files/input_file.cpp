@@ -35,8 +35,6 @@ std::optional<std::size_t> InputFile::size() const {
 
 void InputFile::fail() const { refuse("Cannot read '{}': {}.", path_, std::generic_category().message(errno)); }
 
-namespace {
-
 std::string readOwnCopy(const std::string& path, std::size_t maxBytes) {
     const auto checkSize = [&](std::size_t bytes) {
         if (bytes > maxBytes)
@@ -55,8 +53,6 @@ std::string readOwnCopy(const std::string& path, std::size_t maxBytes) {
     }
     return text;
 }
-
-}  // namespace
 
 std::string readAll(const std::string& path, std::size_t maxBytes) {
     std::string text;

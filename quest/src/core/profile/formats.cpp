@@ -27,7 +27,8 @@ std::vector<Column> columnsOf(const Profile& profile) {
                                    {"bytesPerSecond", "GB/s", "{:.1f}", 1e-9},
                                    {"flopsPerSecond", "GFLOP/s", "{:.1f}", 1e-9},
                                    {"rooflineShare", "roofline", "{:.0f}%", 100},
-                                   {"bound", "bound"}});
+                                   {"bound", "bound"},
+                                   {"threads", "threads", "{:.0f}"}});
     return columns;
 }
 
@@ -52,7 +53,8 @@ Json recordOf(const Entry& entry, const Profile& profile) {
             {"bytesPerSecond", onlyIf(totals.bytesMoved() > 0, entry.perSecond(totals.bytesMoved()))},
             {"flopsPerSecond", onlyIf(totals.flops > 0, entry.perSecond(totals.flops))},
             {"rooflineShare", onlyIf(entry.hasRoofline(), entry.rooflineShare())},
-            {"bound", onlyIf(entry.hasRoofline(), entry.bound())}};
+            {"bound", onlyIf(entry.hasRoofline(), entry.bound())},
+            {"threads", onlyIf(entry.kind == Kind::kernel, numberOf(totals.threads / totals.calls))}};
 }
 
 Json recordsOf(const Profile& profile) {

@@ -56,4 +56,13 @@ void shuffle(std::span<Index> order) {
     std::shuffle(order.begin(), order.end(), engine());
 }
 
+std::function<void()> bookmark() {
+    const std::scoped_lock lock(mutex);
+    return [marked = engine(), markedSeeds = lastSeeds] {
+        const std::scoped_lock again(mutex);
+        engine() = marked;
+        lastSeeds = markedSeeds;
+    };
+}
+
 }  // namespace quest::generator

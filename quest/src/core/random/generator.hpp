@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,5 +22,8 @@ Real uniform();
 std::uint64_t key();
 
 void shuffle(std::span<Index> order);
+
+/// A function that puts the generator back as it is now.
+std::function<void()> bookmark();
 
 }  // namespace quest::generator

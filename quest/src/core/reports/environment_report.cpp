@@ -7,7 +7,8 @@
 #include "core/environment/environment.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/reports/layout.hpp"
-#include "core/settings/settings.hpp"
+#include "core/settings/kernels.hpp"
+#include "core/tuning/in_force.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::reports {
@@ -34,7 +35,8 @@ Fields compilationFields() {
     return {{"version", "WarpQuEST " WARPQUEST_VERSION_STRING},
             {"apiVersion", QUEST_VERSION_STRING},
             {"isOmpCompiled", to_string(QUEST_COMPILE_OMP)},
-            {"isGpuCompiled", to_string(QUEST_COMPILE_CUDA)},
+            {"isGpuCompiled", to_string(QUEST_COMPILE_CUDA | QUEST_COMPILE_HIP)},
+            {"isHipCompiled", to_string(QUEST_COMPILE_HIP)},
             {"isMpiCompiled", to_string(QUEST_COMPILE_MPI)}};
 }
 
@@ -45,7 +47,8 @@ Fields deploymentFields(const State& state) {
 }
 
 Fields cpuFields(const State& state) {
-    return {{"numCpuCores", to_string(std::thread::hardware_concurrency())},
+    return {{"cpuName", cpu::name()},
+            {"numCpuCores", to_string(std::thread::hardware_concurrency())},
             {"cpuThreads", to_string(state.isMultithreaded ? cpu::numThreads() : 1)},
             {"simdTarget", cpu::simdTarget()},
             {"cpuMemory", memory(availableBytes(Device::cpu))}};
@@ -82,7 +85,31 @@ Fields distributionFields(const State& state) {
 
 Fields settingFields() {
     Fields fields;
-    for (const settings::Entry& entry : settings::describeAll()) fields.emplace_back(entry.name, withSource(entry));
+    for (const settings::Row& row : settings::table)
+        if (!row.isOfKernel()) fields.emplace_back(row.name, withSource(settings::describe(row.setting)));
+    return fields;
+}
+
+/// Most kernels have never run and follow the overall setting, so those share a row.
+Fields kernelFields() {
+    const std::string overall = withSource(settings::describe(Setting::gpuThreadsPerBlock));
+    Fields fields;
+    for (const settings::Row& row : settings::table) {
+        if (!row.isOfKernel()) continue;
+        const std::string value = withSource(settings::describe(row.setting));
+        if (const int used = settings::lastBlockSize(row.setting))
+            fields.emplace_back(row.kernel, fmt::format("{}, last used {}", value, used));
+        else if (value != overall)
+            fields.emplace_back(row.kernel, value);
+    }
+    fields.emplace_back(fields.empty() ? "everyKernel" : "otherKernels", overall);
+    return fields;
+}
+
+Fields profileFields() {
+    Fields fields{{tuning::profileVariable, tuning::origin()}};
+    for (const tuning::Entry& entry : tuning::entriesInForce())
+        fields.emplace_back(tuning::describeKey(entry.tuned), tuning::describeValues(entry.tuned.values));
     return fields;
 }
 
@@ -111,6 +138,7 @@ std::string describeEnvironment() {
            section("compilation", compilationFields()) + section("deployment", deploymentFields(state)) +
            section("cpu", cpuFields(state)) + section("gpu", gpuFields(state)) +
            section("distribution", distributionFields(state)) + section("settings", settingFields()) +
+           section("threads per block", kernelFields()) + section("tuning profile", profileFields()) +
            sizeSections(state, false) + sizeSections(state, true);
 }
 

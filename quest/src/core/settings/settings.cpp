@@ -9,8 +9,9 @@
 #include <optional>
 #include <utility>
 
-#include "core/base/errors.hpp"
+#include "core/backend/store.hpp"
 #include "core/launch/events.hpp"
+#include "core/settings/tuned.hpp"
 #include "core/settings/values.hpp"
 #include "quest/include/config.h"
 
@@ -21,14 +22,18 @@ namespace {
 static_assert(std::ranges::all_of(table, [](const Row& row) { return &rowOf(row.setting) == &row; }),
               "Setting must list the rows of table.json in order");
 
-/// The value that one source gives each setting, if any.
-using Layer = std::array<std::optional<std::int64_t>, table.size()>;
+/// Tuned values serve stores this many bits smaller or larger.
+constexpr int tunedReach = 2;
+
+/// Stores of this size outgrow every cache and fill every GPU, so values tuned on one serve all that are larger.
+constexpr int minLargeBits = 24;
 
 struct Sources {
     std::mutex mutex;
     BlockLimits limits;
     Layer call;
     Layer environment;
+    Layer profile;  ///< The tuned values that have no size.
 };
 
 struct Resolved {
@@ -46,18 +51,63 @@ constinit Sources sources;
 /// What `resolve` gives, kept so that `get` takes no lock.
 constinit auto current = compiledValues(std::make_index_sequence<table.size()>());
 
-// These two need the mutex.
+/// Whether `sizedValues` has any. If not, every store has the `current` values.
+constinit std::atomic<bool> dependsOnStore{false};
 
-Resolved resolve(Setting setting) {
-    if (const auto value = sources.call[indexOf(setting)]) return {*value, "call"};
-    if (const auto value = sources.environment[indexOf(setting)]) return {*value, "environment"};
+// These five need the mutex.
+
+/// Never destroyed, so that a program may use the library from its own static destructors.
+std::vector<Tuned>& sizedValues() {
+    static std::vector<Tuned>& instance = *new std::vector<Tuned>;
+    return instance;
+}
+
+const Layer* tunedFor(const StoreSpec& store) {
+    const Layer* nearest = nullptr;
+    int leastGap = 0;
+    for (const auto& [device, size, values] : sizedValues()) {
+        if (device != store.device || !size || size->precision != store.precision) continue;
+        const int gap = std::abs(store.numBits - size->numBits);
+        const bool serves = gap <= tunedReach || (size->numBits >= minLargeBits && store.numBits > size->numBits);
+        if (!serves || (nearest != nullptr && gap > leastGap)) continue;
+        nearest = &values;
+        leastGap = gap;
+    }
+    return nearest;
+}
+
+/// Those for the largest register, in the precision of `qreal` if there are any.
+const Layer* largestTunedOn(std::optional<Device> wanted) {
+    const Layer* largest = nullptr;
+    std::pair<bool, int> greatest;
+    for (const auto& [device, size, values] : sizedValues()) {
+        if (device != wanted || !size) continue;
+        const std::pair rank{size->precision == nativePrecision, size->numBits};
+        if (rank < greatest) continue;
+        largest = &values;
+        greatest = rank;
+    }
+    return largest;
+}
+
+Resolved resolve(Setting setting, const Layer* sized = nullptr) {
+    const std::array<std::pair<const Layer*, const char*>, 4> strongestFirst{{{&sources.call, "call"},
+                                                                              {&sources.environment, "environment"},
+                                                                              {sized, "profile"},
+                                                                              {&sources.profile, "profile"}}};
+    const Setting overall = rowOf(setting).isOfKernel() ? Setting::gpuThreadsPerBlock : setting;
+    for (const auto& [layer, source] : strongestFirst) {
+        if (layer == nullptr) continue;
+        for (const Setting given : {setting, overall})
+            if (const auto value = (*layer)[indexOf(given)]) return {*value, source};
+    }
     return {rowOf(setting).compiled, "compiled"};
 }
 
-void publish(Setting setting) {
-    const std::int64_t value = resolve(setting).value;
-    current[indexOf(setting)].store(value, std::memory_order_relaxed);
-    if (setting == Setting::simulatedLatency) setSimulatedLatency(value);
+void publish() {
+    for (const Row& row : table)
+        current[indexOf(row.setting)].store(resolve(row.setting).value, std::memory_order_relaxed);
+    setSimulatedLatency(get(Setting::simulatedLatency));
 }
 
 Rule ruleOf(Setting setting) {
@@ -68,7 +118,7 @@ Rule ruleOf(Setting setting) {
 void recordCall(Setting setting, std::optional<std::int64_t> value) {
     const std::scoped_lock lock(sources.mutex);
     sources.call[indexOf(setting)] = value;
-    publish(setting);
+    publish();
 }
 
 std::optional<std::int64_t> readVariable(const Row& row, BlockLimits limits) {
@@ -84,6 +134,12 @@ std::optional<std::int64_t> readVariable(const Row& row, BlockLimits limits) {
 
 std::int64_t get(Setting setting) { return current[indexOf(setting)].load(std::memory_order_relaxed); }
 
+std::int64_t get(Setting setting, const StoreSpec& store) {
+    if (!dependsOnStore.load(std::memory_order_relaxed)) return get(setting);
+    const std::scoped_lock lock(sources.mutex);
+    return resolve(setting, tunedFor(store)).value;
+}
+
 void set(Setting setting, std::int64_t value) {
     ruleOf(setting).check(value, rowOf(setting).name);
     recordCall(setting, value);
@@ -95,18 +151,32 @@ void setFromText(Setting setting, std::string_view text) {
 
 void reset(Setting setting) { recordCall(setting, {}); }
 
-Setting named(std::string_view name) {
-    std::string names;
-    for (const Row& row : table) {
-        if (equalIgnoringCase(name, row.name) || equalIgnoringCase("QUEST_" + std::string(name), row.name))
-            return row.setting;
-        names += fmt::format("{}{}", names.empty() ? "" : ", ", row.name);
+void setTuned(std::vector<Tuned> all) {
+    Layer unsized;
+    for (const Tuned& tuned : all) {
+        for (const Row& row : table) {
+            const auto value = tuned.values[indexOf(row.setting)];
+            if (!value) continue;
+            ruleOf(row.setting).check(*value, fmt::format("In the tuning profile, {}", row.name));
+            if (!tuned.size) unsized[indexOf(row.setting)] = value;
+        }
     }
-    throw InputError(fmt::format("There is no setting named '{}'. The settings are {}.", name, names));
+    std::erase_if(all, [](const Tuned& tuned) { return !tuned.size; });
+
+    const std::scoped_lock lock(sources.mutex);
+    sources.profile = unsized;
+    dependsOnStore = !all.empty();
+    sizedValues() = std::move(all);
+    publish();
+}
+
+bool isPinned(Setting setting) {
+    const std::string_view source = describe(setting).source;
+    return source == "call" || source == "environment";
 }
 
 int threadsPerBlock() {
-    const std::int64_t value = get(Setting::gpuThreadsPerBlock);
+    const std::int64_t value = describe(Setting::gpuThreadsPerBlock).number;
     return value == automatic ? QUEST_UNSPECIFIED_DEFAULT_NUM_GPU_THREADS_PER_BLOCK : static_cast<int>(value);
 }
 
@@ -122,14 +192,14 @@ void readVariables(BlockLimits limits) {
     const std::scoped_lock lock(sources.mutex);
     sources.limits = limits;
     sources.environment = variables;
-    for (const Row& row : table) publish(row.setting);
+    publish();
 }
 
 Entry describe(Setting setting) {
     const std::scoped_lock lock(sources.mutex);
     const Row& row = rowOf(setting);
-    const auto [value, source] = resolve(setting);
-    return {row.name, spell(row, value), source, row.help};
+    const auto [value, source] = resolve(setting, largestTunedOn(row.sizedOn));
+    return {row.name, spell(row, value), source, row.help, value};
 }
 
 std::vector<Entry> describeAll() {

@@ -12,6 +12,8 @@
 
 namespace quest {
 
+struct StoreSpec;
+
 /// In the order of table.json.
 enum class Setting : std::uint8_t {
     gpuThreadsPerBlock,
@@ -29,6 +31,7 @@ enum class Setting : std::uint8_t {
     maxBytesInFlight,
     gpuExchange,
     simulatedLatency,
+    firstOfKernels,  ///< From here on, each is one kernel's threads per block.
 };
 
 /// The value of a setting that the library is left to choose.
@@ -43,6 +46,9 @@ namespace settings {
 
 /// Cheap enough to call for every gate, from any thread.
 std::int64_t get(Setting setting);
+
+/// The same for one store, for whose device, precision and size a profile may have a value.
+std::int64_t get(Setting setting, const StoreSpec& store);
 
 /// Gives a value as the user's call, which beats every other source.
 void set(Setting setting, std::int64_t value);
@@ -69,12 +75,13 @@ struct BlockLimits {
 /// Reads every setting's environment variable, and checks later calls against `limits`. All or nothing.
 void readVariables(BlockLimits limits = {});
 
-/// A setting as reports show it.
+/// A setting as reports show it: as it holds for the largest register that a profile has values for.
 struct Entry {
     const char* name;
     std::string value;   ///< Such as "128", "auto" or "4MiB".
-    const char* source;  ///< "call", "environment" or "compiled".
+    const char* source;  ///< "call", "environment", "profile" or "compiled".
     const char* help;
+    std::int64_t number;
 };
 
 Entry describe(Setting setting);

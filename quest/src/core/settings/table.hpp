@@ -6,8 +6,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
+#include "core/base/types.hpp"
 #include "core/settings/settings.hpp"
 
 namespace quest::settings {
@@ -29,6 +31,10 @@ struct Row {
     bool allowsAutomatic;
     std::int64_t compiled;
     const char* help;
+    std::optional<Device> sizedOn;  ///< The device on which a profile may give each size of register its own value.
+    std::string_view kernel;        ///< The kernel whose threads per block this is, if any.
+
+    [[nodiscard]] constexpr bool isOfKernel() const { return !kernel.empty(); }
 };
 
 inline constexpr auto table = std::to_array<Row>({

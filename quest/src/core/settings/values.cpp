@@ -18,12 +18,6 @@ constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
 /// Each is 1024 times the one before.
 constexpr std::array<std::string_view, 4> sizePrefixes{"", "K", "M", "G"};
 
-std::string_view trim(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r\n";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 std::optional<std::int64_t> bytesPerUnit(std::string_view unit) {
     std::int64_t bytes = 1;
     for (const std::string_view prefix : sizePrefixes) {
@@ -56,6 +50,12 @@ std::string spellSize(std::int64_t bytes) {
 }
 
 }  // namespace
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
 
 bool equalIgnoringCase(std::string_view a, std::string_view b) {
     return std::ranges::equal(a, b,

@@ -41,6 +41,8 @@ private:
 /// The spelling of a valid value.
 std::string spell(const Row& row, std::int64_t value);
 
+std::string_view trim(std::string_view text);
+
 bool equalIgnoringCase(std::string_view a, std::string_view b);
 
 }  // namespace quest::settings

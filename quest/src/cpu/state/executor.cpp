@@ -41,7 +41,7 @@ int Executor::numThreadsFor(Index count, const Work& work) const {
     // Bytes and operations take about as long as each other, and this many outlast the waking of threads.
     constexpr Index minCostForThreads = powerOfTwo(17);
     const Index cost = work.bytesRead + work.bytesWritten + work.bytesModified + work.flops;
-    return isMultithreaded_ && count > 1 && cost >= minCostForThreads ? numThreads() : 1;
+    return count > 1 && cost >= minCostForThreads ? numThreads(store_) : 1;
 }
 
 }  // namespace quest::cpu

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/backend/pending_sum.hpp"
+#include "core/backend/store.hpp"
 #include "core/kernels/body.hpp"
 #include "cpu/state/vector_tiles.hpp"
 #include "cpu/threads.hpp"
@@ -33,7 +34,7 @@ public:
     static constexpr Device device = Device::cpu;
     static constexpr int numInterleavedBits = 0;
 
-    explicit Executor(bool isMultithreaded) : isMultithreaded_(isMultithreaded) {}
+    explicit Executor(const StoreSpec& store) : store_(store) {}
 
     template <typename Body>
     void forEach(Index count, const Body& body) {
@@ -90,7 +91,7 @@ private:
 
     [[nodiscard]] int numThreadsFor(Index count, const Work& work) const;
 
-    bool isMultithreaded_;
+    StoreSpec store_;
     Buffer scratch_;
     Buffer tiles_;
 };

@@ -31,14 +31,14 @@ int automaticTileBits(const StoreSpec& spec, int numThreads) {
 }  // namespace
 
 TileShape chooseTileShape(const StoreSpec& spec, int numThreads) {
-    const std::int64_t chosen = settings::get(Setting::cpuTileQubits);
+    const std::int64_t chosen = settings::get(Setting::cpuTileQubits, spec);
     const int numBits =
         std::min(spec.numBits, chosen == automatic ? automaticTileBits(spec, numThreads) : static_cast<int>(chosen));
     const int room = numBits == spec.numBits ? numBits : numBits - maxOperationTargets;
     return {numBits, std::min(bitsThatFit(bytesPerRun, spec), room)};
 }
 
-TileShape tileShapeOf(const StoreSpec& spec) { return chooseTileShape(spec, spec.isMultithreaded ? numThreads() : 1); }
+TileShape tileShapeOf(const StoreSpec& spec) { return chooseTileShape(spec, numThreads(spec)); }
 
 TileGeometry chooseGeometry(const StoreSpec& spec, int numLaneBits) {
     // The rest of L1 holds the steps and their coefficients.

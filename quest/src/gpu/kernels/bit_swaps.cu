@@ -34,8 +34,8 @@ constexpr KernelInfo info{"quest::swapBits"};
 
 template <typename T>
 void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const BitSwapProgram& program) {
-    const Grid grid = gridOfBlocks(program.layout.numTiles, blockSizeOr(preferredTileBlockSize),
-                                   2 * sizeof(Amplitude<T>) << program.layout.numBits);
+    Grid grid = gridOfBlocks(program.layout.numTiles, 2 * sizeof(Amplitude<T>) << program.layout.numBits);
+    grid.maxAutomaticBlockSize = maxBlockSize;  // Two tiles may leave room for only one block.
     stream.launch(info, work, swapBits<T>, grid, amps, program);
 }
 

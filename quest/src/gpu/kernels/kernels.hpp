@@ -14,9 +14,6 @@ namespace quest::gpu {
 /// Larger matrices fit neither a thread's registers nor a kernel's arguments, and go through a tile.
 inline constexpr int maxSingleOperationTargets = 3;
 
-/// Three blocks of this size share a multiprocessor, each with a 64 KiB tile and enough registers not to spill.
-inline constexpr int preferredTileBlockSize = 128;
-
 template <typename T>
 void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& store, const Operation& operation);
 

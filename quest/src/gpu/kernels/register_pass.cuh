@@ -37,10 +37,9 @@ template <typename T>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
                         const Instruction* instructions, const Amplitude<T>* data) {
     static constexpr KernelInfo info{"quest::registerPass"};
-    const int blockSize = blockSizeOr(preferredTileBlockSize);
-    const auto kernel = blockSize <= roomyBlockSize ? registerPass<T, roomyBlockSize> : registerPass<T, maxBlockSize>;
-    const Grid grid = gridOfBlocks(program.layout.numTiles, blockSize, sizeof(Amplitude<T>) << program.layout.numBits);
-    stream.launch(info, work, kernel, grid, amps, instructions, data, program);
+    const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
+    stream.launchEither(info, work, registerPass<T, roomyBlockSize>, registerPass<T, maxBlockSize>, grid, amps,
+                        instructions, data, program);
 }
 
 }  // namespace quest::gpu

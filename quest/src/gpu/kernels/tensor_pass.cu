@@ -211,11 +211,9 @@ constexpr KernelInfo info{"quest::tensorPass"};
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
                       const TensorMatrix* matrices, const PhaseRow* phaseRows) {
-    const int blockSize = blockSizeOr(preferredTileBlockSize);
-    const auto kernel = blockSize <= roomyBlockSize ? tensorPass<T, roomyBlockSize> : tensorPass<T, maxBlockSize>;
-    const Grid grid =
-        gridOfBlocks(program.layout.numTiles, blockSize, sizeof(Amplitude<double>) << program.layout.numBits);
-    stream.launch(info, work, kernel, grid, amps, matrices, phaseRows, program);
+    const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<double>) << program.layout.numBits);
+    stream.launchEither(info, work, tensorPass<T, roomyBlockSize>, tensorPass<T, maxBlockSize>, grid, amps, matrices,
+                        phaseRows, program);
 }
 
 template void launchTensorPass(Stream&, const Work&, Amplitude<float>*, const TileProgram<TensorStage>&,

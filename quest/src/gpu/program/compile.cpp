@@ -28,10 +28,12 @@ constexpr double singlePrecisionShare = 0.75;
 constexpr double hostMatrixProduct = 0.0005;  ///< The same for any number of amplitudes.
 }  // namespace cost
 
-bool isForced(GpuStages kind) { return settings::get(Setting::gpuStages) == static_cast<std::int64_t>(kind); }
+bool isForced(GpuStages kind, const StoreSpec& store) {
+    return settings::get(Setting::gpuStages, store) == static_cast<std::int64_t>(kind);
+}
 
-bool mayUseTensorCores(int numTileBits, const DeviceInfo& device) {
-    return device.hasDoubleTensorCores && !isForced(GpuStages::portable) &&
+bool mayUseTensorCores(int numTileBits, const StoreSpec& store, const DeviceInfo& device) {
+    return device.hasDoubleTensorCores && !isForced(GpuStages::portable, store) &&
            sizeof(Amplitude<double>) << numTileBits <= device.maxSharedBytesPerBlock;
 }
 
@@ -70,10 +72,10 @@ std::vector<TensorStagePlan> cheapestTensorStages(const Pass& pass, const StoreS
 
 TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
     const std::size_t amplitudeBytes = bytesPerAmplitude(store.precision);
-    auto numBits = static_cast<int>(settings::get(Setting::gpuTileQubits));
+    auto numBits = static_cast<int>(settings::get(Setting::gpuTileQubits, store));
     if (numBits == automatic)
         numBits = highestBit(preferredTileBytes /
-                             (mayUseTensorCores(0, device) ? sizeof(Amplitude<double>) : amplitudeBytes));
+                             (mayUseTensorCores(0, store, device) ? sizeof(Amplitude<double>) : amplitudeBytes));
     numBits =
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
     return {numBits, std::clamp(numBits - maxOperationTargets, 0, highestBit(bytesPerLine / amplitudeBytes))};
@@ -88,8 +90,8 @@ TileShape tileShapeOf(const StoreSpec& spec) {
 
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
     std::vector<TensorStagePlan> tensorStages;
-    if (mayUseTensorCores(countBits(pass.tile), device)) tensorStages = cheapestTensorStages(pass, store);
-    if (tensorStages.empty() || !isForced(GpuStages::tensor)) {
+    if (mayUseTensorCores(countBits(pass.tile), store, device)) tensorStages = cheapestTensorStages(pass, store);
+    if (tensorStages.empty() || !isForced(GpuStages::tensor, store)) {
         RegisterPass inRegisters = encodeRegisterPass(pass, store, planningEffort(store));
         if (tensorStages.empty() || costOf(inRegisters, store) < costOf(pass, tensorStages, store)) return inRegisters;
     }

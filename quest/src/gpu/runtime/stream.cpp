@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/backend/backends.hpp"
-#include "core/settings/settings.hpp"
+#include "core/settings/kernels.hpp"
 #include "gpu/runtime/check.hpp"
 
 namespace quest::gpu {
@@ -40,7 +40,8 @@ void handBack(Stream* stream) noexcept {
     pool().idle.push_back(stream);
 }
 
-void allowAllSharedMemory(const void* kernel, const char* name) {
+void grantSharedMemory(const void* kernel, const char* name, std::size_t bytes) {
+    if (bytes <= defaultSharedBytes) return;
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, kernel), "describe ", name);
     const auto limit = static_cast<int>(device().maxSharedBytesPerBlock - attributes.sharedSizeBytes);
@@ -49,32 +50,25 @@ void allowAllSharedMemory(const void* kernel, const char* name) {
               "grant shared memory to ", name);
 }
 
+unsigned numBlocksIn(const Grid& grid, int blockSize, const StoreSpec& store) {
+    Index numBlocks = grid.countsThreads ? (grid.count + blockSize - 1) / blockSize : grid.count;
+    const Index cap = settings::get(Setting::gpuMaxBlocks, store);
+    if (cap != automatic) numBlocks = std::min(numBlocks, cap);
+    return static_cast<unsigned>(std::clamp<Index>(numBlocks, 1, maxThreadsPerGrid / blockSize));
+}
+
 }  // namespace
 
-int blockSizeOr(int preferred) {
-    const auto setting = settings::get(Setting::gpuThreadsPerBlock);
-    return setting == automatic ? preferred : static_cast<int>(setting);
-}
-
-Grid gridOfBlocks(Index numBlocks, int blockSize, std::size_t sharedBytes) {
-    const Index cap = settings::get(Setting::gpuMaxBlocks);
-    if (cap != automatic) numBlocks = std::min(numBlocks, cap);
-    return {static_cast<int>(std::clamp<Index>(numBlocks, 1, maxThreadsPerGrid / blockSize)), blockSize, sharedBytes};
-}
-
-Grid gridOfThreads(Index numItems, int blockSize) {
-    return gridOfBlocks((numItems + blockSize - 1) / blockSize, blockSize);
-}
-
-Stream::Lease Stream::lease() {
+Stream::Lease Stream::lease(const StoreSpec& store) {
     useBoundDevice();
     const std::scoped_lock lock(pool().mutex);
     if (pool().idle.empty()) {
         pool().idle.reserve(pool().all.size() + 1);  // So that handBack cannot fail.
-        return {&pool().all.emplace_back(), handBack};
+        pool().idle.push_back(&pool().all.emplace_back());
     }
     Lease lease(pool().idle.back(), handBack);
     pool().idle.pop_back();
+    lease->store_ = &store;
     return lease;
 }
 
@@ -90,15 +84,42 @@ Stream::~Stream() {
     warnIfFailed(cudaStreamDestroy(handle_), "destroy a stream");
 }
 
-void Stream::launchErased(const KernelInfo& info, const Work& work, const void* kernel, const Grid& grid,
+void Stream::launchErased(const KernelInfo& info, const Work& work, Variants kernel, const Grid& grid,
                           void** arguments) {
     useBoundDevice();
-    if (grid.sharedBytes > defaultSharedBytes) allowAllSharedMemory(kernel, info.name);
-    quest::launch({info, Device::gpu, work, grid.blockSize, handle_}, [&] {
-        check(
-            cudaLaunchKernel(kernel, dim3(grid.numBlocks), dim3(grid.blockSize), arguments, grid.sharedBytes, handle_),
-            "launch ", info.name);
+    const Setting setting = settings::blockSizeSettingOf(info.name);
+    auto blockSize = static_cast<int>(settings::get(setting, *store_));
+    if (blockSize == automatic) blockSize = automaticBlockSize(kernel, info.name, grid);
+    settings::noteBlockSize(setting, blockSize);
+
+    const void* const variant = kernel.forBlocksOf(blockSize);
+    const unsigned numBlocks = numBlocksIn(grid, blockSize, *store_);
+    grantSharedMemory(variant, info.name, grid.sharedBytes);
+    quest::launch({info, Device::gpu, work, blockSize, handle_}, [&] {
+        check(cudaLaunchKernel(variant, dim3(numBlocks), dim3(blockSize), arguments, grid.sharedBytes, handle_),
+              "launch ", info.name);
     });
+}
+
+/// The size that keeps most threads on a multiprocessor, or the largest of several. Work comes in powers of two, so
+/// only those sizes share it evenly.
+int Stream::automaticBlockSize(Variants kernel, const char* name, const Grid& grid) {
+    const std::pair key{kernel.roomy, grid.sharedBytes};
+    if (const auto known = automaticBlockSizes_.find(key); known != automaticBlockSizes_.end()) return known->second;
+
+    int best = device().warpSize;
+    int mostThreads = 1;
+    for (int size = best; size <= std::min(grid.maxAutomaticBlockSize, device().maxThreadsPerBlock); size *= 2) {
+        const void* const variant = kernel.forBlocksOf(size);
+        grantSharedMemory(variant, name, grid.sharedBytes);
+        int numBlocks = 0;
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&numBlocks, variant, size, grid.sharedBytes),
+              "work out the occupancy of ", name);
+        if (numBlocks * size < mostThreads) continue;
+        best = size;
+        mostThreads = numBlocks * size;
+    }
+    return automaticBlockSizes_[key] = best;
 }
 
 void Stream::copy(void* destination, const void* source, std::size_t bytes) {

@@ -7,34 +7,42 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 
 #include "core/launch/launch.hpp"
 #include "gpu/runtime/memory.hpp"
 #include "gpu/runtime/platform.hpp"
 
+namespace quest {
+struct StoreSpec;
+}
+
 namespace quest::gpu {
 
+/// The work that a launch has to share out. The stream chooses the size and number of blocks.
 struct Grid {
-    int numBlocks = 1;
-    int blockSize = 0;
+    Index count = 1;
+    bool countsThreads = false;   ///< And not blocks.
     std::size_t sharedBytes = 0;  ///< Dynamic shared memory.
+
+    /// The most threads that `auto` may choose. Larger blocks leave more of a multiprocessor idle at each barrier.
+    int maxAutomaticBlockSize = 256;
 };
 
-/// The user's block size, or `preferred` if the choice is left to the library.
-int blockSizeOr(int preferred);
-
 /// A grid of `numBlocks` blocks, or as many as the settings and the device allow.
-Grid gridOfBlocks(Index numBlocks, int blockSize = blockSizeOr(256), std::size_t sharedBytes = 0);
+inline Grid gridOfBlocks(Index numBlocks, std::size_t sharedBytes = 0) { return {numBlocks, false, sharedBytes}; }
 
 /// A grid with a thread for each of `numItems`, within the same limits.
-Grid gridOfThreads(Index numItems, int blockSize = blockSizeOr(256));
+inline Grid gridOfThreads(Index numItems) { return {numItems, true}; }
 
 class Stream {
 public:
     /// Streams outlive their users, because pinning memory takes milliseconds. A lease hands one back when it ends.
     using Lease = std::unique_ptr<Stream, void (*)(Stream*) noexcept>;
-    static Lease lease();
+
+    /// Launches take the settings of `store`, which must outlive the lease.
+    static Lease lease(const StoreSpec& store);
 
     Stream();
     Stream(const Stream&) = delete;
@@ -45,8 +53,16 @@ public:
     template <typename... Parameters>
     void launch(const KernelInfo& info, const Work& work, void (*kernel)(Parameters...), const Grid& grid,
                 std::common_type_t<Parameters>... arguments) {
+        launchEither(info, work, kernel, kernel, grid, arguments...);
+    }
+
+    /// For a kernel with a faster variant, `roomy`, that takes blocks of at most roomyBlockSize.
+    template <typename... Parameters>
+    void launchEither(const KernelInfo& info, const Work& work, void (*roomy)(Parameters...),
+                      void (*general)(Parameters...), const Grid& grid, std::common_type_t<Parameters>... arguments) {
         std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
-        launchErased(info, work, reinterpret_cast<const void*>(kernel), grid, addresses.data());
+        launchErased(info, work, {reinterpret_cast<const void*>(roomy), reinterpret_cast<const void*>(general)}, grid,
+                     addresses.data());
     }
 
     /// Copies in any direction. Host memory must stay as it is until wait() returns.
@@ -77,9 +93,19 @@ private:
         cudaEvent_t drained = nullptr;
     };
 
-    void launchErased(const KernelInfo& info, const Work& work, const void* kernel, const Grid& grid, void** arguments);
+    struct Variants {
+        const void* roomy;
+        const void* general;
+
+        [[nodiscard]] const void* forBlocksOf(int size) const { return size <= roomyBlockSize ? roomy : general; }
+    };
+
+    void launchErased(const KernelInfo& info, const Work& work, Variants kernel, const Grid& grid, void** arguments);
+    int automaticBlockSize(Variants kernel, const char* name, const Grid& grid);
     void switchStagingArea(std::size_t bytes);
 
+    const StoreSpec* store_ = nullptr;
+    std::map<std::pair<const void*, std::size_t>, int> automaticBlockSizes_;  ///< By kernel and shared memory.
     cudaStream_t handle_ = nullptr;
     Memory scratch_ = deviceMemory(0);
     std::atomic<std::size_t> scratchBytes_{0};

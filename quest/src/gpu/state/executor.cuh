@@ -47,7 +47,7 @@ public:
 
     template <typename Body>
     void forEachTile(Index count, const Body& body) {
-        const Grid grid = gridOfBlocks(count, blockSizeOr(256), body.tileBytes());
+        const Grid grid = gridOfBlocks(count, body.tileBytes());
         stream_.launch(Body::info, kernels::workOfLoop(body.cost(), count), forEachTileKernel<Body>, grid, count, body);
     }
 

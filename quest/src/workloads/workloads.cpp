@@ -7,9 +7,9 @@
 #include <numeric>
 #include <random>
 
-#include "cli/bench/gate_list.hpp"
+#include "workloads/gate_list.hpp"
 
-namespace quest::cli {
+namespace quest::workloads {
 
 namespace {
 
@@ -190,4 +190,4 @@ std::optional<GateList> generateWorkload(std::string_view name, int numQubits, s
     return circuit;
 }
 
-}  // namespace quest::cli
+}  // namespace quest::workloads

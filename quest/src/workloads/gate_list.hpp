@@ -1,5 +1,7 @@
 /** @file
  * A benchmark circuit: a flat list of gates, each of which is one call to the C API.
+ *
+ * The command times these, and the library tunes itself on them.
  */
 #pragma once
 
@@ -12,7 +14,7 @@
 
 #include "quest/include/quest.h"
 
-namespace quest::cli {
+namespace quest::workloads {
 
 using Qubits = std::array<int, 3>;
 using Angles = std::array<qreal, 3>;
@@ -47,4 +49,4 @@ std::optional<GateList> generateWorkload(std::string_view name, int numQubits, s
 
 void printQasm(const GateList& circuit);
 
-}  // namespace quest::cli
+}  // namespace quest::workloads

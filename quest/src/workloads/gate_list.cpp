@@ -1,4 +1,4 @@
-#include "cli/bench/gate_list.hpp"
+#include "workloads/gate_list.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <complex>
 #include <stdexcept>
 
-namespace quest::cli {
+namespace quest::workloads {
 
 namespace {
 
@@ -67,4 +67,4 @@ void printQasm(const GateList& circuit) {
     }
 }
 
-}  // namespace quest::cli
+}  // namespace quest::workloads

@@ -1,0 +1,162 @@
+#include "quest/include/tuning.h"
+
+#include <cmath>
+#include <mutex>
+#include <utility>
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/validation/arguments.hpp"
+#include "core/environment/environment.hpp"
+#include "core/tuning/in_force.hpp"
+#include "core/tuning/tuner.hpp"
+#include "core/validation/checks.hpp"
+#include "workloads/gate_list.hpp"
+
+using namespace quest;
+
+namespace {
+
+constexpr double defaultSeconds = 30;
+constexpr int minBuiltInQubits = 4;
+
+/// Workloads, the built-in ones included, are programs that call the public API on a register with a handle.
+class PublishedWorkload final : public tuning::Workload {
+public:
+    explicit PublishedWorkload(const QuESTTuningOptions& options) : options_(options) {}
+    PublishedWorkload(const PublishedWorkload&) = delete;
+    PublishedWorkload& operator=(const PublishedWorkload&) = delete;
+    ~PublishedWorkload() override { release(); }
+
+    void create(const RegisterSpec& spec) override {
+        release();
+        qureg_ = api::publish(std::make_unique<Register>(spec));
+        circuits_.clear();
+        if (options_.workload != nullptr) return;
+        for (const std::string& name : workloads::workloadNames())
+            if (auto circuit = workloads::generateWorkload(name, spec.numQubits, 1))
+                circuits_.push_back(std::move(*circuit));
+    }
+
+    Register& target() override { return *api::Locked(qureg_); }
+
+    void run() override {
+        if (options_.workload != nullptr) options_.workload(qureg_, options_.context);
+        for (const workloads::GateList& circuit : circuits_) {
+            const api::Locked locked(qureg_);
+            locked->fuse([&] { circuit.applyTo(qureg_); });
+            locked->synchronise();
+        }
+    }
+
+private:
+    void release() noexcept {
+        try {
+            api::destroy(std::exchange(qureg_, {}));
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is none, or the workload destroyed it.
+        }
+    }
+
+    const QuESTTuningOptions& options_;
+    Qureg qureg_{};
+    std::vector<workloads::GateList> circuits_;
+};
+
+tuning::Request requestOf(const QuESTTuningOptions& options) {
+    insist(std::isfinite(options.seconds) && options.seconds > 0,
+           "The budget is {} seconds, but must be a positive number. Start from getQuESTTuningOptions().",
+           options.seconds);
+    const int minQubits = options.workload != nullptr ? 1 : minBuiltInQubits;
+    insist(options.numQubits == 0 || options.numQubits >= minQubits,
+           "numQubits is {}. Make it at least {}, or 0 for several sizes.", options.numQubits, minQubits);
+    insist(options.isDensityMatrix == 0 || options.isDensityMatrix == 1,
+           "isDensityMatrix is {}. Make it 0 for a state vector, or 1 for a density matrix.", options.isDensityMatrix);
+
+    tuning::Request request;
+    request.seconds = options.seconds;
+    request.numQubits = options.numQubits;
+    request.isDensityMatrix = options.isDensityMatrix != 0;
+    request.useGpu = options.useGpuAccel;
+    if (options.isSinglePrecision) request.precision = Precision::single;
+    if (options.outputFile != nullptr) request.outputPath = options.outputFile;
+    if (options.onProgress != nullptr)
+        request.onProgress = [&options](double fraction) { return options.onProgress(fraction, options.context); };
+    return request;
+}
+
+struct History {
+    std::mutex mutex;
+    bool isTuning = false;
+    std::vector<tuning::Result> results;
+};
+
+History& history() {
+    static History& instance = *new History;
+    return instance;
+}
+
+/// Two tunings would overrule each other's candidates.
+class SoleTuning {
+public:
+    SoleTuning() {
+        const std::scoped_lock lock(history().mutex);
+        insist(!std::exchange(history().isTuning, true), "Tuning is already under way. Wait until it has returned.");
+    }
+    SoleTuning(const SoleTuning&) = delete;
+    SoleTuning& operator=(const SoleTuning&) = delete;
+    ~SoleTuning() {
+        const std::scoped_lock lock(history().mutex);
+        history().isTuning = false;
+    }
+};
+
+}  // namespace
+
+QuESTTuningOptions getQuESTTuningOptions() {
+    QuESTTuningOptions options{};
+    options.seconds = defaultSeconds;
+    options.useGpuAccel = -1;
+    return options;
+}
+
+int tuneQuEST(QuESTTuningOptions options) {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        const tuning::Request request = requestOf(options);
+        const SoleTuning sole;
+        api::synchroniseAll();
+        PublishedWorkload workload(options);
+        std::vector<tuning::Result> results = tuning::tune(request, workload);
+
+        const std::scoped_lock lock(history().mutex);
+        history().results = std::move(results);
+        return static_cast<int>(history().results.size());
+    });
+}
+
+QuESTTuningResult getQuESTTuningResult(int index) {
+    return api::call(__func__, [&] {
+        const std::scoped_lock lock(history().mutex);
+        insist(index >= 0 && index < std::ssize(history().results),
+               "The index is {}, but the last tuning has {} results, numbered from 0.", index,
+               history().results.size());
+        const auto& [spec, finding, changes] = history().results[index];
+        return QuESTTuningResult{
+            spec.numLocalBits(),   spec.device == Device::gpu, finding.isComplete, finding.numCandidates,
+            finding.secondsBefore, finding.secondsAfter,       changes.c_str(),    {}};
+    });
+}
+
+void loadQuESTTuningProfile(const char* fn) {
+    api::call(__func__, [&] {
+        environment::requireLive();
+        tuning::load(api::nonNull(fn, "fn"));
+    });
+}
+
+const char* getQuESTTuningProfile() {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        return tuning::origin();
+    });
+}
