@@ -11,9 +11,10 @@ using namespace gpu;
 template <typename T>
 class Block {
 public:
-    explicit Block(Emulation& emulation) : emulation_(emulation) {}
+    Block(Emulation& emulation, const DeviceInfo& device) : emulation_(emulation), device_(device) {}
 
     void load(const TileLayout& layout, Mask first) {
+        checkSharedMemory(device_, sizeof(Amplitude<T>) << layout.numBits);
         tileBits_ = layout.bits;
         const T poison = std::numeric_limits<T>::quiet_NaN();
         tile_.assign(powerOfTwo(layout.numBits), {poison, poison});
@@ -34,12 +35,16 @@ public:
         if (data_.empty())
             for (const auto& [re, im] : pass.data) data_.push_back({static_cast<T>(re), static_cast<T>(im)});
         const auto numBlocks = static_cast<unsigned>(tile_.size() / blockLength);
-        for (unsigned number = 0; number < numBlocks; number++)
+        checkBlocksAreDisjoint(stage, numBlocks);
+        forEachThread(numBlocks, [&](unsigned number) {
             RegisterBlock<T>(tile_.data(), stage, number, first).run(pass.instructions.data(), data_.data());
+        });
         checkBanks(numBlocks, [&](unsigned thread) { return combine(stage.blockOffsets, thread); });
     }
 
     void run(const TensorPass& pass, const TensorStage& stage, Mask first) {
+        if (device_.warpSize != fragment::numLanes)
+            throw std::logic_error(device_.name + " has warps of another width");
         ChunkWord chunk{};
         for (unsigned number = 0; number < tile_.size() >> numChunkBits; number++) {
             // A warp begins anywhere, and then counts up.
@@ -55,19 +60,40 @@ public:
     }
 
 private:
+    /// Warps run in any order. Here the last goes first.
     template <typename Visit>
-    static void forEachSpot(const TileLayout& layout, const Visit& visit) {
-        for (unsigned number = 0; number < layout.numBatches(); number++)
-            for (const TileSpot& spot : layout.inBatch) visit(layout.batch(number) ^ spot);
+    void forEachThread(unsigned count, const Visit& visit) const {
+        const auto width = static_cast<unsigned>(device_.warpSize);
+        for (unsigned warp = (count + width - 1) / width; warp-- > 0;)
+            for (unsigned thread = warp * width; thread < std::min(count, (warp + 1) * width); thread++) visit(thread);
     }
 
+    template <typename Visit>
+    void forEachSpot(const TileLayout& layout, const Visit& visit) const {
+        forEachThread(layout.numBatches(), [&](unsigned number) {
+            for (const TileSpot& spot : layout.inBatch) visit(layout.batch(number) ^ spot);
+        });
+    }
+
+    void checkBlocksAreDisjoint(const RegisterStage& stage, unsigned numBlocks) const {
+        std::vector<char> isTaken(tile_.size());
+        for (unsigned number = 0; number < numBlocks; number++)
+            for (unsigned k = 0; k < blockLength; k++)
+                if (isTaken.at(combine(stage.blockOffsets, number) ^ combine(stage.slotOffsets, k))++ != 0)
+                    throw std::logic_error("Two threads share an amplitude");
+    }
+
+    /// A warp's lanes are served in groups that span the banks once.
     template <typename OffsetOf>
     void checkBanks(unsigned numThreads, const OffsetOf& offsetOf) {
         constexpr unsigned numBanks = 128 / sizeof(Amplitude<T>);
-        Mask used = 0;
-        for (unsigned thread = 0; thread < std::min(numThreads, numBanks); thread++)
-            used |= bit(offsetOf(thread) % numBanks);
-        if (countBits(used) < static_cast<int>(std::min(numThreads, numBanks))) emulation_.numBankConflicts++;
+        const unsigned numLanes = std::min(numThreads, static_cast<unsigned>(device_.warpSize));
+        const unsigned groupSize = std::min(numLanes, numBanks);
+        for (unsigned first = 0; first < numLanes; first += groupSize) {
+            Mask used = 0;
+            for (unsigned lane = first; lane < first + groupSize; lane++) used |= bit(offsetOf(lane) % numBanks);
+            if (countBits(used) < static_cast<int>(groupSize)) emulation_.numBankConflicts++;
+        }
     }
 
     void applyPhases(const std::vector<PhaseRow>& rows, const TensorStage& stage, ChunkWord chunk, unsigned number,
@@ -112,15 +138,16 @@ private:
     }
 
     Emulation& emulation_;
+    const DeviceInfo& device_;
     Mask tileBits_ = 0;
     std::vector<Amplitude<T>> tile_;
     std::vector<Amplitude<T>> data_;
 };
 
 template <typename T, typename EncodedPass>
-Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps) {
+Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps, const DeviceInfo& device) {
     Emulation emulation{amps};
-    Block<T> block(emulation);
+    Block<T> block(emulation, device);
     for (const auto& program : pass.programs)
         for (Index number = 0; number < program.layout.numTiles; number++) {
             const Mask first = program.layout.firstIndex(number);
@@ -133,16 +160,18 @@ Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps) {
 
 }  // namespace
 
-Emulation emulate(const CompiledPass& pass, Precision precision, const oracle::Vector& amps) {
-    if (const auto* tensor = std::get_if<TensorPass>(&pass)) return emulateIn<double>(*tensor, amps);
+Emulation emulate(const CompiledPass& pass, Precision precision, const oracle::Vector& amps, const DeviceInfo& device) {
+    if (const auto* tensor = std::get_if<TensorPass>(&pass)) return emulateIn<double>(*tensor, amps, device);
     const auto& inRegisters = std::get<RegisterPass>(pass);
-    return precision == Precision::single ? emulateIn<float>(inRegisters, amps) : emulateIn<double>(inRegisters, amps);
+    return precision == Precision::single ? emulateIn<float>(inRegisters, amps, device)
+                                          : emulateIn<double>(inRegisters, amps, device);
 }
 
-Emulation emulate(const BitSwapProgram& program, const oracle::Vector& amps) {
+Emulation emulate(const BitSwapProgram& program, const oracle::Vector& amps, const DeviceInfo& device) {
     Emulation emulation{amps};
-    Block<double> own(emulation);
-    Block<double> other(emulation);
+    checkSharedMemory(device, 2 * sizeof(Amplitude<double>) << program.layout.numBits);
+    Block<double> own(emulation, device);
+    Block<double> other(emulation, device);
     for (Index number = 0; number < program.layout.numTiles; number++) {
         const Mask first = program.layout.firstIndex(number);
         const Mask partner = program.partnerOf(first);

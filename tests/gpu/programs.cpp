@@ -15,10 +15,6 @@ namespace quest::test {
 
 namespace {
 
-const gpu::DeviceInfo hopper{
-    .name = "", .architecture = "", .warpSize = 32, .maxSharedBytesPerBlock = 227 << 10, .hasDoubleTensorCores = true};
-const gpu::DeviceInfo wideWarps{.name = "", .architecture = "", .warpSize = 64, .maxSharedBytesPerBlock = 64 << 10};
-
 constexpr std::array precisions{Precision::single, Precision::twice};
 
 ScopedSetting forceStages(GpuStages kind) { return {Setting::gpuStages, static_cast<std::int64_t>(kind)}; }
@@ -38,9 +34,24 @@ void requireOnGpu(const oracle::Vector& before, const std::function<void(Store&)
     }
 }
 
+/// A tile that AMD's shared memory cannot hold is never chosen there.
+void requireRunsOnAmd(const Pass& pass, const oracle::Vector& before, const oracle::Vector& after) {
+    for (const Precision precision : precisions) {
+        CAPTURE(before.size(), pass.tile, pass.operations.size(), precision);
+        const ScopedSetting largest(Setting::gpuTileQubits, gpu::maxTileBits);
+        const StoreSpec spec = specFor(before, precision);
+        const gpu::CompiledPass compiled = gpu::compile(pass, spec, instinct);
+        if (countBits(pass.tile) > gpu::chooseTileShape(spec, instinct).numBits)
+            REQUIRE_THROWS_AS(emulate(compiled, precision, before, instinct), std::length_error);
+        else
+            requireClose(emulate(compiled, precision, before, instinct).amps, after, toleranceOf(precision));
+    }
+}
+
 /// Returns whether the tensor cores could take the pass.
 bool requireRuns(const Pass& pass, const oracle::Vector& before) {
     const oracle::Vector after = afterPass(pass, before);
+    requireRunsOnAmd(pass, before, after);
     bool usedTensorCores = false;
     for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
         const ScopedSetting forced = forceStages(kind);
@@ -135,14 +146,16 @@ TEST_CASE("full tiles are moved and multiplied without bank conflicts") {
         for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
             const ScopedSetting forced = forceStages(kind);
             const Precision precision = precisions[trial % 2];
-            REQUIRE(emulate(gpu::compile(pass, specFor(amps, precision), hopper), precision, amps).numBankConflicts ==
-                    0);
+            for (const gpu::DeviceInfo* device : {&hopper, &instinct}) {
+                const gpu::CompiledPass compiled = gpu::compile(pass, specFor(amps, precision), *device);
+                REQUIRE(emulate(compiled, precision, amps, *device).numBankConflicts == 0);
+            }
         }
     }
 }
 
 TEST_CASE("tiles fit the device's shared memory, and leave room for any operation") {
-    for (const gpu::DeviceInfo* device : {&hopper, &wideWarps})
+    for (const gpu::DeviceInfo* device : {&hopper, &instinct})
         for (const Precision precision : precisions)
             for (const int setting : {-1, 4, 5, 7, 13})
                 for (const int numBits : {1, 4, 5, 12, 45}) {
@@ -158,7 +171,17 @@ TEST_CASE("a GPU without tensor cores gets register stages, whatever the setting
     Random random(6);
     const ScopedSetting forced = forceStages(GpuStages::tensor);
     REQUIRE(std::holds_alternative<gpu::RegisterPass>(
-        gpu::compile(randomPass(random, 30, {12, 3}, 20, 0), {30}, wideWarps)));
+        gpu::compile(randomPass(random, 30, {12, 3}, 20, 0), {30}, instinct)));
+}
+
+TEST_CASE("forcing portable stages also turns off asynchronous copies") {
+    const Pass pass{lowBits(8), {}, {}};
+    for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
+        const ScopedSetting forced = forceStages(kind);
+        const bool isPortable = kind == GpuStages::portable;
+        REQUIRE(gpu::encodeRegisterPass(pass, {10}, 1).programs.at(0).layout.isCopiedPlainly == isPortable);
+        REQUIRE(gpu::encodeBitSwaps({}, 10, 8, 16).layout.isCopiedPlainly == isPortable);
+    }
 }
 
 TEST_CASE("tiles of a 45-qubit register are indexed with 64 bits") {
@@ -186,9 +209,13 @@ TEST_CASE("any pairs of bits are exchanged in one trip", "[kernels]") {
             pairs.swapImages(order[k], order[k + 1]);
             CAPTURE(numBits, order, k);
             const oracle::Vector after = afterPermutation(pairs, before);
-            requireClose(emulate(gpu::encodeBitSwaps(pairs, numBits, tileBits, 16), before).amps, after,
-                         toleranceOf(Precision::twice));
-            requireOnGpu(before, [&](Store& store) { store.swapBits(pairs); }, after);
+            for (const gpu::DeviceInfo* device : {&hopper, &instinct})
+                requireClose(emulate(gpu::encodeBitSwaps(pairs, numBits, tileBits, 16), before, *device).amps, after,
+                             toleranceOf(Precision::twice));
+            for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
+                const ScopedSetting forced = forceStages(kind);
+                requireOnGpu(before, [&](Store& store) { store.swapBits(pairs); }, after);
+            }
         }
     }
 }
