@@ -8,7 +8,8 @@ int main() {
     reportQuESTEnv();
 
     std::cout << "Threads per block at first: " << getQuESTNumGpuThreadsPerBlock() << "\n";
-    setQuESTNumGpuThreadsPerBlock(32);
+    const int oneWarp = QUEST_COMPILE_HIP ? 64 : 32;
+    setQuESTNumGpuThreadsPerBlock(oneWarp);
     std::cout << "Threads per block now: " << getQuESTNumGpuThreadsPerBlock() << "\n\n";
 
     Qureg qureg = createForcedQureg(24);
@@ -19,7 +20,7 @@ int main() {
     reportQureg(qureg);
 
     // The transform of a uniform superposition is the zero state.
-    const bool isRight = std::abs(getQuregAmp(qureg, 0) - 1) < 1e-4 && getQuESTNumGpuThreadsPerBlock() == 32;
+    const bool isRight = std::abs(getQuregAmp(qureg, 0) - 1) < 1e-4 && getQuESTNumGpuThreadsPerBlock() == oneWarp;
 
     destroyQureg(qureg);
     finalizeQuESTEnv();

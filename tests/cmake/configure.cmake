@@ -12,6 +12,10 @@ configure(fail "is '48', but must be auto or a multiple of 32 from 32 to 1024. T
     -DQUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK=48)
 configure(fail "QUEST_FLOAT_PRECISION is '3', but must be 1" -DQUEST_FLOAT_PRECISION=3)
 configure(fail "GPUs have no long double" -DQUEST_FLOAT_PRECISION=4 -DQUEST_ENABLE_CUDA=ON)
+configure(fail "GPUs have no long double" -DQUEST_FLOAT_PRECISION=4 -DQUEST_ENABLE_HIP=ON)
+configure(fail "A build has one kind of GPU" -DENABLE_HIP=ON -DQUEST_ENABLE_CUDA=ON)
+configure(fail "is '96', but must be auto or a multiple of 64 from 64 to 1024. The nearest valid values are 64 and 128"
+    -DQUEST_ENABLE_HIP=ON -DQUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK=96)
 configure(fail "QUEST_ENABLE_SUBCOMM needs MPI" -DENABLE_DISTRIBUTION=OFF -DQUEST_ENABLE_SUBCOMM=ON)
 configure(fail "set USER_OUTPUT_EXE_NAME" -DQUEST_ENABLE_CUDA=OFF -DUSER_SOURCE_NAMES=main.c)
 
