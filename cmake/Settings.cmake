@@ -28,6 +28,7 @@ macro(quest_read_setting index)
     endif()
     if(row_type STREQUAL "warps")
         if(QUEST_ENABLE_HIP)
+            # As in QuEST, even without a GPU, and on those of AMD's whose warps are narrower.
             set(row_min 64)
         endif()
         set(row_step ${row_min})

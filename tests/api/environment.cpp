@@ -3,6 +3,7 @@
 #include <map>
 
 #include "api/common.hpp"
+#include "support/block_sizes.hpp"
 #include "support/child_process.hpp"
 
 namespace quest::test {
@@ -51,7 +52,7 @@ const std::map<std::string, void (*)()> callsThatNeedAnEnvironment = {
     NAMED(clearQuESTGpuCache),
     NAMED(getQuESTEnvironmentString, std::array<char, 200>().data()),
     NAMED(getQuESTNumGpuThreadsPerBlock),
-    NAMED(setQuESTNumGpuThreadsPerBlock, 32),
+    NAMED(setQuESTNumGpuThreadsPerBlock, 64),
     NAMED(reportStr, "text"),
     NAMED(reportScalar, "label", qcomp(1)),
 };
@@ -79,7 +80,7 @@ const ChildProgram printsDefaults("prints defaults", [](const std::string&) {
     setQuESTValidationEpsilonToDefault();
     std::printf("sharing=%d epsilon=%Lg block=%d ", getQuESTEnv().isGpuSharingEnabled,
                 static_cast<long double>(getQuESTValidationEpsilon()), getQuESTNumGpuThreadsPerBlock());
-    setQuESTNumGpuThreadsPerBlock(96);
+    setQuESTNumGpuThreadsPerBlock(192);
     std::printf("then=%d ", getQuESTNumGpuThreadsPerBlock());
 });
 
@@ -169,7 +170,8 @@ TEST_CASE("environment variables set the defaults, and a malformed one is refuse
     requireContains(unset, QUEST_FLOAT_PRECISION == 1   ? "sharing=0 epsilon=1e-05 "
                            : QUEST_FLOAT_PRECISION == 2 ? "sharing=0 epsilon=1e-12 "
                                                         : "sharing=0 epsilon=1e-13 ");
-    requireContains(unset, "block=" + std::to_string(QUEST_UNSPECIFIED_DEFAULT_NUM_GPU_THREADS_PER_BLOCK) + " then=96");
+    requireContains(unset,
+                    "block=" + std::to_string(QUEST_UNSPECIFIED_DEFAULT_NUM_GPU_THREADS_PER_BLOCK) + " then=192");
 
     for (const std::string prefix : {"QUEST_", ""}) {
         const std::string sharing = prefix + "PERMIT_NODES_TO_SHARE_GPU";
@@ -184,7 +186,7 @@ TEST_CASE("environment variables set the defaults, and a malformed one is refuse
     }
 
     for (const char* value : {"256", " 256", "256 ", "256\r", "+256", "0256"})
-        requireSucceeds(runWith(blockSizeName, value), "block=256 then=96");
+        requireSucceeds(runWith(blockSizeName, value), "block=256 then=192");
     for (const char* value : {"", " ", "auto", "AUTO"}) requireSucceeds(runWith(blockSizeName, value), unset);
     for (const char* value : {"48", "0", "-32", "2048", "256.5", "0x100", "99999999999"})
         requireExits(runWith(blockSizeName, value), value);
@@ -193,11 +195,11 @@ TEST_CASE("environment variables set the defaults, and a malformed one is refuse
 
 TEST_CASE("the block size is stored exactly under either spelling, and reported", "[environment]") {
     const ScopedSettings restored(SettingValues{{blockSizeName, ""}});
-    for (int size = 32; size <= 1024; size += 32) {
-        size % 64 == 0 ? setQuESTNumGpuThreadsPerBlock(size) : setQuESTGpuThreadsPerBlock(size);
+    for (int size = blockSizeStep; size <= 1024; size += blockSizeStep) {
+        size % (2 * blockSizeStep) == 0 ? setQuESTNumGpuThreadsPerBlock(size) : setQuESTGpuThreadsPerBlock(size);
         requireEqual({getQuESTNumGpuThreadsPerBlock(), getQuESTGpuThreadsPerBlock()}, {size, size});
     }
-    for (const int size : {0, -1, -32, 1, 48, 1056}) {
+    for (const int size : {0, -1, -32, 1, 48, blockSizeStep / 2, 1024 + blockSizeStep}) {
         requireContains(REQUIRE_REFUSED(setQuESTNumGpuThreadsPerBlock, size), std::to_string(size));
         REQUIRE_REFUSED(setQuESTGpuThreadsPerBlock, size);
     }

@@ -7,6 +7,7 @@
 
 #include "api/catalogue/steps.hpp"
 #include "core/launch/launch.hpp"
+#include "support/block_sizes.hpp"
 #include "support/output.hpp"
 
 namespace quest::test {
@@ -166,7 +167,7 @@ TEST_CASE("each block size gives right results, and is the block size of every k
     if (onGpu.empty()) return;
     const std::array tours = {kernelTour(13, false), kernelTour(5, true)};
 
-    for (int blockSize = 32; blockSize <= 1024; blockSize += 32) {
+    for (int blockSize = blockSizeStep; blockSize <= 1024; blockSize += blockSizeStep) {
         CAPTURE(blockSize);
         const ScopedSettings restored(SettingValues{{"QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK", ""}});
         setQuESTNumGpuThreadsPerBlock(blockSize);
@@ -174,8 +175,8 @@ TEST_CASE("each block size gives right results, and is the block size of every k
         // Every deployment fuses a circuit, and they take turns at the other kernels.
         BlockSizeLog log;
         for (const Deployment& deployment : onGpu) runTour({tours[0].front()}, deployment);
-        runTour(tours[0], onGpu[blockSize / 32 % onGpu.size()]);
-        runTour(tours[1], onGpu[(blockSize / 32 + onGpu.size() / 2) % onGpu.size()]);
+        runTour(tours[0], onGpu[blockSize / blockSizeStep % onGpu.size()]);
+        runTour(tours[1], onGpu[(blockSize / blockSizeStep + onGpu.size() / 2) % onGpu.size()]);
 
         REQUIRE_FALSE(log.sizes.empty());
         for (const auto& [kernel, sizes] : log.sizes) {

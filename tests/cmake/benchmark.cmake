@@ -56,4 +56,4 @@ expect(succeed "delayed on purpose.* =h.qasm 12 cpu 0 12 1 .* =h.qasm 12 cpu 100
 
 set(variable QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK)
 expect(succeed "qft 4 12 " ${CMAKE_COMMAND} -E env "${variable}= 256 " ${BENCH} --qubits 4 qft)
-expect(fail "${variable} is '48', but .* 32 and 64" ${CMAKE_COMMAND} -E env ${variable}=48 ${BENCH} --qubits 4 qft)
+expect(fail "${variable} is '48', but .* nearest valid .* 64" ${CMAKE_COMMAND} -E env ${variable}=48 ${BENCH} --qubits 4 qft)

@@ -12,8 +12,8 @@ foreach(macro IN ITEMS QUEST_COMPILE_HIP QUEST_COMPILE_CUDA)
 endforeach()
 
 expect(succeed "" ${BUILD}/min_example)
-expect(succeed "gpuPlatform[. ]+HIP" ${BUILD}/quest env)
-expect(succeed "\"hip\": true" ${BUILD}/quest env --json)
+expect(succeed "isHipCompiled[. ]+1 .*gpuPlatform[. ]+HIP" ${BUILD}/quest env)
+expect(succeed "\"cuda\": false, \"hip\": true" ${BUILD}/quest env --json)
 
 set(variable QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK)
 expect(succeed "192" ${CMAKE_COMMAND} -E env ${variable}=192 ${BUILD}/quest env)

@@ -7,6 +7,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/settings/values.hpp"
+#include "support/block_sizes.hpp"
 
 using namespace quest;
 using namespace quest::settings;
@@ -125,16 +126,19 @@ TEST_CASE_METHOD(CleanSettings, "values are read as people spell them", "[settin
 }
 
 TEST_CASE_METHOD(CleanSettings, "a refused block size comes with the rule and the nearest valid values", "[settings]") {
+    const std::string step = std::to_string(test::blockSizeStep);
     for (const std::string text : {"0", "-32", "2048", "256.5", "0x100", "99999999999", "1K", "+-32", "32 64"})
-        CHECK_THROWS_WITH(setFromText(blockSize, text),
-                          Contains("'" + text + "'") && Contains("a multiple of 32 from 32 to 1024"));
-    CHECK_THROWS_WITH(setFromText(blockSize, "48"), Contains("nearest valid values are 32 and 64"));
+        CHECK_THROWS_WITH(
+            setFromText(blockSize, text),
+            Contains("'" + text + "'") && Contains("a multiple of " + step + " from " + step + " to 1024"));
+    CHECK_THROWS_WITH(setFromText(blockSize, "48"),
+                      Contains(step == "32" ? "nearest valid values are 32 and 64" : "nearest valid value is 64"));
     CHECK_THROWS_WITH(setThreadsPerBlock(2048), Contains("is 2048") && Contains("nearest valid value is 1024"));
-    CHECK_THROWS_WITH(setThreadsPerBlock(-1), Contains("nearest valid value is 32") && !Contains("auto"));
+    CHECK_THROWS_WITH(setThreadsPerBlock(-1), Contains("nearest valid value is " + step) && !Contains("auto"));
 }
 
 TEST_CASE_METHOD(CleanSettings, "QuEST's block size is always a positive number", "[settings]") {
-    for (int size = 32; size <= 1024; size += 32) {
+    for (int size = test::blockSizeStep; size <= 1024; size += test::blockSizeStep) {
         setThreadsPerBlock(size);
         REQUIRE(threadsPerBlock() == size);
     }

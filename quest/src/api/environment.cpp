@@ -74,7 +74,7 @@ QuESTEnv getQuESTEnv() {
         env.rank = ranks::own();
         env.numNodes = ranks::count();
         env.isHipCompiled = QUEST_COMPILE_HIP != 0;
-        env.isCudaCompiled = QUEST_COMPILE_CUDA != 0;
+        env.isCudaCompiled = QUEST_COMPILE_CUDA != 0 && !env.isHipCompiled;  // The macro means any GPU.
         env.isGpuCompiled = env.isHipCompiled || env.isCudaCompiled;
         env.isOmpCompiled = QUEST_COMPILE_OMP != 0;
         env.isMpiCompiled = QUEST_COMPILE_MPI != 0;

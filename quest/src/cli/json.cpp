@@ -114,7 +114,7 @@ void printEnvironmentJson() {
         {"build",
          {{"realBytes", sizeof(qreal)},
           {"openmp", QUEST_COMPILE_OMP != 0},
-          {"cuda", QUEST_COMPILE_CUDA != 0},
+          {"cuda", env.isCudaCompiled},
           {"hip", QUEST_COMPILE_HIP != 0},
           {"mpi", QUEST_COMPILE_MPI != 0}}},
         {"deployment",

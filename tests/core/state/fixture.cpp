@@ -4,6 +4,7 @@
 
 #include "core/backend/backends.hpp"
 #include "core/state/amplitudes.hpp"
+#include "support/block_sizes.hpp"
 
 namespace quest::test::state {
 
@@ -43,8 +44,7 @@ void forEachDivisionOfWork(const Place& place, const std::function<void()>& chec
         }
         return;
     }
-    const int warp = gpu::device().warpSize;
-    for (const auto& [blockSize, maxBlocks] : {std::pair(warp, 7), {3 * warp, 1 << 30}, {1024, 1}}) {
+    for (const auto& [blockSize, maxBlocks] : {std::pair(blockSizeStep, 7), {3 * blockSizeStep, 1 << 30}, {1024, 1}}) {
         const ScopedSetting size(Setting::gpuThreadsPerBlock, blockSize);
         const ScopedSetting cap(Setting::gpuMaxBlocks, maxBlocks);
         INFO(blockSize << " threads in at most " << maxBlocks << " blocks");

@@ -92,8 +92,6 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
     ranks::agree([&] {
         settings::BlockLimits limits;
         if (fresh.isGpuAccelerated) limits = {gpu::device().warpSize, gpu::device().maxThreadsPerBlock};
-        // As in QuEST, also without a GPU, and on those of AMD's whose warps are narrower.
-        if constexpr (QUEST_COMPILE_HIP != 0) limits.warpSize = 64;
         settings::readVariables(limits);
     });
     warnOfMisspeltVariables();

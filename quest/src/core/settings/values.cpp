@@ -70,8 +70,8 @@ std::string spell(const Row& row, std::int64_t value) {
 
 Rule::Rule(const Row& row, BlockLimits limits)
     : row_(&row),
-      step_(row.type == Type::warps ? limits.warpSize : 1),
-      min_(row.type == Type::warps ? limits.warpSize : row.min),
+      step_(row.type == Type::warps ? std::max<std::int64_t>(limits.warpSize, row.min) : 1),
+      min_(row.type == Type::warps ? step_ : row.min),
       max_(row.type == Type::warps ? limits.maxThreads : row.max),
       allowsAutomatic_(row.allowsAutomatic) {}
 

@@ -60,6 +60,7 @@ public:
     template <typename... Parameters>
     void launchEither(const KernelInfo& info, const Work& work, void (*roomy)(Parameters...),
                       void (*general)(Parameters...), const Grid& grid, std::common_type_t<Parameters>... arguments) {
+        static_assert((sizeof(Parameters) + ...) <= maxArgumentBytes, "Stage what is large, and pass its address.");
         std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
         launchErased(info, work, {reinterpret_cast<const void*>(roomy), reinterpret_cast<const void*>(general)}, grid,
                      addresses.data());
