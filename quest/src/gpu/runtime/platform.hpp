@@ -26,8 +26,8 @@ namespace quest::gpu {
 /// The most threads in a block on any platform. A kernel must run with this many, or have a variant that does.
 inline constexpr int maxBlockSize = 1024;
 
-/// The most that every platform takes, less what HIP adds of its own.
-inline constexpr std::size_t maxArgumentBytes = 4096 - 256;
+/// What every GPU takes, less the hidden arguments that HIP adds.
+inline constexpr std::size_t maxArgumentBytes = 4096 - (QUEST_COMPILE_HIP != 0 ? 256 : 0);
 
 /// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest get 64.
 inline constexpr int roomyBlockSize = 384;
