@@ -180,6 +180,10 @@ bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options);
 /// Runs a circuit from the zero state, on a register of its own.
 CircuitResult runCircuit(Circuit circuit, CircuitOptions options);
 
+/// Sets a register to the state in which one shot from the zero state ends, before its terminal measurements. Of the
+/// options, only the noise and the seed count. A density matrix takes the noise whole, and a state vector draws it.
+void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options);
+
 /// Plans one shot for `numNodes` ranks, a power of two, with no state and no MPI. It models the GPU only if the options
 /// demand one. The result has a run's description and costs, but no counts, expectation or times.
 CircuitResult planCircuit(Circuit circuit, CircuitOptions options, int numNodes);

@@ -36,6 +36,8 @@ void copyToDevice(void* /*destination*/, const void* /*source*/, std::size_t /*b
 
 DeviceId bindToDevice(int /*rankOnNode*/) { refuse(); }
 
+int ordinal() { refuse(); }
+
 void* allocatePinned(std::size_t /*bytes*/) { refuse(); }
 
 void releasePinned(void* /*memory*/) noexcept {}

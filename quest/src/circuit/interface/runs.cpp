@@ -57,6 +57,11 @@ std::shared_ptr<Counts> countsWith(ShotCounts counts, qindex index) {
     return found;
 }
 
+void checkHolds(const Register& state, const Program& program) {
+    insist(program.numQubits <= state.numQubits(), "The circuit has {} qubits, but the Qureg has only {}.",
+           program.numQubits, state.numQubits());
+}
+
 }  // namespace
 
 void applyCircuit(Qureg qureg, Circuit circuit) {
@@ -64,10 +69,21 @@ void applyCircuit(Qureg qureg, Circuit circuit) {
         const api::Locked state(qureg);
         const auto bound = liveCircuits().find(circuit.handle);
         const Program& program = bound->program();
-        insist(program.numQubits <= state->numQubits(), "The circuit has {} qubits, but the Qureg has only {}.",
-               program.numQubits, state->numQubits());
+        checkHolds(*state, program);
         bound->surveyFor({});
         applyTo(*state, {program, bound->inputs()}, generator::key());
+    });
+}
+
+void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options) {
+    api::call(__func__, [&] {
+        const api::Locked state(qureg);
+        const auto bound = liveCircuits().find(circuit.handle);
+        const RunOptions chosen = *liveOptions().find(options.handle);
+        checkHolds(*state, bound->program());
+        bound->surveyFor(chosen);
+        setToShot(*state, makeJob(bound->program(), bound->inputs(), chosen),
+                  chosen.seed ? *chosen.seed : generator::key());
     });
 }
 

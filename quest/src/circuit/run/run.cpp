@@ -153,6 +153,12 @@ private:
     bool isWatched_ = ranks::any(options_.onProgress != nullptr);
 };
 
+void runInPlace(Register& state, const Job& job, std::uint64_t seed, bool startsAtZero) {
+    Course course{job, std::vector<int>(job.program.numQubits), startsAtZero, true};
+    std::iota(course.places.begin(), course.places.end(), 0);
+    runShotTree(course, state, {.seed = seed});
+}
+
 }  // namespace
 
 Job makeJob(const Program& program, const InputValues& inputs, const RunOptions& options) {
@@ -163,10 +169,12 @@ RunResult run(const Job& job, const Survey& survey, const RunOptions& options) {
     return Runner(job, survey, options).run();
 }
 
-void applyTo(Register& state, const Job& job, std::uint64_t seed) {
-    Course course{job, std::vector<int>(job.program.numQubits), false, true};
-    std::iota(course.places.begin(), course.places.end(), 0);
-    runShotTree(course, state, {.seed = seed});
+void applyTo(Register& state, const Job& job, std::uint64_t seed) { runInPlace(state, job, seed, false); }
+
+void setToShot(Register& state, const Job& job, std::uint64_t seed) {
+    runInPlace(state, job, seed, true);
+    if (!state.isDensityMatrix() && job.noise.affectsGates())
+        state.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state)), {}));
 }
 
 Counts sampleQubits(Register& state, std::span<const int> qubits, Index numShots, std::uint64_t seed) {

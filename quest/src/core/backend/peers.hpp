@@ -28,6 +28,9 @@ using DeviceId = std::array<char, 16>;
 /// Makes all threads use one of the visible GPUs, taken in turn. Call it before anything else uses one.
 DeviceId bindToDevice(int rankOnNode);
 
+/// The number of the GPU in use, among those that are visible.
+int ordinal();
+
 /// Host memory that kernels can reach. `allocatePinned` throws std::bad_alloc.
 void* allocatePinned(std::size_t bytes);
 void releasePinned(void* memory) noexcept;

@@ -1,5 +1,6 @@
 #include "core/planner/engine.hpp"
 
+#include "core/base/errors.hpp"
 #include "core/operations/narrowing.hpp"
 #include "core/planner/exchanges.hpp"
 #include "core/settings/settings.hpp"
@@ -54,10 +55,15 @@ void Engine::splitOn(const std::vector<int>& qubits) {
 
 void Engine::runQueue(QubitOrder order) {
     if (queue_.isEmpty() && order == QubitOrder::any) return;
+    std::vector<Operation> unfinished;
     if (rankBits_ != 0)
         runOnRanks(queue_.take(), *shard_, map_, order);
     else
-        runInPasses(queue_.take(), store_, map_, order);
+        runInPasses(queue_.take(), store_, map_, order, &unfinished);
+    if (!unfinished.empty()) {
+        for (Operation& operation : unfinished) queue_.push(std::move(operation));
+        throw Error("The call was interrupted.");
+    }
     isSettled_ = map_.isIdentity();
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <limits>
 
+#include "core/planner/interruption.hpp"
 #include "core/planner/partition.hpp"
 #include "core/planner/placement.hpp"
 
@@ -42,11 +43,12 @@ public:
           order_(order) {}
 
     /// Returns each wire's index bit.
-    BitMap run() {
+    BitMap run(std::vector<Operation>* unfinished) {
         const int effort = planningEffort(store_.spec());
         const bool isWorthSecondSearch = effort >= 2 * firstSearchDivisor;
         Plan plan;
         for (int numRun = 0; refillWindow(); numRun++) {
+            if (unfinished != nullptr && isInterrupted()) return stopEarly(*unfinished);
             const bool isExhausted = !plan.isComplete && plan.passes.size() < 2;
             if (isExhausted || (numRun == 1 && isWorthSecondSearch)) {
                 Plan fresh = search(numRun == 0 && isWorthSecondSearch ? effort / firstSearchDivisor : effort);
@@ -59,6 +61,15 @@ public:
     }
 
 private:
+    BitMap stopEarly(std::vector<Operation>& unfinished) {
+        const auto keep = [&](int k) {
+            unfinished.push_back(relabelled(std::move(operations_[k]), placement_.positions()));
+        };
+        for (const Footprint& item : window_) keep(item.position);
+        for (int k = numSeen_; k < std::ssize(operations_); k++) keep(k);
+        return placement_.positions();
+    }
+
     bool refillWindow() {
         for (; window_.size() < windowSize && numSeen_ < std::ssize(operations_); numSeen_++)
             window_.push_back(footprintOf(operations_[numSeen_], numSeen_));
@@ -137,8 +148,9 @@ int planningEffort(const StoreSpec& store) {
     return 1 << std::clamp(store.numBits - breakEvenBits, 0, 7);
 }
 
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order) {
-    map = map.then(PassRunner(std::move(operations), store, map.inverse(), order).run());
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order,
+                 std::vector<Operation>* unfinished) {
+    map = map.then(PassRunner(std::move(operations), store, map.inverse(), order).run(unfinished));
 }
 
 }  // namespace quest

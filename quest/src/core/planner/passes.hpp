@@ -16,6 +16,9 @@ int planningEffort(const StoreSpec& store);
 
 /// `map` gives each qubit's index bit, before and after. The operations, from Queue::take, name the index bits of
 /// before. Each pass is submitted as soon as it is known, so a GPU works while the rest is planned.
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order);
+///
+/// Given `unfinished`, it heeds isInterrupted(), and leaves there what did not run, on the index bits of after.
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order,
+                 std::vector<Operation>* unfinished = nullptr);
 
 }  // namespace quest

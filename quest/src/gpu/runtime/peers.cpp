@@ -38,6 +38,13 @@ void useBoundDevice() {
     selected = boundDevice;
 }
 
+int ordinal() {
+    useBoundDevice();
+    int number = 0;
+    check(cudaGetDevice(&number), "name its device");
+    return number;
+}
+
 std::optional<MemoryHandle> exportMemory(void* memory) {
     cudaIpcMemHandle_t handle{};
     if (!succeeds(cudaIpcGetMemHandle(&handle, memory))) return std::nullopt;

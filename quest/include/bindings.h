@@ -1,0 +1,36 @@
+/** @file
+ * What a binding to another language needs beyond the rest: a way to stop a long call, and a register's memory.
+ * This is an addition to QuEST's API, and quest.h does not include it.
+ */
+#ifndef QUEST_BINDINGS_H
+#define QUEST_BINDINGS_H
+
+#include "quest/include/linkage.h"
+#include "quest/include/qureg.h"
+#include "quest/include/types.h"
+
+#include <stdbool.h>
+
+/// Where this rank's `numAmpsPerNode` amplitudes are, in the order of their flat indices.
+typedef struct {
+    void* amps;       ///< Real and imaginary parts in turn. The address holds until the register is destroyed.
+    int numRealBits;  ///< Of each part: 32 in single precision, 64 in double.
+    int gpuOrdinal;   ///< The GPU's number among those visible, or -1 for the host's memory.
+    qindex reserved[4];
+} QuregStorage;
+
+QUEST_BEGIN_C_LINKAGE
+
+/// Finishes the register's work, restores its qubit order, and describes its own memory, in any precision.
+QuregStorage getQuregStorage(Qureg qureg);
+
+/// Sets a function that is asked, on the calling thread, before each pass of fused gates over a register that is not
+/// distributed. It must not call the library. Null removes it, and it needs no environment.
+///
+/// If it returns true, the call ends through the error handler. Gates that were queued stay queued, so a call that
+/// only reads the register can be repeated. A call that changes the register leaves it part way.
+void setQuESTInterruptHandler(bool (*isInterrupted)(void));
+
+QUEST_END_C_LINKAGE
+
+#endif

@@ -1,0 +1,25 @@
+#include "quest/include/bindings.h"
+
+#include <climits>
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "core/backend/peers.hpp"
+#include "core/planner/interruption.hpp"
+
+using namespace quest;
+using namespace quest::api;
+
+QuregStorage getQuregStorage(Qureg qureg) {
+    return call(__func__, [&] {
+        const Locked source(qureg);
+        source->synchronise();
+        const bool isOnGpu = source->spec().device == Device::gpu;
+        return QuregStorage{.amps = isOnGpu ? source->deviceData() : source->hostData(),
+                            .numRealBits = static_cast<int>(bytesPerAmplitude(source->spec().precision) / 2 * CHAR_BIT),
+                            .gpuOrdinal = isOnGpu ? gpu::ordinal() : -1,
+                            .reserved = {}};
+    });
+}
+
+void setQuESTInterruptHandler(bool (*isInterrupted)()) { interruptHandler = isInterrupted; }
