@@ -219,6 +219,26 @@ TEST_CASE("a faulty noise file is refused at its position") {
     requireContains(message, cause);
 }
 
+TEST_CASE("a noise model is read from a file, and null removes it") {
+    const ScratchDirectory folder;
+    const Options options;
+    const std::string flipped = qasm3("qubit q; x q;");
+    const std::string path = folder.write("noise.json", R"({"noise": [{"type": "damping", "probability": 1}]})");
+    setCircuitNoiseFromFile(options, path.c_str());
+    requireContains(REQUIRE_REFUSED(setCircuitNoiseFromFile, options, folder.path("none.json").c_str()), "none.json");
+    requireDistribution(run(flipped, options).counts, {{"0", 1}});
+    setCircuitNoiseFromFile(options, nullptr);
+    requireDistribution(run(flipped, options).counts, {{"1", 1}});
+}
+
+TEST_CASE("the early error handler hears of a fault in a circuit") {
+    static std::string heard;
+    setQuESTEarlyErrorHandler([](const char* function, const char* /*message*/) { heard = function; });
+    createInlineCircuit("not a circuit");
+    setQuESTEarlyErrorHandler(throwRefusal);
+    REQUIRE(heard == "createInlineCircuit");
+}
+
 TEST_CASE("a noise model must be of a known version and name known gates") {
     const Options options;
     requireContains(REQUIRE_REFUSED(setCircuitNoiseFromStr, options, R"({"version": 2, "noise": []})"), "version 1");

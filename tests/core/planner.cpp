@@ -46,6 +46,15 @@ public:
         follow(pairs);
     }
 
+    [[nodiscard]] bool takesFlips() const override { return numFlipOffers >= 0; }
+
+    /// Declines every third offer.
+    bool tryFlips(const std::vector<Flip>& flips, Index /*numGates*/) override {
+        if (++numFlipOffers % 3 == 0) return false;
+        for (const Flip& flip : flips) follow(Operation::dense({flip.target}, {0, 1, 1, 0}, flip.controls));
+        return true;
+    }
+
     [[nodiscard]] void* data() const override { return nullptr; }
     void upload(Index /*start*/, Index /*count*/, const void* /*source*/) override { FAIL("planning moves no data"); }
     void download(Index /*start*/, Index /*count*/, void* /*destination*/) override { FAIL("planning moves no data"); }
@@ -55,6 +64,7 @@ public:
     oracle::Vector amps;
     Mask basisState = 0;  ///< Followed instead if there are no amplitudes, while every operation is a controlled NOT.
     int numTrips = 0;
+    int numFlipOffers = -1;  ///< Set it to 0 to be offered flips.
 
 private:
     void follow(const Operation& operation) {
@@ -132,6 +142,33 @@ TEST_CASE("long reversible circuits are planned rightly on up to 45 qubits") {
         engine.flush(QubitOrder::restored);
         REQUIRE(store.basisState == expected);
     }
+}
+
+TEST_CASE("long runs of permutations are offered as flips, and others run in passes") {
+    constexpr int numBits = 9;
+    Random random(25);
+    oracle::Vector expected = random.vector(powerOfTwo(numBits));
+    CheckingStore store(numBits, {5, 1}, expected);
+    store.numFlipOffers = 0;
+    Engine engine(store);
+    const auto apply = [&](const Operation& operation) {
+        expected = afterOperation(operation, expected);
+        engine.defer(operation);
+    };
+    for (const int length : {40, 3, 40, 40, 40}) {
+        for (int k = 0; k < length; k++) {
+            const oracle::Qubits q = random.qubits(4, numBits);
+            const oracle::Qubits images = shuffled(random, lowBits(8));
+            std::vector<Complex> matrix(64);
+            for (int column = 0; column < 8; column++) matrix[8 * images[column] + column] = 1;
+            apply(Operation::dense({q[0], q[1], q[2]}, matrix, {k % 2 == 0 ? bit(q[3]) : 0, 0}));
+            apply(k % 3 == 0 ? randomSwap(random, numBits) : controlledNot(q[3], bit(q[0])));
+        }
+        for (int k = 0; k < 8; k++) apply(gates::pauliRotation({0b111U << k % 7, 0}, Real(k + 1)));
+    }
+    engine.flush(QubitOrder::restored);
+    REQUIRE(store.numFlipOffers == 4);
+    requireClose(store.amps, expected, 1e-13L);
 }
 
 TEST_CASE("X on qubit 0 and a swap with qubit 33 give index 2^33") {

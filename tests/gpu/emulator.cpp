@@ -33,7 +33,7 @@ public:
 
     void run(const RegisterPass& pass, const RegisterStage& stage, Mask first) {
         if (data_.empty())
-            for (const auto& [re, im] : pass.data) data_.push_back({static_cast<T>(re), static_cast<T>(im)});
+            for (const Amplitude<double> value : pass.data) data_.push_back(rounded(value));
         const auto numBlocks = static_cast<unsigned>(tile_.size() / blockLength);
         checkBlocksAreDisjoint(stage, numBlocks);
         forEachThread(numBlocks, [&](unsigned number) {
@@ -54,12 +54,16 @@ public:
             multiply(pass.matrices.at(stage.matrixForTile(first) + chunk.matrix()), stage, chunk);
         }
         checkBanks(fragment::numLanes,
-                   [&](unsigned lane) { return stage.offsetsOf(lane).input[0] / sizeof(tile_[0]); });
+                   [&](unsigned lane) { return stage.offsetsOf<T>(lane).input[0] / sizeof(tile_[0]); });
         checkBanks(fragment::numLanes,
-                   [&](unsigned lane) { return stage.offsetsOf(lane).output[0] / sizeof(tile_[0]); });
+                   [&](unsigned lane) { return stage.offsetsOf<T>(lane).output[0] / sizeof(tile_[0]); });
     }
 
 private:
+    static Amplitude<T> rounded(Amplitude<double> value) {
+        return {static_cast<T>(value.re), static_cast<T>(value.im)};
+    }
+
     /// Warps run in any order. Here the last goes first.
     template <typename Visit>
     void forEachThread(unsigned count, const Visit& visit) const {
@@ -96,14 +100,16 @@ private:
         }
     }
 
-    void applyPhases(const std::vector<PhaseRow>& rows, const TensorStage& stage, ChunkWord chunk, unsigned number,
-                     Index tileNumber) {
+    void applyPhases(const std::vector<PhaseRow<double>>& rows, const TensorStage& stage, ChunkWord chunk,
+                     unsigned number, Index tileNumber) {
         for (unsigned lane = 0; lane < fragment::numLanes; lane++)
             for (unsigned k = 0; k < fragment::chunkLength; k++) {
                 const fragment::Cell cell = fragment::ofInput(lane, k);
                 Amplitude<T>& amplitude =
-                    tile_.at((chunk.offset() ^ stage.offsetsOf(lane).input[k]) / sizeof(tile_[0]));
-                const auto multiplyBy = [&](unsigned row) { amplitude = amplitude * rows.at(row).factors[cell.row]; };
+                    tile_.at((chunk.offset() ^ stage.offsetsOf<T>(lane).input[k]) / sizeof(tile_[0]));
+                const auto multiplyBy = [&](unsigned row) {
+                    amplitude = amplitude * rounded(rows.at(row).factors[cell.row]);
+                };
                 multiplyBy(stage.phases.rowOfColumn(cell.column));
                 multiplyBy(stage.phases.rowOfChunk(number));
                 stage.phases.forEachRowOfTile(tileNumber, tile_.size() >> numChunkBits, multiplyBy);
@@ -111,7 +117,7 @@ private:
     }
 
     /// What a warp's mma instructions do between them.
-    void multiply(const TensorMatrix& packed, const TensorStage& stage, ChunkWord chunk) {
+    void multiply(const TensorMatrix<double>& packed, const TensorStage& stage, ChunkWord chunk) {
         Amplitude<T> matrix[blockLength][blockLength] = {};
         Amplitude<T> input[blockLength][1 << numColumnBits] = {};
         const auto at = [&](unsigned offset) -> Amplitude<T>& {
@@ -120,14 +126,14 @@ private:
         for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
             for (unsigned k = 0; k < fragment::matrixLength; k++) {
                 const auto [row, column] = fragment::ofMatrix(lane, k);
-                matrix[row][column] = {packed.real[k / 2][lane].values[k % 2], packed.imag[k / 2][lane].values[k % 2]};
+                matrix[row][column] = rounded(packed.elements[k][lane]);
             }
-            const LaneOffsets offsets = stage.offsetsOf(lane);
+            const LaneOffsets offsets = stage.offsetsOf<T>(lane);
             for (unsigned k = 0; k < fragment::chunkLength; k++)
                 input[fragment::ofInput(lane, k).row][fragment::ofInput(lane, k).column] = at(offsets.input[k]);
         }
         for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
-            const LaneOffsets offsets = stage.offsetsOf(lane);
+            const LaneOffsets offsets = stage.offsetsOf<T>(lane);
             for (unsigned k = 0; k < fragment::chunkLength; k++) {
                 const auto [row, column] = fragment::ofOutput(lane, k);
                 Amplitude<T> sum{0, 0};
@@ -150,7 +156,7 @@ Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps, const D
     Block<T> block(emulation, device);
     for (const auto& program : pass.programs)
         for (Index number = 0; number < program.layout.numTiles; number++) {
-            const Mask first = program.layout.firstIndex(number);
+            const Mask first = program.layout.firstIndex(program.layout.numberOf(number));
             block.load(program.layout, first);
             for (int k = 0; k < program.numStages; k++) block.run(pass, program.stages[k], first);
             block.store(program.layout, first);
@@ -161,10 +167,11 @@ Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps, const D
 }  // namespace
 
 Emulation emulate(const CompiledPass& pass, Precision precision, const oracle::Vector& amps, const DeviceInfo& device) {
-    if (const auto* tensor = std::get_if<TensorPass>(&pass)) return emulateIn<double>(*tensor, amps, device);
-    const auto& inRegisters = std::get<RegisterPass>(pass);
-    return precision == Precision::single ? emulateIn<float>(inRegisters, amps, device)
-                                          : emulateIn<double>(inRegisters, amps, device);
+    const auto inPrecision = [&](const auto& encoded) {
+        return precision == Precision::single ? emulateIn<float>(encoded, amps, device)
+                                              : emulateIn<double>(encoded, amps, device);
+    };
+    return std::visit(inPrecision, pass);
 }
 
 Emulation emulate(const BitSwapProgram& program, const oracle::Vector& amps, const DeviceInfo& device) {

@@ -138,14 +138,70 @@ TEST_CASE("a Fourier transform takes one tensor stage for each four qubits", "[k
     }
 }
 
+TEST_CASE("tiles that hold only zeros are skipped", "[kernels]") {
+    Random random(10);
+    for (int trial = 0; trial < 4; trial++) {
+        Pass pass = randomPass(random, 13, {9, 3}, 30, 2);
+        const Mask outside = lowBits(13) & ~pass.tile;
+        pass.occupied = {depositBits(0b1101, outside), depositBits(trial == 0 ? 0 : 0b1001, outside)};
+        oracle::Vector amps = random.vector(1 << 13);
+        for (Mask index = 0; index < amps.size(); index++)
+            if (!pass.occupied.admit(index)) amps[index] = 0;
+        REQUIRE(requireRuns(pass, amps));
+        REQUIRE(gpu::encodeRegisterPass(pass, {13}, 1).programs.at(0).layout.numTiles == 2);
+    }
+}
+
+TEST_CASE("a chain of gates that conserve parity takes one stage for each four links", "[kernels]") {
+    const int numBits = 13;
+    Random random(11);
+    const auto exchange = [&](int a, int b) {
+        std::vector<Complex> matrix(16);
+        for (int element = 0; element < 16; element++)
+            if (!hasOddParity(element)) matrix[element] = std::polar(Real{0.7}, static_cast<Real>(random.real(-3, 3)));
+        return Operation::dense({a, b}, std::move(matrix));
+    };
+    Pass pass = emptyPass(random, numBits, {12, 3});
+    const oracle::Qubits chain = shuffled(random, pass.tile);
+    const int outside = lowestBit(~pass.tile);
+    for (int layer = 0; layer < 3; layer++)
+        for (const int link : {0, 2, 1, 3, 7, 9, 8, 10}) {
+            pass.operations.push_back(layer == 1 ? exchange(chain[link + 1], chain[link])
+                                                 : exchange(chain[link], chain[link + 1]));
+            pass.operations.push_back(
+                gates::pauliRotation({0, bit(chain[link]) | (link % 2 == 0 ? 0 : bit(outside))}, Real(link)));
+        }
+    const std::optional<gpu::ParityPass> rewritten = gpu::inParityBasis(pass);
+    if (!rewritten) return FAIL("the chains were not found");
+    const auto stages = gpu::planTensorStages(rewritten->pass, false, 8);
+    REQUIRE(stages.size() == 2);
+    const oracle::Vector before = random.vector(powerOfTwo(numBits));
+    for (const Precision precision : precisions) {
+        const auto encoded =
+            gpu::encodeTensorPass(rewritten->pass, rewritten->basis, stages, specFor(before, precision));
+        requireClose(emulate(encoded, precision, before).amps, afterPass(pass, before), 10 * toleranceOf(precision));
+    }
+    REQUIRE(std::get<gpu::TensorPass>(gpu::compile(pass, {30, Precision::twice, Device::gpu}, hopper))
+                .programs.at(0)
+                .numStages == 2);
+
+    // A ring, a fork, and a gate that changes the parity.
+    for (const Operation& spoiler :
+         {exchange(chain[0], chain[4]), exchange(chain[2], chain[5]), gates::hadamard(chain[1])}) {
+        Pass spoilt = pass;
+        spoilt.operations.push_back(spoiler);
+        REQUIRE_FALSE(gpu::inParityBasis(spoilt));
+    }
+}
+
 TEST_CASE("full tiles are moved and multiplied without bank conflicts") {
     Random random(5);
     const oracle::Vector amps = random.vector(1 << 13);
     for (int trial = 0; trial < 6; trial++) {
-        const Pass pass = randomPass(random, 13, {12, 3}, 12, 0);
+        const Precision precision = precisions[trial % 2];
+        const Pass pass = randomPass(random, 13, gpu::chooseTileShape(specFor(amps, precision), hopper), 12, 0);
         for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
             const ScopedSetting forced = forceStages(kind);
-            const Precision precision = precisions[trial % 2];
             for (const gpu::DeviceInfo* device : {&hopper, &instinct}) {
                 const gpu::CompiledPass compiled = gpu::compile(pass, specFor(amps, precision), *device);
                 REQUIRE(emulate(compiled, precision, amps, *device).numBankConflicts == 0);

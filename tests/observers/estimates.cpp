@@ -97,6 +97,8 @@ TEST_CASE("a kernel's attributes are fixed ones and the last profile's means") {
     REQUIRE_REFUSED(getQuESTKernelHelp, nullptr);
     REQUIRE_REFUSED(getQuESTKernelName, getQuESTNumKernels());
     REQUIRE_REFUSED(getQuESTKernelAttributeName, -1);
+    REQUIRE_REFUSED(getQuESTKernelAttributeName, getQuESTNumKernelAttributes());
+    CHECK(getQuESTKernelAttributeName(getQuESTNumKernelAttributes() - 1) != nullptr);
 }
 
 }  // namespace quest::test

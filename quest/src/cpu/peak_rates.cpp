@@ -101,7 +101,7 @@ PeakRates measurePeakRates() {
         return HWY_DYNAMIC_DISPATCH(changeInPlace)(static_cast<float*>(memory.data()) + share.index * floatsPerThread,
                                                    floatsPerThread);
     });
-    return {bytesPerSecond, {flopsIn(Arithmetic::twice), flopsIn(Arithmetic::single), 0}};
+    return {bytesPerSecond, {flopsIn(Arithmetic::twice), flopsIn(Arithmetic::single), 0, 0}};
 }
 
 }  // namespace quest::cpu

@@ -106,10 +106,11 @@ private:
     }
 
     void runTiles(const KernelInfo& kernel, const Pass& pass, const BitMap& pairs) {
-        Work work = workOfTrip(spec(), countBits(pass.tile));
+        Work work = workOfTrip(spec(), countBits(pass.tile), pass.occupied);
         work.numGates = numGatesIn(pass);
-        for (const Operation& operation : pass.operations) work.flops += workOf(operation, spec()).flops;
-        const int numShares = static_cast<int>(std::min<Index>(maxThreads(), numAmps() >> countBits(pass.tile)));
+        for (const Operation& operation : pass.operations)
+            work.flops += workOf(operation, spec()).flops >> countBits(pass.occupied.mask);
+        const int numShares = static_cast<int>(std::min<Index>(maxThreads(), work.iterations));
         launch({kernel, Device::cpu, work, numShares}, [&] { tiles_.run(pass, pairs, numShares); });
     }
 

@@ -8,6 +8,7 @@
 
 #include "core/backend/backends.hpp"
 #include "core/operations/work.hpp"
+#include "gpu/flips.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/program/compile.hpp"
 #include "gpu/state/kernels.hpp"
@@ -16,17 +17,38 @@ namespace quest::gpu {
 
 namespace {
 
-/// Sends two lists to the device in one copy, since each costs it several microseconds.
-template <typename First, typename Second>
-std::pair<const First*, const Second*> stageBoth(Stream& stream, const std::vector<First>& first,
-                                                 const std::vector<Second>& second) {
-    static_assert(sizeof(First) % alignof(Second) == 0);
-    const auto firstBytes = std::as_bytes(std::span(first));
-    std::vector<std::byte> image(firstBytes.size() + std::span(second).size_bytes());
-    std::ranges::copy(std::as_bytes(std::span(second)), std::ranges::copy(firstBytes, image.begin()).out);
-    const auto* staged = static_cast<const First*>(stream.stage(image.data(), image.size()));
-    return {staged, reinterpret_cast<const Second*>(staged + first.size())};
-}
+/// Lists that go to the device in one copy, since each copy costs it several microseconds.
+class Parcel {
+public:
+    /// These return the offset of the first item.
+    template <typename Item>
+    std::size_t add(std::span<const Item> items) {
+        const std::size_t offset = bytes_.size();
+        const std::span<const std::byte> added = std::as_bytes(items);
+        bytes_.insert(bytes_.end(), added.begin(), added.end());
+        return offset;
+    }
+
+    /// Each item is an array of Amplitude<double>, which becomes one of Amplitude<T>.
+    template <typename T, typename Item>
+    std::size_t addRounded(const std::vector<Item>& items) {
+        if constexpr (std::is_same_v<T, double>) return add(std::span(items));
+        const auto* first = reinterpret_cast<const double*>(items.data());
+        const std::vector<T> rounded(first, first + std::span(items).size_bytes() / sizeof(double));
+        return add(std::span(rounded));
+    }
+
+    void send(Stream& stream) { onDevice_ = static_cast<const std::byte*>(stream.stage(bytes_.data(), bytes_.size())); }
+
+    template <typename Item>
+    [[nodiscard]] const Item* at(std::size_t offset) const {
+        return reinterpret_cast<const Item*>(onDevice_ + offset);
+    }
+
+private:
+    std::vector<std::byte> bytes_;
+    const std::byte* onDevice_ = nullptr;
+};
 
 template <typename T>
 class GpuStore final : public Store {
@@ -54,9 +76,9 @@ public:
         if (spec().numBits >= numSlots) {
             const CompiledPass compiled = compile(pass, spec(), device());
             if constexpr (QUEST_TENSOR_KERNELS)
-                std::visit([&](const auto& encoded) { launchPass(encoded, numGatesIn(pass)); }, compiled);
+                std::visit([&](const auto& encoded) { launchPass(encoded, tripOf(pass)); }, compiled);
             else
-                launchPass(std::get<RegisterPass>(compiled), numGatesIn(pass));
+                launchPass(std::get<RegisterPass>(compiled), tripOf(pass));
             return;
         }
         for (const Operation& operation : pass.operations) apply(operation);
@@ -65,10 +87,16 @@ public:
 
     void swapBits(const BitMap& pairs) override {
         if (spec().numBits >= numSlots)
-            launchBitSwaps(*stream_, tripWith(0, 0), amps(),
+            launchBitSwaps(*stream_, workOfTrip(spec(), tileShape().numBits), amps(),
                            encodeBitSwaps(pairs, spec().numBits, tileShape().numBits, sizeof(Amplitude<T>)));
         else
             permuteBySingleSwaps(pairs);
+    }
+
+    [[nodiscard]] bool takesFlips() const override { return true; }
+
+    bool tryFlips(const std::vector<Flip>& flips, Index numGates) override {
+        return tryFlipsOn(*this, *stream_, flips, numGates);
     }
 
     void upload(Index start, Index count, const void* source) override {
@@ -88,10 +116,9 @@ public:
 private:
     [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(data()); }
 
-    [[nodiscard]] Work tripWith(double flopsPerAmplitude, Index numGates) const {
-        Work work = workOfTrip(spec(), tileShape().numBits);
-        work.flops = std::llround(flopsPerAmplitude * static_cast<double>(numAmps()));
-        work.numGates = numGates;
+    [[nodiscard]] Work tripOf(const Pass& pass) const {
+        Work work = workOfTrip(spec(), countBits(pass.tile), pass.occupied);
+        work.numGates = numGatesIn(pass);
         return work;
     }
 
@@ -108,25 +135,32 @@ private:
     }
 
     /// If a pass takes several launches, the first is credited with its gates.
-    void launchPass(const TensorPass& pass, Index numGates) {
-        const auto [matrices, phaseRows] = stageBoth(*stream_, pass.matrices, pass.phaseRows);
+    void launchPass(const TensorPass& pass, Work work) {
+        Parcel parcel;
+        const std::size_t matrices = parcel.addRounded<T>(pass.matrices);
+        const std::size_t phaseRows = parcel.addRounded<T>(pass.phaseRows);
+        parcel.send(*stream_);
+        work.arithmetic = std::is_same_v<T, float> ? Arithmetic::singleTensor : Arithmetic::tensor;
         for (const auto& program : pass.programs) {
-            Work work = tripWith(static_cast<double>(flopsPerAmplitude(program)), std::exchange(numGates, 0));
-            work.arithmetic = Arithmetic::tensor;
-            launchTensorPass(*stream_, work, amps(), program, matrices, phaseRows);
+            work.flops = flopsPerAmplitude(program, spec().precision) * work.problemSize;
+            launchTensorPass(*stream_, work, amps(), program, parcel.at<TensorMatrix<T>>(matrices),
+                             parcel.at<PhaseRow<T>>(phaseRows));
+            work.numGates = 0;
         }
     }
 
-    void launchPass(const RegisterPass& pass, Index numGates) {
-        std::vector<Amplitude<T>> rounded;
-        rounded.reserve(pass.data.size());
-        for (const auto& [re, im] : pass.data) rounded.push_back({static_cast<T>(re), static_cast<T>(im)});
-        const auto [instructions, operands] = stageBoth(*stream_, pass.instructions, rounded);
-        for (const auto& program : pass.programs)
-            launchRegisterPass(
-                *stream_,
-                tripWith(arithmeticPerAmplitude(program, pass.instructions).flops, std::exchange(numGates, 0)), amps(),
-                program, instructions, operands);
+    void launchPass(const RegisterPass& pass, Work work) {
+        Parcel parcel;
+        const std::size_t instructions = parcel.add(std::span(pass.instructions));
+        const std::size_t operands = parcel.addRounded<T>(pass.data);
+        parcel.send(*stream_);
+        for (const auto& program : pass.programs) {
+            work.flops = std::llround(arithmeticPerAmplitude(program, pass.instructions).flops *
+                                      static_cast<double>(work.problemSize));
+            launchRegisterPass(*stream_, work, amps(), program, parcel.at<Instruction>(instructions),
+                               parcel.at<Amplitude<T>>(operands));
+            work.numGates = 0;
+        }
     }
 
     Stream::Lease stream_;

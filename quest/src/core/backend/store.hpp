@@ -41,6 +41,15 @@ struct Pass {
 
     /// Afterwards the amplitude at index j is stored at index destination(j). Only tile bits are displaced.
     BitMap destination;
+
+    /// Every amplitude that this does not admit is zero, so its tile can be skipped. The bits are outside the tile.
+    Controls occupied{};
+};
+
+/// X on one index bit, where the controls admit the index.
+struct Flip {
+    int target = 0;
+    Controls controls;
 };
 
 class Store {
@@ -66,6 +75,13 @@ public:
 
     /// Moves the amplitude at each index j to pairs(j) in one trip. `pairs` is its own inverse.
     virtual void swapBits(const BitMap& pairs) = 0;
+
+    /// Whether tryFlips is worth calling.
+    [[nodiscard]] virtual bool takesFlips() const { return false; }
+
+    /// Applies any number of flips, which stand for `numGates` gates, in about three trips; or does nothing, and
+    /// returns false. It may wait for the device.
+    virtual bool tryFlips(const std::vector<Flip>& /*flips*/, Index /*numGates*/) { return false; }
 
     /// Copy between a range of amplitudes and host memory of the same precision, and return when done.
     virtual void upload(Index start, Index count, const void* source) = 0;

@@ -5,23 +5,10 @@
 
 #include "core/backend/backends.hpp"
 #include "core/distribution/ranks.hpp"
+#include "core/operations/specialisation.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest {
-
-namespace {
-
-/// The elements that remain once the targets on rank bits have their values.
-void dropRankTargets(Operation& diagonal, Mask local, Mask firstIndex) {
-    const Targets remaining = Targets::of(diagonal.targets.mask() & local);
-    std::vector<Complex> elements(powerOfTwo(remaining.size()));
-    for (Mask k = 0; k < elements.size(); k++)
-        elements[k] = diagonal.elements[diagonal.targets.gather(remaining.spread(k) | firstIndex)];
-    diagonal.targets = remaining;
-    diagonal.elements = std::move(elements);
-}
-
-}  // namespace
 
 PauliTerm specialised(const PauliTerm& term, int numBits, Index source) {
     const PauliMasks local{term.string.x & lowBits(numBits), term.string.z & lowBits(numBits)};
@@ -30,22 +17,7 @@ PauliTerm specialised(const PauliTerm& term, int numBits, Index source) {
 }
 
 std::optional<Operation> specialised(Operation operation, const StoreSpec& store) {
-    const Mask local = lowBits(store.numBits);
-    if (isSubset(operation.support(), local)) return operation;
-    const auto [mask, values] = operation.controls;
-    if (!Controls{mask & ~local, values & ~local}.admit(store.firstIndex)) return std::nullopt;
-    operation.controls = {mask & local, values & local};
-    if (operation.kind == Operation::Kind::diagonal) dropRankTargets(operation, local, store.firstIndex);
-    if (operation.kind != Operation::Kind::pauli) return operation;
-
-    const PauliTerm term = specialised({operation.string, operation.elements[1]}, store.numBits, store.firstIndex);
-    operation.string = term.string;
-    operation.elements[1] = term.weight;
-    if ((term.string.x | term.string.z) == 0) {
-        operation.kind = Operation::Kind::diagonal;
-        operation.elements = {operation.elements[0] + term.weight};
-    }
-    return operation;
+    return specialised(std::move(operation), Controls{~lowBits(store.numBits), static_cast<Mask>(store.firstIndex)});
 }
 
 void Shard::agreeOnPlan(std::uint32_t fingerprint) {

@@ -22,7 +22,7 @@ struct KernelInfo {
 };
 
 /// The units that do a kernel's arithmetic. Each has a peak rate of its own.
-enum class Arithmetic : std::uint8_t { twice, single, tensor };
+enum class Arithmetic : std::uint8_t { twice, single, tensor, singleTensor };
 
 /// Memory moves in sectors of this size, however little of one is wanted.
 inline constexpr Index sectorBytes = 32;

@@ -20,6 +20,8 @@ constexpr auto kernelTable = std::to_array<Kernel>({
     {"quest::swapQubits",          "N",     "N", 1, 1, 1, 1, 1, "One swap, on a GPU"},
     {"quest::tensorPass",          "N",     "N", 1, 5, 1, 1, 1, "Fused gates, on a GPU's tensor cores"},
     {"quest::registerPass",        "N",     "N", 1, 5, 1, 1, 1, "Fused gates, in a GPU's registers"},
+    {"quest::findChangedBits",     "N",     "N", 1, 2, 1, 1, 1, "The qubits that classical logic leaves changed"},
+    {"quest::gatherFlipped",       "N",     "N", 1, 4, 1, 1, 3, "A run of classical logic, on a GPU"},
     {"quest::swapBits",            "N",     "N", 2, 2, 1, 1, 1, "Puts swapped qubits back in order"},
     {"quest::arrangeWideMatrix",   "N",     "N", 1, 1, 2, 2, 2, "Reorders a matrix of many targets"},
     {"quest::wideMatrixTiles",     "N",     "N", 2, 5, 2, 2, 1, "A matrix of many targets, a tile at a time"},
@@ -54,7 +56,7 @@ constexpr auto kernelTable = std::to_array<Kernel>({
     {"quest::markOutcomes",        "N",     "N", 1, 1, 1, 1, 2, "Sampling: where each outcome starts"},
     {"quest::countOutcomes",       "N",     "N", 1, 2, 1, 1, 3, "Sampling: each outcome's count"},
     {"quest::pack",                "N",     "N", 1, 1, 1, 1, 2, "Gathers amplitudes for another rank"},
-    {"quest::unpack",              "N",     "N", 1, 1, 1, 1, 2, "Stores amplitudes from another rank"},
+    {"quest::unpack",              "N",     "N", 1, 1, 1, 1, 2, "Stores amplitudes from another rank, or from scratch"},
     {"quest::swapWithNeighbour",   "N",     "N", 1, 1, 1, 1, 2, "Trades amplitudes in another rank's memory"},
 });
 // clang-format on

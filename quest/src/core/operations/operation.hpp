@@ -67,6 +67,9 @@ struct Controls {
 
     static Controls allOnes(Mask qubits) { return {qubits, qubits}; }
     [[nodiscard]] QUEST_HOST_DEVICE bool admit(Mask index) const { return (index & mask) == values; }
+
+    /// The conditions on these qubits alone.
+    [[nodiscard]] Controls within(Mask qubits) const { return {mask & qubits, values & qubits}; }
 };
 
 /// A Pauli string: X on `x` alone, Z on `z` alone, Y on both. It sends |j> to i^|x&z| (-1)^|j&z| |j^x>.
@@ -117,5 +120,12 @@ Operation shifted(Operation operation, int offset);
 
 /// The same operation with each qubit q replaced by map[q].
 Operation relabelled(Operation operation, const BitMap& map);
+inline Controls relabelled(Controls controls, const BitMap& map) { return {map(controls.mask), map(controls.values)}; }
+
+inline Mask movedBy(const std::vector<Operation>& operations) {
+    Mask moved = 0;
+    for (const Operation& operation : operations) moved |= operation.moves();
+    return moved;
+}
 
 }  // namespace quest

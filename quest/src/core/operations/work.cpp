@@ -44,8 +44,8 @@ Work workOf(const Operation& operation, const StoreSpec& store) {
             .arithmetic = arithmeticOf(store.precision)};
 }
 
-Work workOfTrip(const StoreSpec& store, int numTileBits) {
-    const Index numAmps = powerOfTwo(store.numBits);
+Work workOfTrip(const StoreSpec& store, int numTileBits, Controls occupied) {
+    const Index numAmps = powerOfTwo(store.numBits - countBits(occupied.mask));
     return {.bytesModified = numAmps * static_cast<Index>(bytesPerAmplitude(store.precision)),
             .problemSize = numAmps,
             .iterations = numAmps >> numTileBits,

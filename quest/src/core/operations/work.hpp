@@ -12,7 +12,7 @@ namespace quest {
 Work workOf(const Operation& operation, const StoreSpec& store);
 
 /// For bringing every tile on chip and putting it back, with no arithmetic yet.
-Work workOfTrip(const StoreSpec& store, int numTileBits);
+Work workOfTrip(const StoreSpec& store, int numTileBits, Controls occupied = {});
 
 Index numGatesIn(const Pass& pass);
 

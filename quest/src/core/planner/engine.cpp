@@ -3,6 +3,7 @@
 #include "core/base/errors.hpp"
 #include "core/operations/narrowing.hpp"
 #include "core/planner/exchanges.hpp"
+#include "core/planner/schedule.hpp"
 #include "core/settings/settings.hpp"
 
 namespace quest {
@@ -55,13 +56,14 @@ void Engine::splitOn(const std::vector<int>& qubits) {
 
 void Engine::runQueue(QubitOrder order) {
     if (queue_.isEmpty() && order == QubitOrder::any) return;
-    std::vector<Operation> unfinished;
+    Course course{untouched_, {}};
     if (rankBits_ != 0)
         runOnRanks(queue_.take(), *shard_, map_, order);
     else
-        runInPasses(queue_.take(), store_, map_, order, &unfinished);
-    if (!unfinished.empty()) {
-        for (Operation& operation : unfinished) queue_.push(std::move(operation));
+        runOnStore(queue_.take(), store_, map_, order, course);
+    untouched_ = course.untouched;
+    if (!course.unfinished.empty()) {
+        for (Operation& operation : course.unfinished) queue_.push(std::move(operation));
         throw Error("The call was interrupted.");
     }
     isSettled_ = map_.isIdentity();
@@ -70,7 +72,12 @@ void Engine::runQueue(QubitOrder order) {
 void Engine::forget() {
     queue_.take();
     map_ = {};
+    untouched_ = {};
     isSettled_ = true;
+}
+
+void Engine::expectBasisState(Index index) {
+    if (shard_ == nullptr) untouched_ = {lowBits(store_.spec().numBits), static_cast<Mask>(index)};
 }
 
 }  // namespace quest

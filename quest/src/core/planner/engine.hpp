@@ -24,6 +24,7 @@ public:
     void applyNow(const Operation& operation) {
         flush(QubitOrder::restored);
         if (rankBits_ == 0 || (operation.moves() & rankBits_) == 0) {
+            untouched_ = untouched_.within(~operation.moves());
             store_.apply(operation);
             return;
         }
@@ -42,6 +43,9 @@ public:
     /// Drops the queue and resets the map.
     void forget();
 
+    /// A hint, which is checked before it is used, that only this amplitude is not zero. Distributed states ignore it.
+    void expectBasisState(Index index);
+
     /// Each qubit's index bit, while the queue is empty.
     [[nodiscard]] const BitMap& map() const { return map_; }
 
@@ -54,6 +58,7 @@ private:
     Mask rankBits_ = 0;
     Queue queue_;
     BitMap map_;
+    Controls untouched_;     ///< The index bits on which all non-zero amplitudes are believed to agree.
     bool isSettled_ = true;  ///< The queue is empty, and the map the identity.
 };
 

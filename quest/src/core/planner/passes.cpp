@@ -30,20 +30,27 @@ struct Plan {
 bool isCheaperUnfused(const Pass& pass) {
     double share = 0;
     for (const Operation& operation : pass.operations) share += std::ldexp(1.0, -countBits(operation.controls.mask));
-    return share <= 1 && pass.operations.size() <= 4 && pass.destination.isIdentity();
+    return std::ldexp(share, countBits(pass.occupied.mask)) <= 1 && pass.operations.size() <= 4 &&
+           pass.destination.isIdentity();
 }
 
 class PassRunner {
 public:
-    PassRunner(std::vector<Operation> operations, Store& store, const BitMap& home, QubitOrder order)
+    PassRunner(std::vector<Operation> operations, Store& store, const BitMap& home, QubitOrder order,
+               Controls untouched)
         : operations_(std::move(operations)),
           store_(store),
           shape_(store.tileShape()),
           placement_(home, shape_),
-          order_(order) {}
+          order_(order),
+          untouched_(untouched),
+          universe_(topUp(
+              (lowBits(store.spec().numBits) & ~untouched.mask) | movedBy(operations_) | lowBits(shape_.numLowBits),
+              ~Mask{0}, shape_.numBits)) {}
 
     /// Returns each wire's index bit.
     BitMap run(std::vector<Operation>* unfinished) {
+        if (unfinished != nullptr && !unfinished->empty()) return stopEarly(*unfinished);
         const int effort = planningEffort(store_.spec());
         const bool isWorthSecondSearch = effort >= 2 * firstSearchDivisor;
         Plan plan;
@@ -78,6 +85,8 @@ private:
 
     /// Changing the low wires between passes saves passes, but may cost more trips to restore order than it saves.
     Plan search(int effort) {
+        // Those trips would cost far more than passes that skip tiles.
+        if (universe_ != lowBits(store_.spec().numBits)) return search(effort, false);
         Plan changing = search(effort, true);
         if (!changing.isComplete || changing.numTrips == std::ssize(changing.passes)) return changing;
         Plan fixed = search(effort, false);
@@ -85,7 +94,7 @@ private:
     }
 
     Plan search(int effort, bool mayChangeLowWires) {
-        const GroupRules rules{.universe = lowBits(store_.spec().numBits),
+        const GroupRules rules{.universe = universe_,
                                .size = shape_.numBits,
                                .anchors = placement_.lowWires(),
                                .numAnchors = shape_.numLowBits,
@@ -116,7 +125,11 @@ private:
         plan.passes.pop_front();
         plan.numTrips--;
 
-        Pass pass{placement_.positions()(group.qubits), {}, {}};
+        Pass pass{placement_.positions()(group.qubits),
+                  {},
+                  {},
+                  relabelled(untouched_.within(~group.qubits), placement_.positions())};
+        for (const int member : group.members) untouched_ = untouched_.within(~operations_[member].moves());
         pass.operations.reserve(group.members.size());
         for (const int member : group.members)
             pass.operations.push_back(relabelled(std::move(operations_[member]), placement_.positions()));
@@ -135,6 +148,8 @@ private:
     TileShape shape_;
     Placement placement_;
     QubitOrder order_;
+    Controls untouched_;
+    Mask universe_;                  ///< The wires that tiles are made of, which leave out those that stay untouched.
     std::vector<Footprint> window_;  ///< The earliest operations that have not run.
     int numSeen_ = 0;
     PlanRandom random_;
@@ -148,9 +163,16 @@ int planningEffort(const StoreSpec& store) {
     return 1 << std::clamp(store.numBits - breakEvenBits, 0, 7);
 }
 
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order,
-                 std::vector<Operation>* unfinished) {
-    map = map.then(PassRunner(std::move(operations), store, map.inverse(), order).run(unfinished));
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order) {
+    map = map.then(PassRunner(std::move(operations), store, map.inverse(), order, {}).run(nullptr));
+}
+
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, Course& course) {
+    const Controls remaining = course.untouched.within(~movedBy(operations));
+    const BitMap positions =
+        PassRunner(std::move(operations), store, map.inverse(), order, course.untouched).run(&course.unfinished);
+    map = map.then(positions);
+    course.untouched = relabelled(remaining, positions);
 }
 
 }  // namespace quest

@@ -16,9 +16,16 @@ int planningEffort(const StoreSpec& store);
 
 /// `map` gives each qubit's index bit, before and after. The operations, from Queue::take, name the index bits of
 /// before. Each pass is submitted as soon as it is known, so a GPU works while the rest is planned.
-///
-/// Given `unfinished`, it heeds isInterrupted(), and leaves there what did not run, on the index bits of after.
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order,
-                 std::vector<Operation>* unfinished = nullptr);
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order);
+
+/// What is carried through the parts of a flush. It names the index bits of the moment.
+struct Course {
+    Controls untouched;  ///< Admits every amplitude that is not zero.
+
+    /// What did not run because of isInterrupted(). Once there is any, nothing more runs.
+    std::vector<Operation> unfinished;
+};
+
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, Course& course);
 
 }  // namespace quest

@@ -11,9 +11,6 @@ namespace {
 
 using Kind = Operation::Kind;
 
-/// Gates can merge without end. A few counts of this size add up without overflow.
-constexpr int maxCountedGates = 1 << 28;
-
 Operation flip(int target, Controls controls) { return Operation::dense({target}, {0, 1, 1, 0}, controls); }
 
 /// The same operation as a dense or diagonal matrix on its targets or string, under the same controls.
@@ -27,7 +24,7 @@ Operation asMatrix(Operation operation) {
 }
 
 void replace(Operation& host, Operation merged, int numAddedGates) {
-    merged.numGates = static_cast<int>(std::min<Index>(Index{host.numGates} + numAddedGates, maxCountedGates));
+    merged.numGates = static_cast<int>(std::min<Index>(Index{host.numGates} + numAddedGates, Queue::maxCountedGates));
     host = std::move(merged);
 }
 

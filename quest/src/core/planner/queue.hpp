@@ -15,6 +15,9 @@ namespace quest {
 
 class Queue {
 public:
+    /// Gates can merge without end. A few counts of this size add up without overflow.
+    static constexpr int maxCountedGates = 1 << 28;
+
     Queue() { latest_.fill(none); }
 
     /// Whether the operation can be part of a pass. Only a rotation about a string of many X and Y cannot.

@@ -31,6 +31,6 @@ Lane laneOf(const Entry& entry);
 inline constexpr std::array laneNames{"regions", "host", "GPU"};
 
 /// By Arithmetic.
-inline constexpr std::array arithmeticNames{"double", "single", "tensor"};
+inline constexpr std::array arithmeticNames{"double", "single", "tensor", "single tensor"};
 
 }  // namespace quest::profile

@@ -143,6 +143,8 @@ Store& Register::overwritten() {
     return *parts_->store;
 }
 
+void Register::expectBasisState(Index index) { parts_->engine.expectBasisState(index); }
+
 Store& Register::holding(Mask qubits) {
     parts_->engine.makeLocal(qubits);
     return *parts_->store;

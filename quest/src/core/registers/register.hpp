@@ -73,6 +73,9 @@ public:
     /// The store, for a caller that will write every amplitude in order. Queued operations are dropped.
     Store& overwritten();
 
+    /// Tells the planner, after an initialisation, that only this amplitude is not zero.
+    void expectBasisState(Index index);
+
     /// The store, flushed and with these vector qubits, at most numLocalBits(), off the rank bits.
     Store& holding(Mask qubits);
 

@@ -13,6 +13,7 @@ void setBlank(Register& target) { target.overwritten().kernels().fill(0, 0, 0); 
 void setClassical(Register& target, Index basisState) {
     const Index column = target.isDensityMatrix() ? basisState << target.numQubits() : 0;
     target.overwritten().kernels().fill(0, column + basisState, 1);
+    target.expectBasisState(column + basisState);
 }
 
 void setPlus(Register& target) {

@@ -60,7 +60,7 @@ void TileEngine<T>::run(const Pass& pass, const BitMap& pairs, int numShares) {
     if (!coefficients) throw std::bad_alloc();
     std::ranges::copy(program.coefficients, coefficients.get());
 
-    const Index numTiles = powerOfTwo(spec_.numBits - countBits(pass.tile));
+    const Index numTiles = powerOfTwo(spec_.numBits - countBits(pass.tile | pass.occupied.mask));
     const Index realsPerTile = 2 * powerOfTwo(countBits(pass.tile));
     const Index realsPerShare = (pairs.isIdentity() ? 1 : 2) * realsPerTile;
     T* buffers = reserveBuffers(numShares * realsPerShare);
@@ -74,7 +74,7 @@ void TileEngine<T>::run(const Pass& pass, const BitMap& pairs, int numShares) {
             kernels.transform(program, coefficients.get(), into, index);
         };
         dealer.forEachTile(share, [&](Index number) {
-            const Mask index = insertZeros(number, pass.tile);
+            const Mask index = insertZeros(number, pass.tile | pass.occupied.mask) | pass.occupied.values;
             const Mask partner = pairs(index);
             if (partner < index || (partner == index && !changesFixedTiles)) return;
             fetch(index, buffer);

@@ -5,6 +5,7 @@
 
 #include "core/backend/store.hpp"
 #include "gpu/program/bit_swaps.hpp"
+#include "gpu/program/flip_program.hpp"
 #include "gpu/program/register_stage.hpp"
 #include "gpu/program/tensor_stage.hpp"
 #include "gpu/runtime/stream.hpp"
@@ -19,7 +20,7 @@ void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& 
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix* matrices, const PhaseRow* phaseRows);
+                      const TensorMatrix<T>* matrices, const PhaseRow<T>* phaseRows);
 
 template <typename T>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
@@ -27,5 +28,13 @@ void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, co
 
 template <typename T>
 void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const BitSwapProgram& program);
+
+/// Adds to `*changed` the bits in which any index of the span differs from its source.
+void launchFindChangedBits(Stream& stream, const FlipProgram& program, Mask* changed);
+
+/// Writes the new amplitudes of the program's span, with these other bits, one after another into `gathered`.
+template <typename T>
+void launchGatherFlipped(Stream& stream, Index numGates, const Amplitude<T>* amps, const FlipProgram& program,
+                         Mask outside, Amplitude<T>* gathered);
 
 }  // namespace quest::gpu

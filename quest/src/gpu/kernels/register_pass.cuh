@@ -17,10 +17,10 @@ __global__ __launch_bounds__(MaxThreads,
     Amplitude<T>* const tile = sharedTile<T>();
     const TileLayout& layout = program.layout;
     const unsigned numBlocks = 1U << (layout.numBits - numSlots);
-    for (Index number = blockIdx.x; number < layout.numTiles; number += gridDim.x) {
-        const Mask first = layout.firstIndex(number);
+    for (Index visit = blockIdx.x; visit < layout.numTiles; visit += gridDim.x) {
+        const Mask first = layout.firstIndex(layout.numberOf(visit));
         startLoadingPortableTile(tile, amps + first, layout);
-        finishLoadingTile<T>(tile, layout);
+        finishCopiesToShared();
         __syncthreads();
         for (int k = 0; k < program.numStages; k++) {
             ArgumentElement<RegisterStage> stage = program.stages[k];

@@ -2,75 +2,18 @@
  * The tile kernel whose stages are dense matrices on the tensor cores.
  */
 #include "gpu/kernels/kernels.hpp"
+#include "gpu/kernels/tensor_product.cuh"
 #include "gpu/kernels/tile_transfer.cuh"
 
 namespace quest::gpu {
 
 namespace {
 
-using fragment::chunkLength;
-using fragment::matrixLength;
-
-/// A lane's share of a chunk x + iy.
-struct ChunkShare {
-    double x[chunkLength], y[chunkLength];
-
-    __device__ __forceinline__ void load(const char* tile, ChunkWord chunk, const LaneOffsets& offsets) {
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) {
-            const auto amplitude =
-                *reinterpret_cast<const Amplitude<double>*>(tile + (chunk.offset() ^ offsets.input[k]));
-            x[k] = amplitude.re;
-            y[k] = amplitude.im;
-        }
-    }
-
-    __device__ __forceinline__ void store(char* tile, ChunkWord chunk, const LaneOffsets& offsets) const {
-        // Lanes overwrite what others have loaded.
-        synchroniseWarp();
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++)
-            *reinterpret_cast<Amplitude<double>*>(tile + (chunk.offset() ^ offsets.output[k])) = {x[k], y[k]};
-    }
-};
-
-/// A lane's share of a matrix a + ib, arranged so that three real products make the complex one:
-/// with s = a(x + y), the product with x + iy is (s - (a + b)y) + i(s + (b - a)x).
-class MatrixShare {
-public:
-    __device__ __forceinline__ void load(const TensorMatrix& matrix, unsigned lane) {
-        QUEST_UNROLL
-        for (int k = 0; k < matrixLength; k += 2) {
-            const TensorMatrix::Couple a = matrix.real[k / 2][lane];
-            const TensorMatrix::Couple b = matrix.imag[k / 2][lane];
-            QUEST_UNROLL
-            for (int j = 0; j < 2; j++) {
-                real_[k + j] = a.values[j];
-                negatedSum_[k + j] = -a.values[j] - b.values[j];
-                difference_[k + j] = b.values[j] - a.values[j];
-            }
-        }
-    }
-
-    __device__ __forceinline__ ChunkShare operator*(const ChunkShare& chunk) const {
-        double sum[chunkLength], shared[chunkLength];
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) sum[k] = chunk.x[k] + chunk.y[k];
-        ChunkShare product;
-        tensorMultiplyAdd(shared, real_, sum, {0, 0, 0, 0});
-        tensorMultiplyAdd(product.x, negatedSum_, chunk.y, shared);
-        tensorMultiplyAdd(product.y, difference_, chunk.x, shared);
-        return product;
-    }
-
-private:
-    double real_[matrixLength], negatedSum_[matrixLength], difference_[matrixLength];
-};
-
 /// A lane's share of a stage's leading phases, with the factors that are the same for all chunks multiplied out.
+template <typename T>
 class PhaseShare {
 public:
-    __device__ __forceinline__ PhaseShare(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
+    __device__ __forceinline__ PhaseShare(const PhaseTables& tables, const PhaseRow<T>* rows, Index tileNumber,
                                           unsigned numChunks, unsigned lane)
         : ofChunks_(rows + tables.rowOfChunk(0)), lane_(lane) {
         QUEST_UNROLL
@@ -82,11 +25,11 @@ public:
         });
     }
 
-    __device__ __forceinline__ ChunkShare operator()(ChunkShare chunk, unsigned number) const {
+    __device__ __forceinline__ ChunkShare<T> operator()(ChunkShare<T> chunk, unsigned number) const {
         QUEST_UNROLL
         for (int k = 0; k < chunkLength; k++) {
-            const Amplitude<double> product =
-                common_[k] * Amplitude<double>{chunk.x[k], chunk.y[k]} * factorIn(ofChunks_[number], k);
+            const Amplitude<T> product =
+                common_[k] * Amplitude<T>{chunk.x[k], chunk.y[k]} * factorIn(ofChunks_[number], k);
             chunk.x[k] = product.re;
             chunk.y[k] = product.im;
         }
@@ -94,17 +37,20 @@ public:
     }
 
 private:
-    __device__ __forceinline__ Amplitude<double> factorIn(const PhaseRow& row, int k) const {
+    __device__ __forceinline__ Amplitude<T> factorIn(const PhaseRow<T>& row, int k) const {
         return row.factors[fragment::ofInput(lane_, k).row];
     }
 
-    const PhaseRow* ofChunks_;
+    const PhaseRow<T>* ofChunks_;
     unsigned lane_;
-    Amplitude<double> common_[chunkLength];
+    Amplitude<T> common_[chunkLength];
 };
 
 struct NoPhases {
-    __device__ __forceinline__ ChunkShare operator()(ChunkShare chunk, unsigned /*number*/) const { return chunk; }
+    template <typename T>
+    __device__ __forceinline__ ChunkShare<T> operator()(ChunkShare<T> chunk, unsigned /*number*/) const {
+        return chunk;
+    }
 };
 
 /// The chunks of every stage that belong to one warp.
@@ -122,22 +68,24 @@ __device__ __forceinline__ WarpShare shareOfThisWarp(const TileLayout& layout) {
 }
 
 /// Where a warp begins a stage. It is found a stage early, so that the matrix is in the cache when it is needed.
+template <typename T>
 struct StageEntry {
-    const TensorMatrix* matrices;
+    const TensorMatrix<T>* matrices;
     ChunkWord chunk;
 
-    __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix* allMatrices, Mask firstIndex,
+    __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix<T>* allMatrices, Mask firstIndex,
                                           const WarpShare& warp)
         : matrices(allMatrices + stage.matrixForTile(firstIndex)), chunk(stage.chunk(warp.firstChunk)) {
         prefetchLine(reinterpret_cast<const char*>(matrices + chunk.matrix()) +
-                     warp.lane * (sizeof(TensorMatrix) / warpWidth));
+                     warp.lane * (sizeof(TensorMatrix<T>) / warpWidth));
     }
 };
 
 /// The rows that this warp will need are fetched together, rather than each when it is missed.
-__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
+template <typename T>
+__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow<T>* rows, Index tileNumber,
                                                unsigned numChunks, const WarpShare& warp) {
-    // A row is two lines.
+    // A row is at most two lines.
     const auto prefetch = [&](unsigned row) { prefetchLine(&rows[row].factors[warp.lane % 2 * (blockLength / 2)]); };
     const unsigned pair = warp.lane / 2;
     prefetch(tables.rowOfColumn(pair % (1U << numColumnBits)));
@@ -146,23 +94,23 @@ __device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const 
 }
 
 /// Begins with a barrier, after starting to fetch its matrix. Each chunk is loaded while the one before is multiplied.
-template <typename Phases>
-__device__ __forceinline__ void runStage(Amplitude<double>* amps, const TensorStage& stage, const StageEntry& entry,
+template <typename T, typename Phases>
+__device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& stage, const StageEntry<T>& entry,
                                          const Phases& withPhases, const WarpShare& warp) {
     char* const tile = reinterpret_cast<char*>(amps);
     ChunkWord current = entry.chunk;
-    MatrixShare matrix;
+    MatrixShare<T> matrix;
     matrix.load(entry.matrices[current.matrix()], warp.lane);
     const LaneOffsets offsets = stage.offsetsOf(warp.lane);
     __syncthreads();
     if (warp.firstChunk == warp.endChunk) return;
 
-    ChunkShare chunk;
+    ChunkShare<T> chunk;
     chunk.load(tile, current, offsets);
     QUEST_KEEP_LOOP
     for (unsigned number = warp.firstChunk + 1; number < warp.endChunk; number++) {
         const ChunkWord upcoming = stage.chunkAfter(current, number);
-        ChunkShare next;
+        ChunkShare<T> next;
         next.load(tile, upcoming, offsets);
         (matrix * withPhases(chunk, number - 1)).store(tile, current, offsets);
         if (upcoming.matrix() != current.matrix()) matrix.load(entry.matrices[upcoming.matrix()], warp.lane);
@@ -174,17 +122,18 @@ __device__ __forceinline__ void runStage(Amplitude<double>* amps, const TensorSt
 
 template <typename T, int MaxThreads>
 __global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
-                                                            const TensorMatrix* __restrict__ matrices,
-                                                            const PhaseRow* __restrict__ phaseRows,
+                                                            const TensorMatrix<T>* __restrict__ matrices,
+                                                            const PhaseRow<T>* __restrict__ phaseRows,
                                                             const __grid_constant__ TileProgram<TensorStage> program) {
-    Amplitude<double>* const tile = sharedTile<double>();
+    Amplitude<T>* const tile = sharedTile<T>();
     const TileLayout& layout = program.layout;
     const WarpShare warp = shareOfThisWarp(layout);
-    for (Index number = blockIdx.x; number < layout.numTiles; number += gridDim.x) {
+    for (Index visit = blockIdx.x; visit < layout.numTiles; visit += gridDim.x) {
+        const Index number = layout.numberOf(visit);
         const Mask first = layout.firstIndex(number);
         startLoadingTile(tile, amps + first, layout);
         StageEntry upcoming(program.stages[0], matrices, first, warp);
-        finishLoadingTile<T>(tile, layout);
+        finishCopiesToShared();
         QUEST_KEEP_LOOP
         for (int k = 0; k < program.numStages; k++) {
             const StageEntry entry = upcoming;
@@ -210,15 +159,15 @@ constexpr KernelInfo info{"quest::tensorPass"};
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix* matrices, const PhaseRow* phaseRows) {
-    const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<double>) << program.layout.numBits);
+                      const TensorMatrix<T>* matrices, const PhaseRow<T>* phaseRows) {
+    const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
     stream.launchEither(info, work, tensorPass<T, roomyBlockSize>, tensorPass<T, maxBlockSize>, grid, amps, matrices,
                         phaseRows, program);
 }
 
 template void launchTensorPass(Stream&, const Work&, Amplitude<float>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix*, const PhaseRow*);
+                               const TensorMatrix<float>*, const PhaseRow<float>*);
 template void launchTensorPass(Stream&, const Work&, Amplitude<double>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix*, const PhaseRow*);
+                               const TensorMatrix<double>*, const PhaseRow<double>*);
 
 }  // namespace quest::gpu

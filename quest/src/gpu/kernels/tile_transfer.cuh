@@ -1,7 +1,5 @@
 /** @file
  * Moves tiles between global and shared memory, with a block of any size.
- *
- * A tile may be held in double precision for a store in single.
  */
 #pragma once
 
@@ -10,10 +8,10 @@
 
 namespace quest::gpu {
 
-template <typename Held>
-__device__ __forceinline__ Amplitude<Held>* sharedTile() {
+template <typename T>
+__device__ __forceinline__ Amplitude<T>* sharedTile() {
     extern __shared__ Amplitude<double> sharedTileMemory[];
-    return reinterpret_cast<Amplitude<Held>*>(sharedTileMemory);
+    return reinterpret_cast<Amplitude<T>*>(sharedTileMemory);
 }
 
 template <typename Visit>
@@ -26,13 +24,12 @@ __device__ __forceinline__ void forEachSpotOfThread(const TileLayout& layout, co
     }
 }
 
-/// `first` is the tile's first amplitude.
-template <typename Held, typename T>
-__device__ __forceinline__ void startLoadingTile(Amplitude<Held>* tile, const Amplitude<T>* first,
+/// `first` is the tile's first amplitude. Follow it with finishCopiesToShared.
+template <typename T>
+__device__ __forceinline__ void startLoadingTile(Amplitude<T>* tile, const Amplitude<T>* first,
                                                  const TileLayout& layout) {
-    forEachSpotOfThread(layout, [&](const TileSpot& spot) {
-        startCopyToShared(reinterpret_cast<Amplitude<T>*>(tile + spot.loadedTo), first + spot.index);
-    });
+    forEachSpotOfThread(layout,
+                        [&](const TileSpot& spot) { startCopyToShared(tile + spot.loadedTo, first + spot.index); });
 }
 
 /// The same for the kernels that run on any GPU, which can be made to copy as all GPUs can.
@@ -45,23 +42,9 @@ __device__ __forceinline__ void startLoadingPortableTile(Amplitude<T>* tile, con
         startLoadingTile(tile, first, layout);
 }
 
-/// Other threads see this thread's share of the tile after a barrier.
-template <typename T, typename Held>
-__device__ __forceinline__ void finishLoadingTile(Amplitude<Held>* tile, const TileLayout& layout) {
-    finishCopiesToShared();
-    if constexpr (sizeof(Held) > sizeof(T))
-        forEachSpotOfThread(layout, [&](const TileSpot& spot) {
-            const Amplitude<T> narrow = *reinterpret_cast<Amplitude<T>*>(tile + spot.loadedTo);
-            tile[spot.loadedTo] = {narrow.re, narrow.im};
-        });
-}
-
-template <typename Held, typename T>
-__device__ __forceinline__ void storeTile(const Amplitude<Held>* tile, Amplitude<T>* first, const TileLayout& layout) {
-    forEachSpotOfThread(layout, [&](const TileSpot& spot) {
-        const Amplitude<Held> amplitude = tile[spot.storedFrom];
-        first[spot.index] = {static_cast<T>(amplitude.re), static_cast<T>(amplitude.im)};
-    });
+template <typename T>
+__device__ __forceinline__ void storeTile(const Amplitude<T>* tile, Amplitude<T>* first, const TileLayout& layout) {
+    forEachSpotOfThread(layout, [&](const TileSpot& spot) { first[spot.index] = tile[spot.storedFrom]; });
 }
 
 }  // namespace quest::gpu

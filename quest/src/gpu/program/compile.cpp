@@ -16,6 +16,9 @@ constexpr std::size_t bytesPerLine = 128;
 /// Three such tiles fit a multiprocessor, so that one computes while the others wait for memory.
 constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 
+/// With less, the register is so small that planning a pass twice would keep the GPU waiting.
+constexpr int minEffortForParities = 4;
+
 /// Milliseconds on an H100 for 2^30 amplitudes in double precision. Only their ratios matter.
 namespace cost {
 constexpr double tensorStage = 2.2;
@@ -24,7 +27,8 @@ constexpr double tensorLeadingPhases = 3;
 constexpr double registerStage = 1.1;
 constexpr double instruction = 0.4;
 constexpr double multiply = 0.11;
-constexpr double singlePrecisionShare = 0.75;
+constexpr double singleRegisterShare = 0.75;
+constexpr double singleTensorShare = 0.55;
 constexpr double hostMatrixProduct = 0.0005;  ///< The same for any number of amplitudes.
 }  // namespace cost
 
@@ -32,17 +36,12 @@ bool isForced(GpuStages kind, const StoreSpec& store) {
     return settings::get(Setting::gpuStages, store) == static_cast<std::int64_t>(kind);
 }
 
-bool mayUseTensorCores(int numTileBits, const StoreSpec& store, const DeviceInfo& device) {
-    return device.hasDoubleTensorCores && !isForced(GpuStages::portable, store) &&
-           sizeof(Amplitude<double>) << numTileBits <= device.maxSharedBytesPerBlock;
-}
-
 double costOf(const RegisterPass& pass, const StoreSpec& store) {
     double total = cost::instruction * static_cast<double>(pass.instructions.size());
     for (const auto& program : pass.programs)
         total += cost::registerStage * program.numStages +
                  cost::multiply * arithmeticPerAmplitude(program, pass.instructions).multiplies;
-    return store.precision == Precision::single ? cost::singlePrecisionShare * total : total;
+    return store.precision == Precision::single ? cost::singleRegisterShare * total : total;
 }
 
 /// On a small register, the host takes longer to multiply the matrices out than the GPU takes to apply them.
@@ -55,6 +54,7 @@ double costOf(const Pass& pass, const std::vector<TensorStagePlan>& stages, cons
         onHost += std::ldexp(cost::hostMatrixProduct, countBits(stage.selectors)) *
                   static_cast<double>(stage.inMatrix.size());
     }
+    if (store.precision == Precision::single) onDevice *= cost::singleTensorShare;
     return std::max(onDevice, std::ldexp(onHost, 30 - store.numBits));
 }
 
@@ -68,14 +68,32 @@ std::vector<TensorStagePlan> cheapestTensorStages(const Pass& pass, const StoreS
     return std::move(costOf(pass, plain, store) <= costOf(pass, phased, store) ? plain : phased);
 }
 
+/// A pass's tensor stages, in whichever coordinates need fewer.
+struct TensorPlan {
+    std::optional<ParityPass> inParities;
+    std::vector<TensorStagePlan> stages;
+    double cost = 0;
+};
+
+TensorPlan planForTensorCores(const Pass& pass, const StoreSpec& store) {
+    TensorPlan plain{std::nullopt, cheapestTensorStages(pass, store)};
+    plain.cost = costOf(pass, plain.stages, store);
+    if (plain.stages.empty() || planningEffort(store) < minEffortForParities) return plain;
+
+    std::optional<ParityPass> rewritten = inParityBasis(pass);
+    if (!rewritten) return plain;
+    std::vector<TensorStagePlan> stages = cheapestTensorStages(rewritten->pass, store);
+    const double cost = costOf(rewritten->pass, stages, store);
+    if (stages.empty() || cost >= plain.cost) return plain;
+    return {std::move(rewritten), std::move(stages), cost};
+}
+
 }  // namespace
 
 TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
     const std::size_t amplitudeBytes = bytesPerAmplitude(store.precision);
     auto numBits = static_cast<int>(settings::get(Setting::gpuTileQubits, store));
-    if (numBits == automatic)
-        numBits = highestBit(preferredTileBytes /
-                             (mayUseTensorCores(0, store, device) ? sizeof(Amplitude<double>) : amplitudeBytes));
+    if (numBits == automatic) numBits = highestBit(preferredTileBytes / amplitudeBytes);
     numBits =
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
     return {numBits, std::clamp(numBits - maxOperationTargets, 0, highestBit(bytesPerLine / amplitudeBytes))};
@@ -84,18 +102,18 @@ TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
 TileShape tileShapeOf(const StoreSpec& spec) {
     DeviceInfo device;
     device.maxSharedBytesPerBlock = preferredTileBytes;
-    device.hasDoubleTensorCores = true;
     return chooseTileShape(spec, device);
 }
 
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
-    std::vector<TensorStagePlan> tensorStages;
-    if (mayUseTensorCores(countBits(pass.tile), store, device)) tensorStages = cheapestTensorStages(pass, store);
-    if (tensorStages.empty() || !isForced(GpuStages::tensor, store)) {
+    TensorPlan plan;
+    if (device.hasDoubleTensorCores && !isForced(GpuStages::portable, store)) plan = planForTensorCores(pass, store);
+    if (plan.stages.empty() || !isForced(GpuStages::tensor, store)) {
         RegisterPass inRegisters = encodeRegisterPass(pass, store, planningEffort(store));
-        if (tensorStages.empty() || costOf(inRegisters, store) < costOf(pass, tensorStages, store)) return inRegisters;
+        if (plan.stages.empty() || costOf(inRegisters, store) < plan.cost) return inRegisters;
     }
-    return encodeTensorPass(pass, tensorStages, store.numBits);
+    return plan.inParities ? encodeTensorPass(plan.inParities->pass, plan.inParities->basis, plan.stages, store)
+                           : encodeTensorPass(pass, {}, plan.stages, store);
 }
 
 }  // namespace quest::gpu

@@ -60,7 +60,7 @@ private:
         const Mask slots = slots_.mask();
         Instruction& instruction = pass_.instructions.emplace_back();
         instruction.code = static_cast<std::uint8_t>(code);
-        instruction.controls = {controls.mask & ~slots, controls.values & ~slots};
+        instruction.controls = controls.within(~slots);
         instruction.data = static_cast<unsigned>(pass_.data.size());
         const int mask = slots_.gather(controls.mask);
         const int values = slots_.gather(controls.values);
@@ -209,7 +209,7 @@ RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int ef
         if (&group == &groups.back()) writer.writeAllPhases();
         stage.endInstruction = static_cast<unsigned>(encoded.instructions.size());
     }
-    encoded.programs = makePrograms(swizzle, stages);
+    encoded.programs = makePrograms(swizzle, stages, pass.occupied);
     return encoded;
 }
 

@@ -39,6 +39,19 @@ Swizzle::Swizzle(int numStoreBits, Mask tile, const BitMap& destination, std::si
     }
 }
 
+Swizzle Swizzle::inBasis(const ParityBasis& basis) const {
+    Swizzle result = *this;
+    for (const int coordinate : BitsOf(tile_))
+        result.offsets_[coordinate] = offsetOfIndex(basis.indexOf(bit(coordinate)));
+    return result;
+}
+
+std::uint16_t Swizzle::offsetOfIndex(Mask index) const {
+    std::uint16_t offset = 0;
+    for (const int position : BitsOf(index)) offset ^= offsets_[position];
+    return offset;
+}
+
 bool Swizzle::spreadsOverBanks(Mask positions) const {
     Mask banksUsed = bit(0);
     for (const int position : BitsOf(positions)) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/bit_map.hpp"
+#include "gpu/program/parity_basis.hpp"
 #include "gpu/program/tile_layout.hpp"
 
 namespace quest::gpu {
@@ -22,6 +23,10 @@ public:
 
     /// What an index bit of the tile contributes to an offset.
     [[nodiscard]] std::uint16_t offsetOf(int position) const { return offsets_[position]; }
+    [[nodiscard]] std::uint16_t offsetOfIndex(Mask index) const;
+
+    /// The same layout, with offsets for the coordinates of that basis. Use this one's for loading and storing.
+    [[nodiscard]] Swizzle inBasis(const ParityBasis& basis) const;
 
     /// Whether threads that differ in just these index bits all use different banks.
     [[nodiscard]] bool spreadsOverBanks(Mask positions) const;
@@ -45,7 +50,8 @@ private:
 
 /// Spreads stages over as many launches as they need. Only the last permutes the tile.
 template <typename Stage>
-std::vector<TileProgram<Stage>> makePrograms(const Swizzle& swizzle, const std::vector<Stage>& stages) {
+std::vector<TileProgram<Stage>> makePrograms(const Swizzle& swizzle, const std::vector<Stage>& stages,
+                                             Controls occupied) {
     constexpr std::size_t maxStages = TileProgram<Stage>::maxStages;
     std::vector<TileProgram<Stage>> programs;
     std::size_t next = 0;
@@ -55,6 +61,7 @@ std::vector<TileProgram<Stage>> makePrograms(const Swizzle& swizzle, const std::
         std::copy_n(stages.data() + next, program.numStages, program.stages);
         next += program.numStages;
         program.layout = next == stages.size() ? swizzle.layout() : swizzle.layoutInPlace();
+        program.layout.skipUnless(occupied);
     } while (next < stages.size());
     return programs;
 }

@@ -16,10 +16,7 @@ struct ChunkBits {
     Targets columns;
 
     [[nodiscard]] unsigned offsetOf(fragment::Cell cell, const Swizzle& swizzle) const {
-        unsigned offset = 0;
-        for (const int position : BitsOf(rows.spread(cell.row) | columns.spread(cell.column)))
-            offset ^= swizzle.offsetOf(position);
-        return offset;
+        return swizzle.offsetOfIndex(rows.spread(cell.row) | columns.spread(cell.column));
     }
 };
 
@@ -29,9 +26,10 @@ Targets ledBy(std::initializer_list<int> leaders, Mask all) {
     return order;
 }
 
-/// Eight lanes access shared memory together. When loading they differ in rows 0 and 1 and column 0, and when storing
-/// in row 0 and columns 1 and 2.
-ChunkBits chooseChunkBits(Mask slots, Mask candidates, const Swizzle& swizzle) {
+/// In double precision, eight lanes access shared memory together. When loading they differ in rows 0 and 1 and column
+/// 0, and when storing in row 0 and columns 1 and 2. In single there are 16, which always differ in row 1 and column 1.
+ChunkBits chooseChunkBits(Mask slots, Mask candidates, const Swizzle& swizzle, Precision precision) {
+    const auto ifSingle = [&](int position) { return precision == Precision::single ? bit(position) : 0; };
     const auto companions = [&](Mask chosen, Mask among) {
         Mask found = 0;
         for (const int position : BitsOf(among & ~chosen))
@@ -40,10 +38,13 @@ ChunkBits chooseChunkBits(Mask slots, Mask candidates, const Swizzle& swizzle) {
     };
     for (const int row0 : BitsOf(slots))
         for (const int row1 : BitsOf(companions(bit(row0), slots)))
-            for (const int column0 : BitsOf(companions(bit(row0) | bit(row1), candidates)))
-                for (const int column1 : BitsOf(companions(bit(row0), candidates & ~bit(column0))))
-                    if (const Mask last = companions(bit(row0) | bit(column1), candidates & ~bit(column0)); last != 0)
-                        return {ledBy({row0, row1}, slots), {column0, column1, lowestBit(last)}};
+            for (const int column1 : BitsOf(companions(bit(row0) | ifSingle(row1), candidates))) {
+                const Mask others = candidates & ~bit(column1);
+                const Mask lasts = companions(bit(row0) | ifSingle(row1) | bit(column1), others);
+                for (const int column0 : BitsOf(companions(bit(row0) | bit(row1) | ifSingle(column1), others)))
+                    if (const Mask rest = lasts & ~bit(column0); rest != 0)
+                        return {ledBy({row0, row1}, slots), {column0, column1, lowestBit(rest)}};
+            }
     return {Targets::of(slots), Targets::of(topUp(0, candidates, numColumnBits))};
 }
 
@@ -65,19 +66,17 @@ std::vector<BlockMatrix> multiplyOut(const Pass& pass, const TensorStagePlan& st
     return matrices;
 }
 
-void pack(const BlockMatrix& matrix, TensorMatrix& packed) {
+void pack(const BlockMatrix& matrix, TensorMatrix<double>& packed) {
     for (int k = 0; k < fragment::matrixLength; k++)
         for (int lane = 0; lane < fragment::numLanes; lane++) {
             const auto [row, column] = fragment::ofMatrix(lane, k);
-            const Amplitude<double> element = toAmplitude<double>(matrix.at(row, column));
-            packed.real[k / 2][lane].values[k % 2] = element.re;
-            packed.imag[k / 2][lane].values[k % 2] = element.im;
+            packed.elements[k][lane] = toAmplitude<double>(matrix.at(row, column));
         }
 }
 
 /// Adds a table with a row for each value of `bits`, holding the product of the leading phases that read them.
 void addPhaseTable(const Pass& pass, const TensorStagePlan& stage, const Targets& rows, const std::vector<int>& bits,
-                   std::vector<PhaseRow>& table) {
+                   std::vector<PhaseRow<double>>& table) {
     const std::size_t first = table.size();
     std::ranges::fill(table.emplace_back().factors, Amplitude<double>{1, 0});
     for (const int position : bits) {
@@ -99,7 +98,7 @@ void addPhaseTable(const Pass& pass, const TensorStagePlan& stage, const Targets
 }
 
 PhaseTables encodePhases(const Pass& pass, const TensorStagePlan& stage, const ChunkBits& chunk,
-                         const std::vector<int>& chunkNumberBits, std::vector<PhaseRow>& rows) {
+                         const std::vector<int>& chunkNumberBits, std::vector<PhaseRow<double>>& rows) {
     PhaseTables tables{static_cast<unsigned>(rows.size())};
     addPhaseTable(pass, stage, chunk.rows, {chunk.columns.begin(), chunk.columns.end()}, rows);
     addPhaseTable(pass, stage, chunk.rows, chunkNumberBits, rows);
@@ -116,9 +115,10 @@ PhaseTables encodePhases(const Pass& pass, const TensorStagePlan& stage, const C
     return tables;
 }
 
-TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swizzle& swizzle, TensorPass& encoded) {
+TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swizzle& swizzle, Precision precision,
+                        TensorPass& encoded) {
     const Mask plainBits = pass.tile & ~plan.slots & ~plan.selectors;
-    const ChunkBits chunk = chooseChunkBits(plan.slots, plainBits, swizzle);
+    const ChunkBits chunk = chooseChunkBits(plan.slots, plainBits, swizzle, precision);
 
     TensorStage stage;
     const auto offsetsOf = [&](unsigned lane, unsigned element) {
@@ -139,7 +139,7 @@ TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swi
     unsigned word = 0;
     for (const Mask part : {plainBits & ~chunk.columns.mask(), plan.selectors & pass.tile})
         for (const int position : BitsOf(part)) {
-            word ^= (swizzle.offsetOf(position) * sizeof(Amplitude<double>)) |
+            word ^= (swizzle.offsetOf(position) * bytesPerAmplitude(precision)) |
                     (selectors.gather(bit(position)) << ChunkWord::offsetBits);
             stage.carries[chunkNumberBits.size()] = word;
             chunkNumberBits.push_back(position);
@@ -181,20 +181,24 @@ std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadi
     return stages;
 }
 
-TensorPass encodeTensorPass(const Pass& pass, const std::vector<TensorStagePlan>& stages, int numStoreBits) {
-    const Swizzle swizzle(numStoreBits, pass.tile, pass.destination, sizeof(Amplitude<double>));
+TensorPass encodeTensorPass(const Pass& pass, const ParityBasis& basis, const std::vector<TensorStagePlan>& stages,
+                            const StoreSpec& store) {
+    const Swizzle swizzle(store.numBits, pass.tile, pass.destination, bytesPerAmplitude(store.precision));
+    const Swizzle ofCoordinates = swizzle.inBasis(basis);
     TensorPass encoded;
     std::vector<TensorStage> encodedStages;
     encodedStages.reserve(stages.size());
-    for (const TensorStagePlan& stage : stages) encodedStages.push_back(encodeStage(pass, stage, swizzle, encoded));
-    encoded.programs = makePrograms(swizzle, encodedStages);
+    for (const TensorStagePlan& stage : stages)
+        encodedStages.push_back(encodeStage(pass, stage, ofCoordinates, store.precision, encoded));
+    encoded.programs = makePrograms(swizzle, encodedStages, pass.occupied);
     return encoded;
 }
 
-Index flopsPerAmplitude(const TileProgram<TensorStage>& program) {
-    // Three real 16x16 products make the complex one, after one addition; leading phases take two complex products.
-    constexpr Index perMatrix = 3 * 2 * blockLength + 1;
-    constexpr Index perPhase = 2 * 6;
+Index flopsPerAmplitude(const TileProgram<TensorStage>& program, Precision precision) {
+    // Three real 16x16 products make the complex one, after one addition; in single precision, each is three more.
+    // Leading phases take two complex products.
+    const Index perMatrix = Index{precision == Precision::single ? 9 : 3} * 2 * blockLength + 1;
+    constexpr Index perPhase = Index{2} * 6;
     Index total = 0;
     for (int k = 0; k < program.numStages; k++)
         total += perMatrix + (program.stages[k].phases.firstRow == PhaseTables::none ? 0 : perPhase);

@@ -6,15 +6,16 @@
 #include <vector>
 
 #include "core/backend/store.hpp"
+#include "gpu/program/parity_basis.hpp"
 #include "gpu/program/tensor_stage.hpp"
 
 namespace quest::gpu {
 
-/// The tile is held in double precision, whatever the store's.
+/// The matrices and phases are rounded to the store's precision when they are sent.
 struct TensorPass {
     std::vector<TileProgram<TensorStage>> programs;
-    std::vector<TensorMatrix> matrices;
-    std::vector<PhaseRow> phaseRows;
+    std::vector<TensorMatrix<double>> matrices;
+    std::vector<PhaseRow<double>> phaseRows;
 };
 
 /// The operations of one stage, as indices into its pass's.
@@ -29,8 +30,9 @@ struct TensorStagePlan {
 /// matrix.
 std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadingPhases, int effort);
 
-TensorPass encodeTensorPass(const Pass& pass, const std::vector<TensorStagePlan>& stages, int numStoreBits);
+TensorPass encodeTensorPass(const Pass& pass, const ParityBasis& basis, const std::vector<TensorStagePlan>& stages,
+                            const StoreSpec& store);
 
-Index flopsPerAmplitude(const TileProgram<TensorStage>& program);
+Index flopsPerAmplitude(const TileProgram<TensorStage>& program, Precision precision);
 
 }  // namespace quest::gpu

@@ -17,7 +17,8 @@ inline constexpr int numChunkBits = numSlots + numColumnBits;
 
 QUEST_HOST_DEVICE unsigned numChunksIn(const TileLayout& layout) { return 1U << (layout.numBits - numChunkBits); }
 
-/// Which elements of its operands each lane holds in PTX's mma.m16n8k16.f64, and so in tensorMultiplyAdd.
+/// Which elements of its operands each lane holds in tensorMultiplyAdd: PTX's mma.m16n8k16.f64, or two of
+/// mma.m16n8k8.tf32.
 namespace fragment {
 
 inline constexpr int numLanes = 32;
@@ -34,19 +35,16 @@ QUEST_HOST_DEVICE Cell ofOutput(unsigned lane, unsigned k) { return {lane / 4 + 
 
 }  // namespace fragment
 
-/// A matrix in the order that a warp loads it: two of a lane's elements at a time.
+/// A matrix in the order that a warp loads it.
+template <typename T>
 struct TensorMatrix {
-    struct alignas(16) Couple {
-        double values[2];
-    };
-    using Plane = Couple[fragment::matrixLength / 2][fragment::numLanes];
-
-    Plane real, imag;
+    Amplitude<T> elements[fragment::matrixLength][fragment::numLanes];
 };
 
 /// A factor for each row of a chunk.
+template <typename T>
 struct PhaseRow {
-    Amplitude<double> factors[blockLength];
+    Amplitude<T> factors[blockLength];
 };
 
 /// A stage's leading phases are a product of rows from several tables, which lie one after another: by column, by
@@ -115,14 +113,15 @@ struct TensorStage {
         return {previous.word ^ carries[lowestBit(number)]};
     }
 
+    template <typename T>
     [[nodiscard]] QUEST_HOST_DEVICE LaneOffsets offsetsOf(unsigned lane) const {
         const unsigned first = combine(ofLaneBit, lane);
         LaneOffsets offsets{};
         QUEST_UNROLL
         for (int k = 0; k < fragment::chunkLength; k++) {
             const unsigned both = first ^ combine(ofElementBit, k);
-            offsets.input[k] = (both & 0xFFFF) * sizeof(Amplitude<double>);
-            offsets.output[k] = (both >> 16) * sizeof(Amplitude<double>);
+            offsets.input[k] = (both & 0xFFFF) * sizeof(Amplitude<T>);
+            offsets.output[k] = (both >> 16) * sizeof(Amplitude<T>);
         }
         return offsets;
     }

@@ -75,12 +75,21 @@ struct TileLayout {
     static constexpr int batchLength = 1 << batchBits;
 
     Mask bits = 0;
-    Index numTiles = 0;
+    Index numTiles = 0;  ///< That are visited.
+    Controls occupied;   ///< Admits their numbers.
     int numBits = 0;
     bool isCopiedPlainly = false;  ///< Through registers, even by a GPU that has asynchronous copies.
     TileSpot ofBatchBit[maxTileBits - batchBits];
     TileSpot inBatch[batchLength];
 
+    void skipUnless(Controls onIndex) {
+        occupied = {extractBits(onIndex.mask, ~bits), extractBits(onIndex.values, ~bits)};
+        numTiles >>= countBits(onIndex.mask);
+    }
+
+    [[nodiscard]] QUEST_HOST_DEVICE Index numberOf(Index visit) const {
+        return insertZeros(visit, occupied.mask) | occupied.values;
+    }
     [[nodiscard]] QUEST_HOST_DEVICE Mask firstIndex(Index tile) const { return insertZeros(tile, bits); }
     [[nodiscard]] QUEST_HOST_DEVICE unsigned numBatches() const { return 1U << (numBits - batchBits); }
 

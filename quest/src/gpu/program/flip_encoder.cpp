@@ -1,0 +1,64 @@
+#include "gpu/program/flip_encoder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+namespace quest::gpu {
+
+namespace {
+
+/// 256 MiB of scratch in double precision.
+constexpr int maxSpanBits = 24;
+
+/// Enough threads take neighbouring indices to fill any warp.
+constexpr int maxWordShift = 6;
+
+constexpr int numSampledWords = 8;
+
+}  // namespace
+
+int numSpanBits(int numStoreBits, TileShape shape) {
+    return numStoreBits < numWordBits ? 0 : std::min({numStoreBits, 2 * shape.numBits, maxSpanBits});
+}
+
+std::vector<FlipStep> encodeFlips(const std::vector<Flip>& flips, int numStoreBits) {
+    const FlipProgram slices{.numBits = numStoreBits};
+    std::vector<FlipStep> steps;
+    for (auto flip = flips.rbegin(); flip != flips.rend(); ++flip) {
+        Mask rest = flip->controls.mask;
+        do {
+            FlipStep& step = steps.emplace_back();
+            for (int k = 0; k < 2; k++, rest &= rest - 1) {
+                step.controls[k] = static_cast<std::uint8_t>(rest != 0 ? lowestBit(rest) : slices.ones());
+                step.inversions[k] = rest != 0 && !hasBit(flip->controls.values, lowestBit(rest)) ? -1 : 0;
+            }
+            step.target = static_cast<std::uint8_t>(rest == 0 ? flip->target : slices.sink());
+            step.endsGate = rest == 0 ? -1 : 0;
+        } while (rest != 0);
+    }
+    return steps;
+}
+
+FlipProgram makeFlipProgram(const FlipStep* steps, Index numSteps, int numStoreBits, Mask moved, int numSpanBits) {
+    const Mask span = topUp(moved, ~Mask{0}, numSpanBits);
+    const int wordShift = std::min(maxWordShift, numSpanBits - numWordBits);
+    return {steps,        static_cast<int>(numSteps),
+            numStoreBits, span,
+            moved,        depositBits(lowBits(numWordBits) << wordShift, span),
+            wordShift};
+}
+
+Mask sampleChangedBits(const FlipProgram& program) {
+    std::array<Mask, maxIndexBits + 2> slices{};
+    FlipWord word(program, slices.data(), 1);
+    std::mt19937_64 random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
+    Mask changed = 0;
+    for (int k = 0; k < numSampledWords; k++) {
+        word.run(random());
+        changed |= word.changedBits();
+    }
+    return changed;
+}
+
+}  // namespace quest::gpu
