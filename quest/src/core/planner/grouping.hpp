@@ -20,6 +20,8 @@ struct Footprint {
     Mask senses = 0;   ///< The qubits on which it does not commute with X.
     int position = 0;  ///< In the caller's list.
 
+    bool operator==(const Footprint& other) const = default;
+
     /// Operations that move nothing can run almost anywhere, so they count for little.
     [[nodiscard]] int weight() const { return moves == 0 ? 1 : 8 + 8 * countBits(moves); }
 
@@ -48,6 +50,8 @@ struct GroupRules {
 
     /// Exempts from that limit the operations for which Footprint::isLeadingPair holds.
     bool areLeadingPairsFree = false;
+
+    bool operator==(const GroupRules& other) const = default;
 };
 
 /// The same sequence on every platform, so that all ranks of a job make the same plan.

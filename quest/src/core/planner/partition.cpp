@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/planner/plan_cache.hpp"
+
 namespace quest {
 
 namespace {
@@ -67,10 +69,8 @@ Node makeMove(const Move& move, const GroupRules& rules, std::vector<Step>& step
     return node;
 }
 
-}  // namespace
-
-Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules, int effort, int maxGroups,
-                       PlanRandom& random) {
+Partition beamSearch(std::span<const Footprint> items, const GroupRules& rules, int effort, int maxGroups,
+                     PlanRandom& random) {
     const int numAttempts = static_cast<int>(std::lround(std::sqrt(effort)));
     const int width = std::max(1, effort / numAttempts);
     std::vector<Step> steps;
@@ -91,6 +91,16 @@ Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules
         result.groups.push_back(std::move(steps[step].group));
     std::ranges::reverse(result.groups);
     return result;
+}
+
+}  // namespace
+
+Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules, int effort, int maxGroups,
+                       PlanRandom& random) {
+    const auto search = [&] { return beamSearch(items, rules, effort, maxGroups, random); };
+    PlanCache* const cache = PlanCache::current();
+    if (cache == nullptr) return search();
+    return cache->answer({{items.begin(), items.end()}, rules, effort, maxGroups, random}, random, search);
 }
 
 std::vector<Group> partition(std::span<const Operation> operations, const GroupRules& rules, int effort) {
