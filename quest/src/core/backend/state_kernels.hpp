@@ -88,6 +88,9 @@ public:
     virtual Real squaredDistance(const void* other) = 0;
     virtual Complex overlapWithPure(const void* pure) = 0;
 
+    /// Im <bra|term|this> for each term, whose weight is real.
+    virtual std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>& terms, const void* bra) = 0;
+
     virtual std::vector<OutcomeCount> sample(const Populations& populations, const Shots& shots) = 0;
 };
 

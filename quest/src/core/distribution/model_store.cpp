@@ -57,6 +57,7 @@ private:
     void applyMatrix(const WideMatrix&) override {}
     Complex expectDiagonal(const Populations&, Index, const DiagonalPart&) override { return {}; }
     Complex tracePauliSum(const std::vector<PauliTerm>&, const BitRoutes&) override { return {}; }
+    std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>&, const void*) override { return {}; }
     Complex innerProduct(const void*) override { return {}; }
     Real squaredDistance(const void*) override { return 0; }
     Complex overlapWithPure(const void*) override { return {}; }

@@ -4,7 +4,6 @@
  * A body has a KernelInfo `info`, a `cost()` for one item, and a call operator. An executor offers:
  *
  *     device
- *     numInterleavedBits                how many of i's top bits a large forEach runs through before its others
  *     forEach(count, body)              body(i) for each i, in any order
  *     forEachTile(count, body)          body(i, team, tile), with body.tileBytes() of fast memory for each team
  *     scratch(bytes), stage(vector)     memory that bodies can reach, each valid until its next call

@@ -4,22 +4,23 @@
 
 namespace quest::kernels {
 
+SignedTerm signedTerm(const PauliTerm& term) {
+    return {toAmplitude<Real>(term.weight * term.string.phase()), term.string.x, term.string.z};
+}
+
 std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms) {
     std::vector<SignedTerm> result;
     result.reserve(terms.size());
-    for (const auto& [string, weight] : terms)
-        result.push_back({toAmplitude<Real>(weight * string.phase()), string.x, string.z});
+    for (const PauliTerm& term : terms) result.push_back(signedTerm(term));
     std::sort(result.begin(), result.end(),
               [](const SignedTerm& a, const SignedTerm& b) { return std::tie(a.x, a.z) < std::tie(b.x, b.z); });
     return result;
 }
 
-Index countFlips(const std::vector<SignedTerm>& terms, Mask bits) {
-    std::vector<Mask> flips;
-    flips.reserve(terms.size());
-    for (const SignedTerm& term : terms) flips.push_back(term.x & bits);
-    std::ranges::sort(flips);
-    return std::unique(flips.begin(), flips.end()) - flips.begin();
+Index countFlips(const std::vector<SignedTerm>& terms) {
+    Index count = 0;
+    for (std::size_t k = 0; k < terms.size(); k++) count += k == 0 || terms[k].x != terms[k - 1].x ? 1 : 0;
+    return count;
 }
 
 }  // namespace quest::kernels

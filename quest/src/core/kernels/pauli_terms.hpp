@@ -20,11 +20,13 @@ struct SignedTerm {
     }
 };
 
+SignedTerm signedTerm(const PauliTerm& term);
+
 /// Sorted by x.
 std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms);
 
-/// How many values the terms' x take in these bits.
-Index countFlips(const std::vector<SignedTerm>& terms, Mask bits = ~Mask{0});
+/// How many values the sorted terms' x take.
+Index countFlips(const std::vector<SignedTerm>& terms);
 
 /// Signed terms on the device. A group is a run with one x: together they make one element of each column.
 struct TermList {
@@ -65,18 +67,16 @@ struct FillPauliMatrix {
     }
 };
 
+/// For a store that is smaller than a tile.
 template <typename T>
 struct MultiplyByPauliSum {
     static constexpr KernelInfo info{"quest::multiplyByPauliSum"};
     Amplitude<T>* amps;
     const Amplitude<T>* source;
     TermList list;
-    Index numSweeps;  ///< How often the whole source comes from memory.
     bool doesAdd;
 
-    [[nodiscard]] Work cost() const {
-        return reads<Amplitude<T>>(numSweeps) + writes<Amplitude<T>>() + flops(8 * list.size);
-    }
+    [[nodiscard]] Work cost() const { return reads<Amplitude<T>>() + writes<Amplitude<T>>() + flops(8 * list.size); }
 
     QUEST_HOST_DEVICE void operator()(Index row) const {
         Sum sum = doesAdd ? convert<Real>(amps[row]) : Sum{};

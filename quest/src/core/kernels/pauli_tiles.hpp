@@ -35,7 +35,7 @@ struct PauliTiles {
     QUEST_HOST_DEVICE void operator()(Index lane, Team team, void* memory) const {
         auto* const tile = static_cast<Sum*>(memory);
         for (Index number = lane; number < numTiles; number += numLanes) {
-            load(insertZeros(number, pass.pivots), team, tile);
+            loadTile(amps, pass, numTileBits, insertZeros(number, pass.pivots), team, tile);
             team.synchronise();
             for (int item = team.rank(); item < numItems(); item += team.size()) {
                 Sum& sum = sums[lane * numItems() + item];
@@ -56,19 +56,6 @@ struct PauliTiles {
     }
 
 private:
-    template <typename Team>
-    QUEST_HOST_DEVICE void load(Mask start, Team team, Sum* tile) const {
-        // A batch is read before any of it is stored, so that its loads are in flight together.
-        constexpr int batch = 8;
-        const int stride = (1 << numTileBits) / batch;
-        for (int first = team.rank(); first < stride; first += team.size()) {
-            const Mask index = start ^ pass.offsetOf(first);
-            std::array<Amplitude<T>, batch> values{};
-            for (int k = 0; k < batch; k++) values[k] = amps[index ^ pass.offsetOf(k * stride)];
-            for (int k = 0; k < batch; k++) tile[first + k * stride] = convert<Real>(values[k]);
-        }
-    }
-
     [[nodiscard]] QUEST_HOST_DEVICE Sum evaluate(const Sum* tile, Index number, int item) const {
         const Mask position = static_cast<Mask>(number * numItems() + item) << pairBitsPerItem;
         Products products{};
@@ -98,16 +85,6 @@ private:
             products[k] = productOf<product>(tile[place], tile[place ^ term.flip]);
         }
         return products;
-    }
-
-    static QUEST_HOST_DEVICE Real signOf(bool isNegative) { return isNegative ? -1 : 1; }
-
-    /// The sum of products[k] (-1)^|k & signs|, at one multiply-add a product.
-    static QUEST_HOST_DEVICE Real signedSum(const Products& p, Mask signs) {
-        const Real s0 = signOf(hasBit(signs, 0));
-        const Real s1 = signOf(hasBit(signs, 1));
-        const Real s2 = signOf(hasBit(signs, 2));
-        return ((p[0] + s0 * p[1]) + s1 * (p[2] + s0 * p[3])) + s2 * ((p[4] + s0 * p[5]) + s1 * (p[6] + s0 * p[7]));
     }
 };
 

@@ -10,6 +10,8 @@
 #include "core/kernels/diagonals.hpp"
 #include "core/kernels/exchanges.hpp"
 #include "core/kernels/fills.hpp"
+#include "core/kernels/pauli_overlaps.hpp"
+#include "core/kernels/pauli_products.hpp"
 #include "core/kernels/pauli_terms.hpp"
 #include "core/kernels/pauli_tiles.hpp"
 #include "core/kernels/shots.hpp"
@@ -87,12 +89,12 @@ public:
     }
 
     void multiply(const std::vector<PauliTerm>& terms, const void* source, bool doesAdd) override {
+        if (numBits() >= pauliLowBits && !terms.empty()) {
+            multiplyByPauliSum(executor_, amps(), typed(source), numBits(), numTileBits(), terms, doesAdd);
+            return;
+        }
         const std::vector<SignedTerm> sorted = signedTerms(terms);
-        // Terms that agree in the distant bits read the same amplitudes at nearly the same time, so from the cache.
-        constexpr int numCachedBits = 19;
-        const Mask distant = (lowBits(numBits()) >> Executor::numInterleavedBits) & ~lowBits(numCachedBits);
-        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted),
-                                         countFlips(sorted, distant), doesAdd});
+        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted), doesAdd});
     }
 
     void pack(const Stretch& stretch, void* message) override {
@@ -153,6 +155,10 @@ public:
 
     Complex innerProduct(const void* other) override {
         return toComplex(sumOverAmps(InnerProduct<T>{amps(), typed(other)}));
+    }
+
+    std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>& terms, const void* bra) override {
+        return kernels::overlapPauliTerms(executor_, typed(bra), amps(), numBits(), numTileBits(), terms);
     }
 
     Real squaredDistance(const void* other) override { return sumOverAmps(SquaredDistance<T>{amps(), typed(other)}); }

@@ -16,21 +16,15 @@ using Terms = std::vector<PauliTerm>;
 
 /// This rank's part, for terms that each move no more qubits than it holds.
 Complex expectNarrow(Register& pure, Terms terms) {
-    const int numBits = pure.spec().numLocalBits();
     Complex sum;
     for (Mask wanted = 0; !terms.empty();) {
         Store& store = pure.holding(wanted);
-        const BitMap& map = pure.map();
         Terms ready;
         wanted = 0;
         std::erase_if(terms, [&](const PauliTerm& term) {
-            const PauliMasks placed{map(term.string.x), map(term.string.z)};
-            const bool isReady = isSubset(placed.x, lowBits(numBits));
-            if (isReady)
-                ready.push_back(specialised({placed, term.weight}, numBits, pure.firstIndex()));
-            else if (countBits(wanted | term.string.x) <= numBits)
-                wanted |= term.string.x;
-            return isReady;
+            const std::optional<PauliTerm> own = placedOrWanted(term, pure, wanted);
+            if (own) ready.push_back(*own);
+            return own.has_value();
         });
         if (!ready.empty()) sum += store.kernels().expectPauliSum(ready);
     }
@@ -48,6 +42,14 @@ Complex expectWide(Register& pure, Terms terms) {
 }
 
 }  // namespace
+
+std::optional<PauliTerm> placedOrWanted(const PauliTerm& term, const Register& pure, Mask& wanted) {
+    const int numBits = pure.spec().numLocalBits();
+    const PauliMasks placed{pure.map()(term.string.x), pure.map()(term.string.z)};
+    if (isSubset(placed.x, lowBits(numBits))) return specialised({placed, term.weight}, numBits, pure.firstIndex());
+    if (countBits(wanted | term.string.x) <= numBits) wanted |= term.string.x;
+    return std::nullopt;
+}
 
 Complex expectationOverRanks(Register& pure, std::span<const PauliTerm> terms) {
     const int numBits = pure.spec().numLocalBits();
@@ -67,7 +69,7 @@ Complex expectationOverRanks(Register& pure, std::span<const PauliTerm> terms) {
     return summedOverRanks(pure, sum);
 }
 
-void multiplyOverRanks(Register& target, const Terms& terms, Register& workspace) {
+Mask multiplyOverRanks(Register& target, const Terms& terms, Register& workspace) {
     const int numBits = target.spec().numLocalBits();
     std::map<Mask, Terms> byRankFlips{{0, {}}};
     for (const PauliTerm& term : terms) {
@@ -81,6 +83,7 @@ void multiplyOverRanks(Register& target, const Terms& terms, Register& workspace
         store.kernels().multiply(group, settled(workspace).data(), flips != 0);
         store.wait();
     }
+    return flipped;
 }
 
 }  // namespace quest::state

@@ -32,7 +32,6 @@ private:
 class Executor {
 public:
     static constexpr Device device = Device::cpu;
-    static constexpr int numInterleavedBits = 0;
 
     explicit Executor(const StoreSpec& store) : store_(store) {}
 

@@ -37,20 +37,11 @@ public:
     }
 
 private:
-    static constexpr int lineSize = 1 << kernels::pauliLowBits;
-
     PauliTilesOnVectors(const Body& body, double* memory)
         : body_(body), size_(1 << body.numTileBits), re_(memory), im_(re_ + size_), products_(im_ + size_) {}
 
     void load(Index number) const {
-        const Mask start = insertZeros(number, body_.pass.pivots);
-        for (int line = 0; line < size_; line += lineSize) {
-            const Amplitude<T>* amps = body_.amps + (start ^ body_.pass.offsetOf(line));
-            for (int k = 0; k < lineSize; k++) {
-                re_[line + k] = amps[k].re;
-                im_[line + k] = amps[k].im;
-            }
-        }
+        splitTile(body_.amps, body_.pass, insertZeros(number, body_.pass.pivots), size_, re_, im_);
     }
 
     /// A tile's lines are scattered, so the next tile's are requested a few at a time between the terms.

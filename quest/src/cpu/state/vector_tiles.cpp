@@ -8,6 +8,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/simd/highway_lanes-inl.hpp"
+#include "cpu/state/vector_overlaps-inl.hpp"
 #include "cpu/state/vector_tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,8 +17,9 @@ namespace quest::cpu::HWY_NAMESPACE {
 void findTileFunctions([[maybe_unused]] TileFunctions& functions) {
 #if QUEST_CPU_HAS_VECTORS
     using Doubles = HighwayLanes<double>;
-    functions = {PauliTilesOnVectors<Doubles, float>::run, PauliTilesOnVectors<Doubles, double>::run,
-                 MultiplyTilesOnVectors<HighwayLanes<float>>::run, MultiplyTilesOnVectors<Doubles>::run};
+    functions = {PauliTilesOnVectors<Doubles, float>::run,         PauliTilesOnVectors<Doubles, double>::run,
+                 MultiplyTilesOnVectors<HighwayLanes<float>>::run, MultiplyTilesOnVectors<Doubles>::run,
+                 PauliOverlapsOnVectors<Doubles, float>::run,      PauliOverlapsOnVectors<Doubles, double>::run};
 #endif
 }
 

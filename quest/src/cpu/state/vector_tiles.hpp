@@ -1,8 +1,10 @@
 /** @file
- * The two tile bodies that arithmetic bounds, redone on the machine's vectors for a team of one thread.
+ * The tile bodies that arithmetic bounds, redone on the machine's vectors for a team of one thread.
  */
 #pragma once
 
+#include "core/kernels/pauli_overlaps.hpp"
+#include "core/kernels/pauli_products.hpp"
 #include "core/kernels/pauli_tiles.hpp"
 #include "core/kernels/wide_matrices.hpp"
 
@@ -14,7 +16,8 @@ using TileFunction = void (*)(const Body& body, Index item, void* memory);
 
 using TileFunctions =
     std::tuple<TileFunction<kernels::PauliTiles<float>>, TileFunction<kernels::PauliTiles<double>>,
-               TileFunction<kernels::MultiplyTiles<float>>, TileFunction<kernels::MultiplyTiles<double>>>;
+               TileFunction<kernels::MultiplyTiles<float>>, TileFunction<kernels::MultiplyTiles<double>>,
+               TileFunction<kernels::PauliOverlaps<float>>, TileFunction<kernels::PauliOverlaps<double>>>;
 
 /// For the best instruction set that this machine has. All are null if it has no vectors.
 TileFunctions vectorTileFunctions();
@@ -24,10 +27,24 @@ template <template <typename> class Body, typename T>
 TileFunction<Body<T>> onVectors(const Body<T>& body) {
     // Such a tile has enough items to fill the widest vector.
     constexpr std::size_t minTileBytes = 4096;
-    if constexpr (std::is_same_v<T, long double>)
+    if constexpr (std::is_same_v<T, long double> || std::is_same_v<Body<T>, kernels::PauliProducts<T>>)
         return nullptr;
     else
         return body.tileBytes() < minTileBytes ? nullptr : std::get<TileFunction<Body<T>>>(vectorTileFunctions());
+}
+
+/// Copies a tile of `size` amplitudes into an array of real parts and one of imaginary parts.
+template <typename T>
+[[gnu::always_inline]] inline void splitTile(const Amplitude<T>* amps, const kernels::PauliPass& pass, Mask start,
+                                             int size, double* __restrict re, double* __restrict im) {
+    constexpr int lineSize = 1 << kernels::pauliLowBits;
+    for (int first = 0; first < size; first += lineSize) {
+        const Amplitude<T>* const line = amps + (start ^ pass.offsetOf(first));
+        for (int k = 0; k < lineSize; k++) {
+            re[first + k] = line[k].re;
+            im[first + k] = line[k].im;
+        }
+    }
 }
 
 /// The team of a CPU tile.

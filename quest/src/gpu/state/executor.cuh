@@ -32,7 +32,6 @@ __global__ void __launch_bounds__(maxBlockSize) forEachTileKernel(Index count, c
 class Executor {
 public:
     static constexpr Device device = Device::gpu;
-    static constexpr int numInterleavedBits = 2;
 
     explicit Executor(Stream& stream) : stream_(stream) {}
 
@@ -40,7 +39,7 @@ public:
     void forEach(Index count, const Body& body) {
         // Blocks that move one amplitude a thread finish faster than the GPU can start them.
         constexpr Index minCountToShare = powerOfTwo(22);
-        constexpr Index itemsPerThread = powerOfTwo(numInterleavedBits);
+        constexpr Index itemsPerThread = 4;
         const Grid grid = gridOfThreads(count < minCountToShare ? count : count / itemsPerThread);
         stream_.launch(Body::info, kernels::workOfLoop(body.cost(), count), forEachItemKernel<Body>, grid, count, body);
     }
