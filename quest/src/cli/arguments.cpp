@@ -113,6 +113,8 @@ void describeJob(CLI::App& command, RunArguments& run) {
 
 void describeRun(CLI::App& command, RunArguments& run) {
     describeJob(command, run);
+    command.add_flag("--gradient", run.wantsGradient, "Also print that expectation's derivative by each real input")
+        ->needs("--observable");
     addChoice<int>(command, "--distribute", "auto|on|off",
                    "Under MPI, divide the state among the ranks, or replicate it",
                    {{"auto", -1}, {"on", 1}, {"off", 0}}, run.useDistrib);

@@ -37,6 +37,7 @@ struct RunArguments {
     std::optional<std::string> observableFile;
     std::optional<std::string> stateFile;
     std::optional<std::string> profile;
+    bool wantsGradient = false;
     bool isJson = false;
 };
 

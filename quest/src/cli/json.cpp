@@ -63,6 +63,13 @@ Json withoutCounts(const RunReport& report) {
         document["expectation"] = result.expectation;
         document["expectationError"] = result.expectationError;
     }
+    if (arguments.wantsGradient) {
+        document["timings"]["gradient"] = report.gradientSeconds;
+        // The names differ, so they are appended: to look each up would take quadratic time.
+        Json::object_t gradient;
+        for (const auto& [variable, value] : report.gradient) gradient.emplace_back(variable, value);
+        document["gradient"] = std::move(gradient);
+    }
     return document;
 }
 

@@ -8,6 +8,11 @@
 
 namespace quest::cli {
 
+struct Derivative {
+    std::string variable;
+    double value = 0;
+};
+
 struct RunReport {
     const RunArguments& arguments;
     CircuitResult result{};
@@ -16,6 +21,8 @@ struct RunReport {
     double startSeconds = 0;  ///< The dry run, and starting the environment.
     double totalSeconds = 0;
     int numRanks = 1;  ///< Of the job, whether they shared the state or each had a copy.
+    std::vector<Derivative> gradient{};
+    double gradientSeconds = 0;
 
     [[nodiscard]] const char* device() const { return result.isGpuAccelerated ? "gpu" : "cpu"; }
     [[nodiscard]] const char* precision() const {

@@ -11,6 +11,7 @@
 #include "cli/progress_bar.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
+#include "quest/include/gradients.h"
 #include "quest/include/perftune.h"
 
 namespace quest::cli {
@@ -67,6 +68,21 @@ CircuitResult runWithProgress(Circuit circuit, CircuitOptions options, bool writ
     return runCircuit(circuit, options);
 }
 
+void findGradient(Circuit circuit, CircuitOptions options, RunReport& report) {
+    ProgressBar bar;
+    const auto show = [](CircuitStage /*stage*/, double fraction, void* shown) {
+        static_cast<ProgressBar*>(shown)->update("Differentiating", fraction);
+        return true;
+    };
+    if (bar.isEnabled() && isFirstRank()) setCircuitProgressHandler(options, show, &bar);
+    std::vector<double> values(getCircuitNumVariables(circuit));
+    report.gradientSeconds =
+        calcCircuitGradients(circuit, options, nullptr, 1, nullptr, values.data()).simulationSeconds;
+    setCircuitProgressHandler(options, nullptr, nullptr);
+    for (qindex k = 0; k < std::ssize(values); k++)
+        report.gradient.push_back({getCircuitVariableName(circuit, k), values[k]});
+}
+
 }  // namespace
 
 void runCommand(const RunArguments& arguments) {
@@ -81,6 +97,8 @@ void runCommand(const RunArguments& arguments) {
     const CircuitOptions options = optionsFor(arguments);
     report.numQubits = getCircuitNumQubits(circuit);
     report.parseSeconds = elapsed() - joinSeconds;
+    if (arguments.wantsGradient && getCircuitNumVariables(circuit) == 0)
+        throw BadInput("--gradient needs a circuit with a real input, such as 'input float theta;'.");
 
     if (isQuESTEnvInit() == 0)
         initCustomQuESTEnv(0, isCircuitWorthGpu(circuit, options) ? arguments.useGpuAccel : 0, -1);
@@ -89,6 +107,7 @@ void runCommand(const RunArguments& arguments) {
     if (arguments.profile) setQuESTProfileOutput(arguments.profile->c_str());
     report.startSeconds = elapsed() - report.parseSeconds;
 
+    if (arguments.wantsGradient) findGradient(circuit, options, report);
     report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());
     resumeInterrupts();
     if (report.result.wasCancelled) throw std::runtime_error("another rank was interrupted");

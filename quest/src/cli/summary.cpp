@@ -50,6 +50,13 @@ void printHistogram(const CircuitResult& result) {
                    counted(result.counts.numOutcomes - std::ssize(rows), "other outcome"), percent(numHidden));
 }
 
+void printGradient(const std::vector<Derivative>& gradient) {
+    std::size_t width = 0;
+    for (const Derivative& derivative : gradient) width = std::max(width, derivative.variable.size());
+    fmt::print("Gradient:\n");
+    for (const auto& [variable, value] : gradient) fmt::print("  {:<{}}  {: .15g}\n", variable, width, value);
+}
+
 }  // namespace
 
 void printSummary(const RunReport& report) {
@@ -67,6 +74,7 @@ void printSummary(const RunReport& report) {
             result.expectationError > 0 ? fmt::format(" +/- {:.2g}", result.expectationError) : "";
         fmt::print("Expectation: {:.15g}{}\n", result.expectation, error);
     }
+    if (arguments.wantsGradient) printGradient(report.gradient);
     if (arguments.stateFile) fmt::print("State saved to {}\n", *arguments.stateFile);
     if (result.numNodes > 1)
         fmt::print("Distributed over {} ranks, which sent {} in {}\n", result.numNodes, inUnits(result.numBytesSent),

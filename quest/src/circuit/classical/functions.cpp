@@ -61,30 +61,61 @@ constexpr auto tangent = [](auto x) { return std::tan(x); };
 constexpr auto exponential = [](auto x) { return std::exp(x); };
 constexpr auto squareRoot = [](auto x) { return std::sqrt(x); };
 
+using Number = std::complex<double>;
+
+/// `slope` takes the argument and the result.
+template <auto slope>
+Slopes slopesFrom(Arguments arguments, const Value& result) {
+    return {slope(toComplex(arguments[0]), toComplex(result)), 0};
+}
+
+template <Operator operation>
+Slopes slopesAsOperator(Arguments arguments, const Value& result) {
+    return slopesOf(operation, arguments, result);
+}
+
+namespace slope {
+constexpr auto absolute = [](Number x, Number y) { return y == 0.0 ? 0 : std::conj(x) / y; };
+constexpr auto arcCosine = [](Number x, Number /*y*/) { return -1.0 / std::sqrt(1.0 - (x * x)); };
+constexpr auto arcSine = [](Number x, Number y) { return -arcCosine(x, y); };
+constexpr auto arcTangent = [](Number x, Number /*y*/) { return 1.0 / (1.0 + (x * x)); };
+constexpr auto cosine = [](Number x, Number /*y*/) { return -std::sin(x); };
+constexpr auto exponential = [](Number /*x*/, Number y) { return y; };
+constexpr auto imaginaryPart = [](Number /*x*/, Number /*y*/) { return Number(0, -1); };
+constexpr auto logarithm = [](Number x, Number /*y*/) { return 1.0 / x; };
+constexpr auto realPart = [](Number /*x*/, Number /*y*/) { return 1.0; };
+constexpr auto sine = [](Number x, Number /*y*/) { return std::cos(x); };
+constexpr auto squareRoot = [](Number /*x*/, Number y) { return 0.5 / y; };
+constexpr auto steps = [](Number /*x*/, Number /*y*/) { return 0.0; };
+constexpr auto tangent = [](Number /*x*/, Number y) { return 1.0 + (y * y); };
+}  // namespace slope
+
 constexpr auto table = std::to_array<Function>({
-    {"abs", 1, absolute},
-    {"acos", 1, onReal<arcCosine>},
-    {"arccos", 1, onReal<arcCosine>},
-    {"arcsin", 1, onReal<arcSine>},
-    {"arctan", 1, onReal<arcTangent>},
-    {"asin", 1, onReal<arcSine>},
-    {"atan", 1, onReal<arcTangent>},
-    {"ceiling", 1, onReal<ceiling>},
-    {"cos", 1, onRealOrComplex<cosine>},
-    {"exp", 1, onRealOrComplex<exponential>},
-    {"floor", 1, onReal<flooring>},
-    {"imag", 1, [](Arguments arguments) { return Value::ofReal(toComplex(arguments[0]).imag()); }},
-    {"ln", 1, onRealOrComplex<logarithm>},
-    {"log", 1, onRealOrComplex<logarithm>},
-    {"mod", 2, asOperator<Operator::remainder>},
+    {"abs", 1, absolute, slopesFrom<slope::absolute>},
+    {"acos", 1, onReal<arcCosine>, slopesFrom<slope::arcCosine>},
+    {"arccos", 1, onReal<arcCosine>, slopesFrom<slope::arcCosine>},
+    {"arcsin", 1, onReal<arcSine>, slopesFrom<slope::arcSine>},
+    {"arctan", 1, onReal<arcTangent>, slopesFrom<slope::arcTangent>},
+    {"asin", 1, onReal<arcSine>, slopesFrom<slope::arcSine>},
+    {"atan", 1, onReal<arcTangent>, slopesFrom<slope::arcTangent>},
+    {"ceiling", 1, onReal<ceiling>, slopesFrom<slope::steps>},
+    {"cos", 1, onRealOrComplex<cosine>, slopesFrom<slope::cosine>},
+    {"exp", 1, onRealOrComplex<exponential>, slopesFrom<slope::exponential>},
+    {"floor", 1, onReal<flooring>, slopesFrom<slope::steps>},
+    {"imag", 1, [](Arguments arguments) { return Value::ofReal(toComplex(arguments[0]).imag()); },
+     slopesFrom<slope::imaginaryPart>},
+    {"ln", 1, onRealOrComplex<logarithm>, slopesFrom<slope::logarithm>},
+    {"log", 1, onRealOrComplex<logarithm>, slopesFrom<slope::logarithm>},
+    {"mod", 2, asOperator<Operator::remainder>, slopesAsOperator<Operator::remainder>},
     {"popcount", 1, popcount},
-    {"pow", 2, asOperator<Operator::power>},
-    {"real", 1, [](Arguments arguments) { return Value::ofReal(toComplex(arguments[0]).real()); }},
+    {"pow", 2, asOperator<Operator::power>, slopesAsOperator<Operator::power>},
+    {"real", 1, [](Arguments arguments) { return Value::ofReal(toComplex(arguments[0]).real()); },
+     slopesFrom<slope::realPart>},
     {"rotl", 2, rotated<1>},
     {"rotr", 2, rotated<-1>},
-    {"sin", 1, onRealOrComplex<sine>},
-    {"sqrt", 1, onRealOrComplex<squareRoot>},
-    {"tan", 1, onRealOrComplex<tangent>},
+    {"sin", 1, onRealOrComplex<sine>, slopesFrom<slope::sine>},
+    {"sqrt", 1, onRealOrComplex<squareRoot>, slopesFrom<slope::squareRoot>},
+    {"tan", 1, onRealOrComplex<tangent>, slopesFrom<slope::tangent>},
 });
 
 }  // namespace

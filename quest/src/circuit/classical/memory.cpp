@@ -68,7 +68,7 @@ std::int64_t Memory::allocate(const Type& type) {
 Value Memory::load(const Value& place) const {
     if (place.kind == Kind::reference) {
         const Value& cell = cells_[place.integer];
-        if (place.width != 0) return Value::ofBit(hasBit(cell.word(), static_cast<int>(place.width) - 1));
+        if (place.width != 0) return elementOf(cell, place.width - 1);
         if (cell.kind != Kind::block) return cell;
     } else if (place.kind != Kind::list) {
         return place;
@@ -88,6 +88,7 @@ void Memory::store(const Value& place, const Value& value) {
         if (place.width == 0) {
             cell = converted(value, cell.kind, cell.width);
         } else {
+            requireUntraced(cell);
             const Mask mask = bit(static_cast<int>(place.width) - 1);
             cell = wrapped(cell.kind, cell.width, toBool(value) ? cell.word() | mask : cell.word() & ~mask);
         }
@@ -127,6 +128,7 @@ std::int64_t Memory::sizeOf(const Value& whole) const {
 Value Memory::elementOf(const Value& whole, std::int64_t position) const {
     if (whole.kind == Kind::list) return whole.elements[position];
     if (whole.kind == Kind::qubitRegister) return Value::ofQubit(whole.integer + position);
+    requireUntraced(whole);
     if (whole.kind != Kind::reference) return Value::ofBit(hasBit(whole.word(), static_cast<int>(position)));
     if (isScalar(whole)) return {Kind::reference, static_cast<std::uint32_t>(position + 1), whole.integer};
     return Value::ofReference(whole.integer + 1 + (position * cells_[whole.integer].integer));

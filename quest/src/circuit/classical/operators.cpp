@@ -179,7 +179,39 @@ std::partial_ordering compare(const Value& left, const Value& right) {
     return toReal(left) <=> toReal(right);
 }
 
+Slopes slopesOfPower(std::complex<double> base, std::complex<double> exponent, const Value& result) {
+    const std::complex<double> value = toComplex(result);
+    const bool isReal = result.kind != Kind::complex;
+    const std::complex<double> lower =
+        isReal || base == 0.0 ? std::pow(base.real(), exponent.real() - 1) : value / base;
+    const std::complex<double> logarithm = isReal ? std::log(base.real()) : std::log(base);
+    return {exponent == 0.0 ? 0 : exponent * lower, value == 0.0 ? 0 : value * logarithm};
+}
+
 }  // namespace
+
+Slopes slopesOf(Operator operation, std::span<const Value> operands, const Value& result) {
+    const std::complex<double> left = toComplex(operands.front());
+    const std::complex<double> right = toComplex(operands.back());
+    switch (operation) {
+        case negate:
+            return {-1, 0};
+        case add:
+            return {1, 1};
+        case subtract:
+            return {1, -1};
+        case multiply:
+            return {right, left};
+        case divide:
+            return {1.0 / right, -left / (right * right)};
+        case remainder:
+            return {1, -std::round((left.real() - toReal(result)) / right.real())};
+        case power:
+            return slopesOfPower(left, right, result);
+        default:
+            refuseDiscreteUse();
+    }
+}
 
 Value evaluate(Operator operation, const Value& operand) {
     if (operation == logicalNot) return Value::ofBool(!toBool(operand));

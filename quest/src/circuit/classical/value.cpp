@@ -127,7 +127,14 @@ std::string describe(const Value& value) {
     return "nothing";
 }
 
+void refuseDiscreteUse() {
+    throw InputError(
+        "a gradient cannot be taken through a condition, an integer or bits that depend on a real input; make that "
+        "input an int or a bool");
+}
+
 bool toBool(const Value& value) {
+    requireUntraced(value);
     if (value.isBits()) return std::ranges::any_of(value.elements, [](const Value& bit) { return bit.integer != 0; });
     return toComplex(value) != 0.0;
 }
@@ -145,6 +152,7 @@ std::complex<double> toComplex(const Value& value) {
 }
 
 WideInteger toWideInteger(const Value& value) {
+    requireUntraced(value);
     if (value.kind == Kind::real && value.number.real() == std::trunc(value.number.real()))
         return truncated(value.number.real());
     if (!value.isIntegral()) refuse(value, "an integer");
@@ -172,6 +180,7 @@ Value toBits(const Value& value, std::int64_t count) {
         if (count != 1) refuse(value, fmt::format("{} bits", count));
         return Value::ofList({value});
     }
+    requireUntraced(value);
     const WideInteger integer = value.kind == Kind::angle ? WideInteger{value.word()} : toWideInteger(value);
     Value bits = Value::ofList({});
     for (std::int64_t k = 0; k < count; k++)
@@ -196,19 +205,23 @@ Value converted(const Value& value, Kind kind, std::uint32_t width) {
             return Value::ofBool(toBool(value));
         case Kind::integer:
         case Kind::unsignedInteger: {
+            requireUntraced(value);
             const WideInteger wide = value.kind == Kind::real    ? truncated(value.number.real())
                                      : value.kind == Kind::angle ? WideInteger{value.word()}
                                                                  : toWideInteger(value);
             return wrapped(kind, width, static_cast<std::uint64_t>(wide));
         }
-        case Kind::angle:
-            return toAngle(value, width);
+        case Kind::angle: {
+            Value angle = toAngle(value, width);
+            angle.node = value.node;
+            return angle;
+        }
         case Kind::real:
         case Kind::duration:
-            return {kind, width, 0, rounded(toReal(value), width)};
+            return {kind, width, 0, rounded(toReal(value), width), {}, value.node};
         case Kind::complex: {
             const std::complex<double> number = toComplex(value);
-            return {kind, width, 0, {rounded(number.real(), width), rounded(number.imag(), width)}};
+            return {kind, width, 0, {rounded(number.real(), width), rounded(number.imag(), width)}, {}, value.node};
         }
         default:
             throw InputError("this cannot take a classical value");

@@ -34,12 +34,16 @@ enum class Kind : std::uint8_t {
 
 inline constexpr int wordBits = 64;
 
+/// A value's place on a tape, if it depends on a variable that is being differentiated by; or else 0.
+using Node = std::uint32_t;
+
 struct Value {
     Kind kind = Kind::none;
     std::uint32_t width = 0;  ///< The declared bits of a number, or 0.
     std::int64_t integer = 0;
     std::complex<double> number{};
     std::vector<Value> elements{};
+    Node node = 0;
 
     static Value ofBit(bool bit) { return {Kind::bit, 0, bit ? 1 : 0}; }
     static Value ofBool(bool truth) { return {Kind::boolean, 0, truth ? 1 : 0}; }
@@ -68,6 +72,12 @@ __extension__ using WideInteger = __int128;
 
 /// Such as "a float" or "3 bits", for messages.
 std::string describe(const Value& value);
+
+/// Refuses to make a truth value, an integer or bits of a value that has a node.
+[[noreturn]] void refuseDiscreteUse();
+inline void requireUntraced(const Value& value) {
+    if (value.node != 0) refuseDiscreteUse();
+}
 
 bool toBool(const Value& value);
 double toReal(const Value& value);

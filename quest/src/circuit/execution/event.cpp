@@ -1,8 +1,7 @@
 #include "circuit/execution/event.hpp"
 
+#include <algorithm>
 #include <cmath>
-
-#include "circuit/gates/gate_table.hpp"
 
 namespace quest::circuit {
 
@@ -10,36 +9,68 @@ namespace {
 
 Operation raised(Operation operation, int numQubits, double exponent) {
     if (exponent == 1) return operation;
-    if (exponent == -1) return conjugated(transposed(std::move(operation)));
+    if (exponent == -1) return inverted(std::move(operation));
     return operationOf(unitaryPower(matrixOf(operation, numQubits), exponent));
+}
+
+int numTargetsOf(const Event& gate) {
+    return gate.matrix.empty() ? builtinGates()[gate.gate].numTargets : lowestBit(numRowsOf(gate.matrix));
+}
+
+/// Without its controls and powers, on the lowest qubits.
+Operation bareOperation(const Event& gate) {
+    return gate.matrix.empty() ? builtinGates()[gate.gate].make(gate.parameters) : operationOf(gate.matrix);
 }
 
 }  // namespace
 
 /// (U^a)^k is U^(ak) only for a whole k: the square root of X squared is the identity, and not X.
-void raise(Event& gate, double exponent) {
-    if (exponent == 1) return;
-    if (gate.exponents.empty() || exponent != std::trunc(exponent))
+void raise(Event& gate, Exponent exponent) {
+    const bool isWhole = exponent.node == 0 && exponent.value == std::trunc(exponent.value);
+    if (isWhole && exponent.value == 1) return;
+    if (!isWhole || gate.exponents.empty() || gate.exponents.back().node != 0)
         gate.exponents.push_back(exponent);
     else
-        gate.exponents.back() = toFiniteReal(Value::ofReal(gate.exponents.back() * exponent));
+        gate.exponents.back().value = toFiniteReal(Value::ofReal(gate.exponents.back().value * exponent.value));
+}
+
+Operands operandsOf(const Event& gate, std::span<const int> places) {
+    Operands operands;
+    const int numControls = static_cast<int>(gate.qubits.size()) - numTargetsOf(gate);
+    for (int k = 0; k < numControls; k++) {
+        const Mask control = bit(places[gate.qubits[k]]);
+        operands.controls.mask |= control;
+        operands.controls.values |= k < gate.numControls && hasBit(gate.negativeControls, k) ? 0 : control;
+    }
+    for (const int qubit : std::span(gate.qubits).subspan(numControls)) operands.targets.append(places[qubit]);
+    return operands;
+}
+
+std::vector<Generator> generatorsOf(const Event& gate) {
+    std::vector<Generator> generators = gate.generators;
+    if (gate.matrix.empty())
+        for (int k = 0; k < std::ssize(gate.nodes); k++)
+            if (gate.nodes[k] != 0)
+                generators.push_back({gate.nodes[k], generatorOf(builtinGates()[gate.gate], gate.parameters, k)});
+    if (gate.exponents.empty()) return generators;
+    Operation operation = bareOperation(gate);
+    for (const auto [exponent, node] : gate.exponents) {
+        raiseGenerators(generators, matrixOf(operation, numTargetsOf(gate)), exponent, node);
+        operation = raised(std::move(operation), numTargetsOf(gate), exponent);
+    }
+    return generators;
 }
 
 Operation lower(const Event& gate, std::span<const int> places) {
-    const BuiltinGate* builtin = gate.matrix.empty() ? &builtinGates()[gate.gate] : nullptr;
-    Operation operation = builtin != nullptr ? builtin->make(gate.parameters) : operationOf(gate.matrix);
-    const int numControls = gate.numControls + (builtin != nullptr ? builtin->numControls : 0);
-    const int numTargets = static_cast<int>(gate.qubits.size()) - numControls;
-    for (const double exponent : gate.exponents) operation = raised(std::move(operation), numTargets, exponent);
+    const auto [targets, controls] = operandsOf(gate, places);
+    Operation operation = bareOperation(gate);
+    for (const Exponent exponent : gate.exponents)
+        operation = raised(std::move(operation), targets.size(), exponent.value);
 
-    std::array<int, maxOperationTargets> targets{};
-    for (int k = 0; k < numTargets; k++) targets.at(k) = places[gate.qubits[numControls + k]];
-    operation = placed(std::move(operation), std::span(targets).first(numTargets));
-    for (int k = 0; k < numControls; k++) {
-        const Mask control = bit(places[gate.qubits[k]]);
-        operation.controls.mask |= control;
-        operation.controls.values |= k < gate.numControls && hasBit(gate.negativeControls, k) ? 0 : control;
-    }
+    std::array<int, maxOperationTargets> qubits{};
+    std::ranges::copy(targets, qubits.begin());
+    operation = placed(std::move(operation), std::span(qubits).first(targets.size()));
+    operation.controls = {operation.controls.mask | controls.mask, operation.controls.values | controls.values};
     return operation;
 }
 

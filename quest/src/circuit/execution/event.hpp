@@ -3,9 +3,15 @@
  */
 #pragma once
 
+#include "circuit/gates/generators.hpp"
 #include "circuit/program/program.hpp"
 
 namespace quest::circuit {
+
+struct Exponent {
+    double value = 1;
+    Node node = 0;
+};
 
 struct Event {
     enum class Kind : std::uint8_t {
@@ -28,12 +34,26 @@ struct Event {
     Mask negativeControls = 0;  ///< Bit k is set if control k must be 0.
 
     std::vector<double> parameters{};
-    std::vector<double> exponents{};  ///< Innermost first. All but the first are fractions.
-    Matrix matrix{};                  ///< Stands for a gate that is not built in.
+    std::vector<Exponent> exponents{};  ///< Innermost first. Unless they have nodes, all but the first are fractions.
+    Matrix matrix{};                    ///< Stands for a gate that is not built in.
+
+    // These two are empty unless the machine has a tape.
+    std::vector<Node> nodes{};            ///< Of the parameters.
+    std::vector<Generator> generators{};  ///< Of `matrix`.
 };
 
 /// Raises a gate to a further power; -1 inverts it.
-void raise(Event& gate, double exponent);
+void raise(Event& gate, Exponent exponent);
+
+struct Operands {
+    Targets targets;
+    Controls controls;  ///< Those of modifiers, and those that are built in.
+};
+
+Operands operandsOf(const Event& gate, std::span<const int> places);
+
+/// On a gate event's targets: one for each use of a node.
+std::vector<Generator> generatorsOf(const Event& gate);
 
 /// The operation of a gate event, with declared qubit q at places[q].
 Operation lower(const Event& gate, std::span<const int> places);

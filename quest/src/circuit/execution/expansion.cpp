@@ -21,7 +21,12 @@ constexpr double minPowerForMatrix = 16;
 /// The steps that an event counts for, beside those of its operands.
 constexpr int stepsPerEvent = 3;
 
-bool isWhole(double exponent) { return exponent == std::trunc(exponent); }
+/// One that has a node is whole only by chance.
+bool isWhole(Exponent exponent) { return exponent.node == 0 && exponent.value == std::trunc(exponent.value); }
+
+bool isDifferentiated(const Event& gate) {
+    return std::ranges::any_of(gate.exponents, std::identity(), &Exponent::node);
+}
 
 void checkNumControls(int count) {
     if (count >= maxIndexBits) throw InputError(fmt::format("a gate may have at most {} controls", maxIndexBits - 1));
@@ -35,7 +40,23 @@ void inherit(Event& inner, const Event& call, bool isInverted) {
     checkNumControls(inner.numControls);
     inner.negativeControls = (inner.negativeControls << call.numControls) | call.negativeControls;
     inner.isQuiet = call.isQuiet;
-    if (isInverted) raise(inner, -1);
+    if (isInverted) raise(inner, {-1});
+}
+
+/// A gate's generators on all the lowest qubits, with zeros where its controls do not hold.
+std::vector<Generator> widenedGenerators(const Event& gate, std::span<const int> qubits) {
+    std::vector<Generator> generators = generatorsOf(gate);
+    const auto [targets, controls] = operandsOf(gate, qubits);
+    const Index size = powerOfTwo(static_cast<int>(qubits.size()));
+    for (Generator& generator : generators) {
+        Matrix wide(size * size);
+        for (Index row = 0; row < size; row++)
+            for (Index k = 0; k < powerOfTwo(targets.size()) && controls.admit(row); k++)
+                wide[(row * size) + ((row & ~targets.mask()) | targets.spread(k))] =
+                    generator.matrix[(Index{targets.gather(row)} << targets.size()) + k];
+        generator.matrix = std::move(wide);
+    }
+    return generators;
 }
 
 }  // namespace
@@ -69,11 +90,16 @@ void Machine::scheduleGates(const Instruction& instruction) {
 
     Event call{.kind = Event::Kind::gate, .location = instruction.location, .gate = site.gate};
     call.parameters.resize(gate.numParameters);
-    for (int k = gate.numParameters; k-- > 0;) call.parameters[k] = toFiniteReal(pop());
+    if (tape_ != nullptr) call.nodes.resize(gate.numParameters);
+    for (int k = gate.numParameters; k-- > 0;) {
+        if (tape_ != nullptr) call.nodes[k] = stack_.back().node;
+        call.parameters[k] = toFiniteReal(pop());
+    }
     for (std::size_t k = site.modifiers.size(); k-- > 0;) {
         const Modifier modifier = site.modifiers[k];
         if (modifier == Modifier::inverse || modifier == Modifier::power) {
-            raise(call, modifier == Modifier::power ? toFiniteReal(pop()) : -1);
+            const Value exponent = modifier == Modifier::power ? pop() : Value::ofReal(-1);
+            raise(call, {toFiniteReal(exponent), exponent.node});
         } else {
             checkNumControls(++call.numControls);
             call.negativeControls = (call.negativeControls << 1) | (modifier == Modifier::negativeControl ? 1 : 0);
@@ -118,11 +144,12 @@ bool Machine::takeScheduled(Event& event) {
     const bool isRepetition = event.exponents.empty() || (event.exponents.size() == 1 && isWhole(event.exponents[0]));
     const bool isSmall = gate.numQubits <= maxOperationTargets;
     if (!isRepetition && !isSmall)
-        throw InputError(fmt::format("a fractional power needs a gate of at most {} qubits, but '{}' has {}",
-                                     maxOperationTargets, gate.name, gate.numQubits));
-    const bool isLong = !event.exponents.empty() && std::abs(event.exponents[0]) >= minPowerForMatrix;
+        throw InputError(fmt::format("a {} power needs a gate of at most {} qubits, but '{}' has {}",
+                                     isDifferentiated(event) ? "differentiated" : "fractional", maxOperationTargets,
+                                     gate.name, gate.numQubits));
+    const bool isLong = !event.exponents.empty() && std::abs(event.exponents[0].value) >= minPowerForMatrix;
     if (!isRepetition || (isLong && isSmall && noisyGates_ == nullptr)) {
-        event.matrix = matrixOfBody(event);
+        multiplyBodyOut(event);
         return true;
     }
     expand(event);
@@ -131,7 +158,7 @@ bool Machine::takeScheduled(Event& event) {
 
 void Machine::expand(Event& call) {
     const Gate& gate = program_->gates[call.gate];
-    const double power = call.exponents.empty() ? 1 : call.exponents[0];
+    const double power = call.exponents.empty() ? 1 : call.exponents[0].value;
     if (std::abs(power) * static_cast<double>(gate.expandedSize + 1) >
         1.0 + static_cast<double>(program_->limits.steps))
         throw InputError(fmt::format("this expands to more gates than the limit of {}", program_->limits.steps));
@@ -140,12 +167,14 @@ void Machine::expand(Event& call) {
         (schedule(call.kind, call.location) = call).kind = Event::Kind::endOfNoisyGate;
         call.isQuiet = true;
     }
-    if (std::abs(power) > 1) (schedule(call.kind, call.location) = call).exponents = {power - std::copysign(1, power)};
+    if (std::abs(power) > 1)
+        (schedule(call.kind, call.location) = call).exponents = {{power - std::copysign(1, power)}};
 
     const auto first = std::ssize(agenda_);
     const std::size_t depth = frames_.size();
     enter(program_->routines[gate.routine]);
     for (int k = 0; k < gate.numParameters; k++) memory_[frames_.back().base + k] = Value::ofReal(call.parameters[k]);
+    for (int k = 0; k < std::ssize(call.nodes); k++) memory_[frames_.back().base + k].node = call.nodes[k];
     while (frames_.size() > depth) step();
 
     const std::span body(agenda_.begin() + first, agenda_.end());
@@ -153,14 +182,18 @@ void Machine::expand(Event& call) {
     if (power > 0) std::ranges::reverse(body);
 }
 
-/// The matrix of the gate without its modifiers.
-Matrix Machine::matrixOfBody(const Event& call) {
+/// Gives the call the matrix of its gate without the modifiers, and that matrix's generators.
+void Machine::multiplyBodyOut(Event& call) {
     if (++matrixDepth_ > program_->limits.nesting)
         throw InputError(fmt::format("powers are nested more deeply than the limit of {}", program_->limits.nesting));
     const int numQubits = program_->gates[call.gate].numQubits;
     std::vector<int> qubits(numQubits);
     std::iota(qubits.begin(), qubits.end(), 0);
-    Event event{.kind = Event::Kind::gate, .gate = call.gate, .qubits = qubits, .parameters = call.parameters};
+    Event event{.kind = Event::Kind::gate,
+                .gate = call.gate,
+                .qubits = qubits,
+                .parameters = call.parameters,
+                .nodes = call.nodes};
 
     BlockMatrix block(Targets::of(lowBits(numQubits)));
     const std::size_t outside = agenda_.size();
@@ -169,9 +202,14 @@ Matrix Machine::matrixOfBody(const Event& call) {
         if (!takeScheduled(event)) continue;
         charge(powerOfTwo(2 * numQubits) * (1 + std::ssize(event.exponents)));
         block.append(lower(event, qubits));
+        if (tape_ == nullptr) continue;
+        // Each generator is carried back to the body's start, and at last all of them to its end.
+        for (const auto& [node, matrix] : widenedGenerators(event, qubits))
+            call.generators.push_back({node, transformed(matrix, adjoint(matrixOf(block)))});
     }
     matrixDepth_--;
-    return matrixOf(block);
+    call.matrix = matrixOf(block);
+    for (Generator& generator : call.generators) generator.matrix = transformed(generator.matrix, call.matrix);
 }
 
 }  // namespace quest::circuit

@@ -6,8 +6,8 @@
 
 namespace quest::circuit {
 
-Machine::Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates)
-    : program_(&program), inputs_(&inputs), noisyGates_(noisyGates), memory_(program.globals) {}
+Machine::Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates, Tape* tape)
+    : program_(&program), inputs_(&inputs), noisyGates_(noisyGates), tape_(tape), memory_(program.globals) {}
 
 const Event& Machine::next() {
     program_->sources.at(location_, [this] {
@@ -75,7 +75,7 @@ void Machine::step() {
     if (instruction.opcode == Opcode::fixedGate) {
         scheduleFixedGate(instruction);
     } else if (instruction.opcode < Opcode::constant) {
-        compute(instruction, stack_, memory_, *program_);
+        compute(instruction, stack_, memory_, *program_, tape_);
         if (stack_.back().kind == Kind::list) charge(memory_.weightOf(stack_.back()));
     } else if (instruction.opcode < Opcode::jump) {
         stepMemory(instruction);

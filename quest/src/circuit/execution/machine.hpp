@@ -17,8 +17,10 @@ using InputValues = std::vector<std::optional<Value>>;
 
 class Machine {
 public:
-    /// `noisyGates` flags the entries of Program::gates that take noise as a whole. All three must outlive the machine.
-    Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates = nullptr);
+    /// `noisyGates` flags the entries of Program::gates that take noise as a whole. Inputs may have nodes if there is a
+    /// tape. All four must outlive the machine.
+    Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates = nullptr,
+            Tape* tape = nullptr);
 
     /// The event lasts until the next call. Throws SourceError.
     const Event& next();
@@ -56,11 +58,12 @@ private:
     void scheduleOnEachQubit(const Instruction& instruction);
     bool takeScheduled(Event& event);
     void expand(Event& call);
-    Matrix matrixOfBody(const Event& call);
+    void multiplyBodyOut(Event& call);
 
     const Program* program_;
     const InputValues* inputs_;
     const std::vector<bool>* noisyGates_;
+    Tape* tape_;
 
     std::uint32_t position_ = 0;
     Location location_ = 0;

@@ -82,12 +82,30 @@ Matrix product(const Matrix& left, const Matrix& right) {
 
 Matrix adjoint(const Matrix& matrix) {
     const Targets targets = Targets::of(numRowsOf(matrix) - 1);
-    return conjugated(transposed(Operation::dense(targets, matrix))).elements;
+    return inverted(Operation::dense(targets, matrix)).elements;
 }
 
 Matrix scaled(Matrix matrix, Real factor) {
     for (Complex& element : matrix) element *= factor;
     return matrix;
+}
+
+Matrix transformed(const Matrix& matrix, const Matrix& unitary) {
+    return product(product(unitary, matrix), adjoint(unitary));
+}
+
+std::vector<PauliTerm> pauliTermsOf(const Matrix& hermitian, Real negligibleWeight) {
+    const Mask size = numRowsOf(hermitian);
+    std::vector<PauliTerm> terms;
+    for (Mask x = 0; x < size; x++)
+        for (Mask z = 0; z < size; z++) {
+            Complex trace = 0;
+            for (Mask j = 0; j < size; j++)
+                trace += hermitian[(j * size) + (j ^ x)] * Real(hasOddParity(j & z) ? -1 : 1);
+            const Real weight = (PauliMasks{x, z}.phase() * trace).real() / static_cast<Real>(size);
+            if (std::abs(weight) > negligibleWeight) terms.push_back({{x, z}, weight});
+        }
+    return terms;
 }
 
 Real distance(const Matrix& first, const Matrix& second) {
@@ -112,18 +130,25 @@ Matrix matrixOf(const Operation& operation, int numQubits) {
     return matrixOf(block);
 }
 
-Matrix unitaryPower(const Matrix& unitary, Real exponent) {
+Spectrum spectrumOf(const Matrix& unitary) {
     constexpr Real pi = std::numbers::pi_v<Real>;
     constexpr Real branchCutSlack = 1e-9;
     const Index size = numRowsOf(unitary);
     Matrix eigenvalues = unitary;
-    const Matrix basis = diagonalise(eigenvalues);
-    Matrix powers(unitary.size());
+    Spectrum spectrum{diagonalise(eigenvalues), {}};
     for (Index k = 0; k < size * size; k += size + 1) {
         const Real phase = std::arg(eigenvalues[k]);
-        powers[k] = std::polar(Real{1}, exponent * (phase < branchCutSlack - pi ? phase + (2 * pi) : phase));
+        spectrum.phases.push_back(phase < branchCutSlack - pi ? phase + (2 * pi) : phase);
     }
-    return product(product(basis, powers), adjoint(basis));
+    return spectrum;
+}
+
+Matrix unitaryPower(const Matrix& unitary, Real exponent) {
+    const auto [basis, phases] = spectrumOf(unitary);
+    Matrix powers(unitary.size());
+    for (std::size_t k = 0; k < phases.size(); k++)
+        powers[k * (phases.size() + 1)] = std::polar(Real{1}, exponent * phases[k]);
+    return transformed(powers, basis);
 }
 
 Operation operationOf(Matrix matrix) {

@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "core/backend/operands.hpp"
 #include "core/operations/matrix.hpp"
 
 namespace quest::circuit {
@@ -20,6 +21,12 @@ Matrix product(const Matrix& left, const Matrix& right);
 Matrix adjoint(const Matrix& matrix);
 Matrix scaled(Matrix matrix, Real factor);
 
+/// U A U^dagger.
+Matrix transformed(const Matrix& matrix, const Matrix& unitary);
+
+/// A Hermitian matrix as a sum of Pauli strings, without the weights of `negligibleWeight` or less.
+std::vector<PauliTerm> pauliTermsOf(const Matrix& hermitian, Real negligibleWeight = 0);
+
 /// The largest magnitude in the difference. NaN if there is one.
 Real distance(const Matrix& first, const Matrix& second);
 
@@ -28,11 +35,21 @@ Matrix matrixOf(const BlockMatrix& block);
 /// The matrix of an operation that acts within the lowest `numQubits`.
 Matrix matrixOf(const Operation& operation, int numQubits);
 
-/// The principal power of a unitary: each eigenphase is taken in (-pi, pi] and multiplied by the exponent.
+struct Spectrum {
+    Matrix basis;              ///< The eigenvectors, as columns.
+    std::vector<Real> phases;  ///< In (-pi, pi].
+};
+
+Spectrum spectrumOf(const Matrix& unitary);
+
+/// The principal power of a unitary: each phase of its spectrum is multiplied by the exponent.
 Matrix unitaryPower(const Matrix& unitary, Real exponent);
 
 /// The operation of a matrix on the lowest qubits; a diagonal one if it can be, as that moves no amplitude.
 Operation operationOf(Matrix matrix);
+
+/// The inverse of a unitary operation.
+inline Operation inverted(Operation operation) { return conjugated(transposed(std::move(operation))); }
 
 /// The same operation with each qubit k replaced by qubits[k].
 Operation placed(Operation operation, std::span<const int> qubits);

@@ -55,13 +55,7 @@ int getCircuitNumParams(Circuit circuit) {
 }
 
 const char* getCircuitParamName(Circuit circuit, int index) {
-    return api::call(__func__, [&] {
-        const auto bound = liveCircuits().find(circuit.handle);
-        const std::vector<Input>& inputs = bound->program().inputs;
-        insist(index >= 0 && index < std::ssize(inputs),
-               "There is no parameter {}: the circuit has {}, numbered from 0.", index, inputs.size());
-        return inputs[index].name.c_str();
-    });
+    return api::call(__func__, [&] { return liveCircuits().find(circuit.handle)->inputAt(index).name.c_str(); });
 }
 
 void setCircuitParam(Circuit circuit, const char* name, double value) {

@@ -1,8 +1,10 @@
 #include "circuit/interface/objects.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "circuit/run/run.hpp"
+#include "core/backend/backends.hpp"
 
 namespace quest::circuit {
 
@@ -16,6 +18,12 @@ HandleTable<Object>& tableOf(const char* typeName) {
 }
 
 }  // namespace
+
+const Input& BoundCircuit::inputAt(int index) const {
+    insist(index >= 0 && index < std::ssize(inputs_), "There is no parameter {}: the circuit has {}, numbered from 0.",
+           index, inputs_.size());
+    return program_.inputs[index];
+}
 
 const Input& BoundCircuit::findInput(std::string_view name) const {
     const auto found = std::ranges::find(program_.inputs, name, &Input::name);
@@ -59,6 +67,34 @@ void checkNumShots(qindex numShots) {
     constexpr qindex maxShots = 1'000'000'000'000'000;
     insist(numShots >= 1 && numShots <= maxShots, "The number of shots must be from 1 to {}, but is {}.", maxShots,
            numShots);
+}
+
+CircuitResult describeRun(const RunResult& run, Index numShots) {
+    CircuitResult result{};
+    result.wasCancelled = run.wasCancelled;
+    result.numShots = numShots;
+    result.seed = run.seed;
+    result.expectation = static_cast<double>(run.expectation);
+    result.expectationError = static_cast<double>(run.expectationError);
+    result.numSimulatedQubits = run.spec.numQubits;
+    result.numGates = run.numGates;
+    result.numHistories = run.numHistories;
+    result.isDensityMatrix = run.spec.isDensityMatrix;
+    result.isGpuAccelerated = run.spec.device == Device::gpu;
+    result.numRealBits = static_cast<int>(bytesPerAmplitude(run.spec.precision) / 2 * CHAR_BIT);
+    result.numThreads =
+        result.isGpuAccelerated
+            ? 1
+            : cpu::numThreads({run.spec.numLocalBits(), run.spec.precision, Device::cpu, run.spec.isMultithreaded});
+    result.numNodes = 1 << run.spec.numRankBits;
+    result.numPasses = run.traffic.numPasses;
+    result.numExchanges = run.traffic.numExchanges;
+    result.numBytesSent = run.traffic.bytesSent;
+    result.simulationSeconds = run.simulationSeconds;
+    result.samplingSeconds = run.samplingSeconds;
+    result.observableSeconds = run.observableSeconds;
+    result.writingSeconds = run.writingSeconds;
+    return result;
 }
 
 }  // namespace quest::circuit

@@ -7,7 +7,9 @@
 #include <unordered_map>
 
 #include "circuit/execution/job.hpp"
+#include "circuit/gradients/variables.hpp"
 #include "circuit/run/options.hpp"
+#include "core/planner/plan_cache.hpp"
 #include "core/validation/checks.hpp"
 #include "quest/include/circuit.h"
 
@@ -19,7 +21,12 @@ public:
 
     [[nodiscard]] const Program& program() const { return program_; }
     [[nodiscard]] const InputValues& inputs() const { return inputs_; }
+    [[nodiscard]] const Variables& variables() const { return variables_; }
 
+    /// Those of its energies and gradients.
+    [[nodiscard]] PlanCache& plans() { return plans_; }
+
+    [[nodiscard]] const Input& inputAt(int index) const;
     [[nodiscard]] const Input& findInput(std::string_view name) const;
     void bind(const Input& input, Value value);
 
@@ -29,6 +36,8 @@ public:
 private:
     Program program_;
     InputValues inputs_;
+    Variables variables_{program_};
+    PlanCache plans_;
     std::mutex mutex_;
     std::optional<Survey> survey_;
     std::shared_ptr<const NoiseModel> surveyedNoise_;
@@ -76,5 +85,8 @@ HandleTable<Counts>& liveCounts();
 const char* checkedText(const char* text, const char* role);
 
 void checkNumShots(qindex numShots);
+
+/// All but the counts.
+CircuitResult describeRun(const RunResult& run, Index numShots);
 
 }  // namespace quest::circuit

@@ -1,4 +1,3 @@
-#include <climits>
 #include <utility>
 
 #include "api/boundary.hpp"
@@ -7,7 +6,6 @@
 #include "circuit/interface/objects.hpp"
 #include "circuit/run/plan.hpp"
 #include "circuit/run/run.hpp"
-#include "core/backend/backends.hpp"
 #include "core/environment/environment.hpp"
 #include "core/random/generator.hpp"
 
@@ -19,35 +17,6 @@ using namespace quest::circuit;
 ShotCounts publishCounts(Counts counts) {
     const qindex numOutcomes = counts.size();
     return {liveCounts().create(std::move(counts)), numOutcomes};
-}
-
-CircuitResult publishResult(RunResult run, Index numShots) {
-    CircuitResult result{};
-    result.counts = publishCounts(std::move(run.counts));
-    result.wasCancelled = run.wasCancelled;
-    result.numShots = numShots;
-    result.seed = run.seed;
-    result.expectation = static_cast<double>(run.expectation);
-    result.expectationError = static_cast<double>(run.expectationError);
-    result.numSimulatedQubits = run.spec.numQubits;
-    result.numGates = run.numGates;
-    result.numHistories = run.numHistories;
-    result.isDensityMatrix = run.spec.isDensityMatrix;
-    result.isGpuAccelerated = run.spec.device == Device::gpu;
-    result.numRealBits = static_cast<int>(bytesPerAmplitude(run.spec.precision) / 2 * CHAR_BIT);
-    result.numThreads =
-        result.isGpuAccelerated
-            ? 1
-            : cpu::numThreads({run.spec.numLocalBits(), run.spec.precision, Device::cpu, run.spec.isMultithreaded});
-    result.numNodes = 1 << run.spec.numRankBits;
-    result.numPasses = run.traffic.numPasses;
-    result.numExchanges = run.traffic.numExchanges;
-    result.numBytesSent = run.traffic.bytesSent;
-    result.simulationSeconds = run.simulationSeconds;
-    result.samplingSeconds = run.samplingSeconds;
-    result.observableSeconds = run.observableSeconds;
-    result.writingSeconds = run.writingSeconds;
-    return result;
 }
 
 std::shared_ptr<Counts> countsWith(ShotCounts counts, qindex index) {
@@ -111,7 +80,10 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         const auto bound = liveCircuits().find(circuit.handle);
         const RunOptions chosen = *liveOptions().find(options.handle);
         const Job job = makeJob(bound->program(), bound->inputs(), chosen);
-        return publishResult(run(job, bound->surveyFor(chosen), chosen), chosen.numShots);
+        RunResult found = run(job, bound->surveyFor(chosen), chosen);
+        CircuitResult result = describeRun(found, chosen.numShots);
+        result.counts = publishCounts(std::move(found.counts));
+        return result;
     });
 }
 
@@ -125,10 +97,7 @@ CircuitResult planCircuit(Circuit circuit, CircuitOptions options, int numNodes)
         chosen.modelledRankBits = highestBit(numNodes);
         const Job job = makeJob(bound->program(), bound->inputs(), chosen);
         const RunResult planned = run(job, bound->surveyFor(chosen), chosen);
-        CircuitResult result =
-            publishResult({.spec = planned.spec, .traffic = planned.traffic, .numGates = planned.numGates}, 0);
-        liveCounts().destroy(std::exchange(result.counts, {}).handle);
-        return result;
+        return describeRun({.spec = planned.spec, .traffic = planned.traffic, .numGates = planned.numGates}, 0);
     });
 }
 

@@ -26,21 +26,8 @@ Real leastEigenvalueBound(const Matrix& hermitian) {
     return least < negligible ? 0 : least;
 }
 
-std::vector<PauliTerm> pauliTermsOf(const Matrix& hermitian, int width) {
-    const Mask size = bit(width);
-    std::vector<PauliTerm> terms;
-    for (Mask x = 0; x < size; x++)
-        for (Mask z = 0; z < size; z++) {
-            const Matrix overlap = product(matrixOf(gates::pauliString({x, z}), width), hermitian);
-            Real trace = 0;
-            for (Mask k = 0; k < size; k++) trace += overlap[k * (size + 1)].real();
-            if (trace != 0) terms.push_back({{x, z}, trace / static_cast<Real>(size)});
-        }
-    return terms;
-}
-
 Channel::Branch branchOf(const Matrix& kraus, const Matrix& effect, int width) {
-    Channel::Branch branch{kraus, leastEigenvalueBound(effect), {}, false, pauliTermsOf(effect, width)};
+    Channel::Branch branch{kraus, leastEigenvalueBound(effect), {}, false, pauliTermsOf(effect)};
     if (branch.sureWeight == 0) return branch;
     const Matrix unit = scaled(kraus, 1 / std::sqrt(branch.sureWeight));
     branch.sureOperation = operationOf(unit);

@@ -17,6 +17,7 @@ struct Limits {
     int callDepth = 1000;
     std::int64_t whileIterations = 1'000'000;  ///< In one shot.
     std::int64_t steps = 100'000'000;          ///< In one shot, beyond one pass over the file.
+    std::int64_t recordedGates = 10'000'000;   ///< In a circuit that is differentiated.
 };
 
 }  // namespace quest::circuit

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "circuit/classical/operators.hpp"
+#include "circuit/classical/tape.hpp"
 
 namespace quest::circuit {
 
@@ -69,8 +69,14 @@ Value resultOf(const Instruction& instruction, std::span<Value> x, const Memory&
 
 }  // namespace
 
-void compute(const Instruction& instruction, std::vector<Value>& stack, const Memory& memory, const Program& program) {
-    Value result = resultOf(instruction, std::span(stack).last(instruction.b), memory, program);
+void compute(const Instruction& instruction, std::vector<Value>& stack, const Memory& memory, const Program& program,
+             Tape* tape) {
+    const std::span operands = std::span(stack).last(instruction.b);
+    Value result = resultOf(instruction, operands, memory, program);
+    if (tape != nullptr && instruction.opcode == Opcode::function)
+        tape->record(functions()[instruction.a], operands, result);
+    else if (tape != nullptr && (instruction.opcode == Opcode::unary || instruction.opcode == Opcode::binary))
+        tape->record(static_cast<Operator>(instruction.a), operands, result);
     stack.resize(stack.size() - instruction.b + 1);
     stack.back() = std::move(result);
 }

@@ -129,8 +129,11 @@ struct Program {
     bool hasMeasurement = false;
 };
 
+class Tape;
+
 /// Applies one of the opcodes that depend on the stack alone.
-void compute(const Instruction& instruction, std::vector<Value>& stack, const Memory& memory, const Program& program);
+void compute(const Instruction& instruction, std::vector<Value>& stack, const Memory& memory, const Program& program,
+             Tape* tape = nullptr);
 
 /// The qubits of each application of a gate: operands that are registers advance together.
 std::vector<std::vector<int>> broadcast(std::span<const Value> operands, const Memory& memory);

@@ -8,6 +8,7 @@
 #include "core/backend/backends.hpp"
 #include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
+#include "core/operations/gates.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/settings/settings.hpp"
 #include "core/validation/checks.hpp"
@@ -64,9 +65,10 @@ double cpuSecondsOf(const Workload& workload) {
 
 [[noreturn]] void refuseSize(const Program& program, const Plan& plan, int numThatFit, std::string_view where) {
     const auto excess = std::ranges::find(plan.places, std::max(numThatFit, 0)) - plan.places.begin();
+    const char* const subject = plan.isDensityMatrix ? "a density matrix" : "a state";
     const std::string cause =
         fmt::format("this circuit needs {} of {} qubits, but {} at most {}",
-                    plan.isDensityMatrix ? "a density matrix" : "a state", plan.numQubits, where, numThatFit);
+                    plan.isDoubled ? "for its gradient a pair of states" : subject, plan.numQubits, where, numThatFit);
     if (program.declarations.empty()) throw InputError(cause);
     const auto after = std::ranges::upper_bound(program.declarations, excess, {}, &QubitDeclaration::first);
     program.sources.fail(std::prev(after)->location, cause);
@@ -124,14 +126,22 @@ Plan makePlan(const Program& program, const Survey& survey, const RunOptions& op
     return plan;
 }
 
+std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& options) {
+    std::vector<PauliTerm> terms = options.observable.value_or(std::vector<PauliTerm>());
+    const auto places = std::span(plan.places).first(std::min<std::size_t>(plan.places.size(), maxIndexBits));
+    for (PauliTerm& term : terms) term.string = placed(gates::pauliString(term.string), places).string;
+    return terms;
+}
+
 bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpuStartSeconds < plan.cpuSeconds; }
 
 RegisterSpec deploy(const Program& program, const Plan& plan, const RunOptions& options) {
     if (options.modelledRankBits) return modelFor(plan, options, *options.modelledRankBits);
     const bool maySplit = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
     const auto numThatFit = [&](Device device) {
-        return maxQubitsOnAllRanks(
-            {plan.numQubits, plan.isDensityMatrix, options.precision, device, false, maySplit ? ranks::numBits() : 0});
+        return maxQubitsOnAllRanks({plan.numQubits, plan.isDensityMatrix, options.precision, device, false,
+                                    maySplit ? ranks::numBits() : 0}) -
+               (plan.isDoubled ? 1 : 0);
     };
     const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
     Device device = options.device.value_or(Device::cpu);

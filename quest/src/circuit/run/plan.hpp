@@ -12,12 +12,16 @@ struct Plan {
     std::vector<int> places;  ///< As in Course.
     int numQubits = 0;
     bool isDensityMatrix = false;
-    double cpuSeconds = 0;  ///< Rough estimates, good for choosing.
+    bool isDoubled = false;  ///< Whether two such registers must fit.
+    double cpuSeconds = 0;   ///< Rough estimates, good for choosing.
     double gpuSeconds = 0;
 };
 
 /// Needs no environment, and never starts the GPU's driver.
 Plan makePlan(const Program& program, const Survey& survey, const RunOptions& options);
+
+/// The options' observable, if any, on the register's qubits.
+std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& options);
 
 /// Whether the GPU would save more time than its driver takes to start.
 bool repaysStartingGpu(const Plan& plan);

@@ -21,8 +21,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-struct Cancelled : std::exception {};
-
 std::vector<Index> registerSizesOf(const Program& program) {
     if (measuresEveryQubit(program)) return {program.numQubits};
     std::vector<Index> sizes;
@@ -50,9 +48,6 @@ public:
         result_.seed = options.seed ? *options.seed : drawSeed();
         result_.spec = state_.spec();
         result_.numGates = survey.numGates;
-        if (options.observable) observable_ = *options.observable;
-        const auto places = std::span(plan_.places).first(std::min<std::size_t>(plan_.places.size(), maxIndexBits));
-        for (PauliTerm& term : observable_) term.string = placed(gates::pauliString(term.string), places).string;
     }
 
     RunResult run() {
@@ -143,7 +138,7 @@ private:
     Course course_;
     Register state_;
     Index expectedOperations_;
-    std::vector<PauliTerm> observable_;
+    std::vector<PauliTerm> observable_ = placedObservable(plan_, options_);
 
     RunResult result_;
     Index numShotsObserved_ = 0;

@@ -8,6 +8,9 @@
 
 namespace quest::circuit {
 
+/// Unwinds a run whose progress handler has returned false.
+struct Cancelled : std::exception {};
+
 /// `options.noise` must outlive the job.
 Job makeJob(const Program& program, const InputValues& inputs, const RunOptions& options);
 

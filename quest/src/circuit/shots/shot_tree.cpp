@@ -16,14 +16,6 @@ namespace {
 /// Fewer operations than this fuse into about one pass, so replaying them costs no more than a copy.
 constexpr Index minOperationsPerCheckpoint = 16;
 
-/// A tenth of a second's work or so, but never so few operations that fusion suffers.
-Index operationsPerProgressReport(const Register& state) {
-    constexpr Index fewest = 1024;
-    constexpr Index most = 65536;
-    const Index amplitudeUpdates = powerOfTwo(state.spec().device == Device::gpu ? 36 : 30);
-    return std::clamp(amplitudeUpdates / state.numLocalAmps(), fewest, most);
-}
-
 Index checkpointsThatFit(const Register& state) {
     const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numLocalAmps();
     const auto available = ranks::minimum(static_cast<Index>(availableBytes(state.spec().device)));
@@ -167,6 +159,13 @@ private:
 };
 
 }  // namespace
+
+Index operationsPerProgressReport(const Register& state) {
+    constexpr Index fewest = 1024;
+    constexpr Index most = 65536;
+    const Index amplitudeUpdates = powerOfTwo(state.spec().device == Device::gpu ? 36 : 30);
+    return std::clamp(amplitudeUpdates / state.numLocalAmps(), fewest, most);
+}
 
 void runShotTree(const Course& course, Register& state, const ShotTreeOptions& options) {
     state.fuse([&] { ShotTree(course, state, options).run(); });

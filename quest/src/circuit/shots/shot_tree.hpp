@@ -38,6 +38,9 @@ struct ShotTreeOptions {
     Index expectedOperations = 1;
 };
 
+/// A tenth of a second's work or so, but never so few operations that fusion suffers.
+Index operationsPerProgressReport(const Register& state);
+
 /// If the course starts at zero, this sets the state. Otherwise there must be just one shot.
 void runShotTree(const Course& course, Register& state, const ShotTreeOptions& options);
 

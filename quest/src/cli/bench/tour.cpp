@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string>
 
 #include "cli/bench/molecule.hpp"
-#include "quest/include/circuit.h"
+#include "quest/include/gradients.h"
 #include "workloads/gate_list.hpp"
 
 namespace quest::cli {
@@ -108,6 +109,21 @@ void useDensityMatrices(int numQubits, int useGpuAccel) {
     destroyQureg(pure);
 }
 
+void takeGradient(int numQubits, int useGpuAccel) {
+    const std::string text = "input float t; qubit[" + std::to_string(numQubits) + "] q; U(t, t, 0) q;";
+    const Circuit circuit = createInlineCircuit(text.c_str());
+    const CircuitOptions options = createCircuitOptions();
+    const PauliStrSum sum = createInlinePauliStrSum("1 X");
+    const double angle = 1;
+    double slope = 0;
+    setCircuitGpuAccel(options, useGpuAccel);
+    setCircuitObservable(options, sum);
+    calcCircuitGradients(circuit, options, &angle, 1, nullptr, &slope);
+    destroyPauliStrSum(sum);
+    destroyCircuitOptions(options);
+    destroyCircuit(circuit);
+}
+
 }  // namespace
 
 void launchEveryKernel(int numQubits, bool usesGpu) {
@@ -125,6 +141,9 @@ void launchEveryKernel(int numQubits, bool usesGpu) {
         popQuESTRegion();
     }
     destroyQureg(qureg);
+    pushQuESTRegion("gradients");
+    takeGradient(numQubits, useGpuAccel);
+    popQuESTRegion();
     pushQuESTRegion("density matrices");
     useDensityMatrices(numQubits / 2, useGpuAccel);
     popQuESTRegion();

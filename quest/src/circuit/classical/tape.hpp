@@ -1,0 +1,42 @@
+/** @file
+ * Records how a program's numbers depend on its variables, so that one sweep back gives the chain rule for them all.
+ *
+ * A value that depends on a variable carries the number of its node. Nodes 1 to n are the variables themselves.
+ */
+#pragma once
+
+#include <span>
+
+#include "circuit/classical/operators.hpp"
+
+namespace quest::circuit {
+
+class Tape {
+public:
+    explicit Tape(std::int64_t numVariables) : numVariables_(numVariables), nodes_(numVariables + 1) {}
+
+    /// Each gives `result` its node, if an operand has one, and refuses a step that has no derivative.
+    void record(Operator operation, std::span<const Value> operands, Value& result);
+    void record(const Function& function, std::span<const Value> arguments, Value& result);
+
+    /// Adds to the derivative of the final result by a node, with all other nodes held still.
+    void addSlope(Node node, double slope) { nodes_[node].slope += slope; }
+
+    /// Writes the derivative of the final result by each variable. It can be called once.
+    void sweepBack(std::span<double> gradient);
+
+private:
+    struct Entry {
+        std::array<Node, 2> operands{};
+        Slopes byOperand{};
+        bool isReal = true;
+        std::complex<double> slope{};  ///< A change dz of the node changes the final result by Re(slope dz).
+    };
+
+    void append(std::span<const Value> operands, Slopes slopes, Value& result);
+
+    std::int64_t numVariables_;
+    std::vector<Entry> nodes_;
+};
+
+}  // namespace quest::circuit

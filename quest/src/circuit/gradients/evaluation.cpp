@@ -1,0 +1,139 @@
+#include "circuit/gradients/evaluation.hpp"
+
+#include <chrono>
+
+#include "circuit/gradients/adjoint.hpp"
+#include "circuit/gradients/recording.hpp"
+#include "circuit/run/plan.hpp"
+#include "circuit/run/run.hpp"
+#include "core/distribution/ranks.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+/// For choosing a device, a gradient counts as so many runs.
+constexpr Index runsPerGradient = 5;
+
+class Evaluator {
+public:
+    Evaluator(const Batch& batch, RunOptions options)
+        : batch_(batch), options_(std::move(options)), handler_(std::move(options_.onProgress)), inputs_(batch.inputs) {
+        options_.statePath.clear();
+        options_.onProgress = nullptr;
+        if (isWatched_)
+            options_.onProgress = [this](Stage /*stage*/, double fraction) {
+                const double done = (static_cast<double>(set_) + fraction) / static_cast<double>(batch_.numSets);
+                return !handler_ || handler_(Stage::simulating, done);
+            };
+    }
+
+    Evaluation run() && try {
+        const auto start = std::chrono::steady_clock::now();
+        const Index size = batch_.variables.size();
+        for (; set_ < batch_.numSets; set_++) {
+            if (batch_.values != nullptr)
+                batch_.variables.assign(inputs_, std::span(batch_.values + set_ * size, size));
+            result_.energies.push_back(static_cast<double>(batch_.wantsGradients ? findGradient() : findEnergy()));
+            report(1);
+        }
+        RunResult& last = result_.description;
+        last.expectation = result_.energies.empty() ? 0 : result_.energies.back();
+        last.samplingSeconds = last.observableSeconds = 0;
+        last.simulationSeconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        return std::move(result_);
+    } catch (const Cancelled&) {
+        return {{.wasCancelled = true}};
+    }
+
+private:
+    Real findEnergy() {
+        const Job job = makeJob(batch_.program, inputs_, options_);
+        if (!job.noise.affectsGates())
+            if (const Recording recording = record(batch_.program, inputs_, nullptr); !recording.obstacle) {
+                const Sweep sweep = prepare(recording);
+                return described(energyOf(sweep, *ket_));
+            }
+        ket_.reset();
+        result_.description = circuit::run(job, survey(job), options_);
+        if (result_.description.wasCancelled) throw Cancelled();
+        return result_.description.expectation;
+    }
+
+    Real findGradient() {
+        if (makeJob(batch_.program, inputs_, options_).noise.affectsGates())
+            throw InputError(
+                "A gradient cannot be taken with noise, since the adjoint method must undo every step. Remove the "
+                "noise "
+                "model, or take differences of energies.");
+        const Index size = batch_.variables.size();
+        Tape tape(size);
+        batch_.variables.trace(inputs_);
+        const Recording recording = record(batch_.program, inputs_, &tape);
+        if (recording.obstacle)
+            batch_.program.sources.fail(recording.obstacle->location, "a gradient cannot be taken through " +
+                                                                          recording.obstacle->description +
+                                                                          "; take differences of energies instead");
+        const Sweep sweep = prepare(recording);
+        const Real energy = differentiate(sweep, *ket_, *bra_, tape);
+        result_.gradients.resize((set_ + 1) * size);
+        tape.sweepBack(std::span(result_.gradients).last(size));
+        return described(energy);
+    }
+
+    /// The registers are made again only if this set touches other qubits than the one before.
+    Sweep prepare(const Recording& recording) {
+        if (!ket_ || recording.survey.isDisturbed != isDisturbed_) allocate(recording.survey);
+        result_.description = {.spec = ket_->spec(), .numGates = recording.survey.numGates, .numHistories = 1};
+        Sweep sweep{recording.gates, plan_.places, observable_};
+        if (isWatched_) sweep.onProgress = [this](double fraction) { report(fraction); };
+        return sweep;
+    }
+
+    void allocate(Survey survey) {
+        ket_.reset();
+        bra_.reset();
+        isDisturbed_ = survey.isDisturbed;
+        survey.numGates *= batch_.wantsGradients ? runsPerGradient : 1;
+        RunOptions pure = options_;
+        pure.method = Method::trajectories;
+        plan_ = makePlan(batch_.program, survey, pure);
+        plan_.isDoubled = batch_.wantsGradients;
+        observable_ = placedObservable(plan_, options_);
+        ket_ = std::make_unique<Register>(deploy(batch_.program, plan_, options_));
+        if (batch_.wantsGradients) bra_ = std::make_unique<Register>(ket_->spec());
+    }
+
+    Real described(Real energy) {
+        Traffic& traffic = result_.description.traffic = ket_->traffic();
+        const Traffic second = bra_ ? bra_->traffic() : Traffic{};
+        traffic.numPasses += second.numPasses;
+        traffic.numExchanges += second.numExchanges;
+        traffic.bytesSent += second.bytesSent;
+        return energy;
+    }
+
+    void report(double fraction) const {
+        if (isWatched_ && ranks::any(!options_.onProgress(Stage::simulating, fraction))) throw Cancelled();
+    }
+
+    const Batch& batch_;
+    RunOptions options_;
+    ProgressHandler handler_;  ///< The user's. That of `options_` takes the fraction of one set.
+    bool isWatched_ = ranks::any(handler_ != nullptr);
+    InputValues inputs_;
+    Index set_ = 0;
+
+    std::vector<bool> isDisturbed_;
+    Plan plan_;
+    std::vector<PauliTerm> observable_;
+    std::unique_ptr<Register> ket_;
+    std::unique_ptr<Register> bra_;
+    Evaluation result_;
+};
+
+}  // namespace
+
+Evaluation evaluateBatch(const Batch& batch, RunOptions options) { return Evaluator(batch, std::move(options)).run(); }
+
+}  // namespace quest::circuit
