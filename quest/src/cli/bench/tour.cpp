@@ -39,7 +39,7 @@ void applyFusedGates(Qureg qureg) {
         workloads::generateWorkload("qft", qureg.numQubits, 1).value_or(workloads::GateList{}).applyTo(qureg);
         syncQuESTEnv();
     }
-    generateWorkload("adder", qureg.numQubits, 1).value_or(GateList{}).applyTo(qureg);
+    workloads::generateWorkload("adder", qureg.numQubits, 1).value_or(workloads::GateList{}).applyTo(qureg);
     syncQuESTEnv();
     for (int q = 0; q < qureg.numQubits / 2; q++) applySwap(qureg, q, qureg.numQubits - 1 - q);
     syncQuESTEnv();
