@@ -48,6 +48,9 @@ endif()
 if(QUEST_ENABLE_CUDA)
     find_package(CUDAToolkit REQUIRED)
     quest_link_installed(CUDA::cudart_static CUDAToolkit)
+elseif(QUEST_ENABLE_HIP)
+    # Named by its path, so that a program that links a static library needs no package of ROCm's.
+    list(APPEND quest_libraries ${QUEST_HIP_LIBRARY})
 endif()
 
 find_package(fmt 9 QUIET)

@@ -55,8 +55,6 @@ foreach(name IN ITEMS QUEST_HIP_LIBRARY QUEST_HIP_INCLUDE_DIR QUEST_ROCPRIM_INCL
             "Install that, or set ROCM_PATH to ROCm's folder, or set ${name}.")
     endif()
 endforeach()
-# Named by its path, so that a program that links a static library needs no package of ROCm's.
-list(APPEND quest_libraries ${QUEST_HIP_LIBRARY})
 
 function(quest_compile_with_hipcc result sources flags)
     list(TRANSFORM CMAKE_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
