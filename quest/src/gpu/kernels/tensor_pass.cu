@@ -101,7 +101,7 @@ __device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& 
     ChunkWord current = entry.chunk;
     MatrixShare<T> matrix;
     matrix.load(entry.matrices[current.matrix()], warp.lane);
-    const LaneOffsets offsets = stage.offsetsOf(warp.lane);
+    const LaneOffsets offsets = stage.offsetsOf<T>(warp.lane);
     __syncthreads();
     if (warp.firstChunk == warp.endChunk) return;
 
