@@ -24,6 +24,7 @@ if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
 endif()
 
 add_script_test(benchmark -DQUEST=$<TARGET_FILE:quest> -DPRECISION=${QUEST_FLOAT_PRECISION})
+add_script_test(tuning -DQUEST=$<TARGET_FILE:quest>)
 
 add_library(strict_tool MODULE strict_tool.c)
 quest_enable_warnings(strict_tool)

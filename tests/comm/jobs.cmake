@@ -38,6 +38,18 @@ job(fails "--distribute takes" 2 ${run} ${ghz} --distribute maybe)
 job(fails "Cannot read 'absent.qasm'" 1 ${run} ${ghz} : -n 1 ${run} absent.qasm)
 job(fails "QUEST_MAX_MESSAGE_BYTES is " 1 ${run} ${ghz} : -n 1 ${CMAKE_COMMAND} -E env QUEST_MAX_MESSAGE_BYTES=1KiB ${run} ${ghz})
 
+# Ranks tune together, and all take the first one's profile, whatever their own variables say.
+set(profile ${SCRATCH}/tuning.json)
+file(REMOVE ${profile})
+job(succeeds "Wrote " 2 ${QUEST} tune --device cpu --qubits 12 --seconds 0.5 --output ${profile})
+file(READ ${profile} text)
+string(JSON text SET "${text}" entries 0 qubits 19)
+string(JSON text SET "${text}" entries 0 settings QUEST_CPU_TILE_QUBITS 6)
+file(WRITE ${profile} "${text}")
+set(divided ${run} ${ghz} --distribute on --json)
+job(succeeds "\"6\",[\n ]*\"source\": \"profile\"" 1 ${CMAKE_COMMAND} -E env QUEST_TUNING_PROFILE=${profile} ${divided}
+    : -n 1 ${divided})
+
 # A seed gives the same counts on any number of ranks, with measurements on the way and with noise; and the same file.
 foreach(case IN ITEMS "examples/circuits/teleport.qasm;--param;theta=1" "${ghz};--noise;examples/circuits/noise.json"
         "${ghz};--state;${SCRATCH}/state.npy")

@@ -5,8 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "core/backend/store.hpp"
 #include "core/base/errors.hpp"
+#include "core/observers/catalogue.hpp"
+#include "core/settings/kernels.hpp"
+#include "core/settings/tuned.hpp"
 #include "core/settings/values.hpp"
+#include "core/tuning/in_force.hpp"
 #include "support/block_sizes.hpp"
 
 using namespace quest;
@@ -30,9 +35,11 @@ public:
             reset(row.setting);
         }
         readVariables();
+        setTuned({});
     }
 
     ~CleanSettings() {
+        tuning::load("");
         for (const Row& row : table) setVariable(row.setting, variables_[indexOf(row.setting)]);
         readVariables();
         for (const Entry& entry : entries_)
@@ -49,12 +56,23 @@ void requireValue(Setting setting, std::int64_t value, const std::string& source
     REQUIRE(describe(setting).source == source);
 }
 
+Tuned tunedTo(Setting setting, std::int64_t value, std::optional<int> numBits = {}) {
+    Tuned tuned{rowOf(setting).sizedOn.value_or(Device::cpu), {}};
+    if (numBits) tuned.size = {nativePrecision, *numBits};
+    tuned.values[indexOf(setting)] = value;
+    return tuned;
+}
+
 }  // namespace
 
-TEST_CASE_METHOD(CleanSettings, "a call beats the variable, which beats the compiled value", "[settings]") {
+TEST_CASE_METHOD(CleanSettings, "a call beats the variable, which beats a profile, which beats the compiled value",
+                 "[settings]") {
     for (const Row& row : table) {
         CAPTURE(row.name);
         requireValue(row.setting, row.compiled, "compiled");
+
+        setTuned({tunedTo(row.setting, row.max)});
+        requireValue(row.setting, row.max, "profile");
 
         setVariable(row.setting, spell(row, row.min));
         readVariables();
@@ -69,7 +87,102 @@ TEST_CASE_METHOD(CleanSettings, "a call beats the variable, which beats the comp
 
         setVariable(row.setting, " \t");
         readVariables();
+        requireValue(row.setting, row.max, "profile");
+
+        setTuned({});
         requireValue(row.setting, row.compiled, "compiled");
+    }
+}
+
+TEST_CASE_METHOD(CleanSettings, "a kernel's block size beats the overall one from the same source or a weaker one",
+                 "[settings]") {
+    constexpr std::array sources{"profile", "environment", "call"};
+    for (const Row& row : table) {
+        if (!row.isOfKernel()) continue;
+        REQUIRE(catalogue::find(row.kernel) != nullptr);
+        REQUIRE(blockSizeSettingOf(row.kernel) == row.setting);
+        for (int pair = 0; pair < 9; pair++) {
+            const int own = pair / 3;
+            const int overall = pair % 3;
+            CAPTURE(row.name, own, overall);
+            std::vector<Tuned> profile;
+            for (const auto& [setting, source, value] :
+                 {std::tuple{row.setting, own, 192}, {blockSize, overall, 320}}) {
+                if (source == 0) profile.push_back(tunedTo(setting, value));
+                setVariable(setting, source == 1 ? std::to_string(value) : "");
+                setFromText(setting, source == 2 ? std::to_string(value) : "");
+            }
+            setTuned(profile);
+            readVariables();
+            requireValue(row.setting, own >= overall ? 192 : 320, sources[std::max(own, overall)]);
+            requireValue(blockSize, 320, sources[overall]);
+        }
+    }
+}
+
+TEST_CASE_METHOD(CleanSettings, "a store takes the tuned values nearest to its size, on its device", "[settings]") {
+    for (const Row& row : table) {
+        if (!row.sizedOn) continue;
+        CAPTURE(row.name);
+        setTuned(
+            {tunedTo(row.setting, row.max, 26), tunedTo(row.setting, row.min, 23), tunedTo(row.setting, row.max, 10)});
+        const auto valueAt = [&](int numBits) { return get(row.setting, {numBits, nativePrecision, *row.sizedOn}); };
+        for (const int numBits : {8, 12, 25, 40}) REQUIRE(valueAt(numBits) == row.max);
+        for (const int numBits : {21, 24}) REQUIRE(valueAt(numBits) == row.min);
+        for (const int numBits : {7, 13, 20}) REQUIRE(valueAt(numBits) == row.compiled);
+
+        const Precision otherPrecision = nativePrecision == Precision::single ? Precision::twice : Precision::single;
+        const Device otherDevice = row.sizedOn == Device::gpu ? Device::cpu : Device::gpu;
+        REQUIRE(get(row.setting, {26, otherPrecision, *row.sizedOn}) == row.compiled);
+        REQUIRE(get(row.setting, {26, nativePrecision, otherDevice}) == row.compiled);
+        REQUIRE(describe(row.setting).number == row.max);
+
+        set(row.setting, row.min);
+        REQUIRE(valueAt(26) == row.min);
+        reset(row.setting);
+    }
+}
+
+TEST_CASE_METHOD(CleanSettings, "every setting takes the spellings that people type, from each source", "[settings]") {
+    for (const Row& row : table) {
+        const std::string plain = spell(row, row.max);
+        std::vector<std::string> good{" " + plain, plain + " ", plain + "\r"};
+        std::vector<std::string> bad{plain + ".5", "0x100", "-32", "99999999999", plain + " 1"};
+        if (row.type == Type::choice)
+            good.push_back(static_cast<char>(std::toupper(plain[0])) + plain.substr(1));
+        else
+            good.insert(good.end(), {"+" + plain, "0" + plain});
+        if (row.type == Type::warps) bad.insert(bad.end(), {"0", "48", "2048"});
+
+        const auto inProfile = [&](const std::string& text) {
+            const std::string escaped = text.ends_with('\r') ? plain + "\\r" : text;
+            const auto entries = tuning::parseProfile(
+                R"({"format": "WarpQuEST tuning profile", "version": 1, "entries": [{"device": "cpu", "model": "any", )"
+                R"("settings": {")" +
+                    std::string(row.name) + R"(": ")" + escaped + R"("}}]})",
+                "p");
+            return entries.at(0).tuned.values[indexOf(row.setting)];
+        };
+        for (const std::string& text : good) {
+            CAPTURE(row.name, text);
+            setVariable(row.setting, text);
+            readVariables();
+            requireValue(row.setting, row.max, "environment");
+            setFromText(row.setting, text);
+            requireValue(row.setting, row.max, "call");
+            reset(row.setting);
+            REQUIRE(inProfile(text) == row.max);
+        }
+        for (const std::string& text : bad) {
+            const auto refusal = Contains(std::string(row.name) + " is '" + text + "', but must be");
+            setVariable(row.setting, text);
+            REQUIRE_THROWS_WITH(readVariables(), refusal);
+            REQUIRE_THROWS_WITH(setFromText(row.setting, text), refusal);
+            REQUIRE_THROWS_WITH(inProfile(text), refusal);
+        }
+        if (row.allowsAutomatic) REQUIRE(inProfile("AUTO") == automatic);
+        REQUIRE_FALSE(inProfile(" "));
+        setVariable(row.setting, "");
     }
 }
 
@@ -173,5 +286,7 @@ TEST_CASE("settings are found by name", "[settings]") {
     CHECK(named("QUEST_GPU_TILE_QUBITS") == Setting::gpuTileQubits);
     CHECK(named("cpu_tile_qubits") == Setting::cpuTileQubits);
     CHECK_THROWS_WITH(named("QUEST_TILE"), Contains("'QUEST_TILE'") && Contains("QUEST_GPU_TILE_QUBITS"));
+    CHECK(named("gpu-threads-per-block-tensorPass") == Setting::firstOfKernels);
+    CHECK_THROWS_WITH(named("executon"), Contains("Did you mean QUEST_EXECUTION?"));
     CHECK_THROWS_AS(named(""), InputError);
 }

@@ -9,6 +9,10 @@
 #include "support/output.hpp"
 #include "support/refusals.hpp"
 
+#if QUEST_COMPILE_OMP
+#include <omp.h>
+#endif
+
 using namespace quest::test;
 using Catch::Matchers::Contains;
 
@@ -91,6 +95,36 @@ TEST_CASE("every setting can be listed, set and read by name", "[settings]") {
         resetQuESTSetting(name);
         CHECK(getQuESTSettingSource(name) != std::string("call"));
     }
+}
+
+TEST_CASE("the number of CPU threads is the library's own", "[settings]") {
+    const ScopedSettings restore(SettingValues{{"QUEST_DEFAULT_NUM_CPU_THREADS", "auto"}});
+    const int usual = getQuESTNumCpuThreads();
+    setQuESTNumCpuThreads(usual + 1);
+    for (const int invalid : {0, -2, 5000}) REQUIRE_REFUSED(setQuESTNumCpuThreads, invalid);
+    CHECK(getQuESTNumCpuThreads() == (QUEST_COMPILE_OMP != 0 ? usual + 1 : 1));
+#if QUEST_COMPILE_OMP
+    destroyQureg(createCustomQureg(16, 0, 0, 0, -1));
+    CHECK(omp_get_max_threads() == usual);
+#endif
+    setQuESTNumCpuThreads(QUEST_AUTO);
+    CHECK(getQuESTNumCpuThreads() == usual);
+}
+
+TEST_CASE("the environment tells of the build and the hardware", "[settings]") {
+    const ScopedSettings size(SettingValues{{blockSize, "320"}});
+    const QuESTEnv env = getQuESTEnv();
+    const QuESTHardware hardware = getQuESTHardware();
+    const std::string platform = env.isHipCompiled ? "HIP" : (env.isCudaCompiled ? "CUDA" : "none");
+    CHECK(hardware.gpuPlatform == platform);
+    CHECK(env.isGpuCompiled == (platform != "none"));
+    CHECK((env.isOmpCompiled == (QUEST_COMPILE_OMP != 0) && env.isMpiCompiled == (QUEST_COMPILE_MPI != 0)));
+    CHECK((hardware.maxThreadsPerBlock > 0 && *hardware.gpuName != 0) == env.isGpuAccelerated);
+
+    std::array<char, 200> text{};
+    getQuESTEnvironmentString(text.data());
+    CHECK_THAT(text.data(), Catch::EndsWith(" gpuPlatform=" + platform + " numGpuThreadsPerBlock=320"));
+    CHECK_THAT(outputOf([] { reportQuESTEnv(); }), Contains(hardware.simdTarget) && Contains(hardware.cpuName));
 }
 
 TEST_CASE("bad names of settings are refused", "[settings]") {

@@ -131,12 +131,12 @@ void describeRun(CLI::App& command, RunArguments& run) {
     command.footer("Example: quest run examples/circuits/ghz.qasm --shots 10000");
 }
 
-double bandwidth(std::string_view option, std::string_view text) {
+double positiveNumber(std::string_view option, std::string_view unit, std::string_view text) {
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc() || end != text.data() + text.size() || !std::isnormal(value) || value < 0)
         throw BadInput(
-            fmt::format("{} takes a positive number of GB/s, such as 25, but was given '{}'.", option, text));
+            fmt::format("{} takes a positive number of {}, such as 25, but was given '{}'.", option, unit, text));
     return value;
 }
 
@@ -144,9 +144,9 @@ void describePlan(CLI::App& command, PlanArguments& plan) {
     addOption(command, "--ranks", "N", "The ranks that share the state, a power of two (default: 1)",
               [&](Text text) { plan.numRanks = wholeNumber<int>("--ranks", text); });
     addOption(command, "--memory-bandwidth", "GB/s", "Of each rank (default: 100, or 2000 with --device gpu)",
-              [&](Text text) { plan.memoryBandwidth = bandwidth("--memory-bandwidth", text); });
+              [&](Text text) { plan.memoryBandwidth = positiveNumber("--memory-bandwidth", "GB/s", text); });
     addOption(command, "--network-bandwidth", "GB/s", "Out of each rank (default: 25)",
-              [&](Text text) { plan.networkBandwidth = bandwidth("--network-bandwidth", text); });
+              [&](Text text) { plan.networkBandwidth = positiveNumber("--network-bandwidth", "GB/s", text); });
     describeJob(command, plan.run);
     command.get_option("FILE")->required();
     command.footer("Example: quest plan examples/circuits/ghz.qasm --ranks 4");
@@ -159,12 +159,15 @@ void describeBench(CLI::App& command, BenchArguments& bench) {
                     "An OpenQASM file; energy; shots; or by default each of qft, grid, volume, qaoa, heisenberg, "
                     "ansatz and adder")
         ->type_name("");
-    addNumber(command, "--qubits", "The size of the workloads (default: 20, or 14 in a sweep)", 4, 62, bench.numQubits);
+    addNumber(command, "--qubits", "The size of the workloads (default: 20, or 14 in a latency sweep)", 4, 62,
+              bench.numQubits);
     addNumber(command, "--runs", "How often to time each (default: 3)", 1, billion, bench.numRuns);
     addNumber<std::uint32_t>(command, "--seed", "Of the workloads' angles, pairings and states (default: 1)", 0,
                              UINT32_MAX, bench.seed);
     addDevice(command, "With auto, as createQureg chooses", bench.useGpuAccel);
     addAssignments(command, "--set", "A setting", "execution=eager", bench.settings);
+    addAssignments(command, "--sweep", "A setting's values to time in turn", "gpu_tile_qubits=auto,10..13",
+                   bench.sweeps);
     addParameters(command, bench.parameters);
     command.add_flag("--noisy", bench.isNoisy, "Use a density matrix, depolarised after each two-qubit gate");
     command.add_flag("--single", bench.isSingle, "Use a single-precision register");
@@ -175,12 +178,31 @@ void describeBench(CLI::App& command, BenchArguments& bench) {
         bench.observableFile = text;
     })->excludes(terms);
     addNumber<qindex>(command, "--shots", "For shots: how many (default: 1e6)", 1, billion, bench.numShots);
-    command.add_flag("--latency-sweep", bench.sweepsLatency,
-                     "Time eager and deferred execution against launch latency");
+    command
+        .add_flag("--latency-sweep", bench.sweepsLatency, "Time eager and deferred execution against launch latency")
+        ->excludes("--sweep");
     CLI::Option* const json = command.add_flag("--json", bench.isJson, "Print JSON");
     CLI::Option* const csv = command.add_flag("--csv", bench.isCsv, "Print CSV")->excludes(json);
     command.add_flag("--qasm", bench.printsQasm, "Print the circuits instead of running them")->excludes(json, csv);
     command.footer("Example: quest bench --qubits 24 qft grid");
+}
+
+void describeTune(CLI::App& command, TuneArguments& tune) {
+    CLI::Option* const file =
+        command.add_option("FILE", tune.file, "An OpenQASM file to tune on, in place of the built-in workloads")
+            ->type_name("");
+    addOption(command, "--seconds", "S", "The time budget (default: 30)",
+              [&](Text text) { tune.seconds = positiveNumber("--seconds", "seconds", text); });
+    addOption(command, "--output", "FILE.json", "The profile to make or add to (default: quest-tuning.json)",
+              [&](Text text) { tune.outputFile = text; });
+    addNumber(command, "--qubits", "The size to tune (default: the file's, or up to three sizes)", 4, 62,
+              tune.numQubits);
+    addDevice(command, "With auto, the GPU if there is one", tune.useGpuAccel);
+    addParameters(command, tune.parameters);
+    command.get_option("--param")->needs(file);
+    command.add_flag("--single", tune.isSingle, "Tune single-precision registers");
+    command.add_flag("--json", tune.isJson, "Print one JSON object");
+    command.footer("Example: quest tune --seconds 60 --output machine.json");
 }
 
 void describeKernels(CLI::App& command, KernelsArguments& kernels) {
@@ -208,13 +230,17 @@ Arguments parseArguments(int argc, const char* const* argv) {
     BenchArguments bench;
     CLI::App* const benchCommand = app.add_subcommand("bench", "Time workloads, and compare them with the roofline");
     describeBench(*benchCommand, bench);
+    TuneArguments tune;
+    CLI::App* const tuneCommand =
+        app.add_subcommand("tune", "Find the fastest settings for this machine, and save them");
+    describeTune(*tuneCommand, tune);
     KernelsArguments kernels;
     CLI::App* const kernelsCommand = app.add_subcommand("kernels", "List the kernels and their attributes");
     describeKernels(*kernelsCommand, kernels);
     EnvArguments env;
     CLI::App* const envCommand = app.add_subcommand("env", "Report the build, the hardware and the settings");
     envCommand->add_flag("--json", env.isJson, "Print one JSON object");
-    for (CLI::App* command : {&app, runCommand, planCommand, benchCommand, kernelsCommand, envCommand})
+    for (CLI::App* command : {&app, runCommand, planCommand, benchCommand, tuneCommand, kernelsCommand, envCommand})
         command->set_version_flag("--version", version, "Print the version and exit");
 
     try {
@@ -229,6 +255,7 @@ Arguments parseArguments(int argc, const char* const* argv) {
     if (runCommand->parsed()) return run;
     if (planCommand->parsed()) return plan;
     if (benchCommand->parsed()) return bench;
+    if (tuneCommand->parsed()) return tune;
     if (kernelsCommand->parsed()) return kernels;
     if (envCommand->parsed()) return env;
     throw BadInput("A command is needed, as in 'quest run FILE'.\nSee 'quest --help'.");

@@ -44,6 +44,7 @@ struct RunArguments {
 struct BenchArguments {
     std::vector<std::string> names;  ///< Of workloads or files.
     std::vector<std::pair<std::string, std::string>> settings;
+    std::vector<std::pair<std::string, std::string>> sweeps;
     std::vector<std::pair<std::string, std::string>> parameters;
     std::optional<int> numQubits;
     std::uint32_t seed = 1;
@@ -58,6 +59,17 @@ struct BenchArguments {
     bool printsQasm = false;
     bool isJson = false;
     bool isCsv = false;
+};
+
+struct TuneArguments {
+    std::string file;  ///< Blank for the built-in workloads.
+    std::vector<std::pair<std::string, std::string>> parameters;
+    std::string outputFile = "quest-tuning.json";
+    std::optional<double> seconds;
+    std::optional<int> numQubits;
+    int useGpuAccel = -1;
+    bool isSingle = false;
+    bool isJson = false;
 };
 
 struct KernelsArguments {
@@ -82,7 +94,8 @@ struct EnvArguments {
 /// Help or the version has been printed.
 struct Answered {};
 
-using Arguments = std::variant<Answered, RunArguments, PlanArguments, BenchArguments, KernelsArguments, EnvArguments>;
+using Arguments =
+    std::variant<Answered, RunArguments, PlanArguments, BenchArguments, TuneArguments, KernelsArguments, EnvArguments>;
 
 /// Throws BadInput.
 Arguments parseArguments(int argc, const char* const* argv);

@@ -2,7 +2,6 @@
 
 #include "cli/output.hpp"
 #include "formats/records.hpp"
-#include "quest/include/debug.h"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
 
@@ -13,21 +12,33 @@ namespace {
 using formats::Json;
 using formats::textOf;
 
-Json settings() {
+Json describeSetting(const char* name) {
+    return {{"value", getQuESTSetting(name)}, {"source", getQuESTSettingSource(name)}};
+}
+
+enum class Kernels : std::uint8_t { all, thoseThatDiffer };
+
+Json settings(Kernels kernels) {
+    const Json overall = describeSetting("QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK");
     Json all;
     for (int k = 0; k < getQuESTNumSettings(); k++) {
         const char* const name = getQuESTSettingName(k);
-        all[name] = {{"value", getQuESTSetting(name)}, {"source", getQuESTSettingSource(name)}};
+        const bool isOfKernel = std::string_view(name).starts_with("QUEST_GPU_THREADS_PER_BLOCK_");
+        const Json setting = describeSetting(name);
+        if (kernels == Kernels::all || !isOfKernel || setting != overall) all[name] = setting;
     }
     return all;
 }
 
-int numThreads() {
-    constexpr std::string_view label = "threads=";
-    std::array<char, 200> description{};
-    getQuESTEnvironmentString(description.data());
-    const std::string text = description.data();
-    return std::stoi(text.substr(text.find(label) + label.size()));
+Json gpuOf(const QuESTHardware& hardware) {
+    return {{"name", hardware.gpuName},
+            {"architecture", hardware.gpuArchitecture},
+            {"multiprocessors", hardware.numMultiprocessors},
+            {"warpSize", hardware.warpSize},
+            {"maxThreadsPerBlock", hardware.maxThreadsPerBlock},
+            {"maxSharedBytesPerBlock", hardware.maxSharedBytesPerBlock},
+            {"memoryBytes", hardware.gpuMemoryBytes},
+            {"doubleTensorCores", hardware.hasDoubleTensorCores}};
 }
 
 Json trafficOf(const CircuitResult& result) {
@@ -52,7 +63,7 @@ Json withoutCounts(const RunReport& report) {
     document["deployment"] = {{"device", report.device()}, {"threads", result.numThreads}, {"ranks", result.numNodes}};
     if (report.numRanks > result.numNodes) document["deployment"]["replicas"] = report.numRanks;
     if (result.numNodes > 1) document["traffic"] = trafficOf(result);
-    document["settings"] = settings();
+    document["settings"] = settings(Kernels::thoseThatDiffer);
     document["timings"] = {{"parse", report.parseSeconds},         {"start", report.startSeconds},
                            {"simulate", result.simulationSeconds}, {"sample", result.samplingSeconds},
                            {"observe", result.observableSeconds},  {"write", result.writingSeconds},
@@ -115,6 +126,7 @@ void printPlanJson(const RunReport& report, const Estimate& estimate) {
 
 void printEnvironmentJson() {
     const QuESTEnv env = getQuESTEnv();
+    const QuESTHardware hardware = getQuESTHardware();
     const Json document{
         {"version", WARPQUEST_VERSION_STRING},
         {"apiVersion", QUEST_VERSION_STRING},
@@ -125,8 +137,14 @@ void printEnvironmentJson() {
           {"hip", QUEST_COMPILE_HIP != 0},
           {"mpi", QUEST_COMPILE_MPI != 0}}},
         {"deployment",
-         {{"device", env.isGpuAccelerated ? "gpu" : "cpu"}, {"threads", numThreads()}, {"ranks", env.numNodes}}},
-        {"settings", settings()},
+         {{"device", env.isGpuAccelerated ? "gpu" : "cpu"},
+          {"threads", getQuESTNumCpuThreads()},
+          {"ranks", env.numNodes}}},
+        {"cpu", {{"name", hardware.cpuName}, {"simdTarget", hardware.simdTarget}}},
+        {"gpuPlatform", hardware.gpuPlatform},
+        {"gpu", env.isGpuAccelerated ? gpuOf(hardware) : Json()},
+        {"tuningProfile", getQuESTTuningProfile()},
+        {"settings", settings(Kernels::all)},
     };
     fmt::print("{}\n", textOf(document));
 }

@@ -12,6 +12,7 @@
 #include "cli/interrupts.hpp"
 #include "cli/output.hpp"
 #include "cli/run_command.hpp"
+#include "cli/tune_command.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 
@@ -40,6 +41,7 @@ void dispatch(const Arguments& arguments) {
     if (const auto* run = std::get_if<RunArguments>(&arguments)) runCommand(*run);
     if (const auto* plan = std::get_if<PlanArguments>(&arguments)) planCommand(*plan);
     if (const auto* bench = std::get_if<BenchArguments>(&arguments)) benchCommand(*bench);
+    if (const auto* tune = std::get_if<TuneArguments>(&arguments)) tuneCommand(*tune);
     if (const auto* kernels = std::get_if<KernelsArguments>(&arguments)) kernelsCommand(*kernels);
     if (const auto* env = std::get_if<EnvArguments>(&arguments)) envCommand(*env);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "cli/bench/commands.hpp"
+#include "cli/bench/sweep.hpp"
 #include "cli/bench/tasks.hpp"
 #include "formats/records.hpp"
 #include "quest/include/distribution.h"
@@ -34,7 +35,7 @@ constexpr auto rateColumns = std::to_array<Column>({
     {"probeImag", "probe_imag", "{:.10e}"},
 });
 
-constexpr auto sweepColumns = std::to_array<Column>({
+constexpr auto latencyColumns = std::to_array<Column>({
     {"name", "workload"},
     {"qubits", "qubits", "{:.0f}"},
     {"device", "device"},
@@ -161,14 +162,51 @@ void printCircuits(const std::vector<Task>& tasks) {
     }
 }
 
+/// One record for each combination, on a new register, since some settings choose where that goes.
+Json timeUnderEach(const std::vector<Combination>& combinations, const Task& task, const BenchArguments& arguments) {
+    Json records = Json::array();
+    double best = std::numeric_limits<double>::infinity();
+    for (const Combination& combination : combinations) {
+        for (const auto& [name, value] : combination) setQuESTSetting(name.c_str(), value.c_str());
+        Trial trial(task, arguments);
+        records.push_back(trial.rates(getQuESTSetting("execution") == std::string_view("eager")));
+        trial.finish();
+        for (const auto& [name, value] : combination) records.back()[name] = value;
+        best = std::min(best, records.back()["seconds"].get<double>());
+    }
+    if (!arguments.sweeps.empty())
+        for (Json& record : records) record["overBest"] = record["seconds"].get<double>() / best;
+    return records;
+}
+
+Json timeAtLatencies(const Task& task, const BenchArguments& arguments) {
+    Json records = Json::array();
+    Trial trial(task, arguments);
+    for (const int microseconds : {0, 1, 2, 5, 10, 20, 50, 100}) records.push_back(trial.atLatency(microseconds));
+    trial.finish();
+    return records;
+}
+
+std::vector<Column> columnsOf(const BenchArguments& arguments) {
+    if (arguments.sweepsLatency) return {latencyColumns.begin(), latencyColumns.end()};
+    std::vector<Column> columns;
+    for (const Column& column : rateColumns) {
+        columns.push_back(column);
+        if (column.key == std::string_view("device"))
+            for (const auto& sweep : arguments.sweeps) columns.push_back({sweep.first.c_str(), sweep.first.c_str()});
+        if (column.key == std::string_view("seconds") && !arguments.sweeps.empty())
+            columns.push_back({"overBest", "over_best", "{:.3f}"});
+    }
+    return columns;
+}
+
 void print(const Json& records, const BenchArguments& arguments) {
     if (arguments.isJson)
         fmt::print("{}\n", formats::textOf({{"version", WARPQUEST_VERSION_STRING}, {"results", records}}));
     else if (arguments.isCsv)
         fmt::print("{}", formats::csvOf(records));
     else
-        fmt::print("{}", arguments.sweepsLatency ? formats::tableOf(records, sweepColumns)
-                                                 : formats::tableOf(records, rateColumns));
+        fmt::print("{}", formats::tableOf(records, columnsOf(arguments)));
 }
 
 }  // namespace
@@ -183,18 +221,13 @@ void benchCommand(const BenchArguments& arguments) {
     }
     if (isQuESTEnvInit() == 0) initCustomQuESTEnv(0, arguments.useGpuAccel, -1);
     for (const auto& [name, value] : arguments.settings) setQuESTSetting(name.c_str(), value.c_str());
-    const bool isEager = getQuESTSetting("execution") == std::string_view("eager");
+    const std::vector<Combination> combinations = combinationsOf(arguments.sweeps);
 
     Json records = Json::array();
-    for (const Task& task : tasks) {
-        Trial trial(task, arguments);
-        if (arguments.sweepsLatency)
-            for (const int microseconds : {0, 1, 2, 5, 10, 20, 50, 100})
-                records.push_back(trial.atLatency(microseconds));
-        else
-            records.push_back(trial.rates(isEager));
-        trial.finish();
-    }
+    for (const Task& task : tasks)
+        for (const Json& record :
+             arguments.sweepsLatency ? timeAtLatencies(task, arguments) : timeUnderEach(combinations, task, arguments))
+            records.push_back(record);
     if (getQuESTEnv().rank == 0) print(records, arguments);
     finalizeQuESTEnv();
 }

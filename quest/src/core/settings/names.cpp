@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "core/base/errors.hpp"
@@ -60,13 +61,15 @@ std::optional<std::string_view> nearestName(std::string_view name, const std::ve
     constexpr std::size_t longestName = 100;
     const std::string stem = stemOf(name.substr(0, longestName));
     std::optional<std::string_view> nearest;
-    std::pair<bool, std::size_t> least;
+    std::tuple<bool, bool, std::size_t> least;
     for (const std::string_view candidate : known) {
         const std::string candidateStem = stemOf(candidate);
         const std::size_t distance = editDistance(stem, candidateStem);
         const bool isShortForm = abbreviates(stem, candidateStem);
         if (!isShortForm && 3 * distance > std::min(stem.size(), candidateStem.size())) continue;
-        const std::pair remoteness{!isShortForm, distance};
+        // THREADS_PER_BLOCK is short for the overall setting, though one kernel's name has fewer letters.
+        const bool endsAlike = isShortForm && candidateStem.ends_with(stem.substr(stem.rfind('_')));
+        const std::tuple remoteness{!isShortForm, !endsAlike, distance};
         if (nearest && least <= remoteness) continue;
         nearest = candidate;
         least = remoteness;

@@ -42,7 +42,7 @@ Choice readChoice(const Json& entry, const char* key, std::span<const char* cons
     const Json& value = memberOf(entry, key);
     std::string options;
     for (std::size_t k = 0; k < names.size(); k++) {
-        if (value.is_string() && settings::equalIgnoringCase(value.get<std::string>(), names[k]))
+        if (value.is_string() && settings::equalIgnoringCase(settings::trim(value.get<std::string>()), names[k]))
             return static_cast<Choice>(k);
         options += fmt::format("{}\"{}\"", k == 0 ? "" : " or ", names[k]);
     }
@@ -51,7 +51,7 @@ Choice readChoice(const Json& entry, const char* key, std::span<const char* cons
 
 settings::TunedSize readSize(const Json& entry) {
     const Json& qubits = memberOf(entry, "qubits");
-    insist(qubits.is_number_integer() && qubits >= 1 && qubits <= maxBits,
+    insist(qubits.is_number() && qubits >= 1 && qubits <= maxBits && qubits == qubits.get<int>(),
            "\"qubits\" is {}, but must be a whole number from 1 to {}.", quotationOf(qubits), maxBits);
     return {readChoice<Precision>(entry, "precision", precisionNames), qubits.get<int>()};
 }
@@ -72,7 +72,10 @@ void readValues(const Json& values, settings::Tuned& tuned) {
             row.name, deviceNames[static_cast<int>(tuned.device)]);
         const Json& value = member.value();
         const std::string text = value.is_string() ? value.get<std::string>() : quotationOf(value);
-        tuned.values[settings::indexOf(row.setting)] = settings::Rule(row, {}).parse(text, row.name);
+        // The entry may be for a GPU with narrower warps than this build's. Those in force are checked again.
+        settings::Row anywhere = row;
+        if (row.type == settings::Type::warps) anywhere.min = settings::BlockLimits().warpSize;
+        tuned.values[settings::indexOf(row.setting)] = settings::Rule(anywhere, {}).parse(text, row.name);
     }
 }
 

@@ -40,7 +40,7 @@ public:
             const Finding finding = searchOn(*spec, defaults);
             trial_ = nullptr;
             entries.push_back({model, trial.keyed(finding.values), finding.secondsBefore, finding.secondsAfter});
-            results.push_back({*spec, finding, describeChanges(defaults, finding.values)});
+            results.push_back({*spec, finding, describeChanges(finding.values)});
         }
         report(1);
     }
@@ -67,9 +67,11 @@ public:
     std::vector<Result> results;
 
 private:
-    static std::string describeChanges(const Layer& defaults, Layer values) {
-        for (std::size_t k = 0; k < values.size(); k++)
-            if (values[k] == defaults[k]) values[k].reset();
+    static std::string describeChanges(Layer values) {
+        for (const settings::Row& row : settings::table) {
+            auto& value = values[settings::indexOf(row.setting)];
+            if (value == settings::get(row.setting)) value.reset();
+        }
         return describeValues(values);
     }
 

@@ -1,0 +1,122 @@
+#include "cli/tune_command.hpp"
+
+#include <sstream>
+
+#include "cli/output.hpp"
+#include "cli/progress_bar.hpp"
+#include "formats/records.hpp"
+#include "quest/include/distribution.h"
+#include "quest/include/perftune.h"
+
+namespace quest::cli {
+
+namespace {
+
+using formats::Json;
+
+constexpr auto columns = std::to_array<formats::Column>({
+    {"qubits", "qubits", "{:.0f}"},
+    {"candidates", "candidates", "{:.0f}"},
+    {"secondsBefore", "before_ms", "{:.3f}", 1e3},
+    {"secondsAfter", "after_ms", "{:.3f}", 1e3},
+    {"speedUp", "speed-up", "{:.2f}x"},
+    {"summary", "changes"},
+});
+
+struct Context {
+    Circuit circuit{};
+    ProgressBar bar;
+};
+
+void applyUsersCircuit(Qureg qureg, void* context) { applyCircuit(qureg, static_cast<Context*>(context)->circuit); }
+
+bool showProgress(double fraction, void* context) {
+    static_cast<Context*>(context)->bar.update("Tuning", fraction);
+    return true;
+}
+
+int runTuning(const TuneArguments& arguments) {
+    Context context;
+    QuESTTuningOptions options = getQuESTTuningOptions();
+    options.seconds = arguments.seconds.value_or(options.seconds);
+    options.numQubits = arguments.numQubits.value_or(0);
+    options.useGpuAccel = arguments.useGpuAccel;
+    options.isSinglePrecision = arguments.isSingle;
+    options.outputFile = arguments.outputFile.c_str();
+    options.context = &context;
+    if (isFirstRank()) options.onProgress = showProgress;
+    if (!arguments.file.empty()) {
+        context.circuit = createCircuitFromFile(arguments.file.c_str());
+        for (const auto& [name, value] : arguments.parameters)
+            setCircuitParamFromStr(context.circuit, name.c_str(), value.c_str());
+        options.workload = applyUsersCircuit;
+        options.numQubits = arguments.numQubits.value_or(std::max(1, getCircuitNumQubits(context.circuit)));
+    }
+    if (isQuESTEnvInit() == 0) initCustomQuESTEnv(0, arguments.useGpuAccel, -1);
+    const int numResults = tuneQuEST(options);
+    if (!arguments.file.empty()) destroyCircuit(context.circuit);
+    return numResults;
+}
+
+Json recordOf(const QuESTTuningResult& result) {
+    Json changes = Json::object();
+    std::istringstream assignments(result.changes);
+    for (std::string name, value; std::getline(assignments >> std::ws, name, '=') >> value;) changes[name] = value;
+    return {{"qubits", result.numQubits},
+            {"candidates", result.numCandidates},
+            {"complete", result.isComplete},
+            {"secondsBefore", result.secondsBefore},
+            {"secondsAfter", result.secondsAfter},
+            {"speedUp", result.secondsBefore / result.secondsAfter},
+            {"changes", changes}};
+}
+
+void printAdvice(const Json& records, const std::string& outputFile) {
+    for (const Json& record : records)
+        if (!record["complete"].get<bool>())
+            fmt::print("Time ran out at {} qubits. Raise --seconds to try every candidate.\n",
+                       record["qubits"].get<int>());
+    for (int k = 0; k < getQuESTNumSettings(); k++) {
+        const char* const name = getQuESTSettingName(k);
+        if (std::getenv(name) != nullptr && getQuESTSettingSource(name) == std::string_view("environment"))
+            fmt::print("{} was left at {}, as the environment sets it.\n", name, getQuESTSetting(name));
+    }
+    fmt::print("Wrote {}. To use it, name it in QUEST_TUNING_PROFILE, as a variable or as a CMake option.\n",
+               outputFile);
+}
+
+void print(int numResults, const TuneArguments& arguments) {
+    const bool isGpu = getQuESTTuningResult(0).isGpuAccelerated;
+    const char* const model = isGpu ? getQuESTHardware().gpuName : getQuESTHardware().cpuName;
+    Json records = Json::array();
+    for (int k = 0; k < numResults; k++) {
+        const QuESTTuningResult result = getQuESTTuningResult(k);
+        records.push_back(recordOf(result));
+        if (!arguments.isJson) records.back()["summary"] = *result.changes != 0 ? result.changes : "none";
+    }
+    if (arguments.isJson) {
+        fmt::print("{}\n", formats::textOf({{"version", WARPQUEST_VERSION_STRING},
+                                            {"device", isGpu ? "gpu" : "cpu"},
+                                            {"model", model},
+                                            {"output", arguments.outputFile},
+                                            {"results", records}}));
+        return;
+    }
+    fmt::print("Tuned {} on {}.\n{}", model, arguments.file.empty() ? "the built-in workloads" : arguments.file,
+               formats::tableOf(records, columns));
+    printAdvice(records, arguments.outputFile);
+}
+
+}  // namespace
+
+void tuneCommand(const TuneArguments& arguments) {
+    // What is in force is not measured, and may be the very file that is yet to be made.
+    setenv("QUEST_TUNING_PROFILE", "none", 1);
+    // Ranks must meet before they read, so that a fault in a file is reported once.
+    if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
+    const int numResults = runTuning(arguments);
+    if (isFirstRank()) print(numResults, arguments);
+    finalizeQuESTEnv();
+}
+
+}  // namespace quest::cli
