@@ -172,7 +172,7 @@ TEST_CASE("a chain of gates that conserve parity takes one stage for each four l
                 gates::pauliRotation({0, bit(chain[link]) | (link % 2 == 0 ? 0 : bit(outside))}, Real(link)));
         }
     const std::optional<gpu::ParityPass> rewritten = gpu::inParityBasis(pass);
-    if (!rewritten) return FAIL("the chains were not found");
+    REQUIRE(rewritten);
     const auto stages = gpu::planTensorStages(rewritten->pass, false, 8);
     REQUIRE(stages.size() == 2);
     const oracle::Vector before = random.vector(powerOfTwo(numBits));
