@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/operations/gates.hpp"
+#include "core/operations/matrix.hpp"
 #include "support/operations.hpp"
 #include "variants.hpp"
 
@@ -54,6 +55,28 @@ TEST_CASE("layers of rotations and entangling gates agree with the oracle") {
                     : entangler == 1 ? gates::phase({Real{0.6}, Real{0.8}}, Controls::allOnes(bit(target) | other))
                                      : gates::pauliRotation({0, bit(target) | other}, Real{0.7}));
             }
+        }
+        requireRuns(pass, random.vector(powerOfTwo(numBits)));
+    }
+}
+
+TEST_CASE("unitaries on one and two qubits agree with the oracle, and so do matrices that are nearly unitary") {
+    const int numBits = 13;
+    Random random(16);
+    // The special angles bring a factorisation close to dividing by zero. With 0, rows mix only in pairs.
+    for (const Real angle : {Real{1}, Real{1e-9}, static_cast<Real>(oracle::pi / 2), Real{0}}) {
+        Pass pass = emptyPass(random, numBits, {12, 4});
+        for (int k = 0; k < 36; k++) {
+            const oracle::Qubits q = shuffled(random, pass.tile);
+            const Targets targets(q.data(), k % 3 == 0 ? 1 : 2);
+            BlockMatrix product(targets);
+            for (const int target : targets) product.append(gates::axisRotation(target, angle, {1, 2, 3}));
+            if (targets.size() == 2)
+                for (const PauliMasks string : {PauliMasks{targets.mask(), 0}, PauliMasks{targets.mask(), bit(q[0])}})
+                    product.append(gates::pauliRotation(string, static_cast<Real>(random.real(-3, 3))));
+            product.append(gates::pauliRotation({k % 2 == 0 ? targets.mask() : 0, targets.mask()}, 2 * angle));
+            Operation& gate = pass.operations.emplace_back(product.toOperation());
+            if (k % 7 == 6) gate.elements[1] *= Real{1 + 1e-10};
         }
         requireRuns(pass, random.vector(powerOfTwo(numBits)));
     }

@@ -7,6 +7,7 @@
 #include "cpu/eager/sweep.hpp"
 #include "cpu/tile/compiler.hpp"
 #include "cpu/tile/tiling.hpp"
+#include "support/random.hpp"
 #include "variants.hpp"
 
 namespace quest::test {
@@ -89,7 +90,24 @@ TEST_CASE("one-qubit unitaries share sweeps in pairs, and leave their scales to 
     for (int k = 4; k < 10; k++) operations.push_back(gates::axisRotation(k, 1, {1, 2, static_cast<Real>(k)}));
     const std::vector<cpu::Step> steps = stepsFor(operations);
     REQUIRE(steps.size() == 4);
-    for (int k = 0; k < 3; k++) REQUIRE(steps[k].action == cpu::Step::Action::multiplyTwice);
+    for (int k = 0; k < 3; k++) REQUIRE(steps[k].numRotations == 4);
+}
+
+TEST_CASE("rotations about X and Y share sweeps in threes") {
+    std::vector<Operation> operations;
+    for (int k = 4; k < 10; k++) operations.push_back(gates::pauliRotation({bit(k), k % 2 == 0 ? bit(k) : 0}, Real{1}));
+    const std::vector<cpu::Step> steps = stepsFor(operations);
+    REQUIRE(steps.size() == 3);
+    REQUIRE(steps[0].numImaginary + steps[1].numImaginary == 3);
+}
+
+TEST_CASE("a matrix on two qubits is factorised only if it is unitary") {
+    const oracle::Matrix unitary = Random(17).unitary(4);
+    Operation gate = Operation::dense({5, 8}, {});
+    for (const oracle::Vector& row : unitary) gate.elements.insert(gate.elements.end(), row.begin(), row.end());
+    REQUIRE(stepsFor({gate})[0].numRotations == 6);
+    gate.elements[6] += Real{1e-13};
+    REQUIRE(stepsFor({gate})[0].action == cpu::Step::Action::multiply);
 }
 
 TEST_CASE("upload and download copy just their range, even from the store itself") {

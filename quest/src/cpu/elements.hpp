@@ -20,6 +20,9 @@ inline bool isRoundingBeside(Real part, Real otherPart) {
     return std::abs(part) <= 4 * std::numeric_limits<Real>::epsilon() * std::abs(otherPart);
 }
 
+inline bool isReal(Complex value) { return isRoundingBeside(value.imag(), value.real()); }
+inline bool isImaginary(Complex value) { return isRoundingBeside(value.real(), value.imag()); }
+
 /// `row` and `column` differ only in bits that the operation moves, and the operation is not a swap.
 inline Complex elementOf(const Operation& operation, Mask row, Mask column) {
     if (!operation.controls.admit(row)) return row == column ? 1 : 0;

@@ -5,13 +5,14 @@
 #include <utility>
 
 #include "cpu/elements.hpp"
+#include "cpu/tile/rotations.hpp"
 
 namespace quest::cpu {
 
 namespace {
 
-/// Bounds how far amplitudes grow while a row's scale is owed.
-constexpr Real maxScaleRatio = 16;
+/// A try at factorising a gate takes about as long as rotations then save on a store of this many bits.
+constexpr int storeBitsPerTry = 12;
 
 int sizeOf(const Operation& dense) { return 1 << dense.targets.size(); }
 
@@ -86,25 +87,24 @@ Submatrix submatrixOf(const Operation& dense, Mask component) {
     return matrix;
 }
 
-bool isReal(Complex value) { return isRoundingBeside(value.imag(), value.real()); }
+/// A diagonal on each of one or two targets, for scales of the rows that are such a product.
+std::vector<Operation> separated(const Targets& targets, std::span<const Complex> scales) {
+    std::vector<Operation> diagonals{Operation::diagonal({targets[0]}, {scales[0], scales[1]})};
+    if (targets.size() == 2) diagonals.push_back(Operation::diagonal({targets[1]}, {1, scales[2] / scales[0]}));
+    return diagonals;
+}
 
 /// Divides the rows by their diagonal elements, and returns that as diagonal operations to owe; or nothing if they may
 /// not be owed. Scaling a row costs no accuracy, and a one-qubit gate then needs half the arithmetic.
 std::vector<Operation> extractRowScales(Operation& dense, const PendingDiagonals& pending) {
     const int size = sizeOf(dense);
-    const Real first = std::abs(dense.elements[0]);
-    if (!pending.canOweFactor(first)) return {};
     std::vector<Complex> scales(size);
     for (int row = 0; row < size; row++) scales[row] = dense.elements[row * (size + 1)];
 
     // A scale on each of two bits can join the next matrix on that bit, which is worth leaving the last row's element.
     const bool isSeparable = size == 4 && !std::ranges::all_of(dense.elements, isReal);
     const int numOnes = isSeparable ? 3 : size;
-    const auto isModerate = [&](Complex scale) {
-        const Real ratio = std::abs(scale) / first;
-        return ratio <= maxScaleRatio && ratio >= 1 / maxScaleRatio;
-    };
-    if (!std::all_of(scales.begin(), scales.begin() + numOnes, isModerate)) return {};
+    if (!pending.canOweScales(std::span(scales).first(numOnes))) return {};
     if (isSeparable) scales[3] = scales[1] * (scales[2] / scales[0]);
 
     for (int row = 0; row < size; row++) {
@@ -113,8 +113,26 @@ std::vector<Operation> extractRowScales(Operation& dense, const PendingDiagonals
         if (row < numOnes) dense.elements[row * (size + 1)] = 1;
     }
     if (!isSeparable) return {Operation::diagonal(dense.targets, std::move(scales))};
-    return {Operation::diagonal({dense.targets[0]}, {scales[0], scales[1]}),
-            Operation::diagonal({dense.targets[1]}, {1, scales[2] / scales[0]})};
+    return separated(dense.targets, scales);
+}
+
+/// Whether a matrix, with its rows divided by their diagonal elements, needs less arithmetic than rotations do.
+bool hasCheapForm(const Operation& dense) {
+    if (std::ranges::all_of(dense.elements, isReal)) return true;
+    if (sizeOf(dense) != 2) return false;
+    const Complex upper = product(dense.elements[1], std::conj(dense.elements[0]));
+    return isReal(upper) || isImaginary(upper);
+}
+
+bool lowerToRotations(const Operation& dense, std::span<const Mask> components, StepWriter& writer,
+                      PendingDiagonals& pending) {
+    if (hasCheapForm(dense)) return false;
+    const int maxTries = 1 << std::clamp(writer.geometry().numStoreBits - storeBitsPerTry, 0, 5);
+    std::optional<Factorisation> found = factorise(dense, components, pending, maxTries);
+    if (!found) return false;
+    writer.rotate(std::move(found->rotations));
+    for (Operation& scale : separated(dense.targets, found->scales)) pending.add(std::move(scale));
+    return true;
 }
 
 void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) {
@@ -127,6 +145,8 @@ void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) 
     if ((dense.controls.mask & writer.layout().laneBits()) != 0) return writer.multiplyLanes(dense);
 
     const std::vector<Mask> components = findComponents(dense);
+    if (!isControlled && lowerToRotations(dense, components, writer, pending)) return;
+
     const bool isNarrow = std::ranges::all_of(components, [](Mask rows) { return countBits(rows) <= 4; });
     std::vector<Operation> scales;
     if (!isControlled && isNarrow) scales = extractRowScales(dense, pending);

@@ -15,9 +15,6 @@ constexpr std::size_t maxPendingTerms = 192;
 /// Filling a table's entry takes as long as sweeping hundreds of amplitudes, and is not shared among threads.
 constexpr int storeBitsPerTableEntry = 11;
 
-constexpr Real minOwedFactor = 0x1p-24;
-constexpr Real maxOwedFactor = 2;
-
 constexpr Mask allBits = ~Mask{0};
 
 /// Turns a target into a control if the diagonal is 1 wherever it has one of its values, so a sweep can skip those.
@@ -69,12 +66,13 @@ struct Table {
 PendingDiagonals::PendingDiagonals(StepWriter& writer, const TileGeometry& geometry)
     : writer_(writer),
       tableBitsLimit_(
-          std::clamp(geometry.numStoreBits - storeBitsPerTableEntry, geometry.numLaneBits + 3, maxTableBits)) {}
+          std::clamp(geometry.numStoreBits - storeBitsPerTableEntry, geometry.numLaneBits + 3, maxTableBits)),
+      limits_(geometry.bytesPerReal == sizeof(float) ? Limits{0x1p-24, 2, 0x1p4} : Limits{0x1p-96, 0x1p32, 0x1p8}) {}
 
 void PendingDiagonals::add(Operation diagonal) {
     if (diagonal.kind == Operation::Kind::diagonal) {
         const Complex first = diagonal.elements[0];
-        if (diagonal.controls.mask == 0 && first != Real{1} && canOweFactor(std::abs(first))) {
+        if (diagonal.controls.mask == 0 && first != Real{1} && canOweScales({&first, 1})) {
             factor_ *= first;
             for (Complex& element : diagonal.elements) element = element == first ? 1 : element / first;
         }
@@ -86,9 +84,13 @@ void PendingDiagonals::add(Operation diagonal) {
     if (terms_.size() > maxPendingTerms) writeGroup(0, 0);
 }
 
-bool PendingDiagonals::canOweFactor(Real magnitude) const {
-    const Real total = std::abs(factor_) * magnitude;
-    return total >= minOwedFactor && total <= maxOwedFactor;
+bool PendingDiagonals::canOweScales(std::span<const Complex> scales) const {
+    const auto isWithin = [](Real square, Real low, Real high) { return square >= low * low && square <= high * high; };
+    const Real first = std::norm(scales[0]);
+    return isWithin(std::norm(factor_) * first, limits_.minFactor, limits_.maxFactor) &&
+           std::ranges::all_of(scales, [&](Complex scale) {
+               return isWithin(std::norm(scale) / first, 1 / limits_.maxRatio, limits_.maxRatio);
+           });
 }
 
 void PendingDiagonals::foldInto(Operation& dense) {

@@ -15,9 +15,8 @@ public:
     /// Takes any operation that moves nothing.
     void add(Operation diagonal);
 
-    /// Whether a further factor of this magnitude may be owed, without the buffer's values nearing overflow or
-    /// underflow.
-    [[nodiscard]] bool canOweFactor(Real magnitude) const;
+    /// Whether rows may owe these further scales, without the buffer's values nearing overflow or underflow.
+    [[nodiscard]] bool canOweScales(std::span<const Complex> scales) const;
 
     /// Multiplies an uncontrolled dense operation on the right by the diagonals that read only its targets.
     void foldInto(Operation& dense);
@@ -31,6 +30,11 @@ public:
     void flushAll();
 
 private:
+    /// On the magnitudes of the factor, and of a row's scale beside it.
+    struct Limits {
+        Real minFactor, maxFactor, maxRatio;
+    };
+
     Operation takeFactor();
 
     /// Writes one diagonal and those that gain from joining it, which are chosen first among the readers of
@@ -39,6 +43,7 @@ private:
 
     StepWriter& writer_;
     int tableBitsLimit_;
+    Limits limits_;
     Complex factor_ = 1;  ///< Owed by every amplitude.
     std::vector<Operation> terms_;
 };

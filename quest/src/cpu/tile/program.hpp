@@ -18,6 +18,9 @@ namespace quest::cpu {
 inline constexpr int maxBlockBits = 10;
 inline constexpr int maxTableBits = 9;
 
+/// Shears need so little arithmetic that stores bound a sweep, so it does as many as fit in sixteen registers.
+inline constexpr int maxShearBits = 3;
+
 struct TileGeometry {
     int numStoreBits = 0;
     int numLaneBits = 0;
@@ -31,21 +34,29 @@ struct TileGeometry {
 /// What is known of a matrix, and so which arithmetic can be left out.
 enum class Form : std::uint8_t {
     general,
-    unitButLast,   ///< Ones on the diagonal, but for its last element.
-    unit,          ///< Ones on the diagonal.
-    unitReal,      ///< Also real.
-    unitImaginary  ///< Also imaginary off the diagonal.
+    unitButLast,  ///< Ones on the diagonal, but for its last element.
+    unit,         ///< Ones on the diagonal.
+    unitReal      ///< Also real.
 };
+
+/// A rotation of rows x and y has three real coefficients: y is multiplied by 1 + ia, and then (x, y) becomes
+/// (x + by, y + cx). That is six multiply-adds, where a matrix with ones on its diagonal takes eight.
+inline constexpr int realsPerRotation = 3;
+
+/// The rows of a step's rotations. The first one serves a unitary on one bit, the first two a unitary that mixes only
+/// pairs of rows, the first four a unitary on each of two bits, and all six any unitary on two bits.
+inline constexpr std::array<std::array<int, 2>, 6> rotatedRows{{{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}, {2, 3}}};
 
 /// One sweep of a block. At each position of the walk it rewrites a few cells, its rows.
 struct Step {
     enum class Action : std::uint8_t {
         multiply,       ///< By a row-major matrix of (re, im) pairs. With one row, the selector picks the factor.
         multiplyLanes,  ///< By a row-major matrix of cells, which the selector picks.
-        multiplyTwice,  ///< By a 2x2 matrix on each of two bits.
-        swap,           ///< Exchanges two rows.
-        swapLanes,      ///< The same, in the lanes where the coefficient is not 0.
-        transpose       ///< Exchanges each of one or two `laneBits` with a bit of the row's number.
+        shear,      ///< By [1 a; b 1] on each of a few bits. On the first numImaginary, a and b stand for ia and ib.
+        rotate,     ///< Four rotations share coefficients in pairs. After two or six, a factor multiplies row 0.
+        swap,       ///< Exchanges two rows.
+        swapLanes,  ///< The same, in the lanes where the coefficient is not 0.
+        transpose   ///< Exchanges each of one or two `laneBits` with a bit of the row's number.
     };
 
     /// Toggles the selector in the blocks whose index has odd parity in `bits`.
@@ -57,6 +68,8 @@ struct Step {
     Action action = Action::multiply;
     Form form = Form::general;
     int numRows = 1;
+    int numImaginary = 0;
+    int numRotations = 0;
     int laneBits = 0;  ///< As a mask.
     int numOuterSelectors = 0;
     Index coefficients = 0;  ///< Where they start in the program's.

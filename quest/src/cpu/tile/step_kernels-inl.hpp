@@ -54,19 +54,20 @@ private:
     using Kernel = void (*)(const Arguments&);
 
     static HWY_INLINE Kernel kernelFor(const Step& step) {
-        using ByForm = std::array<Kernel, 5>;
-        static constexpr std::array<ByForm, 5> products{
+        static constexpr std::array<std::array<Kernel, 4>, 5> products{
             {{multiply<1>},
-             {multiply<2>, multiply<2, Form::unitButLast>, multiply<2, Form::unit>, multiply<2, Form::unitReal>,
-              multiply<2, Form::unitImaginary>},
+             {multiply<2>, multiply<2, Form::unitButLast>, multiply<2, Form::unit>},
              {multiply<4>, multiply<4, Form::unitButLast>, multiply<4, Form::unit>, multiply<4, Form::unitReal>},
              {multiply<8>},
              {multiply<16>}}};
         static constexpr std::array<Kernel, 5> laneProducts{
             multiply<1, Form::general, true>, multiply<2, Form::general, true>, multiply<4, Form::general, true>,
             multiply<8, Form::general, true>, multiply<16, Form::general, true>};
-        static constexpr ByForm doubleProducts{nullptr, nullptr, multiplyTwice<Form::unit>,
-                                               multiplyTwice<Form::unitReal>, multiplyTwice<Form::unitImaginary>};
+        static constexpr std::array<std::array<Kernel, maxShearBits + 1>, maxShearBits> shears{
+            {{shear<1, 0>, shear<1, 1>},
+             {shear<2, 0>, shear<2, 1>, shear<2, 2>},
+             {shear<3, 0>, shear<3, 1>, shear<3, 2>, shear<3, 3>}}};
+        static constexpr std::array<Kernel, 4> rotations{rotate<1>, rotate<2>, rotate<4>, rotate<6>};
         static constexpr auto transpositions = listTranspositions(std::make_integer_sequence<unsigned, Lanes::count>());
 
         switch (step.action) {
@@ -74,8 +75,10 @@ private:
                 return products[lowestBit(step.numRows)][static_cast<int>(step.form)];
             case Action::multiplyLanes:
                 return laneProducts[lowestBit(step.numRows)];
-            case Action::multiplyTwice:
-                return doubleProducts[static_cast<int>(step.form)];
+            case Action::shear:
+                return shears[lowestBit(step.numRows) - 1][step.numImaginary];
+            case Action::rotate:
+                return rotations[step.numRotations / 2];
             case Action::swap:
                 return swap<false>;
             case Action::swapLanes:
@@ -92,6 +95,13 @@ private:
         return {transpose<laneBits>...};
     }
 
+    template <int numRows>
+    static HWY_INLINE std::array<Mask, numRows> rowsOf(const Step& step) {
+        std::array<Mask, numRows> rows{};
+        for (int row = 1; row < numRows; row++) rows[row] = step.rows[row];
+        return rows;
+    }
+
     template <bool variesByLane>
     static HWY_INLINE Cell coefficient(const T* coefficients, int number) {
         if constexpr (variesByLane) return load(coefficients + 2 * Lanes::count * number);
@@ -105,8 +115,7 @@ private:
 
     template <Form form>
     static HWY_INLINE Cell addProduct(Cell sum, const Cell& factor, const Cell& x) {
-        if constexpr (form != Form::unitImaginary)
-            sum = {Lanes::addProduct(sum.re, factor.re, x.re), Lanes::addProduct(sum.im, factor.re, x.im)};
+        sum = {Lanes::addProduct(sum.re, factor.re, x.re), Lanes::addProduct(sum.im, factor.re, x.im)};
         if constexpr (form != Form::unitReal)
             sum = {Lanes::subtractProduct(sum.re, factor.im, x.im), Lanes::addProduct(sum.im, factor.im, x.re)};
         return sum;
@@ -142,8 +151,7 @@ private:
         constexpr bool fitsRegisters = !hasSelector && numRows == 2;
         T* buffer = arguments.buffer;
         const T* coefficients = arguments.coefficients;
-        std::array<Mask, numRows> rows{};
-        for (int row = 1; row < numRows; row++) rows[row] = arguments.step.rows[row];
+        const std::array rows = rowsOf<numRows>(arguments.step);
         std::array<Cell, 4> held{};
         if constexpr (fitsRegisters)
             held = {coefficient<false>(coefficients, 0), coefficient<false>(coefficients, 1),
@@ -166,37 +174,87 @@ private:
         });
     }
 
-    template <Form form>
-    static HWY_INLINE void shear(Cell& first, Cell& second, const Cell& upper, const Cell& lower) {
-        const Cell old = first;
-        first = addProduct<form>(first, upper, second);
-        second = addProduct<form>(second, lower, old);
+    /// A real shear keeps real and imaginary parts apart, and an imaginary one pairs each with the other. Either way
+    /// the rows' parts fall into two halves that never meet, and only one need be in registers.
+    template <int numBits, int numImaginary, int half>
+    static HWY_INLINE void shearHalf(const std::array<T*, 1 << numBits>& rows, const Vector (&elements)[2 * numBits]) {
+        constexpr int numRows = 1 << numBits;
+        const auto partOf = [](unsigned row) { return (half + std::popcount(row % (1U << numImaginary))) % 2; };
+        Vector parts[numRows];
+#pragma GCC unroll 8
+        for (int row = 0; row < numRows; row++) parts[row] = Lanes::loadOnce(rows[row] + partOf(row) * Lanes::count);
+#pragma GCC unroll 3
+        for (int k = 0; k < numBits; k++) {
+#pragma GCC unroll 8
+            for (int row = 0; row < numRows; row++) {
+                if (hasBit(row, k)) continue;
+                const int partner = row | 1 << k;
+                const Vector x = parts[row];
+                const Vector y = parts[partner];
+                parts[row] = addOrSubtract(k < numImaginary && partOf(row) == 0, x, elements[2 * k], y);
+                parts[partner] = addOrSubtract(k < numImaginary && partOf(row) == 1, y, elements[2 * k + 1], x);
+            }
+        }
+#pragma GCC unroll 8
+        for (int row = 0; row < numRows; row++) Lanes::store(parts[row], rows[row] + partOf(row) * Lanes::count);
     }
 
-    template <Form form>
-    static HWY_NOINLINE void multiplyTwice(const Arguments& arguments) {
+    static HWY_INLINE Vector addOrSubtract(bool subtracts, Vector sum, Vector a, Vector b) {
+        return subtracts ? Lanes::subtractProduct(sum, a, b) : Lanes::addProduct(sum, a, b);
+    }
+
+    template <int numBits, int numImaginary>
+    static HWY_NOINLINE void shear(const Arguments& arguments) {
         T* buffer = arguments.buffer;
-        const Mask first = arguments.step.rows[1];
-        const Mask second = arguments.step.rows[2];
-        const Cell firstUpper = coefficient<false>(arguments.coefficients, 1);
-        const Cell firstLower = coefficient<false>(arguments.coefficients, 2);
-        const Cell secondUpper = coefficient<false>(arguments.coefficients, 5);
-        const Cell secondLower = coefficient<false>(arguments.coefficients, 6);
-        visit<form == Form::unit ? 1 : 2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
-            const std::array places{buffer + at.address, buffer + (at.address ^ first), buffer + (at.address ^ second),
-                                    buffer + (at.address ^ first ^ second)};
-            Cell a = load(places[0]);
-            Cell b = load(places[1]);
-            shear<form>(a, b, firstUpper, firstLower);
-            Cell c = load(places[2]);
-            Cell d = load(places[3]);
-            shear<form>(c, d, firstUpper, firstLower);
-            shear<form>(a, c, secondUpper, secondLower);
-            store(a, places[0]);
-            store(c, places[2]);
-            shear<form>(b, d, secondUpper, secondLower);
-            store(b, places[1]);
-            store(d, places[3]);
+        const std::array toggles = rowsOf<1 << numBits>(arguments.step);
+        Vector elements[2 * numBits];
+        for (int k = 0; k < 2 * numBits; k++) elements[k] = Lanes::broadcast(arguments.coefficients[k]);
+        visit<numBits == 1 ? 2 : 1>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
+            std::array<T*, 1 << numBits> rows{};
+#pragma GCC unroll 8
+            for (int row = 0; row < 1 << numBits; row++) {
+                rows[row] = buffer + (at.address ^ toggles[row]);
+                asm("" : "+r"(rows[row]));  // Otherwise GCC works each half's addresses out anew, and spills them.
+            }
+            shearHalf<numBits, numImaginary, 0>(rows, elements);
+            shearHalf<numBits, numImaginary, 1>(rows, elements);
+        });
+    }
+
+    static HWY_INLINE void rotateCells(Cell& x, Cell& y, Vector twist, Vector cross, Vector back) {
+        const Cell twisted{Lanes::subtractProduct(y.re, twist, y.im), Lanes::addProduct(y.im, twist, y.re)};
+        y = addProduct<Form::unitReal>(twisted, {back, back}, x);
+        x = addProduct<Form::unitReal>(x, {cross, cross}, twisted);
+    }
+
+    template <int numRotations>
+    static HWY_NOINLINE void rotate(const Arguments& arguments) {
+        constexpr int numRows = numRotations == 1 ? 2 : 4;
+        constexpr bool hasFactor = numRotations == 2 || numRotations == 6;
+        constexpr int numHeld = realsPerRotation * numRows / 2;
+        T* buffer = arguments.buffer;
+        const T* coefficients = arguments.coefficients;
+        const std::array rows = rowsOf<numRows>(arguments.step);
+        Vector held[numHeld];
+        for (int k = 0; k < numHeld; k++) held[k] = Lanes::broadcast(coefficients[k]);
+        const auto real = [&](int k) QUEST_KERNEL_BODY {
+            return numRotations < 6 ? held[k % numHeld] : Lanes::broadcast(coefficients[k]);
+        };
+
+        visit<4 / numRows>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
+            std::array<Cell, numRows> cells{};
+#pragma GCC unroll 4
+            for (int row = 0; row < numRows; row++) cells[row] = load(buffer + (at.address ^ rows[row]));
+#pragma GCC unroll 6
+            for (int k = 0; k < numRotations; k++) {
+                const int first = realsPerRotation * (numRotations == 4 ? k / 2 : k);
+                rotateCells(cells[rotatedRows[k][0]], cells[rotatedRows[k][1]], real(first), real(first + 1),
+                            real(first + 2));
+            }
+            if constexpr (hasFactor)
+                cells[0] = product(coefficient<false>(coefficients + realsPerRotation * numRotations, 0), cells[0]);
+#pragma GCC unroll 4
+            for (int row = 0; row < numRows; row++) store(cells[row], buffer + (at.address ^ rows[row]));
         });
     }
 
@@ -229,8 +287,7 @@ private:
         constexpr int numRows = 1 << std::popcount(laneBits);
         if constexpr (numRows == 2 || numRows == 4) {
             T* buffer = arguments.buffer;
-            std::array<Mask, numRows> rows{};
-            for (int row = 1; row < numRows; row++) rows[row] = arguments.step.rows[row];
+            const std::array rows = rowsOf<numRows>(arguments.step);
             visit<4 / numRows>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
                 std::array<Cell, numRows> cells{};
 #pragma GCC unroll 4

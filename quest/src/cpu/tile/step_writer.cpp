@@ -14,16 +14,9 @@ using Action = Step::Action;
 Form formOf(const Submatrix& matrix) {
     const std::size_t size = matrix.rows.size();
     if (size != 2 && size != 4) return Form::general;
-    bool isReal = true;
-    bool isImaginary = size == 2;
-    for (std::size_t k = 0; k < size * size; k++) {
-        const Complex element = matrix.elements[k];
-        const bool isOnDiagonal = k % (size + 1) == 0;
-        if (isOnDiagonal && element != Real{1}) return k + 1 == size * size ? Form::unitButLast : Form::general;
-        isReal = isReal && isRoundingBeside(element.imag(), element.real());
-        isImaginary = isImaginary && (isOnDiagonal || isRoundingBeside(element.real(), element.imag()));
-    }
-    return isReal ? Form::unitReal : isImaginary ? Form::unitImaginary : Form::unit;
+    for (std::size_t row = 0; row < size; row++)
+        if (matrix.elements[row * (size + 1)] != Real{1}) return row + 1 == size ? Form::unitButLast : Form::general;
+    return size == 4 && std::ranges::all_of(matrix.elements, isReal) ? Form::unitReal : Form::unit;
 }
 
 /// All the unions of some of `masks`, in binary order.
@@ -59,7 +52,7 @@ StepWriter::StepWriter(Mask tile, const TileGeometry& geometry) : geometry_(geom
 }
 
 void StepWriter::beginStage(Mask block) {
-    releaseShear(block_);
+    releaseWaiting(block_);
     block_ = block;
     Stage& stage = program_.stages.emplace_back();
     for (const int position : BitsOf(layout_.cellBits() & ~block))
@@ -67,7 +60,7 @@ void StepWriter::beginStage(Mask block) {
 }
 
 void StepWriter::transpose(int laneBit, int cellBit) {
-    releaseShear(bit(cellBit));
+    releaseWaiting(bit(cellBit));
     std::vector<Mask> cellBits{bit(cellBit)};
     Mask laneBits = bit(laneBit);
 
@@ -91,7 +84,7 @@ void StepWriter::transpose(int laneBit, int cellBit) {
 }
 
 void StepWriter::swap(Mask bits, Mask first, Mask second, Controls controls) {
-    releaseShear(bits | controls.mask);
+    releaseWaiting(bits | controls.mask);
     if (countBits(bits) == 1 && countBits(controls.mask) <= 1 && isSubset(controls.mask, block_)) {
         layout_.flip(lowestBit(bits), controls);
         lastEvicted_ = none;
@@ -107,20 +100,37 @@ void StepWriter::swap(Mask bits, Mask first, Mask second, Controls controls) {
 }
 
 void StepWriter::multiply(const Submatrix& matrix, Controls controls) {
-    releaseShear(matrix.bits | controls.mask);
-    const Form form = formOf(matrix);
-    if (form >= Form::unit && countBits(matrix.bits) == 1 && controls.mask == 0) {
-        addShear({matrix.bits, form, matrix.elements});
+    releaseWaiting(matrix.bits | controls.mask);
+    if (const std::optional<Shear> shear = asShear(matrix)) {
+        if (countBits(matrix.bits) > 1 || controls.mask != 0)
+            return addShears({&*shear, 1}, matrix.rows, matrix.bits, controls);
+        waitingShears_.insert(shear->isImaginary ? waitingShears_.begin() : waitingShears_.end(), *shear);
+        if (waitingShears_.size() == maxShearBits) releaseShears();
         return;
     }
     Step& step = addStep(Action::multiply, matrix.bits, controls);
-    step.form = form;
+    step.form = formOf(matrix);
     setRows(step, matrix.rows);
     addPairs(matrix.elements);
 }
 
+void StepWriter::rotate(Rotations rotations) {
+    releaseWaiting(rotations.bits());
+    if (rotations.count > 1) return addRotations(rotations);
+    if (waitingRotation_.count == 0) {
+        waitingRotation_ = std::move(rotations);
+        return;
+    }
+    const Rotations first = std::exchange(waitingRotation_, {});
+    Rotations both{4, {}, first.coefficients};
+    both.coefficients.insert(both.coefficients.end(), rotations.coefficients.begin(), rotations.coefficients.end());
+    for (const Mask high : rotations.rows)
+        for (const Mask low : first.rows) both.rows.push_back(high | low);
+    addRotations(both);
+}
+
 void StepWriter::multiplyDiagonals(std::span<const Operation> diagonals, Mask tableBits, Controls shared) {
-    releaseShear(tableBits | shared.mask);
+    releaseWaiting(tableBits | shared.mask);
     const int numLaneBits = (tableBits & layout_.laneBits()) != 0 ? geometry_.numLaneBits : 0;
     std::vector<Mask> bits;
     bits.reserve(countBits(tableBits));
@@ -138,7 +148,7 @@ void StepWriter::multiplyDiagonals(std::span<const Operation> diagonals, Mask ta
 }
 
 void StepWriter::multiplyLanes(const Operation& operation) {
-    releaseShear(operation.support());
+    releaseWaiting(operation.support());
     const Mask lanes = layout_.laneBits();
     const Mask x = operation.string.x;
     std::vector<Mask> flips;
@@ -169,7 +179,7 @@ void StepWriter::multiplyLanes(const Operation& operation) {
 }
 
 Program StepWriter::finish(const BitMap& destination) {
-    releaseShear(block_);
+    releaseWaiting(block_);
     const BitMap source = destination.inverse();
     for (const int position : BitsOf(destination(layout_.cellBits())))
         program_.scatter.append({layout_.toggleOf(bit(source[position])), bit(position)});
@@ -220,27 +230,44 @@ void StepWriter::addCell(std::span<const Complex> values) {
     for (const Complex value : values) program_.coefficients.push_back(value.imag());
 }
 
-void StepWriter::addShear(Shear shear) {
-    if (waiting_.bit == 0) {
-        waiting_ = std::move(shear);
-        return;
-    }
-    const Shear first = std::exchange(waiting_, {});
-    const Mask both = first.bit | shear.bit;
-    Step& step = addStep(Action::multiplyTwice, both, {});
-    step.form = first.form == shear.form ? shear.form : Form::unit;
-    setRows(step, std::array{Mask{0}, first.bit, shear.bit, both});
-    addPairs(first.elements);
-    addPairs(shear.elements);
+std::optional<StepWriter::Shear> StepWriter::asShear(const Submatrix& matrix) {
+    if (matrix.rows.size() != 2 || formOf(matrix) != Form::unit) return {};
+    const Complex upper = matrix.elements[1];
+    const Complex lower = matrix.elements[2];
+    if (isReal(upper) && isReal(lower)) return Shear{matrix.bits, false, upper.real(), lower.real()};
+    if (isImaginary(upper) && isImaginary(lower)) return Shear{matrix.bits, true, upper.imag(), lower.imag()};
+    return {};
 }
 
-void StepWriter::releaseShear(Mask bits) {
-    if ((waiting_.bit & bits) == 0) return;
-    const Shear shear = std::exchange(waiting_, {});
-    Step& step = addStep(Action::multiply, shear.bit, {});
-    step.form = shear.form;
-    setRows(step, std::array{Mask{0}, shear.bit});
-    addPairs(shear.elements);
+void StepWriter::addShears(std::span<const Shear> shears, std::span<const Mask> rows, Mask fixed, Controls controls) {
+    Step& step = addStep(Action::shear, fixed, controls);
+    setRows(step, rows);
+    for (const Shear& shear : shears) {
+        step.numImaginary += shear.isImaginary ? 1 : 0;
+        program_.coefficients.push_back(shear.upper);
+        program_.coefficients.push_back(shear.lower);
+    }
+}
+
+void StepWriter::releaseShears() {
+    std::vector<Mask> bits(waitingShears_.size());
+    std::ranges::transform(waitingShears_, bits.begin(), &Shear::bit);
+    const std::vector<Mask> rows = combinationsOf(bits);
+    addShears(waitingShears_, rows, rows.back(), {});
+    waitingShears_.clear();
+}
+
+void StepWriter::addRotations(const Rotations& rotations) {
+    Step& step = addStep(Action::rotate, rotations.bits(), {});
+    step.numRotations = rotations.count;
+    setRows(step, rotations.rows);
+    for (const Real value : rotations.coefficients) program_.coefficients.push_back(value);
+}
+
+void StepWriter::releaseWaiting(Mask bits) {
+    if ((waitingRotation_.bits() & bits) != 0) addRotations(std::exchange(waitingRotation_, {}));
+    if (std::ranges::any_of(waitingShears_, [&](const Shear& shear) { return (shear.bit & bits) != 0; }))
+        releaseShears();
 }
 
 }  // namespace quest::cpu

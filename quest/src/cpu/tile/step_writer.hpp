@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "core/backend/store.hpp"
@@ -19,10 +20,24 @@ struct Submatrix {
     std::vector<Complex> elements;
 };
 
+/// The first `count` of rotatedRows, on all the values of one or two bits.
+struct Rotations {
+    int count = 0;
+    std::vector<Mask> rows = {};
+    std::vector<Real> coefficients = {};
+
+    [[nodiscard]] Mask bits() const {
+        Mask all = 0;
+        for (const Mask row : rows) all |= row;
+        return all;
+    }
+};
+
 class StepWriter {
 public:
     StepWriter(Mask tile, const TileGeometry& geometry);
 
+    [[nodiscard]] const TileGeometry& geometry() const { return geometry_; }
     [[nodiscard]] const Layout& layout() const { return layout_; }
 
     /// The cell bits that vary within the current stage's blocks.
@@ -39,6 +54,8 @@ public:
     /// No control is a lane bit.
     void multiply(const Submatrix& matrix, Controls controls);
 
+    void rotate(Rotations rotations);
+
     /// Multiplies by diagonal operations, tabulated over `tableBits`: all that they read but for `shared`, the controls
     /// that they have in common outside the lanes. The table covers every lane bit or none.
     void multiplyDiagonals(std::span<const Operation> diagonals, Mask tableBits, Controls shared);
@@ -52,12 +69,15 @@ public:
 private:
     static constexpr int none = -1;
 
-    /// A 2x2 matrix with ones on its diagonal. It needs so little arithmetic that two should share a sweep.
+    /// The matrix [1 upper; lower 1], or with both times i.
     struct Shear {
         Mask bit = 0;
-        Form form = Form::unit;
-        std::vector<Complex> elements;
+        bool isImaginary = false;
+        Real upper = 0;
+        Real lower = 0;
     };
+
+    static std::optional<Shear> asShear(const Submatrix& matrix);
 
     /// A step over the block's bits that are neither `fixed` nor controls. Each selector is the parity of some bits,
     /// and each doubles `selectorStride`.
@@ -66,16 +86,19 @@ private:
     void setRows(Step& step, std::span<const Mask> rows) const;
     void addPairs(std::span<const Complex> values);
     void addCell(std::span<const Complex> values);
-    void addShear(Shear shear);
+    void addShears(std::span<const Shear> shears, std::span<const Mask> rows, Mask fixed, Controls controls);
+    void releaseShears();
+    void addRotations(const Rotations& rotations);
 
-    /// Writes the waiting shear if it acts on one of `bits`.
-    void releaseShear(Mask bits);
+    /// Writes the shears and the rotation that wait to share a sweep, if they act on one of `bits`.
+    void releaseWaiting(Mask bits);
 
     TileGeometry geometry_;
     Layout layout_;
     Mask block_ = 0;
     int lastEvicted_ = none;  ///< From the lanes, unless the layout has changed otherwise since.
-    Shear waiting_;           ///< For a partner, unless its bit is 0.
+    std::vector<Shear> waitingShears_;
+    Rotations waitingRotation_;
     Program program_;
 };
 
