@@ -175,7 +175,7 @@ template <typename Executor, typename Source>
 std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, int numQubits, const Shots& shots,
                                  bool isDistributed) {
     // Smaller blocks shorten each shot's walk, and lengthen the scan.
-    constexpr int maxBlockNumberBits = 20;
+    constexpr int maxBlockNumberBits = 22;
     constexpr int minBlockBits = 4;
     constexpr Index maxShotsPerBatch = powerOfTwo(20);
 

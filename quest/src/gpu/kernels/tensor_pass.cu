@@ -76,7 +76,11 @@ struct StageEntry {
     __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix<T>* allMatrices, Mask firstIndex,
                                           const WarpShare& warp)
         : matrices(allMatrices + stage.matrixForTile(firstIndex)), chunk(stage.chunk(warp.firstChunk)) {
-        prefetchLine(reinterpret_cast<const char*>(matrices + chunk.matrix()) +
+        prefetch(chunk, warp);
+    }
+
+    __device__ __forceinline__ void prefetch(ChunkWord ofChunk, const WarpShare& warp) const {
+        prefetchLine(reinterpret_cast<const char*>(matrices + ofChunk.matrix()) +
                      warp.lane * (sizeof(TensorMatrix<T>) / warpWidth));
     }
 };
@@ -100,7 +104,12 @@ __device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& 
     char* const tile = reinterpret_cast<char*>(amps);
     ChunkWord current = entry.chunk;
     MatrixShare<T> matrix;
-    matrix.load(entry.matrices[current.matrix()], warp.lane);
+    const auto loadMatrix = [&](ChunkWord chunk, unsigned number) {
+        matrix.load(entry.matrices[chunk.matrix()], warp.lane);
+        const unsigned later = number + stage.chunksPerMatrix;
+        if (later < warp.endChunk) entry.prefetch(stage.chunk(later), warp);
+    };
+    loadMatrix(current, warp.firstChunk);
     const LaneOffsets offsets = stage.offsetsOf<T>(warp.lane);
     __syncthreads();
     if (warp.firstChunk == warp.endChunk) return;
@@ -113,7 +122,7 @@ __device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& 
         ChunkShare<T> next;
         next.load(tile, upcoming, offsets);
         (matrix * withPhases(chunk, number - 1)).store(tile, current, offsets);
-        if (upcoming.matrix() != current.matrix()) matrix.load(entry.matrices[upcoming.matrix()], warp.lane);
+        if (upcoming.matrix() != current.matrix()) loadMatrix(upcoming, number);
         current = upcoming;
         chunk = next;
     }

@@ -28,7 +28,7 @@ constexpr double registerStage = 1.1;
 constexpr double instruction = 0.4;
 constexpr double multiply = 0.11;
 constexpr double singleRegisterShare = 0.75;
-constexpr double singleTensorShare = 0.55;
+constexpr double singleTensorShare = 0.85;
 constexpr double hostMatrixProduct = 0.0005;  ///< The same for any number of amplitudes.
 }  // namespace cost
 

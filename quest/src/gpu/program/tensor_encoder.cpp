@@ -129,6 +129,7 @@ TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swi
     for (int k = 0; k < 2; k++) stage.ofElementBit[k] = offsetsOf(0, 1U << k);
 
     stage.firstMatrix = static_cast<unsigned>(encoded.matrices.size());
+    stage.chunksPerMatrix = 1U << (countBits(plainBits) - numColumnBits);
     Targets selectors;
     for (const BlockMatrix& matrix : multiplyOut(pass, plan, chunk.rows, selectors))
         pack(matrix, encoded.matrices.emplace_back());

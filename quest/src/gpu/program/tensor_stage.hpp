@@ -101,6 +101,7 @@ struct TensorStage {
     unsigned carries[maxChunkNumberBits] = {};
 
     unsigned firstMatrix = 0;
+    unsigned chunksPerMatrix = 0;
     Selector outsideTile;
     PhaseTables phases;
 
