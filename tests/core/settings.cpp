@@ -240,10 +240,9 @@ TEST_CASE_METHOD(CleanSettings, "values are read as people spell them", "[settin
 
 TEST_CASE_METHOD(CleanSettings, "a refused block size comes with the rule and the nearest valid values", "[settings]") {
     const std::string step = std::to_string(test::blockSizeStep);
+    const std::string rule = "a multiple of " + step + " from " + step + " to 1024";
     for (const std::string text : {"0", "-32", "2048", "256.5", "0x100", "99999999999", "1K", "+-32", "32 64"})
-        CHECK_THROWS_WITH(
-            setFromText(blockSize, text),
-            Contains("'" + text + "'") && Contains("a multiple of " + step + " from " + step + " to 1024"));
+        CHECK_THROWS_WITH(setFromText(blockSize, text), Contains("'" + text + "'") && Contains(rule));
     CHECK_THROWS_WITH(setFromText(blockSize, "48"),
                       Contains(step == "32" ? "nearest valid values are 32 and 64" : "nearest valid value is 64"));
     CHECK_THROWS_WITH(setThreadsPerBlock(2048), Contains("is 2048") && Contains("nearest valid value is 1024"));

@@ -82,7 +82,8 @@ void readValues(const Json& values, settings::Tuned& tuned) {
 Entry readEntry(const Json& source) {
     checkKeys(source, {"device", "model", "precision", "qubits", "settings", "secondsBefore", "secondsAfter"});
     const Json& model = memberOf(source, "model");
-    insist(model.is_string() && model != "", "\"model\" is {}, but must be the device's name.", quotationOf(model));
+    insist(model.is_string() && !model.get<std::string>().empty(), "\"model\" is {}, but must be the device's name.",
+           quotationOf(model));
     Entry entry{model.get<std::string>(),
                 {readChoice<Device>(source, "device", deviceNames), {}},
                 readSeconds(source, "secondsBefore"),
