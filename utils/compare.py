@@ -74,6 +74,12 @@ def read_cases(path: Path) -> list[Record]:
         raise ValueError(f"{path} is not JSON: {error}") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} was not written by this version of compare.py")
+    try:
+        for case in document["cases"]:
+            report.markdown(case)
+            list(disagreements(case))
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} lacks a figure, or has text in place of one: {error!r}") from error
     return list(document["cases"])
 
 

@@ -100,6 +100,8 @@ class CompareTest(unittest.TestCase):
         self.assertIn("'4:half' is not a case", compare("--quest", QUEST, "4:half").stderr)
         self.assertIn("none of qsim's settings", compare("--quest", QUEST, "--device", "cpu", "--fusion", "9").stderr)
         self.assertIn("LICENSE is not JSON", compare("--redraw", ROOT / "LICENSE").stderr)
+        self.stem.write_text('{"format": 1, "cases": [{}]}')
+        self.assertIn("figures lacks a figure", compare("--redraw", self.stem).stderr)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,12 @@
 """WarpQuEST's side of the comparison, through the `quest` command."""
 
 import json
-import platform
-import re
 import subprocess
-from pathlib import Path
 from typing import Any
 
 from .workloads import NOISY_WORKLOADS, Case, Workload, parse_gates
 
 NATIVE_PRECISIONS = {4: "single", 8: "double"}
-
-
-def processor_name() -> str:
-    listing = Path("/proc/cpuinfo")
-    match = listing.exists() and re.search(r"model name\s*: (.*)", listing.read_text())
-    return match[1] if match else platform.machine()
 
 
 class WarpQuEST:
@@ -29,15 +20,15 @@ class WarpQuEST:
         self.device: str = device or environment["deployment"]["device"]
         self.threads: int = environment["deployment"]["threads"]
         self.native_precision = NATIVE_PRECISIONS.get(environment["build"]["realBytes"], "long double")
-        self.fields = dict(re.findall(r"(\w+)\.{3,}(.*)", self.output("env")))
+        self.cpu, self.gpu = environment["cpu"], environment["gpu"]
 
     def output(self, *arguments: str | int) -> str:
         return subprocess.run([self.command, *map(str, arguments)], check=True, stdout=subprocess.PIPE).stdout.decode()
 
     def hardware(self) -> str:
         if self.device == "gpu":
-            return str(self.fields["gpuName"])
-        return f"{processor_name()}, {self.fields['simdTarget']}, {self.threads} thread{'s' * (self.threads > 1)}"
+            return str(self.gpu["name"])
+        return f"{self.cpu['name']}, {self.cpu['simdTarget']}, {self.threads} thread{'s' * (self.threads > 1)}"
 
     def bench(self, case: Case, *arguments: str | int) -> str:
         return self.output("bench", "--qubits", case.qubits, "--seed", self.seed, *arguments)
