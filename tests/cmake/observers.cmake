@@ -22,7 +22,7 @@ if(NOT named STREQUAL listed)
 endif()
 
 # Each that this device has was launched, with an estimate.
-set(elsewhere "denseMatrix|diagonalMatrix|pauliString|swapQubits|tensorPass|registerPass")
+set(elsewhere "denseMatrix|diagonalMatrix|pauliString|swapQubits|tensorPass|registerPass|findChangedBits|gatherFlipped")
 if(output MATCHES "\"device\": \"gpu\"")
     set(elsewhere "denseGate|diagonalGate|pauliGate|swapGate|tilePass|tensorPass")
 endif()

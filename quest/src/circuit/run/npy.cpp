@@ -40,6 +40,8 @@ void writeAs(Register& source, const std::string& path, const std::function<void
             const Index start = source.firstIndex() + done;
             if (start == 0) file.writeAt(0, header.data(), header.size());
             state::readOwnAmplitudes(source, start, std::ssize(piece), piece.data());
+            // The sign of a zero depends on the plan, and the file should not.
+            for (std::complex<T>& amplitude : piece) amplitude += std::complex<T>{};
             file.writeAt(header.size() + start * sizeof(piece[0]), piece.data(), piece.size() * sizeof(piece[0]));
         });
         onProgress(static_cast<double>(done + std::ssize(piece)) / static_cast<double>(source.numLocalAmps()));

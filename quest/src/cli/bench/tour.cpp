@@ -39,10 +39,21 @@ void applyFusedGates(Qureg qureg) {
         workloads::generateWorkload("qft", qureg.numQubits, 1).value_or(workloads::GateList{}).applyTo(qureg);
         syncQuESTEnv();
     }
-    workloads::generateWorkload("adder", qureg.numQubits, 1).value_or(workloads::GateList{}).applyTo(qureg);
-    syncQuESTEnv();
     for (int q = 0; q < qureg.numQubits / 2; q++) applySwap(qureg, q, qureg.numQubits - 1 - q);
     syncQuESTEnv();
+}
+
+/// Parities are computed and uncomputed over more qubits than two tiles hold, and leave one qubit changed.
+void applyClassicalLogic(Qureg qureg) {
+    const int top = qureg.numQubits - 1;
+    setQuESTNumericSetting("gpu_tile_qubits", std::clamp((top - 1) / 2, 4, 12));
+    for (int repeat = 0; repeat < 3; repeat++)
+        for (int step = 1; step < 2 * top; step++) {
+            const int target = std::min(step, 2 * top - step);
+            applyControlledPauliX(qureg, target - 1, target);
+        }
+    syncQuESTEnv();
+    resetQuESTSetting("gpu_tile_qubits");
 }
 
 void applyWideOperators(Qureg qureg) {
@@ -133,6 +144,7 @@ void launchEveryKernel(int numQubits, bool usesGpu) {
     initRandomPureState(qureg);
     for (const auto& [name, step] : {std::pair{"single gates", &applySingleGates},
                                      {"fused gates", applyFusedGates},
+                                     {"classical logic", applyClassicalLogic},
                                      {"wide operators", applyWideOperators},
                                      {"results", readResults},
                                      {"combinations", combineStateVectors}}) {
