@@ -46,8 +46,9 @@ def read_commands(builds: list[Path]) -> dict[Path, Command]:
 
 
 def command_for(file: Path, commands: dict[Path, Command]) -> Command:
-    """A file of another CMake project, such as a fuzzer, borrows the command of its nearest neighbour."""
-    kin = (other for other in commands if other.suffix == file.suffix)
+    """A file of another CMake project, such as a fuzzer, borrows the command of the nearest that sees the API."""
+    api = f"-I{ROOT}/quest/include"
+    kin = (other for other in commands if other.suffix == file.suffix and api in commands[other].flags)
     return commands[max(kin, key=lambda other: len(Path(os.path.commonpath([file, other])).parts))]
 
 

@@ -33,8 +33,8 @@ public:
     template <typename T, typename Item>
     std::size_t addRounded(const std::vector<Item>& items) {
         if constexpr (std::is_same_v<T, double>) return add(std::span(items));
-        const auto* first = reinterpret_cast<const double*>(items.data());
-        const std::vector<T> rounded(first, first + std::span(items).size_bytes() / sizeof(double));
+        const std::vector<T> rounded(reinterpret_cast<const double*>(items.data()),
+                                     reinterpret_cast<const double*>(items.data() + items.size()));
         return add(std::span(rounded));
     }
 

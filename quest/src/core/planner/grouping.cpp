@@ -159,6 +159,14 @@ Footprint footprintOf(const Operation& operation, int position) {
     return {operation.moves(), operation.support() & ~commutesWithX, position};
 }
 
+std::vector<Footprint> footprintsOf(std::span<const Operation> operations) {
+    std::vector<Footprint> items;
+    items.reserve(operations.size());
+    for (const Operation& operation : operations)
+        items.push_back(footprintOf(operation, static_cast<int>(items.size())));
+    return items;
+}
+
 std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRules& rules, int numAttempts,
                                 PlanRandom& random) {
     if (countBits(rules.universe) == rules.size) return {rules.universe};

@@ -33,6 +33,7 @@ struct Footprint {
 };
 
 Footprint footprintOf(const Operation& operation, int position);
+std::vector<Footprint> footprintsOf(std::span<const Operation> operations);
 
 struct GroupRules {
     Mask universe = 0;  ///< The qubits to choose from, which include all that are moved.

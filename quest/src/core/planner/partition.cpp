@@ -104,10 +104,7 @@ Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules
 }
 
 std::vector<Group> partition(std::span<const Operation> operations, const GroupRules& rules, int effort) {
-    std::vector<Footprint> items;
-    items.reserve(operations.size());
-    for (const Operation& operation : operations)
-        items.push_back(footprintOf(operation, static_cast<int>(items.size())));
+    const std::vector<Footprint> items = footprintsOf(operations);
     PlanRandom random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
     return searchGroups(items, rules, effort, std::numeric_limits<int>::max(), random).groups;
 }

@@ -54,8 +54,6 @@ void appendFlips(const Operation& operation, std::vector<int> images, std::vecto
 
 bool takesManyPasses(std::span<const Operation> run, const Store& store) {
     if (std::ssize(run) <= breakEvenPasses) return false;
-    std::vector<Footprint> items;
-    for (const Operation& operation : run) items.push_back(footprintOf(operation, 0));
     const TileShape shape = store.tileShape();
     const GroupRules rules{.universe = lowBits(store.spec().numBits),
                            .size = shape.numBits,
@@ -63,7 +61,7 @@ bool takesManyPasses(std::span<const Operation> run, const Store& store) {
                            .numAnchors = shape.numLowBits,
                            .doAnchorsFollow = true};
     PlanRandom random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
-    return !searchGroups(items, rules, 1, breakEvenPasses, random).isComplete;
+    return !searchGroups(footprintsOf(run), rules, 1, breakEvenPasses, random).isComplete;
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ bool isZeroOutside(Controls untouched, Store& store) {
     const int numBits = store.spec().numBits;
     std::vector<std::unique_ptr<PendingSum>> sums;
     for (const int position : BitsOf(untouched.mask)) {
-        Controls part = untouched.within(~lowBits(position));
+        Controls part = untouched.within(~(bit(position) - 1));
         part.values ^= bit(position);
         sums.push_back(store.kernels().startSumPopulations({numBits, false, {}}, Domain::of(numBits, part)));
     }
@@ -78,9 +78,7 @@ std::vector<Operation> takeLightCone(std::vector<Operation>& operations, Mask un
         countBits(anchors | movedBy(operations)) <= rules.size)
         return {};
 
-    std::vector<Footprint> items;
-    for (const Operation& operation : operations)
-        items.push_back(footprintOf(operation, static_cast<int>(items.size())));
+    const std::vector<Footprint> items = footprintsOf(operations);
     PlanRandom random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
     const int effort = std::min(planningEffort(store.spec()), 16);
     const auto progressWith = [&](Mask qubits) { return runnableItems(items, qubits, rules).size(); };

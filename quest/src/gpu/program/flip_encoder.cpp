@@ -25,15 +25,16 @@ int numSpanBits(int numStoreBits, TileShape shape) {
 std::vector<FlipStep> encodeFlips(const std::vector<Flip>& flips, int numStoreBits) {
     const FlipProgram slices{.numBits = numStoreBits};
     std::vector<FlipStep> steps;
-    for (auto flip = flips.rbegin(); flip != flips.rend(); ++flip) {
-        Mask rest = flip->controls.mask;
+    for (auto number = flips.size(); number-- > 0;) {
+        const Flip& flip = flips[number];
+        Mask rest = flip.controls.mask;
         do {
             FlipStep& step = steps.emplace_back();
             for (int k = 0; k < 2; k++, rest &= rest - 1) {
                 step.controls[k] = static_cast<std::uint8_t>(rest != 0 ? lowestBit(rest) : slices.ones());
-                step.inversions[k] = rest != 0 && !hasBit(flip->controls.values, lowestBit(rest)) ? -1 : 0;
+                step.inversions[k] = rest != 0 && !hasBit(flip.controls.values, lowestBit(rest)) ? -1 : 0;
             }
-            step.target = static_cast<std::uint8_t>(rest == 0 ? flip->target : slices.sink());
+            step.target = static_cast<std::uint8_t>(rest == 0 ? flip.target : slices.sink());
             step.endsGate = rest == 0 ? -1 : 0;
         } while (rest != 0);
     }

@@ -89,7 +89,8 @@ public:
     }
 
 private:
-#define QUEST_FOR_EACH_AMPLITUDE(i) QUEST_UNROLL for (int i = 0; (i) < blockLength; (i)++)
+#define QUEST_FOR_EACH_AMPLITUDE(i) \
+    QUEST_UNROLL for (int i = 0; (i) < blockLength; (i)++)  // NOLINT(*-macro-parentheses)
 
     QUEST_HOST_DEVICE Amp& home(unsigned i) const { return tile_[offset_ ^ combine(stage_.slotOffsets, i)]; }
     QUEST_HOST_DEVICE void load() { QUEST_FOR_EACH_AMPLITUDE(i) amps_[i] = home(i); }
