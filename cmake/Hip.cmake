@@ -77,6 +77,17 @@ function(quest_compile_with_hipcc result sources flags)
     set(${result} ${objects} PARENT_SCOPE)
 endfunction()
 
+# The release of Clang that compiles device code.
+function(quest_hip_clang_version result)
+    set(version ${CMAKE_HIP_COMPILER_VERSION})
+    if(NOT CMAKE_HIP_COMPILER_LOADED)
+        execute_process(COMMAND ${QUEST_HIPCC} --version OUTPUT_VARIABLE report ERROR_QUIET)
+        string(REGEX MATCH "clang version ([0-9.]+)" report "${report}")
+        set(version ${CMAKE_MATCH_1})
+    endif()
+    set(${result} "${version}" PARENT_SCOPE)
+endfunction()
+
 # Makes the target quest_device, and sets `result` to the objects of SOURCES, which find headers in INCLUDES.
 function(quest_compile_for_amd result)
     cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;INCLUDES")
@@ -87,6 +98,11 @@ function(quest_compile_for_amd result)
     list(APPEND flags ${system_folders} -fvisibility=hidden -Wall -Wextra)
     if(QUEST_WARNINGS_AS_ERRORS)
         list(APPEND flags -Werror)
+    endif()
+    quest_hip_clang_version(version)
+    if(version MATCHES "^15\\.")
+        # This pass leaves invalid code in some loops, on which the compiler then crashes.
+        list(APPEND flags -fno-slp-vectorize)
     endif()
 
     if(CMAKE_HIP_COMPILER_LOADED)

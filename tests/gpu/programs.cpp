@@ -218,7 +218,8 @@ TEST_CASE("tiles fit the device's shared memory, and leave room for any operatio
                     CAPTURE(device->warpSize, precision, setting, numBits);
                     const ScopedSetting tile(Setting::gpuTileQubits, setting);
                     const TileShape shape = gpu::chooseTileShape({numBits, precision, Device::gpu}, *device);
-                    REQUIRE(bytesPerAmplitude(precision) << shape.numBits <= device->maxSharedBytesPerBlock);
+                    const std::size_t numTiles = setting == automatic ? 2 : 1;
+                    REQUIRE(numTiles * bytesPerAmplitude(precision) << shape.numBits <= device->maxSharedBytesPerBlock);
                     REQUIRE(shape.numBits - shape.numLowBits >= std::min(numBits, maxOperationTargets));
                 }
 }

@@ -6,9 +6,12 @@
  */
 #include <barrier>
 #include <catch2/catch.hpp>
+#include <cstring>
 #include <limits>
 #include <thread>
 
+#include "core/kernels/pauli_overlaps.hpp"
+#include "core/kernels/pauli_products.hpp"
 #include "core/kernels/pauli_tiles.hpp"
 #include "core/kernels/wide_matrices.hpp"
 #include "devices.hpp"
@@ -69,6 +72,11 @@ public:
         return copy->data();
     }
 
+    static void copy(void* destination, const void* source, std::size_t bytes) {
+        std::memcpy(destination, source, bytes);
+    }
+    static void wait(const char* /*reason*/) {}
+
 private:
     int blockSize_;
     std::vector<Sum> scratch_;
@@ -87,6 +95,31 @@ std::vector<Sum> storeOf(const oracle::Vector& amps) {
     return store;
 }
 
+oracle::Vector contentsOf(const std::vector<Sum>& store) {
+    oracle::Vector amps;
+    amps.reserve(store.size());
+    for (const auto& [re, im] : store) amps.emplace_back(re, im);
+    return amps;
+}
+
+/// The same terms, with real weights, for the kernels and for the oracle.
+struct RandomSum {
+    explicit RandomSum(Random& random) {
+        const auto randomMask = [&] { return static_cast<Mask>(random.integer(0, lowBits(numBits))); };
+        for (auto& [masks, weight] : terms) {
+            masks = {randomMask(), randomMask()};
+            weight = static_cast<Real>(random.real(-1, 1));
+            oracle::PauliString string(numBits);
+            for (int qubit = 0; qubit < numBits; qubit++)
+                string[qubit] = (hasBit(masks.x, qubit) ? 1 : 0) ^ (hasBit(masks.z, qubit) ? 3 : 0);
+            expected.push_back({weight, string});
+        }
+    }
+
+    std::vector<PauliTerm> terms = std::vector<PauliTerm>(20);
+    oracle::PauliSum expected;
+};
+
 }  // namespace
 
 TEST_CASE("blocks of 64-wide warps apply wide matrices") {
@@ -104,9 +137,7 @@ TEST_CASE("blocks of 64-wide warps apply wide matrices") {
             std::vector<Sum> store = storeOf(before);
             EmulatedExecutor executor(blockSize);
             kernels::applyMatrix(executor, store.data(), numBits, kernels::maxTileBits, {elements.data(), targets, {}});
-            oracle::Vector after;
-            for (const auto& [re, im] : store) after.emplace_back(re, im);
-            requireClose(after, oracle::dense(matrix, targets)(before));
+            requireClose(contentsOf(store), oracle::dense(matrix, targets)(before));
         }
 }
 
@@ -119,27 +150,34 @@ TEST_CASE("the padded tile of every wide matrix fits AMD's shared memory") {
     }
 }
 
-TEST_CASE("blocks of 64-wide warps find the expectation of a Pauli sum") {
+TEST_CASE("blocks of 64-wide warps find the expectation, product and overlaps of a Pauli sum") {
     if (!isGpuPrecision) return;
     Random random(2);
-    const oracle::Vector amps = random.unitVector(powerOfTwo(numBits));
-    std::vector<PauliTerm> terms(20);
-    oracle::PauliSum sum;
-    for (auto& [masks, weight] : terms) {
-        masks = {static_cast<Mask>(random.integer(0, lowBits(numBits))),
-                 static_cast<Mask>(random.integer(0, lowBits(numBits)))};
-        weight = random.complex();
-        oracle::PauliString string(numBits);
-        for (int qubit = 0; qubit < numBits; qubit++)
-            string[qubit] = (hasBit(masks.x, qubit) ? 1 : 0) ^ (hasBit(masks.z, qubit) ? 3 : 0);
-        sum.push_back({weight, string});
-    }
+    const oracle::Vector bra = random.unitVector(powerOfTwo(numBits));
+    const oracle::Vector ket = random.unitVector(powerOfTwo(numBits));
+    const std::vector<Sum> storedBra = storeOf(bra);
+    const std::vector<Sum> storedKet = storeOf(ket);
+    const RandomSum sum(random);
+    const oracle::Vector product = oracle::pauliSum(sum.expected)(ket);
+    oracle::Vector overlaps;
+    overlaps.reserve(sum.terms.size());
+    for (const oracle::PauliTerm& term : sum.expected)
+        overlaps.emplace_back(oracle::innerProduct(bra, oracle::pauliSum({term})(ket)).imag());
+
+    constexpr int tileBits = kernels::maxTileBits;
     for (const int blockSize : blockSizes) {
         CAPTURE(blockSize);
         EmulatedExecutor executor(blockSize);
-        const Sum found =
-            *kernels::expectPauliSum(executor, storeOf(amps).data(), numBits, kernels::maxTileBits, terms);
-        requireClose({found.re, found.im}, oracle::expectation(oracle::pureState(amps), oracle::pauliSum(sum)));
+        const Sum expectation = *kernels::expectPauliSum(executor, storedKet.data(), numBits, tileBits, sum.terms);
+        requireClose({expectation.re, expectation.im}, oracle::innerProduct(ket, product));
+
+        std::vector<Sum> result = storedBra;
+        kernels::multiplyByPauliSum(executor, result.data(), storedKet.data(), numBits, tileBits, sum.terms, false);
+        requireClose(contentsOf(result), product);
+
+        const std::vector<Real> found =
+            kernels::overlapPauliTerms(executor, storedBra.data(), storedKet.data(), numBits, tileBits, sum.terms);
+        requireClose(oracle::Vector(found.begin(), found.end()), overlaps);
     }
 }
 

@@ -93,7 +93,9 @@ TensorPlan planForTensorCores(const Pass& pass, const StoreSpec& store) {
 TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
     const std::size_t amplitudeBytes = bytesPerAmplitude(store.precision);
     auto numBits = static_cast<int>(settings::get(Setting::gpuTileQubits, store));
-    if (numBits == automatic) numBits = highestBit(preferredTileBytes / amplitudeBytes);
+    // Where shared memory is smaller, as on AMD's GPUs, a second block must still fit.
+    if (numBits == automatic)
+        numBits = highestBit(std::min(preferredTileBytes, device.maxSharedBytesPerBlock / 2) / amplitudeBytes);
     numBits =
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
     return {numBits, std::clamp(numBits - maxOperationTargets, 0, highestBit(bytesPerLine / amplitudeBytes))};
@@ -101,7 +103,7 @@ TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
 
 TileShape tileShapeOf(const StoreSpec& spec) {
     DeviceInfo device;
-    device.maxSharedBytesPerBlock = preferredTileBytes;
+    device.maxSharedBytesPerBlock = 3 * preferredTileBytes;
     return chooseTileShape(spec, device);
 }
 
