@@ -8,7 +8,7 @@ function(list_symbols result kind)
     set(${result} ${symbols} PARENT_SCOPE)
 endfunction()
 
-file(STRINGS ${OBJECT_LIST} objects)
+file(STRINGS ${OBJECT_LIST} objects REGEX "\\.o$")
 list_symbols(called U --undefined-only ${objects})
 list_symbols(untested T --dynamic --defined-only ${LIBRARY})
 if(NOT "initQuESTEnv" IN_LIST untested)

@@ -1,5 +1,8 @@
-# Precompiled headers, which halve the time of the builds that can share no object with another.
-# Name this file in CMAKE_PROJECT_WarpQuEST_INCLUDE. Other builds go without, and so notice a missing #include.
+# Savings for the builds that can share no object with another. Name this file in CMAKE_PROJECT_WarpQuEST_INCLUDE.
+
+# The first two are the same in every build, and the example's 24 qubits take minutes without optimisation.
+file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake
+    "set(CTEST_CUSTOM_TESTS_IGNORE build.configure build.setting_options example.threads_per_block_cpp)\n")
 
 # The first target compiles the headers for all, so their flags must agree.
 function(quest_share_headers headers first)
@@ -10,6 +13,7 @@ function(quest_share_headers headers first)
     endforeach()
 endfunction()
 
+# Precompiled headers halve the time. Other builds go without, and so notice a missing #include.
 function(quest_precompile)
     set(common algorithm array chrono cmath complex filesystem functional map memory mutex numeric optional random span
         string unordered_map variant vector fmt/format.h)
