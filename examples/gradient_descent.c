@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "gradients.h"
 #include "quest.h"
+#include "quest/include/gradients.h"
 
 enum { numAngles = 3, numSteps = 200 };
 

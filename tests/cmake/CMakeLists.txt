@@ -11,7 +11,8 @@ add_script_test(configure -DGENERATOR=${CMAKE_GENERATOR} -DCC=${CMAKE_C_COMPILER
 add_test(NAME build.settings_docs COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/SettingsDocs.cmake)
 
 if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
-    add_script_test(exports -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:QuEST>)
+    add_script_test(exports -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP} -DLIBRARY=$<TARGET_FILE:QuEST>
+        -DSUBCOMM=${QUEST_ENABLE_SUBCOMM})
     add_dependencies(tests QuEST)
 
     set(objects "$<TARGET_OBJECTS:quest_test_support>")
@@ -42,4 +43,18 @@ if(Python3_FOUND)
     add_test(NAME build.api_docs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/api_reference.py --check)
     add_test(NAME build.compare
         COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/utils/test_compare.py $<TARGET_FILE:quest>)
+endif()
+
+# The manual's examples are for a library of the usual precision and name, which links with no further flags.
+find_package(PkgConfig QUIET)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if(Python3_FOUND AND PKG_CONFIG_FOUND AND QUEST_FLOAT_PRECISION EQUAL 2 AND quest_library_name STREQUAL "QuEST"
+        AND NOT QUEST_ENABLE_SUBCOMM AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES "-fsanitize")
+    set(python "")
+    if(QUEST_BUILD_PYTHON)
+        set(python --python ${Python_EXECUTABLE})
+    endif()
+    add_test(NAME docs
+        COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/docs/examples.py ${PROJECT_BINARY_DIR} ${python})
+    set_property(TEST docs PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()

@@ -1,20 +1,34 @@
-# The shared library exports the functions that the public headers name, and nothing else.
+# The shared library has a soname, and exports the functions that the public headers declare, and nothing else.
 cmake_minimum_required(VERSION 3.21)
+include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
 
-file(GLOB headers ${SOURCE}/quest/include/*.h)
-execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${headers} OUTPUT_VARIABLE declarations COMMAND_ERROR_IS_FATAL ANY)
+expect(succeed "SONAME lib[^ ]+\\.so\\.[0-9]+ " ${OBJDUMP} -p ${LIBRARY})
+
 execute_process(COMMAND ${NM} --dynamic --defined-only --demangle ${LIBRARY}
     OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "[0-9a-f]+ [A-Za-z] [^[(\n]+" symbols "${listing}")
-list(TRANSFORM symbols REPLACE "^[0-9a-f]+ [A-Za-z] (modeflag::)?" "")
-list(REMOVE_DUPLICATES symbols)
+string(REGEX MATCHALL "[0-9a-f]+ [A-Za-z] [^[(\n]+" exported "${listing}")
+list(TRANSFORM exported REPLACE "^[0-9a-f]+ [A-Za-z] " "")
 
-if(NOT "initQuESTEnv" IN_LIST symbols)
-    message(SEND_ERROR "The library does not export initQuESTEnv.")
+# A declaration starts a line, and reaches its semicolon without a body.
+file(GLOB headers ${SOURCE}/quest/include/*.h)
+execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${headers} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "[][]" "" text "${text}")
+string(REPLACE ";" "@" text "${text}")
+string(REGEX MATCHALL "\n[A-Za-z][^\n(@]* [A-Za-z_0-9]+\\([^@{]*@" declared "${text}")
+list(FILTER declared EXCLUDE REGEX "^\n(typedef|static|inline) ")
+list(TRANSFORM declared REPLACE "^[^(]* ([A-Za-z_0-9]+)\\(.*$" "\\1")
+list(APPEND declared modeflag::USE_AUTO)
+if(NOT SUBCOMM)
+    list(REMOVE_ITEM declared initCustomMpiCommQuESTEnv)
 endif()
-foreach(symbol IN LISTS symbols)
-    string(FIND "${declarations}" " ${symbol}" position)
-    if(position EQUAL -1)
-        message(SEND_ERROR "The library exports ${symbol}, which no public header declares.")
+
+function(require_all names among complaint)
+    list(REMOVE_ITEM names ${among})
+    list(REMOVE_DUPLICATES names)
+    if(names)
+        list(JOIN names ", " names)
+        message(SEND_ERROR "${complaint}: ${names}")
     endif()
-endforeach()
+endfunction()
+require_all("${exported}" "${declared}" "The library exports what no public header declares")
+require_all("${declared}" "${exported}" "The public headers declare what the library does not export")
