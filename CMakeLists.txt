@@ -21,6 +21,11 @@ include(cmake/Library.cmake)
 include(cmake/Programs.cmake)
 include(cmake/Install.cmake)
 
+if(QUEST_BUILD_PYTHON)
+    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+    add_subdirectory(python)
+endif()
+
 if(QUEST_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -119,6 +119,7 @@ option(QUEST_DISABLE_DEPRECATION_WARNINGS "Has no effect without QuEST's v3 API"
 option(QUEST_BUILD_TESTS "Build the tests and register them with CTest" OFF)
 option(QUEST_TESTS_DOWNLOAD_CATCH2 "Download Catch2 if it is not installed" ON)
 option(QUEST_BUILD_EXAMPLES "Build the examples" OFF)
+option(QUEST_BUILD_PYTHON "Build the Python package; the interpreter needs nanobind" OFF)
 option(QUEST_BUILD_COMMAND "Build the quest command" ${PROJECT_IS_TOP_LEVEL})
 option(QUEST_INSTALL_BINARIES "Install the examples and the user's program too" OFF)
 option(QUEST_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)

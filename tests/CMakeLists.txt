@@ -63,3 +63,7 @@ foreach(list_file IN LISTS own_lists)
     cmake_path(GET list_file PARENT_PATH folder)
     add_subdirectory(${folder})
 endforeach()
+
+if(QUEST_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()

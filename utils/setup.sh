@@ -30,6 +30,19 @@ install_build_packages() {
         libfmt-dev libhwy-dev libxxhash-dev libcli11-dev nlohmann-json3-dev "$@"
 }
 
+# Prints the path of a virtual environment with the packages of a requirements file. It is made once for all builds.
+install_venv() {
+    local venv
+    venv=${XDG_CACHE_HOME:-$HOME/.cache}/warpquest/venv-$(python3 -VV 2>&1 | cat - "$1" | sha256sum | cut -c1-16)
+    if [[ ! -f $venv/complete ]]; then
+        install_packages python3-venv
+        python3 -m venv --clear "$venv" &&
+            "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1" &&
+            touch "$venv/complete" || return
+    fi >&2
+    echo "$venv"
+}
+
 # Configures $build_dir, with the arguments as CMake options.
 configure() {
     command -v ninja >/dev/null && export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}

@@ -1,0 +1,34 @@
+# The package `warpquest`. It can be imported from this folder of the build, and pip installs the component `python`.
+
+if(NOT QUEST_FLOAT_PRECISION EQUAL 2)
+    message(FATAL_ERROR "The Python package needs QUEST_FLOAT_PRECISION=2. It offers single precision at run time.")
+endif()
+
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(quest_python NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(quest_python PRIVATE QuEST::QuEST)
+set_target_properties(quest_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY warpquest)
+quest_enable_warnings(quest_python)
+
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/warpquest)
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} warpquest/*)
+list(REMOVE_ITEM entries warpquest/__pycache__)
+foreach(entry IN LISTS entries)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+    # The package's folder is a prefix of its own, with bin/quest and lib/libQuEST.
+    set_target_properties(quest_python PROPERTIES
+        INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${CMAKE_INSTALL_LIBDIR})
+    install(TARGETS quest_python DESTINATION warpquest COMPONENT python)
+    install(TARGETS quest DESTINATION warpquest/bin COMPONENT python)
+    # A wheel holds no links, so the library goes by its soname alone.
+    install(PROGRAMS $<TARGET_FILE:QuEST> RENAME $<TARGET_SONAME_FILE_NAME:QuEST>
+        DESTINATION warpquest/${CMAKE_INSTALL_LIBDIR} COMPONENT python)
+    install(FILES warpquest_command.py DESTINATION . COMPONENT python)
+endif()

@@ -1,0 +1,295 @@
+// Registers. Arrays arrive in the library's layout, and are filled in place.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/unique_ptr.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "core.hpp"
+#include "quest/include/bindings.h"
+
+namespace quest::python {
+
+namespace {
+
+using Qubits = std::vector<int>;
+template <typename Element>
+using Array = nb::ndarray<Element, nb::c_contig, nb::device::cpu>;
+
+class Register {
+public:
+    explicit Register(Qureg qureg) : qureg_(qureg) {}
+    Register(const Register&) = delete;
+    Register& operator=(const Register&) = delete;
+
+    /// One that outlives the environment is left to the operating system, as MPI has ended.
+    ~Register() {
+        const nb::gil_scoped_release unlocked;
+        if (isQuESTEnvInit() != 0) destroyQureg(qureg_);
+    }
+
+    [[nodiscard]] const Qureg& description() const { return qureg_; }
+
+    [[nodiscard]] Qureg get() const {
+        if (isPartWay_)
+            throw Refusal("An interrupted call left this register part way. Call reset, set_state or randomize first.");
+        return qureg_;
+    }
+
+    template <typename Body>
+    auto change(const Body& body) {
+        try {
+            return body(get());
+        } catch (const Interrupted&) {
+            isPartWay_ = true;
+            throw;
+        }
+    }
+
+    template <typename Body>
+    void overwrite(const Body& body) {
+        try {
+            body(qureg_);
+        } catch (const Interrupted&) {
+            isPartWay_ = true;
+            throw;
+        }
+        isPartWay_ = false;
+    }
+
+private:
+    Qureg qureg_;
+    std::atomic<bool> isPartWay_ = false;
+};
+
+using Class = nb::class_<Register>;
+
+std::unique_ptr<Register> own(Qureg qureg) { return std::make_unique<Register>(qureg); }
+
+int countOf(const Qubits& qubits) { return static_cast<int>(qubits.size()); }
+
+void checkSize(std::size_t size, qindex wanted) {
+    if (static_cast<qindex>(size) != wanted)
+        throw Refusal("The array has " + std::to_string(size) + " elements, but needs " + std::to_string(wanted) + ".");
+}
+
+template <typename... Arguments>
+auto changing(void (*function)(Qureg, Arguments...)) {
+    return [function](Register& self, Arguments... arguments) {
+        self.change([&](Qureg qureg) { function(qureg, arguments...); });
+    };
+}
+
+template <typename Result, typename... Arguments>
+auto reading(Result (*function)(Qureg, Arguments...)) {
+    return [function](const Register& self, Arguments... arguments) { return function(self.get(), arguments...); };
+}
+
+/// A density matrix comes by rows.
+void readState(const Register& self, const Array<qcomp>& out) {
+    const Qureg qureg = self.get();
+    checkSize(out.size(), qureg.numAmps);
+    if (qureg.isDensityMatrix == 0) return getQuregAmps(out.data(), qureg, 0, qureg.numAmps);
+    const qindex size = qindex{1} << qureg.numQubits;
+    std::vector<qcomp*> rows(size);
+    for (qindex row = 0; row < size; row++) rows[row] = out.data() + (row * size);
+    getDensityQuregAmps(rows.data(), qureg, 0, 0, size, size);
+}
+
+/// Takes a state vector, or a density matrix by columns.
+void writeState(Register& self, const Array<const qcomp>& in) {
+    self.overwrite([&](Qureg qureg) {
+        auto* const amps = const_cast<qcomp*>(in.data());
+        if (static_cast<qindex>(in.size()) == qindex{1} << qureg.numQubits) return initArbitraryPureState(qureg, amps);
+        checkSize(in.size(), qureg.numAmps);
+        setDensityQuregFlatAmps(qureg, 0, amps, qureg.numAmps);
+    });
+}
+
+nb::ndarray<nb::array_api> viewOf(nb::pointer_and_handle<Register> self) {
+    const Qureg qureg = self.p->get();
+    const QuregStorage storage = [&] {
+        const nb::gil_scoped_release unlocked;
+        return getQuregStorage(qureg);
+    }();
+    const std::size_t numRows = qureg.isDensityMatrix != 0 ? qindex{1} << qureg.numQubits : qureg.numAmpsPerNode;
+    const std::array<std::size_t, 2> shape{numRows, qureg.numAmpsPerNode / numRows};
+    const std::array<std::int64_t, 2> strides{1, static_cast<std::int64_t>(numRows)};
+    constexpr int gpu = QUEST_COMPILE_HIP != 0 ? nb::device::rocm::value : nb::device::cuda::value;
+    return {storage.amps,
+            qureg.isDensityMatrix != 0 ? 2U : 1U,
+            shape.data(),
+            self.h,
+            strides.data(),
+            storage.numRealBits == 32 ? nb::dtype<std::complex<float>>() : nb::dtype<std::complex<double>>(),
+            storage.gpuOrdinal < 0 ? nb::device::cpu::value : gpu,
+            std::max(storage.gpuOrdinal, 0)};
+}
+
+void applyMatrix(Register& self, const Array<const qcomp>& elements, Qubits targets, Qubits controls, Qubits states) {
+    const Owned<CompMatr, destroyCompMatr> owned(createCompMatr(countOf(targets)));
+    const CompMatr& matrix = owned.get();
+    checkSize(elements.size(), matrix.numRows * matrix.numRows);
+    std::copy_n(elements.data(), elements.size(), matrix.cpuElemsFlat);
+    syncCompMatr(matrix);
+    self.change([&](Qureg qureg) {
+        applyMultiStateControlledCompMatr(qureg, std::move(controls), std::move(states), std::move(targets), matrix);
+    });
+}
+
+void applyKraus(Register& self, const Array<const qcomp>& elements, Qubits targets) {
+    const Owned<KrausMap, destroyKrausMap> owned(createKrausMap(countOf(targets), static_cast<int>(elements.shape(0))));
+    const KrausMap& map = owned.get();
+    checkSize(elements.size(), map.numMatrices * map.numRows * map.numRows);
+    for (qindex row = 0; row < map.numMatrices * map.numRows; row++)
+        std::copy_n(elements.data() + (row * map.numRows), map.numRows,
+                    map.matrices[row / map.numRows][row % map.numRows]);
+    syncKrausMap(map);
+    self.change([&](Qureg qureg) { mixKrausMap(qureg, std::move(targets), map); });
+}
+
+void readProbabilities(const Register& self, Qubits qubits, const Array<qreal>& out) {
+    checkSize(out.size(), qindex{1} << std::min(countOf(qubits), self.description().numQubits));
+    calcProbsOfAllMultiQubitOutcomes(out.data(), self.get(), qubits.data(), countOf(qubits));
+}
+
+nb::dict sample(const Register& self, const Qubits& qubits, qindex numShots) {
+    return takeCounts([&] {
+        const nb::gil_scoped_release unlocked;
+        return sampleQureg(self.get(), qubits.data(), countOf(qubits), numShots);
+    }());
+}
+
+void bindLifetime(Class& type) {
+    type.def_static(
+            "create",
+            [](int numQubits, bool isDensity, int distribution, int gpu, bool isSingle) {
+                const auto create = isSingle ? createSinglePrecisionQureg : createCustomQureg;
+                return own(create(numQubits, isDensity ? 1 : 0, distribution, gpu, -1));
+            },
+            Unlocked())
+        .def_static("load",
+                    [](const nb::bytes& path) {
+                        const char* const name = path.c_str();
+                        const nb::gil_scoped_release unlocked;
+                        return own(createQuregFromFile(name));
+                    })
+        .def("save",
+             [](const Register& self, const nb::bytes& path) {
+                 const char* const name = path.c_str();
+                 const nb::gil_scoped_release unlocked;
+                 saveQuregToFile(self.get(), name);
+             })
+        .def(
+            "copy", [](const Register& self) { return own(createCloneQureg(self.get())); }, Unlocked())
+        .def(
+            "reduced",
+            [](const Register& self, Qubits qubits) {
+                return own(calcReducedDensityMatrix(self.get(), std::move(qubits)));
+            },
+            Unlocked())
+        .def("describe", [](const Register& self) {
+            const Qureg& qureg = self.description();
+            return nb::make_tuple(qureg.numQubits, qureg.isDensityMatrix != 0, qureg.isGpuAccelerated != 0,
+                                  qureg.cpuAmps == nullptr, qureg.isDistributed != 0);
+        });
+}
+
+void bindOverwrites(Class& type) {
+    type.def(
+            "reset",
+            [](Register& self, qindex index) {
+                self.overwrite([&](Qureg qureg) { initClassicalState(qureg, index); });
+            },
+            Unlocked())
+        .def(
+            "randomize", [](Register& self) { self.overwrite(initRandomPureState); }, Unlocked())
+        .def("write", writeState, Unlocked())
+        .def(
+            "assign",
+            [](Register& self, const Register& source) {
+                const Qureg other = source.get();
+                self.overwrite([&](Qureg qureg) {
+                    if (other.isDensityMatrix == qureg.isDensityMatrix) return setQuregToClone(qureg, other);
+                    initPureState(qureg, other);
+                });
+            },
+            Unlocked())
+        .def(
+            "prepare",
+            [](Register& self, const OwnedCircuit& circuit, const OwnedOptions& options) {
+                self.overwrite([&](Qureg qureg) { setQuregToCircuit(qureg, circuit.get(), options.get()); });
+            },
+            Unlocked());
+}
+
+void bindChanges(Class& type) {
+    type.def(
+            "apply",
+            [](Register& self, const OwnedCircuit& circuit) {
+                self.change([&](Qureg qureg) { applyCircuit(qureg, circuit.get()); });
+            },
+            Unlocked())
+        .def(
+            "evolve",
+            [](Register& self, const OwnedSum& sum, qreal time, int order, int reps) {
+                self.change(
+                    [&](Qureg qureg) { applyTrotterizedUnitaryTimeEvolution(qureg, sum.get(), time, order, reps); });
+            },
+            Unlocked())
+        .def(
+            "measure",
+            [](Register& self, Qubits qubits) {
+                return self.change([&](Qureg qureg) { return applyMultiQubitMeasurement(qureg, std::move(qubits)); });
+            },
+            Unlocked())
+        .def(
+            "postselect",
+            [](Register& self, const Qubits& qubits, const Qubits& outcomes) {
+                return self.change(
+                    [&](Qureg qureg) { return applyForcedMultiQubitMeasurement(qureg, qubits, outcomes); });
+            },
+            Unlocked())
+        .def("unitary", applyMatrix, Unlocked())
+        .def("kraus", applyKraus, Unlocked())
+        .def("dephase", changing(mixDephasing), Unlocked())
+        .def("dephase_pair", changing(mixTwoQubitDephasing), Unlocked())
+        .def("depolarize", changing(mixDepolarising), Unlocked())
+        .def("depolarize_pair", changing(mixTwoQubitDepolarising), Unlocked())
+        .def("damp", changing(mixDamping), Unlocked());
+}
+
+void bindReads(Class& type) {
+    type.def("read", readState, Unlocked())
+        .def("view", viewOf)
+        .def("sample", sample)
+        .def("probabilities", readProbabilities, Unlocked())
+        .def("amplitude", reading(getQuregAmp), Unlocked())
+        .def("total_probability", reading(calcTotalProb), Unlocked())
+        .def("purity", reading(calcPurity), Unlocked())
+        .def(
+            "expectation",
+            [](const Register& self, const OwnedSum& sum) { return calcExpecPauliStrSum(self.get(), sum.get()); },
+            Unlocked())
+        .def(
+            "fidelity",
+            [](const Register& self, const Register& other) { return calcFidelity(self.get(), other.get()); },
+            Unlocked())
+        .def(
+            "inner_product",
+            [](const Register& self, const Register& other) { return calcInnerProduct(self.get(), other.get()); },
+            Unlocked());
+}
+
+}  // namespace
+
+void bindRegisters(nb::module_& module) {
+    Class type(module, "Register");
+    bindLifetime(type);
+    bindOverwrites(type);
+    bindChanges(type);
+    bindReads(type);
+}
+
+}  // namespace quest::python

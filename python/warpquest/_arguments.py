@@ -1,0 +1,73 @@
+"""Checks of the arguments that several classes take, and their translation for the library."""
+
+from __future__ import annotations
+
+import math
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import Literal, SupportsFloat, SupportsIndex, TypeAlias, TypeVar
+
+from ._core import Error
+
+Device: TypeAlias = Literal["auto", "cpu", "gpu"]
+Precision: TypeAlias = Literal["double", "single"]
+Method: TypeAlias = Literal["auto", "density", "trajectories"]
+Qubits: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+PathLike: TypeAlias = str | os.PathLike[str]
+
+GPU_FLAGS = {"auto": -1, "cpu": 0, "gpu": 1}
+PRECISION_BITS = {"double": 64, "single": 32}
+METHODS = {"auto": 0, "density": 1, "trajectories": 2}
+MAX_SHOTS = 10**15
+MAX_SEED = 2**64 - 1
+
+_T = TypeVar("_T")
+
+
+def choice(role: str, value: str, table: Mapping[str, _T]) -> _T:
+    key = str(value).lower()
+    if key not in table:
+        raise Error(f"The {role} is {value!r}. Make it one of {', '.join(map(repr, table))}.")
+    return table[key]
+
+
+def whole(role: str, value: SupportsIndex | float, lowest: int, highest: int) -> int:
+    """Takes a float such as 1e6 too."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, SupportsIndex):
+        raise TypeError(f"The {role} is {value!r}. Make it a whole number.")
+    number = operator.index(value)
+    if not lowest <= number <= highest:
+        raise Error(f"The {role} is {number}. Make it from {lowest} to {highest}.")
+    return number
+
+
+def finite(role: str, value: SupportsFloat) -> float:
+    if isinstance(value, (str, complex)):
+        raise TypeError(f"The {role} is {value!r}. Make it a real number.")
+    number = float(value)
+    if not math.isfinite(number):
+        raise Error(f"The {role} is {number}. Make it finite.")
+    return number
+
+
+def listed(qubits: Qubits) -> list[int]:
+    return list(map(operator.index, qubits)) if isinstance(qubits, Iterable) else [operator.index(qubits)]
+
+
+def check_qubits(call: str, qubits: list[int], num_qubits: int) -> list[int]:
+    for qubit in qubits:
+        if not 0 <= qubit < num_qubits:
+            raise Error(f"{call}: there is no qubit {qubit}. The qubits are 0 to {num_qubits - 1}.")
+    if len(set(qubits)) < len(qubits):
+        raise Error(f"{call}: the qubits are {qubits}. Make them distinct.")
+    return qubits
+
+
+def c_path(path: PathLike) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise Error(f"The path {path!r} holds a null character.")
+    return encoded

@@ -1,0 +1,272 @@
+"""The gate calls that circuits and registers share. Each writes OpenQASM, so the library owns the matrices."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arguments import Qubits, check_qubits, finite, listed, whole
+from ._expressions import Angle, Expression
+from ._paulis import factors_of
+from ._qasm import MAX_MATRIX_QUBITS, MatrixGates, control_modifiers, gate_call
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# Within the parser's own, so that a matrix is refused at its call.
+_UNITARY_TOLERANCE = 9e-7
+
+
+@functools.cache
+def _check_signature(name: str, num_angles: int, num_qubits: int) -> None:
+    if not name.isidentifier():
+        raise _core.Error(f"{name!r} is not the name of a gate.")
+    # A modifier, unlike a bare statement, can only precede a gate.
+    call = gate_call(f"inv @ {name}", ["0"] * num_angles, [f"q[{k}]" for k in range(num_qubits)])
+    try:
+        _core.Circuit(f"qubit[{num_qubits + 1}] q; {call}".encode(), b"")
+    except _core.Error as error:
+        raise _core.Error("gate: " + str(error).splitlines()[0].partition("error: ")[2] + ".") from None
+
+
+def _control_states(controls: list[int], states: Sequence[int] | None) -> list[int]:
+    if states is None:
+        return [1] * len(controls)
+    if len(states) != len(controls):
+        raise _core.Error(f"There are {len(controls)} controls, but {len(states)} control states.")
+    return [whole("control state", state, 0, 1) for state in states]
+
+
+class Gates(ABC):
+    """Names, matrices and the order of arguments are Qiskit's. Each call returns the object, for chaining."""
+
+    _num_qubits: int
+    _matrices: MatrixGates
+
+    @property
+    def num_qubits(self) -> int:
+        return self._num_qubits
+
+    def gate(
+        self,
+        name: str,
+        qubits: Qubits,
+        angles: Sequence[Angle] = (),
+        *,
+        controls: Qubits = (),
+        control_states: Sequence[int] | None = None,
+        power: float = 1,
+    ) -> Self:
+        """Any built-in gate of OpenQASM, Qiskit or Braket, such as "ecr" or "xx_plus_yy".
+
+        It is raised to `power`, which is -1 for the inverse. It acts where each control is in its state, by default 1.
+        """
+        targets, extra = listed(qubits), listed(controls)
+        _check_signature(name, len(angles), len(targets))
+        modifiers = control_modifiers(_control_states(extra, control_states))
+        if power != 1:
+            modifiers += f"pow({finite('power', power)!r}) @ "
+        return self._call(modifiers + name, angles, *extra, *targets)
+
+    def unitary(
+        self, matrix: ArrayLike, qubits: Qubits, *, controls: Qubits = (), control_states: Sequence[int] | None = None
+    ) -> Self:
+        """A matrix whose indices have `qubits[k]` as bit k. A Circuit takes up to 4 qubits, and a Register any."""
+        targets, extra = listed(qubits), listed(controls)
+        check_qubits("unitary", extra + targets, self._num_qubits)
+        states = _control_states(extra, control_states)
+        elements = np.ascontiguousarray(matrix, np.complex128)
+        size = 2 ** len(targets)
+        if elements.shape != (size, size) or not targets:
+            raise _core.Error(f"unitary: the matrix has the shape {elements.shape}, but the qubits are {targets}.")
+        self._write_matrix(elements, targets, extra, states)
+        return self
+
+    def mcx(self, controls: Qubits, target: int) -> Self:
+        """X where every control is 1."""
+        return self.gate("x", target, controls=controls)
+
+    def pauli_rotation(self, theta: Angle, label: str) -> Self:
+        """exp(-i theta P / 2), for a Pauli string P such as "X0 Y1 Z3"."""
+        factors = factors_of(label)
+        qubits = check_qubits("pauli_rotation", sorted(factors), self._num_qubits)
+        if not qubits:
+            return self.gate("gphase", (), [-theta / 2])
+        self._angle(theta)
+        steps = [({"X": "h", "Y": "sx"}[factors[qubit]], [qubit]) for qubit in qubits if factors[qubit] != "Z"]
+        steps += [("cx", list(pair)) for pair in itertools.pairwise(qubits)]
+        for name, operands in steps:
+            self._call(name, (), *operands)
+        self.rz(theta, qubits[-1])
+        for name, operands in reversed(steps):
+            self._call("sxdg" if name == "sx" else name, (), *operands)
+        return self
+
+    def qft(self, qubits: Qubits | None = None, *, inverse: bool = False) -> Self:
+        """The Fourier transform of the number whose bit k is `qubits[k]`, by default on all the qubits."""
+        order = self._qubits_or_all("qft", qubits)
+        for high in reversed(range(len(order))):
+            self.h(order[high])
+            for low in reversed(range(high)):
+                self.cp(math.ldexp(-math.pi if inverse else math.pi, low - high), order[low], order[high])
+        for k in range(len(order) // 2):
+            self.swap(order[k], order[-1 - k])
+        return self
+
+    def x(self, qubit: int) -> Self:
+        """Pauli X."""
+        return self._call("x", (), qubit)
+
+    def y(self, qubit: int) -> Self:
+        """Pauli Y."""
+        return self._call("y", (), qubit)
+
+    def z(self, qubit: int) -> Self:
+        """Pauli Z."""
+        return self._call("z", (), qubit)
+
+    def h(self, qubit: int) -> Self:
+        """Hadamard."""
+        return self._call("h", (), qubit)
+
+    def s(self, qubit: int) -> Self:
+        """The square root of Z."""
+        return self._call("s", (), qubit)
+
+    def sdg(self, qubit: int) -> Self:
+        """The inverse of S."""
+        return self._call("sdg", (), qubit)
+
+    def t(self, qubit: int) -> Self:
+        """The square root of S."""
+        return self._call("t", (), qubit)
+
+    def tdg(self, qubit: int) -> Self:
+        """The inverse of T."""
+        return self._call("tdg", (), qubit)
+
+    def sx(self, qubit: int) -> Self:
+        """The square root of X."""
+        return self._call("sx", (), qubit)
+
+    def rx(self, theta: Angle, qubit: int) -> Self:
+        """exp(-i theta X / 2)."""
+        return self._call("rx", (theta,), qubit)
+
+    def ry(self, theta: Angle, qubit: int) -> Self:
+        """exp(-i theta Y / 2)."""
+        return self._call("ry", (theta,), qubit)
+
+    def rz(self, theta: Angle, qubit: int) -> Self:
+        """exp(-i theta Z / 2)."""
+        return self._call("rz", (theta,), qubit)
+
+    def p(self, theta: Angle, qubit: int) -> Self:
+        """Multiplies by exp(i theta) where the qubit is 1."""
+        return self._call("p", (theta,), qubit)
+
+    def u(self, theta: Angle, phi: Angle, lam: Angle, qubit: int) -> Self:
+        """Any one-qubit gate, by its Euler angles."""
+        return self._call("u", (theta, phi, lam), qubit)
+
+    def cx(self, control: int, target: int) -> Self:
+        """Controlled X."""
+        return self._call("cx", (), control, target)
+
+    def cy(self, control: int, target: int) -> Self:
+        """Controlled Y."""
+        return self._call("cy", (), control, target)
+
+    def cz(self, control: int, target: int) -> Self:
+        """Controlled Z."""
+        return self._call("cz", (), control, target)
+
+    def ch(self, control: int, target: int) -> Self:
+        """Controlled Hadamard."""
+        return self._call("ch", (), control, target)
+
+    def crx(self, theta: Angle, control: int, target: int) -> Self:
+        """Controlled `rx`."""
+        return self._call("crx", (theta,), control, target)
+
+    def cry(self, theta: Angle, control: int, target: int) -> Self:
+        """Controlled `ry`."""
+        return self._call("cry", (theta,), control, target)
+
+    def crz(self, theta: Angle, control: int, target: int) -> Self:
+        """Controlled `rz`."""
+        return self._call("crz", (theta,), control, target)
+
+    def cp(self, theta: Angle, control: int, target: int) -> Self:
+        """Controlled `p`."""
+        return self._call("cp", (theta,), control, target)
+
+    def swap(self, first: int, second: int) -> Self:
+        """Exchanges two qubits."""
+        return self._call("swap", (), first, second)
+
+    def iswap(self, first: int, second: int) -> Self:
+        """Exchanges two qubits, with a factor of i where they differ."""
+        return self._call("iswap", (), first, second)
+
+    def rxx(self, theta: Angle, first: int, second: int) -> Self:
+        """exp(-i theta XX / 2)."""
+        return self._call("rxx", (theta,), first, second)
+
+    def ryy(self, theta: Angle, first: int, second: int) -> Self:
+        """exp(-i theta YY / 2)."""
+        return self._call("ryy", (theta,), first, second)
+
+    def rzz(self, theta: Angle, first: int, second: int) -> Self:
+        """exp(-i theta ZZ / 2)."""
+        return self._call("rzz", (theta,), first, second)
+
+    def ccx(self, control1: int, control2: int, target: int) -> Self:
+        """Toffoli."""
+        return self._call("ccx", (), control1, control2, target)
+
+    def cswap(self, control: int, first: int, second: int) -> Self:
+        """Fredkin."""
+        return self._call("cswap", (), control, first, second)
+
+    def _call(self, name: str, angles: Sequence[Angle], *qubits: int) -> Self:
+        checked = check_qubits(name, list(map(operator.index, qubits)), self._num_qubits)
+        self._write(gate_call(name, list(map(self._angle, angles)), [f"qr[{qubit}]" for qubit in checked]))
+        return self
+
+    def _write_matrix(
+        self, matrix: NDArray[np.complex128], targets: list[int], controls: list[int], states: list[int]
+    ) -> None:
+        if len(targets) > MAX_MATRIX_QUBITS:
+            raise _core.Error(
+                f"unitary: the matrix is on {len(targets)} qubits, but a Circuit takes at most {MAX_MATRIX_QUBITS}. "
+                "Decompose it, or apply it to a Register."
+            )
+        if not np.abs(matrix @ matrix.conj().T - np.eye(len(matrix))).max() < _UNITARY_TOLERANCE:
+            raise _core.Error("unitary: the matrix is not unitary.")
+        self._call(control_modifiers(states) + self._matrices.name_of(matrix), (), *controls, *targets)
+
+    def _qubits_or_all(self, call: str, qubits: Qubits | None) -> list[int]:
+        return check_qubits(call, listed(range(self._num_qubits) if qubits is None else qubits), self._num_qubits)
+
+    def _angle(self, angle: Angle) -> str:
+        if not isinstance(angle, Expression):
+            return repr(finite("angle", angle))
+        self._check_parameters(angle)
+        return str(angle)
+
+    @abstractmethod
+    def _check_parameters(self, angle: Expression) -> None: ...
+
+    @abstractmethod
+    def _write(self, statement: str) -> None:
+        """The qubits are the register `qr`."""

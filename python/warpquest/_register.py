@@ -1,0 +1,342 @@
+"""State vectors and density matrices that live on a CPU, on a GPU or across ranks."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core, _runtime
+from ._arguments import (
+    GPU_FLAGS,
+    MAX_SHOTS,
+    PRECISION_BITS,
+    Device,
+    PathLike,
+    Precision,
+    Qubits,
+    c_path,
+    choice,
+    finite,
+    whole,
+)
+from ._expressions import Expression
+from ._gates import Gates
+from ._paulis import PauliSumLike, native_sum
+from ._program import Values
+from ._qasm import MAX_MATRIX_QUBITS, MatrixGates
+
+if TYPE_CHECKING:
+    from ._circuit import Circuit
+
+_GATES_PER_BATCH = 4096
+_MAX_INT = 2**31 - 1
+_DLPACK_CPU = (1, 0)
+
+
+class Register(Gates):
+    """A quantum state that calls change in place. Gates are queued and fused, and applied when a result is needed.
+
+    Threads may use different registers at once. The memory is freed with the last reference to the register or to a
+    view of it.
+    """
+
+    def __init__(
+        self,
+        num_qubits: int,
+        *,
+        density: bool = False,
+        device: Device = "auto",
+        precision: Precision = "double",
+        distributed: bool | None = None,
+    ) -> None:
+        """The zero state, as a vector or as a `density` matrix.
+
+        The device, and under MPI whether the ranks share the state, are by default chosen by its size.
+        """
+        size = whole("number of qubits", num_qubits, 1, _MAX_INT)
+        gpu = choice("device", device, GPU_FLAGS)
+        is_single = choice("precision", precision, PRECISION_BITS) == PRECISION_BITS["single"]
+        distribution = -1 if distributed is None else int(distributed)
+        _runtime.require_started()
+        self._adopt(_core.Register.create(size, bool(density), distribution, gpu, is_single))
+
+    @classmethod
+    def from_numpy(cls, state: ArrayLike, *, device: Device = "auto", precision: Precision = "double") -> Register:
+        """A copy of a vector of 2^n amplitudes, or of a square density matrix. It is not normalised."""
+        array = np.asarray(state)
+        num_qubits = max(len(np.atleast_1d(array)).bit_length() - 1, 1)
+        return cls(num_qubits, density=array.ndim == 2, device=device, precision=precision).set_state(array)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Register:
+        """Reads a checkpoint, in double precision and on the device that suits its size."""
+        _runtime.require_started()
+        return cls._of(_core.Register.load(c_path(path)))
+
+    def save(self, path: PathLike) -> None:
+        """Writes a checkpoint. An earlier file at that path stays intact until the new one is complete."""
+        self._current().save(c_path(path))
+
+    def copy(self) -> Register:
+        """A new register with the same state, device and precision."""
+        return self._of(self._current().copy())
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> Register:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Callable[[ArrayLike], Register], tuple[ArrayLike]]:
+        return functools.partial(Register.from_numpy, precision=self.precision), (self.numpy(),)
+
+    def __repr__(self) -> str:
+        kind = "density matrix" if self.is_density_matrix else "state vector"
+        return f"<Register: {kind} of {self._num_qubits} qubits, {self.precision} precision, on the {self.device}>"
+
+    @property
+    def is_density_matrix(self) -> bool:
+        return self._is_density
+
+    @property
+    def is_distributed(self) -> bool:
+        return self._is_distributed
+
+    @property
+    def device(self) -> Device:
+        return "gpu" if self._is_on_gpu else "cpu"
+
+    @property
+    def precision(self) -> Precision:
+        return "single" if self._is_single else "double"
+
+    def reset(self, *, index: int = 0) -> Register:
+        """Sets the whole register to the basis state `index`."""
+        return self._overwrite(lambda: self._native.reset(whole("basis state", index, 0, 2**self._num_qubits - 1)))
+
+    def randomize(self) -> Register:
+        """Sets a Haar-random pure state."""
+        return self._overwrite(self._native.randomize)
+
+    def set_state(self, state: ArrayLike | Register) -> Register:
+        """Copies an array or another register. A density matrix also takes a state vector."""
+        if isinstance(state, Register):
+            source = state._current()
+            return self._overwrite(lambda: self._native.assign(source))
+        array = np.asarray(state, np.complex128)
+        vector = (2**self._num_qubits,)
+        if array.shape not in (vector, self._shape):
+            raise _core.Error(f"The array has the shape {array.shape}, but this register needs {self._shape}.")
+        return self._overwrite(lambda: self._native.write(np.ascontiguousarray(array.T)))
+
+    def apply(self, circuit: Circuit, values: Values = None) -> Register:
+        """Applies a circuit to the lowest qubits, bar its terminal measurements, so that `sample` can follow."""
+        if not hasattr(type(circuit), "_program"):
+            raise TypeError(f"apply takes a warpquest.Circuit, but was given a {type(circuit).__name__}.")
+        with circuit._program.bound(values) as parsed:
+            self._current().apply(parsed)
+        return self
+
+    def evolve(self, hamiltonian: PauliSumLike, time: float, *, steps: int = 1, order: int = 2) -> Register:
+        """Approximates exp(-i time H) by `steps` of the Trotter-Suzuki formula of an `order` that is 1 or even."""
+        numbers = whole("order", order, 1, _MAX_INT), whole("number of steps", steps, 1, _MAX_INT)
+        self._current().evolve(native_sum(hamiltonian), finite("time", time), *numbers)
+        return self
+
+    def measure(self, qubits: Qubits | None = None) -> int:
+        """Measures and collapses qubits, by default all. Bit k of the outcome belongs to `qubits[k]`."""
+        return self._current().measure(self._qubits_or_all("measure", qubits))
+
+    def postselect(self, qubits: Qubits, outcome: int) -> float:
+        """Collapses qubits to an outcome, as `measure` gives it, and returns the probability that it had."""
+        order = self._qubits_or_all("postselect", qubits)
+        number = whole("outcome", outcome, 0, 2 ** len(order) - 1)
+        return self._current().postselect(order, [number >> k & 1 for k in range(len(order))])
+
+    def depolarize(self, probability: float, qubit: int, other: int | None = None) -> Register:
+        """With that probability, one of the Pauli strings other than the identity, on one qubit or on two."""
+        if other is None:
+            self._density("depolarize").depolarize(qubit, probability)
+        else:
+            self._density("depolarize").depolarize_pair(qubit, other, probability)
+        return self
+
+    def dephase(self, probability: float, qubit: int, other: int | None = None) -> Register:
+        """With that probability, Z; or on two qubits, one of ZI, IZ and ZZ."""
+        if other is None:
+            self._density("dephase").dephase(qubit, probability)
+        else:
+            self._density("dephase").dephase_pair(qubit, other, probability)
+        return self
+
+    def damp(self, probability: float, qubit: int) -> Register:
+        """1 decays to 0 with that probability."""
+        self._density("damp").damp(qubit, probability)
+        return self
+
+    def kraus(self, operators: ArrayLike, qubits: Qubits) -> Register:
+        """The channel with these Kraus operators, whose indices have `qubits[k]` as bit k."""
+        targets = self._qubits_or_all("kraus", qubits)
+        array = np.ascontiguousarray(operators, np.complex128)
+        if array.shape[1:] != (2 ** len(targets),) * 2:
+            raise _core.Error(
+                f"kraus: the list of operators has the shape {array.shape}, but the qubits are {targets}."
+            )
+        self._density("kraus").kraus(array, targets)
+        return self
+
+    def numpy(self) -> NDArray[np.complex128]:
+        """A copy of the state on the host: a vector, or a square density matrix."""
+        out = np.empty(self._shape, np.complex128)
+        self._current().read(out)
+        return out
+
+    def amplitude(self, index: int) -> complex:
+        """One amplitude of a state vector."""
+        return self._current().amplitude(whole("basis state", index, 0, 2**self._num_qubits - 1))
+
+    def probabilities(self, qubits: Qubits | None = None) -> NDArray[np.float64]:
+        """The probability of each outcome of some qubits, by default all. `qubits[k]` is bit k of the index."""
+        order = self._qubits_or_all("probabilities", qubits)
+        out = np.empty(2 ** len(order))
+        self._current().probabilities(order, out)
+        return out
+
+    def sample(self, shots: int = 1024, qubits: Qubits | None = None, *, seed: int | None = None) -> dict[str, int]:
+        """Counts of some qubits, by default all, with `qubits[0]` rightmost. The state stays as it is.
+
+        A `seed` is passed to `warpquest.seed` first.
+        """
+        order, count = self._qubits_or_all("sample", qubits), whole("number of shots", shots, 1, MAX_SHOTS)
+        native = self._current()
+        if seed is not None:
+            _runtime.seed(seed)
+        return native.sample(order, count)
+
+    def expectation(self, observable: PauliSumLike) -> float:
+        """The exact expectation of a sum with real coefficients."""
+        return self._current().expectation(native_sum(observable))
+
+    def total_probability(self) -> float:
+        """The squared norm, or the trace."""
+        return self._current().total_probability()
+
+    def purity(self) -> float:
+        """Tr(rho^2)."""
+        return self._current().purity()
+
+    def fidelity(self, other: Register) -> float:
+        """|<a|b>|^2, or <psi|rho|psi>. At least one register must be a state vector."""
+        return self._current().fidelity(_current_of(other))
+
+    def inner_product(self, other: Register) -> complex:
+        """<self|other>, or Tr(self^dagger other)."""
+        return self._current().inner_product(_current_of(other))
+
+    def reduced(self, qubits: Qubits) -> Register:
+        """A new density matrix of some of this density matrix's qubits, in ascending order."""
+        return self._of(self._density("reduced").reduced(self._qubits_or_all("reduced", qubits)))
+
+    def synchronize(self) -> None:
+        """Returns once every gate has been applied, and so brings this register's views up to date."""
+        self._current().view()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("A register is converted by copying. For a view, use numpy.from_dlpack.")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A view of the register's own memory, for `from_dlpack` in NumPy, CuPy, PyTorch or JAX.
+
+        All work on the register has finished by then, so any stream may use it. After further gates, the view means
+        nothing until `synchronize`. If the register is distributed, it is this rank's share.
+        """
+        if dl_device == _DLPACK_CPU and self._is_on_gpu and copy is not False:
+            return self.numpy().__dlpack__(max_version=max_version)
+        source = self.copy() if copy else self
+        return source._current().view().__dlpack__(max_version=max_version, dl_device=dl_device)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self._current().view().__dlpack_device__()
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return (2**self._num_qubits,) * (2 if self._is_density else 1)
+
+    @classmethod
+    def _of(cls, native: _core.Register) -> Register:
+        register = cls.__new__(cls)
+        register._adopt(native)
+        return register
+
+    def _adopt(self, native: _core.Register) -> None:
+        self._native = native
+        self._num_qubits, self._is_density, self._is_on_gpu, self._is_single, self._is_distributed = native.describe()
+        # A profile or a region may submit the gate calls from another thread.
+        self._lock = threading.RLock()
+        self._statements: list[str] = []
+        self._matrices = MatrixGates()
+        _runtime.track(self)
+
+    def _overwrite(self, write: Callable[[], None]) -> Register:
+        with self._lock:
+            write()
+            self._statements.clear()
+        return self
+
+    def _current(self) -> _core.Register:
+        self._submit()
+        return self._native
+
+    def _density(self, call: str) -> _core.Register:
+        if not self._is_density:
+            raise _core.Error(f"{call} needs a density matrix. Create the register with density=True.")
+        return self._current()
+
+    def _submit(self) -> None:
+        """Gate calls reach the library in batches, which spreads the cost of a parse."""
+        with self._lock:
+            if not (count := len(self._statements)):
+                return
+            lines = [f"qubit[{self._num_qubits}] qr;", *self._matrices.definitions, *self._statements[:count]]
+            batch = _core.Circuit("\n".join(lines).encode(), b"<gates>")
+            try:
+                self._native.apply(batch)
+            finally:
+                del self._statements[:count]
+                self._matrices = MatrixGates()
+
+    def _check_parameters(self, angle: Expression) -> None:
+        raise TypeError(f"A register's gates take numbers, but the angle is {angle}. Put the gate in a Circuit.")
+
+    def _write(self, statement: str) -> None:
+        self._statements.append(statement)
+        if len(self._statements) >= _GATES_PER_BATCH:
+            self._submit()
+
+    def _write_matrix(
+        self, matrix: NDArray[np.complex128], targets: list[int], controls: list[int], states: list[int]
+    ) -> None:
+        with self._lock:
+            if len(targets) > MAX_MATRIX_QUBITS:
+                self._current().unitary(matrix, targets, controls, states)
+            else:
+                super()._write_matrix(matrix, targets, controls, states)
+
+
+def _current_of(other: Register) -> _core.Register:
+    if not isinstance(other, Register):
+        raise TypeError(f"A Register is needed, not a {type(other).__name__}. Register.from_numpy makes one.")
+    return other._current()

@@ -1,0 +1,17 @@
+"""WarpQuEST for Qiskit: `Simulator` stands where `AerSimulator` did, and so do the two V2 primitives.
+
+Importing this module gives QuantumCircuit Aer's `save_statevector` and its kin, unless it has them already.
+"""
+
+from importlib.util import find_spec
+
+if find_spec("qiskit") is None:
+    raise ModuleNotFoundError("warpquest.qiskit needs Qiskit. Run: pip install 'warpquest[qiskit]'", name="qiskit")
+
+from ._backend import Simulator
+from ._primitives import EstimatorV2, SamplerV2, objective
+from ._saves import add_circuit_methods
+
+add_circuit_methods()
+
+__all__ = ["EstimatorV2", "SamplerV2", "Simulator", "objective"]
