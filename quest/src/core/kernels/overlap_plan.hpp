@@ -18,7 +18,7 @@ inline constexpr int batchBits = 4;
 inline constexpr int termsPerBatch = 1 << batchBits;
 inline constexpr int minOverlapTileBits = placeBitsPerItem + batchBits;
 
-/// Bounds the scratch memory of a launch.
+/// Bounds the arguments and the scratch memory of a launch.
 inline constexpr Index maxOverlapsPerPass = Index{8} * termsPerBatch;
 
 struct alignas(16) OverlapTerm {

@@ -23,13 +23,15 @@ struct PauliOverlaps {
     static constexpr KernelInfo info{"quest::pauliOverlaps", Pattern::reduce};
     const Amplitude<T>* bra;
     const Amplitude<T>* ket;
-    const OverlapTerm* terms;  ///< Those of the pass.
     OverlapPass pass;
     int numTileBits;
     Index numTiles;
     Index numLanes;
     int sumsPerLane;  ///< For each batch: one for each term if a team is one thread, or else one for each item.
-    Real* sums;
+    Real* sums = nullptr;
+
+    /// Those of the pass. A GPU keeps arguments in a cache of their own, from which the tiles cannot evict them.
+    std::array<OverlapTerm, maxOverlapsPerPass> terms{};
 
     [[nodiscard]] std::size_t tileBytes() const { return 2 * sizeof(Sum) << numTileBits; }
     [[nodiscard]] Work cost() const {
@@ -40,10 +42,11 @@ struct PauliOverlaps {
     QUEST_HOST_DEVICE void operator()(Index lane, Team team, void* memory) const {
         auto* const tile = static_cast<Sum*>(memory);
         for (Index number = lane; number < numTiles; number += numLanes) {
-            loadTile(bra, pass, numTileBits, insertZeros(number, pass.pivots), team, tile);
+            const Mask start = insertZeros(number, pass.pivots);
+            loadTile(bra, pass, numTileBits, start, team, tile);
             // Threads that have no item still come to every barrier.
             for (int first = 0; first < numItems(); first += team.size())
-                visit(lane, number, first + team.rank(), team, tile);
+                visit(lane, number, start, first + team.rank(), team, tile);
         }
     }
 
@@ -57,24 +60,26 @@ struct PauliOverlaps {
 
 private:
     template <typename Team>
-    QUEST_HOST_DEVICE void visit(Index lane, Index number, int item, Team team, Sum* tile) const {
+    QUEST_HOST_DEVICE void visit(Index lane, Index number, Mask start, int item, Team team, Sum* tile) const {
         auto* const table = reinterpret_cast<Real*>(tile + (1 << numTileBits));
         const bool isActive = item < numItems();
         Kets kets{};
         if (isActive) {
-            const Mask index = insertZeros(number, pass.pivots) ^ pass.offsetOf(item);
+            const Mask index = start ^ pass.offsetOf(item);
             for (int k = 0; k < placesPerItem; k++) kets[k] = convert<Real>(ket[index ^ pass.offsetOf(k * numItems())]);
         }
         const Mask position = static_cast<Mask>(number * numItems() + item) << placeBitsPerItem;
         team.synchronise();
         for (int first = 0; first < numTerms(); first += termsPerBatch) {
             const int end = first + termsPerBatch < numTerms() ? first + termsPerBatch : numTerms();
+            Real* const own = sumsOf(lane, first);
+            const bool hasRow = team.size() > 1 && isActive && item % termsPerBatch < end - first;
+            const Real earlier = hasRow ? own[item] : 0;  // Asked for now, so that it arrives in time.
             if (isActive) fillColumn(kets, tile, item, position, first, end, table);
             team.synchronise();
+            if (hasRow) own[item] = earlier + sumOfRow(table, item);
             if (team.size() == 1)
-                for (int row = 0; row < end - first; row++) sumsOf(lane, first)[row] += table[row * numItems() + item];
-            else if (isActive && item % termsPerBatch < end - first)
-                sumsOf(lane, first)[item] += sumOfRow(table, item);
+                for (int row = 0; row < end - first; row++) own[row] += table[row * numItems() + item];
             team.synchronise();
         }
     }
@@ -161,7 +166,7 @@ struct SmallOverlaps {
 
 /// Runs one pass, and returns the sum for each of its terms.
 template <typename Executor, typename T>
-std::vector<Real> sumOverlapPass(Executor& executor, PauliOverlaps<T> body) {
+std::vector<Real> sumOverlapPass(Executor& executor, PauliOverlaps<T>& body) {
     const Index numBatches = (body.pass.numTerms + termsPerBatch - 1) / termsPerBatch;
     const Index sumsPerBatch = body.numLanes * body.sumsPerLane;
     const Index numSums = numBatches * sumsPerBatch;
@@ -197,11 +202,10 @@ std::vector<Real> overlapPauliTerms(Executor& executor, const Amplitude<T>* bra,
     const Index numLanes = std::min(numTiles, powerOfTwo(isGpu ? 12 : 9));
     const int sumsPerLane = 1 << (isGpu ? numTileBits - placeBitsPerItem : batchBits);
     const OverlapPlan plan = planOverlaps(terms, numTileBits);
-    const OverlapTerm* staged = executor.stage(plan.terms);
     auto meaning = plan.meanings.begin();
     for (const OverlapPass& pass : plan.passes) {
-        const PauliOverlaps<T> body{bra,         ket,    staged + pass.firstTerm, pass, numTileBits, numTiles, numLanes,
-                                    sumsPerLane, nullptr};
+        PauliOverlaps<T> body{bra, ket, pass, numTileBits, numTiles, numLanes, sumsPerLane};
+        std::copy_n(plan.terms.begin() + pass.firstTerm, pass.numTerms, body.terms.begin());
         for (const Real sum : sumOverlapPass(executor, body)) {
             overlaps[meaning->number] = meaning->factor * sum;
             ++meaning;

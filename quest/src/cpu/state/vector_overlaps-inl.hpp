@@ -73,7 +73,7 @@ private:
     }
 
     HWY_INLINE void addTerms(int item, Mask position) {
-        const kernels::OverlapTerm* const terms = body_.terms;
+        const kernels::OverlapTerm* const terms = body_.terms.data();
         const int numTerms = body_.numTerms();
         for (int next = 0; next < numTerms;) {
             const int flip = terms[next].flip;
