@@ -34,6 +34,10 @@ void raise(Event& gate, Exponent exponent) {
         gate.exponents.back().value = toFiniteReal(Value::ofReal(gate.exponents.back().value * exponent.value));
 }
 
+bool hasTracedExponent(const Event& gate) {
+    return std::ranges::any_of(gate.exponents, std::identity(), &Exponent::node);
+}
+
 Operands operandsOf(const Event& gate, std::span<const int> places) {
     Operands operands;
     const int numControls = static_cast<int>(gate.qubits.size()) - numTargetsOf(gate);

@@ -45,6 +45,8 @@ struct Event {
 /// Raises a gate to a further power; -1 inverts it.
 void raise(Event& gate, Exponent exponent);
 
+bool hasTracedExponent(const Event& gate);
+
 struct Operands {
     Targets targets;
     Controls controls;  ///< Those of modifiers, and those that are built in.

@@ -24,10 +24,6 @@ constexpr int stepsPerEvent = 3;
 /// One that has a node is whole only by chance.
 bool isWhole(Exponent exponent) { return exponent.node == 0 && exponent.value == std::trunc(exponent.value); }
 
-bool isDifferentiated(const Event& gate) {
-    return std::ranges::any_of(gate.exponents, std::identity(), &Exponent::node);
-}
-
 void checkNumControls(int count) {
     if (count >= maxIndexBits) throw InputError(fmt::format("a gate may have at most {} controls", maxIndexBits - 1));
 }
@@ -145,7 +141,7 @@ bool Machine::takeScheduled(Event& event) {
     const bool isSmall = gate.numQubits <= maxOperationTargets;
     if (!isRepetition && !isSmall)
         throw InputError(fmt::format("a {} power needs a gate of at most {} qubits, but '{}' has {}",
-                                     isDifferentiated(event) ? "differentiated" : "fractional", maxOperationTargets,
+                                     hasTracedExponent(event) ? "differentiated" : "fractional", maxOperationTargets,
                                      gate.name, gate.numQubits));
     const bool isLong = !event.exponents.empty() && std::abs(event.exponents[0].value) >= minPowerForMatrix;
     if (!isRepetition || (isLong && isSmall && noisyGates_ == nullptr)) {

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "circuit/gradients/cone.hpp"
 #include "circuit/gradients/cuts.hpp"
 #include "circuit/shots/shot_tree.hpp"
+#include "core/distribution/ranks.hpp"
 #include "core/operations/gates.hpp"
+#include "core/registers/capacity.hpp"
 #include "core/state/comparisons.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/initialisations.hpp"
@@ -24,6 +27,10 @@ void fuseAndDiscard(Register& state, const std::function<void()>& body) {
         body();
         state.overwritten();
     });
+}
+
+void fuseAndDiscard(StatePair& pair, const std::function<void()>& body) {
+    fuseAndDiscard(pair.ket, [&] { fuseAndDiscard(pair.bra, body); });
 }
 
 /// As in a run, a distributed register's plan does not depend on who watches.
@@ -47,15 +54,66 @@ void applyGates(const Sweep& sweep, Register& state, double share) {
     }
 }
 
+/// On a small register, the stops that a cone adds take longer than the passes that it saves. Ranks might disagree.
+bool mayHaveCone(Register& state) {
+    const int numTileBits = state.flushed().tileShape().numBits;
+    const int minQubits = state.spec().device == Device::gpu ? 2 * numTileBits - 2 : numTileBits + 2;
+    return ranks::count() == 1 && state.numQubits() >= minQubits;
+}
+
+/// Takes one pair of registers back through a segment, bar its cone.
 class WayBack {
 public:
-    WayBack(const Sweep& sweep, Register& ket, Register& bra) : sweep_(sweep), ket_(ket), bra_(bra) {}
+    /// It only plans, so the device may still be working on the states.
+    WayBack(const Sweep& sweep, Segment segment, std::deque<StatePair>& pairs, std::size_t level)
+        : sweep_(sweep),
+          pairs_(pairs),
+          level_(level),
+          ket_(pairs[level].ket),
+          bra_(pairs[level].bra),
+          cone_(coneThatFits(segment)),
+          segment_(cone_ ? std::move(cone_->outer) : std::move(segment)),
+          // Long strings would each need an exchange of their own.
+          finder_(segment_.gates, segment_.places,
+                  ket_.isDistributed() ? ket_.spec().numLocalBits() / 2 : maxIndexBits),
+          cut_(finder_.next()) {}
+
+    void run(Tape& tape) {
+        while (cut_) {
+            retreatTo(cut_->position);
+            std::optional<Cut> earlier = finder_.next();  // While the device works.
+            measure(*cut_, tape);
+            cut_ = std::move(earlier);
+        }
+        if (!cone_) return;
+        retreatTo(0);
+        StatePair& inner = pairs_[level_ + 1];
+        fuseAndDiscard(inner, [&] {
+            WayBack way(sweep_, std::move(cone_->inner), pairs_, level_ + 1);
+            state::setToSlice(inner.ket, ket_, cone_->qubits);
+            state::setToSlice(inner.bra, bra_, cone_->qubits);
+            way.run(tape);
+        });
+    }
+
+private:
+    /// Makes the next pair of registers, if there is a cone for it.
+    std::optional<Cone> coneThatFits(const Segment& segment) {
+        std::optional<Cone> cone = mayHaveCone(ket_) ? findCone(segment, ket_.numQubits()) : std::nullopt;
+        if (!cone || pairs_.size() > level_ + 1) return cone;
+        RegisterSpec spec = ket_.spec();
+        spec.numQubits -= numQubitsOutsideCone;
+        if (maxQubitsThatFit(spec) < ket_.numQubits() - 1) return std::nullopt;
+        pairs_.emplace_back(spec);
+        return cone;
+    }
 
     /// Starts undoing the gates after `position`, and does not wait for the device.
     void retreatTo(Index position) {
         const Index interval = operationsPerProgressReport(ket_);
+        const Index numInCone = cone_ ? std::ssize(cone_->inner.gates) : 0;
         while (position_ > position) {
-            Operation inverse = inverted(lower(sweep_.gates[--position_], sweep_.places));
+            Operation inverse = inverted(lower(*segment_.gates[--position_], segment_.places));
             ket_.apply(inverse);
             bra_.apply(std::move(inverse));
             if (!sweep_.onProgress || (position_ != position && position_ % interval != 0)) continue;
@@ -63,7 +121,7 @@ public:
                 catchUp(ket_);
                 catchUp(bra_);
             }
-            sweep_.onProgress(1 - ((1 - forwardShare) * fractionOf(position_, sweep_)));
+            sweep_.onProgress(1 - ((1 - forwardShare) * fractionOf(numInCone + position_, sweep_)));
         }
         ket_.flushed();
         bra_.flushed();
@@ -81,7 +139,6 @@ public:
                           static_cast<double>(2 * probe.weight * overlaps[numbers[{probe.string.x, probe.string.z}]]));
     }
 
-private:
     /// The projector on the controls is half of 1 minus the reflection about them.
     std::vector<Real> overlapsWhere(Controls controls, const std::vector<PauliTerm>& terms) {
         std::vector<Real> overlaps = state::overlapsOf(bra_, terms, ket_);
@@ -100,33 +157,31 @@ private:
     }
 
     const Sweep& sweep_;
+    std::deque<StatePair>& pairs_;
+    std::size_t level_;
     Register& ket_;
     Register& bra_;
-    Index position_ = std::ssize(sweep_.gates);
+    std::optional<Cone> cone_;
+    Segment segment_;
+    CutFinder finder_;
+    std::optional<Cut> cut_;
+    Index position_ = std::ssize(segment_.gates);
 };
-
-Real sweepBothWays(const Sweep& sweep, Register& ket, Register& bra, Tape& tape) {
-    applyGates(sweep, ket, forwardShare);
-    ket.ordered();
-    // Long strings would each need an exchange of their own.
-    CutFinder finder(sweep.gates, sweep.places, ket.isDistributed() ? ket.spec().numLocalBits() / 2 : maxIndexBits);
-    std::optional<Cut> cut = finder.next();
-    state::setToProduct(bra, sweep.observable, ket);
-    const Real energy = state::innerProduct(ket, bra).real();
-
-    WayBack way(sweep, ket, bra);
-    while (cut) {
-        way.retreatTo(cut->position);
-        std::optional<Cut> earlier = finder.next();  // While the device works.
-        way.measure(*cut, tape);
-        cut = std::move(earlier);
-    }
-    return energy;
-}
 
 }  // namespace
 
-Real energyOf(const Sweep& sweep, Register& state) {
+Traffic Workspace::traffic() const {
+    if (pairs_.empty()) return lone_ ? lone_->traffic() : Traffic{};
+    const Traffic ket = pairs_.front().ket.traffic();
+    Traffic total = pairs_.front().bra.traffic();
+    total.numPasses += ket.numPasses;
+    total.numExchanges += ket.numExchanges;
+    total.bytesSent += ket.bytesSent;
+    return total;
+}
+
+Real Workspace::energyOf(const Sweep& sweep) {
+    Register& state = lone_ ? *lone_ : lone_.emplace(spec_);
     Real energy = 0;
     fuseAndDiscard(state, [&] {
         applyGates(sweep, state, 1);
@@ -135,9 +190,19 @@ Real energyOf(const Sweep& sweep, Register& state) {
     return energy;
 }
 
-Real differentiate(const Sweep& sweep, Register& ket, Register& bra, Tape& tape) {
+Real Workspace::differentiate(const Sweep& sweep, Tape& tape) {
+    StatePair& pair = pairs_.empty() ? pairs_.emplace_back(spec_) : pairs_.front();
+    Segment whole{{}, {sweep.places.begin(), sweep.places.end()}};
+    for (const Event& gate : sweep.gates) whole.gates.push_back(&gate);
     Real energy = 0;
-    fuseAndDiscard(ket, [&] { fuseAndDiscard(bra, [&] { energy = sweepBothWays(sweep, ket, bra, tape); }); });
+    fuseAndDiscard(pair, [&] {
+        applyGates(sweep, pair.ket, forwardShare);
+        pair.ket.ordered();
+        WayBack way(sweep, std::move(whole), pairs_, 0);
+        state::setToProduct(pair.bra, sweep.observable, pair.ket);
+        energy = state::innerProduct(pair.ket, pair.bra).real();
+        way.run(tape);
+    });
     return energy;
 }
 

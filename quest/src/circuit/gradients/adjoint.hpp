@@ -3,7 +3,9 @@
  */
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <optional>
 
 #include "circuit/classical/tape.hpp"
 #include "circuit/execution/event.hpp"
@@ -20,10 +22,32 @@ struct Sweep {
     std::function<void(double fraction)> onProgress{};
 };
 
-/// Both start from the zero state, and leave the registers undefined.
-Real energyOf(const Sweep& sweep, Register& state);
+struct StatePair {
+    explicit StatePair(const RegisterSpec& spec) : ket(spec), bra(spec) {}
+    Register ket, bra;
+};
 
-/// Adds the energy's derivatives to the tape.
-Real differentiate(const Sweep& sweep, Register& ket, Register& bra, Tape& tape);
+/// The registers of one sweep after another.
+class Workspace {
+public:
+    /// Each is made when first needed.
+    explicit Workspace(const RegisterSpec& spec) : spec_(spec) {}
+
+    [[nodiscard]] const RegisterSpec& spec() const { return spec_; }
+
+    /// Of all the registers so far.
+    [[nodiscard]] Traffic traffic() const;
+
+    /// Both start from the zero state.
+    Real energyOf(const Sweep& sweep);
+
+    /// Also adds the energy's derivatives to the tape.
+    Real differentiate(const Sweep& sweep, Tape& tape);
+
+private:
+    RegisterSpec spec_;
+    std::optional<Register> lone_;
+    std::deque<StatePair> pairs_;  ///< Each is for the cone of the one before. Together they are under 2.3 registers.
+};
 
 }  // namespace quest::circuit

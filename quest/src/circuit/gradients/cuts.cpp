@@ -12,7 +12,7 @@ constexpr Index maxDistance = 4096;
 
 }  // namespace
 
-CutFinder::CutFinder(std::span<const Event> gates, std::span<const int> places, int maxFlips)
+CutFinder::CutFinder(std::span<const Event* const> gates, std::span<const int> places, int maxFlips)
     : gates_(gates), places_(places), maxFlips_(maxFlips), position_(std::ssize(gates) + 1) {
     findPending();
 }
@@ -29,11 +29,11 @@ std::optional<Cut> CutFinder::next() {
 
 void CutFinder::findPending() {
     pending_.clear();
-    while (pending_.empty() && --position_ > 0) pending_ = probesOf(gates_[position_ - 1], places_);
+    while (pending_.empty() && --position_ > 0) pending_ = probesOf(*gates_[position_ - 1], places_);
 }
 
 Controls CutFinder::unexpandedControls() const {
-    const Controls controls = operandsOf(gates_[position_ - 1], places_).controls;
+    const Controls controls = operandsOf(*gates_[position_ - 1], places_).controls;
     return countBits(controls.mask) > maxExpandedControls ? controls : Controls{};
 }
 
@@ -51,7 +51,7 @@ void CutFinder::moveBack(Cut& cut) {
            unexpandedControls().mask == 0) {
         Probes carried = cut.probes;
         for (Index k = cut.position; k-- > position_;)
-            if (!Conjugation(lower(gates_[k], places_)).applyTo(carried, maxFlips_)) return;
+            if (!Conjugation(lower(*gates_[k], places_)).applyTo(carried, maxFlips_)) return;
         cut = {position_, std::move(carried)};
         join(cut, pending_);
     }
@@ -64,7 +64,7 @@ void CutFinder::reachBack(Cut& cut) {
     while (position_ > 0 && cut.position - position_ <= maxDistance && std::ssize(cut.probes) < maxProbes &&
            unexpandedControls().mask == 0) {
         for (Index k = cut.position - std::ssize(between); k-- > position_;)
-            between.emplace_back(inverted(lower(gates_[k], places_)));
+            between.emplace_back(inverted(lower(*gates_[k], places_)));
         Probes carried = pending_;
         if (!std::all_of(between.rbegin(), between.rend(),
                          [&](Conjugation& conjugation) { return conjugation.applyTo(carried, maxFlips_); }))

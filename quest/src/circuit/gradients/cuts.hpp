@@ -22,7 +22,7 @@ struct Cut {
 class CutFinder {
 public:
     /// The gates and places must outlive it. A carried string flips at most `maxFlips` qubits.
-    CutFinder(std::span<const Event> gates, std::span<const int> places, int maxFlips);
+    CutFinder(std::span<const Event* const> gates, std::span<const int> places, int maxFlips);
 
     /// The cuts come last first.
     std::optional<Cut> next();
@@ -34,7 +34,7 @@ private:
     void moveBack(Cut& cut);
     void reachBack(Cut& cut);
 
-    std::span<const Event> gates_;
+    std::span<const Event* const> gates_;
     std::span<const int> places_;
     int maxFlips_;
     Index position_;  ///< Just after the last gate whose probes are in no cut yet, or 0.

@@ -52,9 +52,9 @@ private:
         if (!job.noise.affectsGates())
             if (const Recording recording = record(batch_.program, inputs_, nullptr); !recording.obstacle) {
                 const Sweep sweep = prepare(recording);
-                return described(energyOf(sweep, *ket_));
+                return described(workspace_->energyOf(sweep));
             }
-        ket_.reset();
+        workspace_.reset();
         result_.description = circuit::run(job, survey(job), options_);
         if (result_.description.wasCancelled) throw Cancelled();
         return result_.description.expectation;
@@ -75,7 +75,7 @@ private:
                                                                           recording.obstacle->description +
                                                                           "; take differences of energies instead");
         const Sweep sweep = prepare(recording);
-        const Real energy = differentiate(sweep, *ket_, *bra_, tape);
+        const Real energy = workspace_->differentiate(sweep, tape);
         result_.gradients.resize((set_ + 1) * size);
         tape.sweepBack(std::span(result_.gradients).last(size));
         return described(energy);
@@ -83,16 +83,15 @@ private:
 
     /// The registers are made again only if this set touches other qubits than the one before.
     Sweep prepare(const Recording& recording) {
-        if (!ket_ || recording.survey.isDisturbed != isDisturbed_) allocate(recording.survey);
-        result_.description = {.spec = ket_->spec(), .numGates = recording.survey.numGates, .numHistories = 1};
+        if (!workspace_ || recording.survey.isDisturbed != isDisturbed_) allocate(recording.survey);
+        result_.description = {.spec = workspace_->spec(), .numGates = recording.survey.numGates, .numHistories = 1};
         Sweep sweep{recording.gates, plan_.places, observable_};
         if (isWatched_) sweep.onProgress = [this](double fraction) { report(fraction); };
         return sweep;
     }
 
     void allocate(Survey survey) {
-        ket_.reset();
-        bra_.reset();
+        workspace_.reset();
         isDisturbed_ = survey.isDisturbed;
         survey.numGates *= batch_.wantsGradients ? runsPerGradient : 1;
         RunOptions pure = options_;
@@ -100,16 +99,11 @@ private:
         plan_ = makePlan(batch_.program, survey, pure);
         plan_.isDoubled = batch_.wantsGradients;
         observable_ = placedObservable(plan_, options_);
-        ket_ = std::make_unique<Register>(deploy(batch_.program, plan_, options_));
-        if (batch_.wantsGradients) bra_ = std::make_unique<Register>(ket_->spec());
+        workspace_ = std::make_unique<Workspace>(deploy(batch_.program, plan_, options_));
     }
 
     Real described(Real energy) {
-        Traffic& traffic = result_.description.traffic = ket_->traffic();
-        const Traffic second = bra_ ? bra_->traffic() : Traffic{};
-        traffic.numPasses += second.numPasses;
-        traffic.numExchanges += second.numExchanges;
-        traffic.bytesSent += second.bytesSent;
+        result_.description.traffic = workspace_->traffic();
         return energy;
     }
 
@@ -127,8 +121,7 @@ private:
     std::vector<bool> isDisturbed_;
     Plan plan_;
     std::vector<PauliTerm> observable_;
-    std::unique_ptr<Register> ket_;
-    std::unique_ptr<Register> bra_;
+    std::unique_ptr<Workspace> workspace_;
     Evaluation result_;
 };
 

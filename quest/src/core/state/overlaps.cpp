@@ -38,6 +38,17 @@ void setToProduct(Register& target, const std::vector<PauliTerm>& terms, Registe
     if (const Mask flipped = multiplyOverRanks(target, terms, source); flipped != 0) source.flipRankBits(flipped);
 }
 
+void setToSlice(Register& target, Register& source, Mask kept) {
+    Store& original = source.flushed();
+    BitRoutes routes;
+    int numRouted = 0;
+    for (const int qubit : BitsOf(kept)) routes.add(numRouted++, source.map()[qubit]);
+    original.wait();
+    Store& store = target.overwritten();
+    store.kernels().trace(original.data(), routes, {}, 1);
+    store.wait();
+}
+
 std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms, Register& ket) {
     const int numBits = ket.spec().numLocalBits();
     if (std::ranges::any_of(terms, [&](const PauliTerm& term) { return countBits(term.string.x) > numBits; }))
