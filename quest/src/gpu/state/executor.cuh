@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/kernels/body.hpp"
+#include "core/kernels/pauli_overlaps.hpp"
 #include "gpu/runtime/pending_sum.hpp"
 #include "gpu/state/sorting.hpp"
 
@@ -23,11 +24,17 @@ __global__ void __launch_bounds__(maxBlockSize) forEachItemKernel(Index count, c
     for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) body(i);
 }
 
-template <typename Body>
-__global__ void __launch_bounds__(maxBlockSize) forEachTileKernel(Index count, const Body body) {
+template <typename Body, int largestBlock = maxBlockSize>
+__global__ void __launch_bounds__(largestBlock) forEachTileKernel(Index count, const Body body) {
     extern __shared__ kernels::Sum tileMemory[];
     for (Index i = blockIdx.x; i < count; i += gridDim.x) body(i, ThreadBlock{}, tileMemory);
 }
+
+/// A body that would spill the registers that the largest blocks allow has a second kernel, for smaller blocks.
+template <typename Body>
+inline constexpr int roomyBlockOf = maxBlockSize;
+template <typename T>
+inline constexpr int roomyBlockOf<kernels::PauliOverlaps<T>> = roomyBlockSize;
 
 class Executor {
 public:
@@ -47,7 +54,8 @@ public:
     template <typename Body>
     void forEachTile(Index count, const Body& body) {
         const Grid grid = gridOfBlocks(count, body.tileBytes());
-        stream_.launch(Body::info, kernels::workOfLoop(body.cost(), count), forEachTileKernel<Body>, grid, count, body);
+        stream_.launchEither(Body::info, kernels::workOfLoop(body.cost(), count),
+                             forEachTileKernel<Body, roomyBlockOf<Body>>, forEachTileKernel<Body>, grid, count, body);
     }
 
     void* scratch(std::size_t bytes) { return stream_.scratch(bytes); }
