@@ -19,6 +19,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 GPU_FLAGS = {"auto": -1, "cpu": 0, "gpu": 1}
 PRECISION_BITS = {"double": 64, "single": 32}
 METHODS = {"auto": 0, "density": 1, "trajectories": 2}
+MAX_QUBITS = 4096
 MAX_SHOTS = 10**15
 MAX_SEED = 2**64 - 1
 

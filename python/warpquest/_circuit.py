@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arguments import (
     GPU_FLAGS,
+    MAX_QUBITS,
     MAX_SEED,
     MAX_SHOTS,
     METHODS,
@@ -39,7 +40,6 @@ from ._qasm import MatrixGates
 from ._register import Register
 from ._runtime import require_started
 
-_MAX_QUBITS = 4096
 _MAX_ELEMENTS = 2**20
 
 
@@ -109,7 +109,7 @@ class Circuit(Gates):
 
     def __init__(self, num_qubits: int, num_bits: int = 0) -> None:
         """An empty circuit. Measurements add classical bits as they need them."""
-        self._num_qubits = whole("number of qubits", num_qubits, 1, _MAX_QUBITS)
+        self._num_qubits = whole("number of qubits", num_qubits, 1, MAX_QUBITS)
         self._num_bits = whole("number of bits", num_bits, 0, _MAX_ELEMENTS)
         self._matrices = MatrixGates()
         self._declarations: dict[str, str] = {}

@@ -12,7 +12,7 @@ from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import efficient_su2
 from qiskit.exceptions import QiskitError
 from qiskit.primitives import BackendEstimatorV2, BackendSamplerV2, StatevectorEstimator
-from qiskit.quantum_info import DensityMatrix, Operator, SparsePauliOp, Statevector, partial_trace
+from qiskit.quantum_info import DensityMatrix, Operator, SparseObservable, SparsePauliOp, Statevector, partial_trace
 from warpquest.qiskit import EstimatorV2, SamplerV2, Simulator, objective
 
 
@@ -66,6 +66,12 @@ def test_options_are_checked():
     for options in ({"shots": 0}, {"device": "TPU"}, {"method": "superop"}):
         with pytest.raises(wq.Error, match=next(iter(options))):
             backend.run(bell(), **options)
+
+
+def test_transpiling_keeps_the_circuits_width():
+    backend = Simulator()
+    assert transpile(bell(), backend, optimization_level=3).num_qubits == 2 < backend.configuration().n_qubits
+    assert {"ecr", "if_else", "unitary"} <= set(backend.configuration().basis_gates)
 
 
 def test_saves(device):
@@ -204,6 +210,7 @@ def test_the_estimator_broadcasts_as_qiskits_does(device):
     for ours, theirs in zip(results, StatevectorEstimator().run([*pubs[:3], (bell(), "YY")]).result(), strict=True):
         assert_close(ours.data.evs, theirs.data.evs)
         assert_close(ours.data.stds, theirs.data.stds)
+    assert_close(EstimatorV2().run([(bell(), SparseObservable("0+"))]).result()[0].data.evs, 0.25)
     noisy = EstimatorV2(seed=1).run([(bell(), ["ZZ"] * 400)], precision=0.1).result()[0].data
     assert_close([noisy.evs.mean(), noisy.evs.std(), noisy.stds[0]], [1, 0.1, 0.1], 0.02)
 

@@ -8,6 +8,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from qiskit.result.models import ExperimentResult, ExperimentResultData
 from qiskit.transpiler import Target
 
 from .. import _core
-from .._arguments import GPU_FLAGS, MAX_SHOTS, PRECISION_BITS, choice, whole
+from .._arguments import GPU_FLAGS, MAX_QUBITS, MAX_SHOTS, PRECISION_BITS, choice, whole
 from .._runtime import environment
 from ._saves import SAVE_NAMES, Save, split_saves
 from ._shots import first_seed, shuffled_shots, spaced_seeds
@@ -50,7 +51,7 @@ _WIDE_GATES = {
 
 @functools.cache
 def _target_of(basis: frozenset[str] | None) -> Target:
-    target = Target(description="WarpQuEST", num_qubits=None)
+    target = Target(description="WarpQuEST", num_qubits=MAX_QUBITS)
     for name, gate in library.get_standard_gate_name_mapping().items():
         if basis is None or name in basis or name in ("measure", "reset", "delay"):
             target.add_instruction(gate)
@@ -149,6 +150,20 @@ class Simulator(BackendV2):
     @property
     def max_circuits(self) -> None:
         return None
+
+    def configuration(self) -> SimpleNamespace:
+        """The commonest fields of the description that Aer keeps for older programs."""
+        return SimpleNamespace(
+            backend_name=self.name,
+            backend_version=self.backend_version,
+            n_qubits=self.num_qubits,
+            num_qubits=self.num_qubits,
+            basis_gates=list(self.operation_names),
+            coupling_map=None if self.coupling_map is None else list(map(list, self.coupling_map)),
+            max_shots=MAX_SHOTS,
+            simulator=True,
+            local=True,
+        )
 
     def available_devices(self) -> tuple[str, ...]:
         return ("CPU", "GPU") if environment().has_gpu else ("CPU",)

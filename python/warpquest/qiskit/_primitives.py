@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from qiskit.primitives import (
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
 from qiskit.primitives.containers.sampler_pub import SamplerPub
 from qiskit.providers import JobStatus, Options
+from qiskit.quantum_info import SparseObservable
 
 from .._arguments import Device, Precision
 from .._core import Error
@@ -89,6 +90,12 @@ def _values_of(pub: SamplerPub | EstimatorPub, translation: Translation) -> NDAr
     rows = pub.parameter_values.as_array(parameters).reshape(pub.parameter_values.size, len(parameters))
     values = [translation.values(dict(zip(parameters, row, strict=True))) for row in rows.tolist()]
     return np.reshape(values, (len(rows), len(translation.angles)))
+
+
+def _pauli_terms(observable: SparseObservable) -> Iterator[tuple[str, complex]]:
+    """Projectors are expanded."""
+    for letters, qubits, weight in observable.as_paulis().to_sparse_list():
+        yield " ".join(map("{}{}".format, letters, qubits)), weight
 
 
 def _placed(terms: Iterable[tuple[str, complex]], places: Mapping[int, int]) -> PauliSum:
@@ -173,7 +180,9 @@ class EstimatorV2(_Primitive, BaseEstimatorV2):
 def _estimate(pub: EstimatorPub, options: Mapping[str, Any], random: np.random.Generator) -> PubResult:
     translation = translate(pub.circuit, options["noise_model"])
     sets = _values_of(pub, translation)
-    observables = [_placed(terms.items(), translation.places) for terms in pub.observables.ravel()]
+    observables = [
+        _placed(_pauli_terms(o), translation.places) for o in pub.observables.sparse_observables_array().flat
+    ]
     rows, columns = (
         np.broadcast_to(np.arange(array.size).reshape(array.shape), pub.shape).ravel()
         for array in (pub.parameter_values, pub.observables)
