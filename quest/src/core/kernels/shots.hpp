@@ -77,7 +77,12 @@ struct DrawShots {
     Shots shots;
     Index firstShot;
 
-    [[nodiscard]] Work cost() const { return repeated(Source::cost(), blockSize / 2) + writes<Index>(); }
+    /// The search ends in a line that no other shot has fetched, and the walk leaves half of its last line unused.
+    [[nodiscard]] Work cost() const {
+        constexpr Index sectorsPerLine = 4;
+        return repeated(Source::cost(), blockSize / 2) + repeated(readsSector(), sectorsPerLine * 3 / 2) +
+               writes<Index>();
+    }
 
     QUEST_HOST_DEVICE void operator()(Index i) const {
         const Index numTickets = tickets.inAll;

@@ -12,7 +12,7 @@ namespace {
 constexpr int maxSpanBits = 24;
 
 /// Enough threads take neighbouring indices to fill any warp.
-constexpr int maxWordShift = 6;
+constexpr int maxLaneBits = 6;
 
 constexpr int numSampledWords = 8;
 
@@ -43,11 +43,12 @@ std::vector<FlipStep> encodeFlips(const std::vector<Flip>& flips, int numStoreBi
 
 FlipProgram makeFlipProgram(const FlipStep* steps, Index numSteps, int numStoreBits, Mask moved, int numSpanBits) {
     const Mask span = topUp(moved, ~Mask{0}, numSpanBits);
-    const int wordShift = std::min(maxWordShift, numSpanBits - numWordBits);
-    return {steps,        static_cast<int>(numSteps),
-            numStoreBits, span,
-            moved,        depositBits(lowBits(numWordBits) << wordShift, span),
-            wordShift};
+    const Mask candidates = span & ~topUp(0, span, std::min(maxLaneBits, numSpanBits - numWordBits));
+    // A word takes the highest moved bits, so that distant sources which share a line are read together.
+    Mask highest = moved & candidates;
+    while (countBits(highest) > numWordBits) highest &= highest - 1;
+    const Mask wordBits = topUp(highest, candidates, numWordBits);
+    return {steps, static_cast<int>(numSteps), numStoreBits, span, moved, wordBits, extractBits(wordBits, span)};
 }
 
 Mask sampleChangedBits(const FlipProgram& program) {

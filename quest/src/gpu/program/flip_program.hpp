@@ -26,20 +26,18 @@ struct FlipProgram {
     int numSteps = 0;
     int numBits = 0;
 
-    Mask span = 0;      ///< The index bits that one launch runs through.
-    Mask moved = 0;     ///< Holds every bit in which an index can differ from its source.
-    Mask wordBits = 0;  ///< Six of the span's, in which a word's indices differ.
-    int wordShift = 0;  ///< The number of the span's bits below those, which neighbouring threads differ in.
+    Mask span = 0;        ///< The index bits that one launch runs through.
+    Mask moved = 0;       ///< Holds every bit in which an index can differ from its source.
+    Mask wordBits = 0;    ///< Six of the span's, in which a word's indices differ.
+    Mask wordPlaces = 0;  ///< The same, when the span's bits are numbered from 0.
 
     /// After the index bits come a slice of ones, for missing controls, and one that takes unwanted results.
     [[nodiscard]] QUEST_HOST_DEVICE int ones() const { return numBits; }
     [[nodiscard]] QUEST_HOST_DEVICE int sink() const { return numBits + 1; }
     [[nodiscard]] QUEST_HOST_DEVICE int numSlices() const { return numBits + 2; }
 
-    /// Where a word's first index stands among those of the span. The others follow, 2^wordShift apart.
-    [[nodiscard]] QUEST_HOST_DEVICE Mask placeOf(Index word) const {
-        return (word & lowBits(wordShift)) | ((word >> wordShift) << (wordShift + numWordBits));
-    }
+    /// Where a word's first index stands among those of the span.
+    [[nodiscard]] QUEST_HOST_DEVICE Mask placeOf(Index word) const { return insertZeros(word, wordPlaces); }
 };
 
 /// One thread's slices, which lie `stride` apart.
@@ -76,14 +74,15 @@ public:
     template <typename T>
     QUEST_HOST_DEVICE void gather(const Amplitude<T>* amps, Mask firstIndex, Amplitude<T>* gathered) const {
         constexpr int batchLength = 8;
-        Mask index = firstIndex;
+        Mask index = 0;
+        Mask place = 0;
         QUEST_KEEP_LOOP
         for (int first = 0; first < 1 << numWordBits; first += batchLength) {
             Mask sources[batchLength];
             QUEST_UNROLL
             for (Mask& source : sources) {
-                source = index;
-                index = firstIndex | (((index | ~program_.wordBits) + 1) & program_.wordBits);
+                source = firstIndex | index;
+                index = nextWithin(program_.wordBits, index);
             }
             for (Mask rest = program_.moved; rest != 0; rest &= rest - 1) {
                 const auto differences = static_cast<unsigned>(slice(lowestBit(rest)) >> first);
@@ -95,12 +94,16 @@ public:
             QUEST_UNROLL
             for (int k = 0; k < batchLength; k++) loaded[k] = amps[sources[k]];
             QUEST_UNROLL
-            for (int k = 0; k < batchLength; k++) gathered[Index{first + k} << program_.wordShift] = loaded[k];
+            for (const Amplitude<T>& amplitude : loaded) {
+                gathered[place] = amplitude;
+                place = nextWithin(program_.wordPlaces, place);
+            }
         }
     }
 
 private:
     [[nodiscard]] QUEST_HOST_DEVICE Mask& slice(int number) const { return slices_[number * stride_]; }
+    QUEST_HOST_DEVICE static Mask nextWithin(Mask bits, Mask value) { return (value - bits) & bits; }
     QUEST_HOST_DEVICE static Mask spread(std::int8_t flag) { return static_cast<Mask>(Index{flag}); }
 
     [[nodiscard]] QUEST_HOST_DEVICE Mask initial(int position, Mask firstIndex) const {
