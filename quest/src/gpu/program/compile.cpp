@@ -19,6 +19,9 @@ constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 /// With less, the register is so small that planning a pass twice would keep the GPU waiting.
 constexpr int minEffortForParities = 4;
 
+/// Below this, multiplying matrices out costs more than any register stage, so planning for it is wasted.
+constexpr int minBitsForTensorCores = 18;
+
 /// Milliseconds on an H100 for 2^30 amplitudes in double precision. Only their ratios matter.
 namespace cost {
 constexpr double tensorStage = 2.2;
@@ -109,7 +112,9 @@ TileShape tileShapeOf(const StoreSpec& spec) {
 
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
     TensorPlan plan;
-    if (device.hasDoubleTensorCores && !isForced(GpuStages::portable, store)) plan = planForTensorCores(pass, store);
+    const bool mayGain = store.numBits >= minBitsForTensorCores || isForced(GpuStages::tensor, store);
+    if (device.hasDoubleTensorCores && mayGain && !isForced(GpuStages::portable, store))
+        plan = planForTensorCores(pass, store);
     if (plan.stages.empty() || !isForced(GpuStages::tensor, store)) {
         RegisterPass inRegisters = encodeRegisterPass(pass, store, planningEffort(store));
         if (plan.stages.empty() || costOf(inRegisters, store) < plan.cost) return inRegisters;
