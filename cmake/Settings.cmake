@@ -7,7 +7,7 @@ math(EXPR quest_last_setting "${quest_last_setting} - 1")
 
 # Sets row_FIELD for each field of a row, row_step, and row_rule: the valid values, in words.
 macro(quest_read_setting index)
-    foreach(field IN ITEMS name id type min max choices auto default help sizedOn kernelPrefix kernels)
+    foreach(field IN ITEMS name id type min max choices auto default help sizedOn kernelPrefix kernelDefaults kernels)
         string(JSON row_${field} ERROR_VARIABLE absent GET "${quest_settings_table}" ${index} ${field})
     endforeach()
     if(row_kernels)
@@ -132,15 +132,20 @@ macro(quest_configure_setting id kernel)
         "${allows_auto}, ${value}, \"${row_help}\", ${device}, \"${kernel}\"},\n")
 endmacro()
 
-# Does the same for each kernel of the row last read, whose compiled value is their default. Appends to kernel_rows.
+# Does the same for each kernel of the row last read, and appends to kernel_rows. The row's option beats a kernel's own
+# default, which beats the row's.
 function(quest_configure_kernel_settings)
     string(STRIP "${${row_name}}" overall)
-    if(NOT overall STREQUAL "")
-        set(row_default ${overall})
-    endif()
+    set(usual ${row_default})
     set(index ${quest_last_setting})
     foreach(kernel IN LISTS row_kernels)
         math(EXPR index "${index} + 1")
+        string(JSON row_default ERROR_VARIABLE has_none GET "${row_kernelDefaults}" ${kernel})
+        if(NOT overall STREQUAL "")
+            set(row_default ${overall})
+        elseif(has_none)
+            set(row_default ${usual})
+        endif()
         quest_name_kernel_setting(${kernel} row_name)
         set(row_help "The threads in a block of the GPU kernel ${kernel}, in place of the overall number.")
         quest_configure_setting(Setting{${index}} quest::${kernel})

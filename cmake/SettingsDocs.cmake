@@ -12,8 +12,10 @@ foreach(index RANGE ${quest_last_setting})
         list(GET row_kernels 0 kernel)
         quest_name_kernel_setting(${kernel} example)
         list(JOIN row_kernels ", " kernels)
-        string(APPEND table "| `${row_kernelPrefix}<KERNEL>` | ${row_rule} | as above | The same for one kernel, "
-            "as in `${example}`. The kernels are ${kernels}. |\n")
+        string(REGEX MATCHALL "[A-Za-z0-9]+" defaults "${row_kernelDefaults}")
+        string(REGEX REPLACE "([A-Za-z]+);([0-9]+);?" "\\2 for \\1, " defaults "${defaults}")
+        string(APPEND table "| `${row_kernelPrefix}<KERNEL>` | ${row_rule} | ${defaults}else ${row_default} | "
+            "The same for one kernel, as in `${example}`. The kernels are ${kernels}. |\n")
     endif()
 endforeach()
 
