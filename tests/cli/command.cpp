@@ -58,6 +58,24 @@ TEST_CASE("the summary has a histogram of the top outcomes") {
     requireContains(quest({"run", "-", "--shots", "1e4"}, "qubit[5] q; h q;").out, "and 16 other outcomes");
 }
 
+TEST_CASE("a gradient is printed by the names of the variables") {
+    const ScratchDirectory folder;
+    const std::string observable = folder.write("z.txt", "2 [Z0]\n");
+    const std::string circuit = "input float t; input array[angle, 2] w; qubit q; U(3 * t + w[1], 0, 0) q;";
+    const Arguments arguments{"run",     "-",      "--observable", observable, "--gradient",
+                              "--param", "t=0.25", "--param",      "w={0, 1}"};
+    const Json found = jsonOf(arguments, circuit);
+    REQUIRE(found["expectation"].get<double>() == Approx(2 * std::cos(1.75)));
+    REQUIRE(found["gradient"].size() == 3);
+    REQUIRE(found["gradient"]["t"].get<double>() == Approx(-6 * std::sin(1.75)));
+    REQUIRE(found["gradient"]["w[0]"] == 0);
+    requireContains(quest(arguments, circuit).out, "Gradient:\n  t     -5.9039");
+
+    requireBadInput(arguments, "through a reset", circuit + " reset q;");
+    requireBadInput({"run", "-", "--gradient"}, "--observable", circuit);
+    requireBadInput({"run", example("bell.qasm"), "--observable", observable, "--gradient"}, "a real input");
+}
+
 TEST_CASE("the JSON object has the counts and what made them") {
     const Json first = jsonOf({"run", example("bell.qasm"), "--shots", "010"});
     REQUIRE(first["counts"].value("00", 0) + first["counts"].value("11", 0) == 10);
