@@ -2,7 +2,7 @@
 """Times the benchmark circuits on WarpQuEST and on each peer that is installed, and checks that all agree.
 
     utils/compare.py --quest build/quest                         the standard cases, on the GPU if there is one
-    utils/compare.py --quest build/quest --device cpu 22 22:single
+    utils/compare.py --quest build/quest --device cpu --without aer 22 22:single
     utils/compare.py --redraw cpu.json gpu.json --output speed   tables and chart from earlier figures
 
 The CPU's peers are the Python packages qsimcirq, qiskit-aer and qulacs. The GPU's is cuStateVec Ex, which needs nvcc
@@ -26,6 +26,7 @@ from comparison.workloads import Case
 
 FORMAT = 1
 PEERS: dict[str, list[type[Peer]]] = {"cpu": [Qsim, Aer, Qulacs], "gpu": [CuStateVec]}
+PEER_NAMES = {peer.__name__.lower(): peer for peers in PEERS.values() for peer in peers}
 STANDARD_CASES = {"cpu": ["24:single", "24"], "gpu": ["30", "30:single", "24", "20", "15:noisy"]}
 
 
@@ -45,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--device", choices=PEERS)
     parser.add_argument("--seed", type=int, default=1, help="of the circuits (default: 1)")
     parser.add_argument("--runs", type=int, default=3, help="the best of this many is reported (default: 3)")
+    parser.add_argument("--without", metavar="PEER", action="append", default=[], type=str.lower, choices=PEER_NAMES)
     parser.add_argument("--fusion", metavar="LIST", help="try only these of the peers' settings, as in default,4,5")
     parser.add_argument("--tune-qubits", metavar="N", type=int, help="choose among the settings at this smaller size")
     parser.add_argument("--output", metavar="STEM", default="comparison", help="of the .json, .md and .svg files")
@@ -59,7 +61,8 @@ def save(path: str, text: str) -> None:
 def measure(options: argparse.Namespace) -> list[Record]:
     quest = WarpQuEST(options.quest, options.device, options.seed)
     fusion = options.fusion and options.fusion.lower().replace(",", " ").split()
-    comparison = Comparison(quest, PEERS[quest.device], options.runs, fusion, options.tune_qubits)
+    peers = [peer for peer in PEERS[quest.device] if peer not in map(PEER_NAMES.get, options.without)]
+    comparison = Comparison(quest, peers, options.runs, fusion, options.tune_qubits)
     cases = []
     for case in options.cases or map(parse_case, STANDARD_CASES[quest.device]):
         cases.append(comparison.measure(case))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 import tempfile
@@ -91,8 +92,11 @@ class CompareTest(unittest.TestCase):
         self.assertAlmostEqual(report.mean_speedup(peer, own), 4)
 
     def test_saved_figures_give_the_same_tables(self) -> None:
-        measured = compare("--quest", QUEST, "--device", "cpu", "--output", self.stem, "4:single")
+        measured = compare(
+            "--quest", QUEST, "--device", "cpu", "--output", self.stem, "--without", "Aer", "4:single", "4"
+        )
         self.assertEqual(measured.returncode, 0, measured.stderr)
+        self.assertEqual(re.findall(r"Leaving out (\w+)", measured.stderr), ["qsim", "qsim", "Qulacs"])
         self.assertIn("4 qubits, single precision", measured.stdout)
         self.assertEqual(compare("--redraw", f"{self.stem}.json", "--output", self.stem).stdout, measured.stdout)
 
