@@ -106,7 +106,7 @@ TEST_CASE("a matrix on two qubits is factorised only if it is unitary") {
     Operation gate = Operation::dense({5, 8}, {});
     for (const oracle::Vector& row : unitary) gate.elements.insert(gate.elements.end(), row.begin(), row.end());
     REQUIRE(stepsFor({gate})[0].numRotations == 6);
-    gate.elements[6] += Real{1e-13};
+    gate.elements[6] += Real{nativePrecision == Precision::single ? 1e-5 : 1e-13};
     REQUIRE(stepsFor({gate})[0].action == cpu::Step::Action::multiply);
 }
 

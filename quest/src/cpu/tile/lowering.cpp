@@ -11,9 +11,6 @@ namespace quest::cpu {
 
 namespace {
 
-/// A try at factorising a gate takes about as long as rotations then save on a store of this many bits.
-constexpr int storeBitsPerTry = 12;
-
 int sizeOf(const Operation& dense) { return 1 << dense.targets.size(); }
 
 Operation asDense(const Operation& pauli) {
@@ -127,8 +124,7 @@ bool hasCheapForm(const Operation& dense) {
 bool lowerToRotations(const Operation& dense, std::span<const Mask> components, StepWriter& writer,
                       PendingDiagonals& pending) {
     if (hasCheapForm(dense)) return false;
-    const int maxTries = 1 << std::clamp(writer.geometry().numStoreBits - storeBitsPerTry, 0, 5);
-    std::optional<Factorisation> found = factorise(dense, components, pending, maxTries);
+    std::optional<Factorisation> found = factorise(dense, components, pending, writer.geometry());
     if (!found) return false;
     writer.rotate(std::move(found->rotations));
     for (Operation& scale : separated(dense.targets, found->scales)) pending.add(std::move(scale));

@@ -13,8 +13,8 @@ constexpr int maxRows = 4;
 using Order = std::array<int, maxRows>;
 using Column = std::array<Complex, maxRows>;
 
-/// A product of a dozen gates is unitary to about this. A greater departure is meant, and must be kept.
-constexpr Real maxOverlap = 4 * std::numeric_limits<Real>::epsilon();
+/// A try takes about as long as rotations then save on a store of this many bits.
+constexpr int storeBitsPerTry = 12;
 
 /// Bounds the square of how far a row's scale strays between rotations.
 constexpr Real maxSquaredStray = 0x1p32;
@@ -46,7 +46,14 @@ Complex innerProduct(const Column& a, const Column& b) {
     return sum;
 }
 
-std::optional<ScaledUnitary> asScaledUnitary(const Operation& dense) {
+/// Rounding leaves a product of a dozen gates unitary to about this, or one gate that was given in floats. A greater
+/// departure is meant, and must be kept.
+Real maxOverlapFor(const TileGeometry& geometry) {
+    const bool isAllFloats = nativePrecision == Precision::single && geometry.bytesPerReal == sizeof(float);
+    return isAllFloats ? std::numeric_limits<float>::epsilon() : 4 * std::numeric_limits<Real>::epsilon();
+}
+
+std::optional<ScaledUnitary> asScaledUnitary(const Operation& dense, Real maxOverlap) {
     ScaledUnitary matrix{1 << dense.targets.size()};
     for (int k = 0; k < matrix.size; k++) {
         Column& column = matrix.columns[k];
@@ -124,15 +131,17 @@ int countRotations(const Operation& dense, std::span<const Mask> components) {
 }  // namespace
 
 std::optional<Factorisation> factorise(const Operation& dense, std::span<const Mask> components,
-                                       const PendingDiagonals& pending, int maxTries) {
+                                       const PendingDiagonals& pending, const TileGeometry& geometry) {
     const int numRotations = countRotations(dense, components);
-    const std::optional<ScaledUnitary> matrix = numRotations > 0 ? asScaledUnitary(dense) : std::nullopt;
+    const std::optional<ScaledUnitary> matrix =
+        numRotations > 0 ? asScaledUnitary(dense, maxOverlapFor(geometry)) : std::nullopt;
     if (!matrix) return {};
 
     // Later rows shrink more, so starting with the smallest scales tends to even them out.
     const auto isSmaller = [&](int a, int b) {
         return std::pair(matrix->scales[a].real(), a) < std::pair(matrix->scales[b].real(), b);
     };
+    int maxTries = 1 << std::clamp(geometry.numStoreBits - storeBitsPerTry, 0, 5);
     Order order{0, 1, 2, 3};
     const std::span rows = std::span(order).first(matrix->size);
     std::ranges::stable_sort(rows, isSmaller);

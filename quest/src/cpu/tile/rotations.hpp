@@ -18,8 +18,8 @@ struct Factorisation {
 };
 
 /// `components` are the sets of the matrix's rows that mix only among themselves. Gives nothing unless the columns are
-/// orthogonal, and one of the first `maxTries` orders of the rows leaves scales that `pending` can owe.
+/// orthogonal, and one of the orders of the rows that it tries leaves scales that `pending` can owe.
 std::optional<Factorisation> factorise(const Operation& dense, std::span<const Mask> components,
-                                       const PendingDiagonals& pending, int maxTries);
+                                       const PendingDiagonals& pending, const TileGeometry& geometry);
 
 }  // namespace quest::cpu
