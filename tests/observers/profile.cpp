@@ -1,4 +1,6 @@
 // The built-in profile: its arithmetic on made-up times, its formats, and its public calls.
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -53,6 +55,19 @@ TEST_CASE("the profile finds rates, bounds and each region's share of the device
     CHECK(document["estimatedShare"] == 0.6);
     CHECK(document["roofline"] ==
           json::parse(R"({"gpu": {"bytesPerSecond": 100, "flopsPerSecond": {"double": 1000, "single": 2000}}})"));
+}
+
+TEST_CASE("each kind of arithmetic is held to its own peak rate") {
+    for (const auto& [arithmetic, share] : {std::pair{Arithmetic::twice, 0.5},
+                                            {Arithmetic::single, 0.25},
+                                            {Arithmetic::tensor, 0.125},
+                                            {Arithmetic::singleTensor, 0.0625}}) {
+        profile::Ledger ledger(1);
+        ledger.addLaunch({{"crunch"}, Device::gpu, {.flops = 1, .arithmetic = arithmetic}}, 0, 1);
+        const auto closed =
+            profile::mergeOverRanks(ledger.close(1, [](Device) { return PeakRates{1, {2, 4, 8, 16}}; }));
+        CHECK_THAT(profile::csvOf(closed), Contains(fmt::format("{},\"arithmetic\"", share)));
+    }
 }
 
 TEST_CASE("a long run's timeline is cut short, and its totals are not") {

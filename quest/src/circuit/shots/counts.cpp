@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "circuit/shots/binomial.hpp"
+#include "core/base/host_memory.hpp"
 
 namespace quest::circuit {
 
@@ -43,8 +44,8 @@ Counts::Counts(std::vector<Index> registerSizes)
 Counts Counts::holding(std::span<const OutcomeCount> outcomes, const Key& base,
                        std::span<const std::vector<Index>> positions) const {
     Counts result = emptyCopy();
-    result.words_.reserve(outcomes.size() * numWords_);
-    result.counts_.reserve(outcomes.size());
+    reserveForFilling(result.words_, outcomes.size() * numWords_);
+    reserveForFilling(result.counts_, outcomes.size());
     result.sizeWhenMerged_ = std::ssize(outcomes);
     const std::vector<BitRun> runs = findRuns(positions);
     for (const auto [outcome, count] : outcomes) {
@@ -96,6 +97,7 @@ void Counts::misread(std::span<const Index> positions, FlipProbabilities flips, 
 }
 
 bool Counts::isBefore(Index first, Index second) const {
+    if (numWords_ == 1) return words_[first] < words_[second];
     const auto a = keyAt(first);
     const auto b = keyAt(second);
     return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <memory>
 #include <new>
 
 namespace quest {
@@ -11,9 +12,15 @@ HostMemory::HostMemory(std::size_t bytes, Use use)
       data_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | (use == Use::sparse ? MAP_NORESERVE : 0), -1, 0)) {
     if (data_ == MAP_FAILED) throw std::bad_alloc();
+    if (use == Use::whole) adviseHugePages(data_, bytes_);
+}
+
+void adviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
+    constexpr std::size_t hugePageBytes = std::size_t{2} << 20;
     // Only advice: the memory works without it.
-    if (use == Use::whole) madvise(data_, bytes_, MADV_HUGEPAGE);
+    if (std::align(hugePageBytes, hugePageBytes, data, bytes) != nullptr)
+        madvise(data, bytes / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
 #endif
 }
 

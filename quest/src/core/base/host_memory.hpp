@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 namespace quest {
 
@@ -26,5 +27,14 @@ private:
     std::size_t bytes_;
     void* data_;
 };
+
+/// Asks for huge pages within memory that is about to be filled, which spares most of its page faults.
+void adviseHugePages(void* data, std::size_t bytes);
+
+template <typename T>
+void reserveForFilling(std::vector<T>& items, std::size_t count) {
+    items.reserve(count);
+    adviseHugePages(items.data(), count * sizeof(T));
+}
 
 }  // namespace quest

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/host_memory.hpp"
 #include "core/distribution/ranks.hpp"
 #include "core/kernels/reduction.hpp"
 #include "core/random/philox.hpp"
@@ -171,7 +172,9 @@ std::vector<OutcomeCount> countOutcomes(Executor& executor, const ShotArrays& ar
 
     Index numRuns = 0;
     fetch(executor, &numRuns, arrays.runNumbers + numShots - 1, 1);
-    std::vector<OutcomeCount> counts(numRuns);
+    std::vector<OutcomeCount> counts;
+    reserveForFilling(counts, numRuns);
+    counts.resize(numRuns);
     fetch(executor, counts.data(), arrays.counts, numRuns);
     return counts;
 }

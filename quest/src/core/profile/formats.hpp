@@ -32,5 +32,6 @@ inline constexpr std::array laneNames{"regions", "host", "GPU"};
 
 /// By Arithmetic.
 inline constexpr std::array arithmeticNames{"double", "single", "tensor", "single tensor"};
+static_assert(arithmeticNames.size() == PeakRates{}.flopsPerSecond.size());
 
 }  // namespace quest::profile

@@ -27,7 +27,7 @@ public:
 
 private:
     /// Totals apart for each device and kind of arithmetic, which have peak rates of their own.
-    using Tally = std::array<std::array<Totals, 3>, 2>;
+    using Tally = std::array<std::array<Totals, PeakRates{}.flopsPerSecond.size()>, 2>;
 
     struct Row {
         std::uint32_t number = 0;
