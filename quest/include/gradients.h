@@ -44,8 +44,9 @@ CircuitResult calcCircuitEnergies(Circuit circuit, CircuitOptions options, const
 /// The same, and writes each energy's derivative by every variable to `gradients`, laid out as `values` is. `energies`
 /// may be null.
 ///
-/// It uses the adjoint method: two registers, and the time of a few energies however many variables there are. It
-/// refuses noise, a reset, a mid-circuit measurement, and a variable that steers a branch, a loop or an index.
+/// It uses the adjoint method, which takes the time of a few energies however many variables there are. It needs two
+/// registers, and uses up to 0.3 of a third if there is room. It refuses noise, a reset, a mid-circuit measurement, and
+/// a variable that steers a branch, a loop or an index.
 CircuitResult calcCircuitGradients(Circuit circuit, CircuitOptions options, const double* values, qindex numSets,
                                    double* energies, double* gradients);
 

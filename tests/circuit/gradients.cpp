@@ -251,14 +251,14 @@ TEST_CASE("every parameter of every built-in gate can be differentiated, under a
     for (const circuit::BuiltinGate& gate : circuit::builtinGates()) {
         if (gate.numParameters == 0 || gate.name == "delay") continue;  // In version 3 that is a keyword.
         std::string call = std::string(gate.name) + "(";
-        for (int k = 0; k < gate.numParameters; k++) call.append(k == 0 ? "w[" : ", w[").append(to_string(k)) += "]";
-        call += ")";
+        for (int k = 0; k < gate.numParameters; k++) call.append(k == 0 ? "w[" : ", w[").append(to_string(k)) += ']';
+        call += ')';
         const std::string input = "input array[float, " + to_string(gate.numParameters) + "] w;";
         for (const auto& [modifiers, numControls] :
              {std::pair("", 0), {"negctrl @ inv @ ", 1}, {"ctrl @ pow(3) @ ", 1}, {"ctrl(2) @ negctrl(2) @ ", 4}}) {
             std::string line = modifiers + call;
             for (int k = 0; k < numControls + gate.numQubits(); k++)
-                line.append(k == 0 ? " q[" : ", q[").append(to_string(5 - k)) += "]";
+                line.append(k == 0 ? " q[" : ", q[").append(to_string(5 - k)) += ']';
             requireDifferences(gate.library == circuit::Library::braket ? "OPENQASM 3.0;" + input : qasm3(input),
                                line + ";");
         }

@@ -80,23 +80,26 @@ public:
 
     void run(Tape& tape) {
         while (cut_) {
-            retreatTo(cut_->position);
-            std::optional<Cut> earlier = finder_.next();  // While the device works.
-            measure(*cut_, tape);
-            cut_ = std::move(earlier);
+            const Cut cut = std::move(*cut_);
+            retreatTo(cut.position);
+            cut_ = finder_.next();  // While the device works.
+            measure(cut, tape);
         }
-        if (!cone_) return;
+        if (cone_) enter(*cone_, tape);
+    }
+
+private:
+    void enter(Cone& cone, Tape& tape) {
         retreatTo(0);
         StatePair& inner = pairs_[level_ + 1];
         fuseAndDiscard(inner, [&] {
-            WayBack way(sweep_, std::move(cone_->inner), pairs_, level_ + 1);
-            state::setToSlice(inner.ket, ket_, cone_->qubits);
-            state::setToSlice(inner.bra, bra_, cone_->qubits);
+            WayBack way(sweep_, std::move(cone.inner), pairs_, level_ + 1);
+            state::setToSlice(inner.ket, ket_, cone.qubits);
+            state::setToSlice(inner.bra, bra_, cone.qubits);
             way.run(tape);
         });
     }
 
-private:
     /// Makes the next pair of registers, if there is a cone for it.
     std::optional<Cone> coneThatFits(const Segment& segment) {
         std::optional<Cone> cone = mayHaveCone(ket_) ? findCone(segment, ket_.numQubits()) : std::nullopt;

@@ -86,8 +86,8 @@ private:
 
     QUEST_HOST_DEVICE void fillColumn(const Kets& kets, const Sum* tile, int item, Mask position, int next, int end,
                                       Real* table) const {
-        const auto enter = [&](const Products& products, Mask signs) {
-            table[next++ % termsPerBatch * numItems() + item] =
+        const auto enter = [&](int term, const Products& products, Mask signs) {
+            table[term % termsPerBatch * numItems() + item] =
                 signOf(hasOddParity(position & signs)) * signedSum(products, signs);
         };
         while (next < end && next < pass.numPaired) {
@@ -101,15 +101,15 @@ private:
                 imaginary[k] = product.im;
             }
             const Real second = signOf(hasOddParity(position & secondSigns)) * signedSum(imaginary, secondSigns);
-            enter(real, first.signs);
+            enter(next++, real, first.signs);
             table[next++ % termsPerBatch * numItems() + item] = second;
         }
         while (next < end) {
             const OverlapTerm first = terms[next];
             const Products products = first.isRealPart ? multiply<true>(kets, tile, item, first.flip)
                                                        : multiply<false>(kets, tile, item, first.flip);
-            enter(products, first.signs);
-            while (next < end && !terms[next].startsGroup) enter(products, terms[next].signs);
+            enter(next, products, first.signs);
+            for (next++; next < end && !terms[next].startsGroup; next++) enter(next, products, terms[next].signs);
         }
     }
 

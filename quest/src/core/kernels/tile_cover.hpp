@@ -83,9 +83,9 @@ QUEST_HOST_DEVICE Real signedSum(const std::array<Real, 8>& p, Mask signs) {
 /// Takes the top `numTopBits` bits of a place in `signs` down to the lowest bits, and the rest of the place above them.
 /// An item's own amplitudes differ in those top bits, so the result is on the bits of (tile, item, k), k lowest.
 inline Mask withTopBitsLowest(Mask signs, int numPlaceBits, int numTopBits) {
-    const int numItemBits = numPlaceBits - numTopBits;
-    return (signs & ~lowBits(numPlaceBits)) | ((signs & lowBits(numItemBits)) << numTopBits) |
-           ((signs >> numItemBits) & lowBits(numTopBits));
+    const Mask place = lowBits(numPlaceBits);
+    const Mask item = place >> numTopBits;
+    return (signs & ~place) | ((signs & item) << numTopBits) | extractBits(signs, place & ~item);
 }
 
 }  // namespace quest::kernels
