@@ -28,7 +28,7 @@ void flipUntouched(int target, Store& store, Controls& untouched) {
 bool isWorthChecking(Controls untouched, const Store& store) {
     // On a small register, the check's launches take longer than the passes.
     const int numTileBits = store.tileShape().numBits;
-    const int minBits = store.spec().device == Device::gpu ? 5 * numTileBits / 3 : numTileBits + 2;
+    const int minBits = store.spec().device == Device::gpu ? std::min(2 * numTileBits + 1, 24) : numTileBits + 2;
     return countBits(untouched.mask) >= minUntouchedBits && store.spec().numBits >= minBits;
 }
 

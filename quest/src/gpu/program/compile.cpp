@@ -16,6 +16,9 @@ constexpr std::size_t bytesPerLine = 128;
 /// Three such tiles fit a multiprocessor, so that one computes while the others wait for memory.
 constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 
+/// A smaller register has too few such tiles to keep every multiprocessor busy.
+constexpr int maxBitsForHalfTiles = 22;
+
 /// With less, the register is so small that planning a pass twice would keep the GPU waiting.
 constexpr int minEffortForParities = 4;
 
@@ -96,9 +99,10 @@ TensorPlan planForTensorCores(const Pass& pass, const StoreSpec& store) {
 TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
     const std::size_t amplitudeBytes = bytesPerAmplitude(store.precision);
     auto numBits = static_cast<int>(settings::get(Setting::gpuTileQubits, store));
+    const std::size_t preferred = store.numBits <= maxBitsForHalfTiles ? preferredTileBytes / 2 : preferredTileBytes;
     // Where shared memory is smaller, as on AMD's GPUs, a second block must still fit.
     if (numBits == automatic)
-        numBits = highestBit(std::min(preferredTileBytes, device.maxSharedBytesPerBlock / 2) / amplitudeBytes);
+        numBits = highestBit(std::min(preferred, device.maxSharedBytesPerBlock / 2) / amplitudeBytes);
     numBits =
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
     return {numBits, std::clamp(numBits - maxOperationTargets, 0, highestBit(bytesPerLine / amplitudeBytes))};
