@@ -104,7 +104,7 @@ private:
             enter(next++, real, first.signs);
             table[next++ % termsPerBatch * numItems() + item] = second;
         }
-        while (next < end) {
+        while (next < end) {  // NOLINT(bugprone-infinite-loop): `enter` advances it.
             const OverlapTerm first = terms[next];
             const Products products = first.isRealPart ? multiply<true>(kets, tile, item, first.flip)
                                                        : multiply<false>(kets, tile, item, first.flip);
