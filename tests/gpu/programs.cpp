@@ -199,7 +199,7 @@ TEST_CASE("full tiles are moved and multiplied without bank conflicts") {
     const oracle::Vector amps = random.vector(1 << 13);
     for (int trial = 0; trial < 6; trial++) {
         const Precision precision = precisions[trial % 2];
-        const Pass pass = randomPass(random, 13, gpu::chooseTileShape(specFor(amps, precision), hopper), 12, 0);
+        const Pass pass = randomPass(random, 13, gpu::chooseTileShape({30, precision, Device::gpu}, hopper), 12, 0);
         for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
             const ScopedSetting forced = forceStages(kind);
             for (const gpu::DeviceInfo* device : {&hopper, &instinct}) {
