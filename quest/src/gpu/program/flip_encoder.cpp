@@ -43,12 +43,15 @@ std::vector<FlipStep> encodeFlips(const std::vector<Flip>& flips, int numStoreBi
 
 FlipProgram makeFlipProgram(const FlipStep* steps, Index numSteps, int numStoreBits, Mask moved, int numSpanBits) {
     const Mask span = topUp(moved, ~Mask{0}, numSpanBits);
-    const Mask candidates = span & ~topUp(0, span, std::min(maxLaneBits, numSpanBits - numWordBits));
-    // A word takes the highest moved bits, so that distant sources which share a line are read together.
-    Mask highest = moved & candidates;
-    while (countBits(highest) > numWordBits) highest &= highest - 1;
-    const Mask wordBits = topUp(highest, candidates, numWordBits);
-    return {steps, static_cast<int>(numSteps), numStoreBits, span, moved, wordBits, extractBits(wordBits, span)};
+    FlipProgram program{steps, static_cast<int>(numSteps), numStoreBits, span, moved};
+    Mask candidates = span & ~topUp(0, span, std::min(maxLaneBits, numSpanBits - numWordBits));
+    for (int k = 0; k < numWordBits; k++) {
+        // The highest moved bits come first, so that distant sources which share a line are read together.
+        program.wordBits[k] = bit((moved & candidates) != 0 ? highestBit(moved & candidates) : lowestBit(candidates));
+        program.wordPlaces[k] = extractBits(program.wordBits[k], span);
+        candidates &= ~program.wordBits[k];
+    }
+    return program;
 }
 
 Mask sampleChangedBits(const FlipProgram& program) {

@@ -26,10 +26,13 @@ struct FlipProgram {
     int numSteps = 0;
     int numBits = 0;
 
-    Mask span = 0;        ///< The index bits that one launch runs through.
-    Mask moved = 0;       ///< Holds every bit in which an index can differ from its source.
-    Mask wordBits = 0;    ///< Six of the span's, in which a word's indices differ.
-    Mask wordPlaces = 0;  ///< The same, when the span's bits are numbered from 0.
+    Mask span = 0;   ///< The index bits that one launch runs through.
+    Mask moved = 0;  ///< Holds every bit in which an index can differ from its source.
+
+    /// The six bits of the span in which a word's indices differ, the fastest first; and the same bits when the span's
+    /// are numbered from 0.
+    Mask wordBits[numWordBits] = {};
+    Mask wordPlaces[numWordBits] = {};
 
     /// After the index bits come a slice of ones, for missing controls, and one that takes unwanted results.
     [[nodiscard]] QUEST_HOST_DEVICE int ones() const { return numBits; }
@@ -37,7 +40,17 @@ struct FlipProgram {
     [[nodiscard]] QUEST_HOST_DEVICE int numSlices() const { return numBits + 2; }
 
     /// Where a word's first index stands among those of the span.
-    [[nodiscard]] QUEST_HOST_DEVICE Mask placeOf(Index word) const { return insertZeros(word, wordPlaces); }
+    [[nodiscard]] QUEST_HOST_DEVICE Mask placeOf(Index word) const {
+        return insertZeros(word, select(wordPlaces, ~0U));
+    }
+
+    /// The union of the members that the bits of `number` choose.
+    QUEST_HOST_DEVICE static Mask select(const Mask (&members)[numWordBits], unsigned number) {
+        Mask all = 0;
+        QUEST_UNROLL
+        for (int k = 0; k < numWordBits; k++) all |= hasBit(number, k) ? members[k] : 0;
+        return all;
+    }
 };
 
 /// One thread's slices, which lie `stride` apart.
@@ -74,16 +87,12 @@ public:
     template <typename T>
     QUEST_HOST_DEVICE void gather(const Amplitude<T>* amps, Mask firstIndex, Amplitude<T>* gathered) const {
         constexpr int batchLength = 8;
-        Mask index = 0;
-        Mask place = 0;
         QUEST_KEEP_LOOP
         for (int first = 0; first < 1 << numWordBits; first += batchLength) {
             Mask sources[batchLength];
+            const Mask index = firstIndex | FlipProgram::select(program_.wordBits, first);
             QUEST_UNROLL
-            for (Mask& source : sources) {
-                source = firstIndex | index;
-                index = nextWithin(program_.wordBits, index);
-            }
+            for (int k = 0; k < batchLength; k++) sources[k] = index | FlipProgram::select(program_.wordBits, k);
             for (Mask rest = program_.moved; rest != 0; rest &= rest - 1) {
                 const auto differences = static_cast<unsigned>(slice(lowestBit(rest)) >> first);
                 QUEST_UNROLL
@@ -93,26 +102,26 @@ public:
             Amplitude<T> loaded[batchLength];
             QUEST_UNROLL
             for (int k = 0; k < batchLength; k++) loaded[k] = amps[sources[k]];
+            Amplitude<T>* const batch = gathered + FlipProgram::select(program_.wordPlaces, first);
             QUEST_UNROLL
-            for (const Amplitude<T>& amplitude : loaded) {
-                gathered[place] = amplitude;
-                place = nextWithin(program_.wordPlaces, place);
-            }
+            for (int k = 0; k < batchLength; k++) batch[FlipProgram::select(program_.wordPlaces, k)] = loaded[k];
         }
     }
 
 private:
     [[nodiscard]] QUEST_HOST_DEVICE Mask& slice(int number) const { return slices_[number * stride_]; }
-    QUEST_HOST_DEVICE static Mask nextWithin(Mask bits, Mask value) { return (value - bits) & bits; }
     QUEST_HOST_DEVICE static Mask spread(std::int8_t flag) { return static_cast<Mask>(Index{flag}); }
 
     [[nodiscard]] QUEST_HOST_DEVICE Mask initial(int position, Mask firstIndex) const {
-        if (!hasBit(program_.wordBits, position)) return hasBit(firstIndex, position) ? ~Mask{0} : 0;
+        Mask result = hasBit(firstIndex, position) ? ~Mask{0} : 0;
         // Runs of zeros and ones in turn, which double in length with each bit of the word.
-        const int rank = countBits(program_.wordBits & lowBits(position));
-        Mask pattern = ~lowBits(32);
-        for (int length = 16; length >= 1 << rank; length /= 2) pattern ^= pattern >> length;
-        return pattern;
+        Mask pattern = ~Mask{0};
+        QUEST_UNROLL
+        for (int k = numWordBits - 1; k >= 0; k--) {
+            pattern = k == numWordBits - 1 ? ~lowBits(32) : pattern ^ (pattern >> (1 << k));
+            if (program_.wordBits[k] == bit(position)) result = pattern;
+        }
+        return result;
     }
 
     const FlipProgram& program_;
