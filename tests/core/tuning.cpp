@@ -171,8 +171,11 @@ TEST_CASE_METHOD(Untuned, "tuning that is cancelled or refused changes nothing",
     requireContains(refusalOf([](QuESTTuningOptions& bad) { bad.numQubits = 60; }), "60 qubits");
     requireContains(refusalOf([](QuESTTuningOptions& bad) { bad.useGpuAccel = 2; }), "useGpuAccel is 2");
     requireContains(refusalOf([](QuESTTuningOptions& bad) { bad.outputFile = "/"; }), "directory");
-    requireContains(refusalOf([](QuESTTuningOptions& bad) { bad.outputFile = QUEST_SOURCE_DIR "/CMakeLists.txt"; }),
-                    "CMakeLists");
+    const std::string notes = folder.write("notes.txt", "not a profile");
+    QuESTTuningOptions ontoNotes = options;
+    ontoNotes.outputFile = notes.c_str();
+    requireContains(REQUIRE_REFUSED(tuneQuEST, ontoNotes), "notes.txt");
+    CHECK(folder.read("notes.txt") == "not a profile");
     CHECK(numCalls == 0);
     requireContains(refusalOf([](QuESTTuningOptions& bad) {
                         bad.workload = [](Qureg qureg, void* count) {
