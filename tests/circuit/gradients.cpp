@@ -170,7 +170,7 @@ void requireDifferences(const std::string& preamble, const std::string& body) {
 
     constexpr double step = 1.0 / 512;
     const Numbers weights{1. / 280, -4. / 105, 1. / 5, -4. / 5, 0, 4. / 5, -1. / 5, 4. / 105, -1. / 280};
-    oracle::Vector expected(values.size() + 1);
+    Numbers expected(values.size() + 1);
     for (std::size_t variable = 0; variable < values.size(); variable++) {
         Numbers sets;
         for (int k = -4; k <= 4; k++) {
@@ -182,7 +182,7 @@ void requireDifferences(const std::string& preamble, const std::string& body) {
         for (std::size_t k = 0; k < weights.size(); k++) expected[variable] += weights[k] * energies[k] / step;
         expected.back() = energies[4];
     }
-    requireClose(gradientAt(circuit, options, values), expected, 1e-10L);
+    requireClose(gradientAt(circuit, options, values), {expected.begin(), expected.end()}, 1e-10L);
 }
 
 std::string ansatz(int numQubits, int numLayers) {
