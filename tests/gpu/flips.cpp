@@ -86,6 +86,7 @@ TEST_CASE("a GPU takes flips that leave few bits changed, and declines the rest 
 
     // The last changes every bit, but of so few indices that only trying them all finds out.
     std::vector<Flip> rare;
+    rare.reserve(numBits);
     for (int target = 0; target < numBits; target++)
         rare.push_back({target, Controls::allOnes(lowBits(numBits) & ~bit(target))});
     for (const auto& [flips, isTaken] : {std::pair{randomFlips(random, 50, numBits, 0b11'0000'1010'0010'0100), true},

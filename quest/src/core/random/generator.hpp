@@ -11,7 +11,7 @@
 
 namespace quest::generator {
 
-void seed(std::span<const unsigned> values);
+void seed(std::span<const unsigned> given);
 void seedFromEntropy();
 std::vector<unsigned> seeds();
 
