@@ -212,6 +212,23 @@ void describeKernels(CLI::App& command, KernelsArguments& kernels) {
     command.add_flag("--json", kernels.isJson, "Print JSON, with every attribute");
 }
 
+void describeEnv(CLI::App& command, EnvArguments& env) {
+    command.add_flag("--json", env.isJson, "Print one JSON object");
+}
+
+void addVersionFlag(CLI::App& command) { command.set_version_flag("--version", version, "Print the version and exit"); }
+
+/// Each command's arguments, which stay in place while its options fill them.
+using Commands = std::map<const CLI::App*, Arguments>;
+
+template <typename Own>
+void addCommand(CLI::App& app, Commands& commands, const char* name, const char* help,
+                void (*describe)(CLI::App&, Own&)) {
+    CLI::App& command = *app.add_subcommand(name, help);
+    describe(command, commands[&command].emplace<Own>());
+    addVersionFlag(command);
+}
+
 }  // namespace
 
 Arguments parseArguments(int argc, const char* const* argv) {
@@ -220,28 +237,14 @@ Arguments parseArguments(int argc, const char* const* argv) {
     app.get_formatter()->column_width(helpColumn);
     app.require_subcommand(0, 1);
 
-    RunArguments run;
-    CLI::App* const runCommand = app.add_subcommand("run", "Run an OpenQASM file and print its counts");
-    describeRun(*runCommand, run);
-    PlanArguments plan;
-    CLI::App* const planCommand =
-        app.add_subcommand("plan", "Count what a run on many ranks would cost, with no state");
-    describePlan(*planCommand, plan);
-    BenchArguments bench;
-    CLI::App* const benchCommand = app.add_subcommand("bench", "Time workloads, and compare them with the roofline");
-    describeBench(*benchCommand, bench);
-    TuneArguments tune;
-    CLI::App* const tuneCommand =
-        app.add_subcommand("tune", "Find the fastest settings for this machine, and save them");
-    describeTune(*tuneCommand, tune);
-    KernelsArguments kernels;
-    CLI::App* const kernelsCommand = app.add_subcommand("kernels", "List the kernels and their attributes");
-    describeKernels(*kernelsCommand, kernels);
-    EnvArguments env;
-    CLI::App* const envCommand = app.add_subcommand("env", "Report the build, the hardware and the settings");
-    envCommand->add_flag("--json", env.isJson, "Print one JSON object");
-    for (CLI::App* command : {&app, runCommand, planCommand, benchCommand, tuneCommand, kernelsCommand, envCommand})
-        command->set_version_flag("--version", version, "Print the version and exit");
+    Commands commands;
+    addCommand(app, commands, "run", "Run an OpenQASM file and print its counts", describeRun);
+    addCommand(app, commands, "plan", "Count what a run on many ranks would cost, with no state", describePlan);
+    addCommand(app, commands, "bench", "Time workloads, and compare them with the roofline", describeBench);
+    addCommand(app, commands, "tune", "Find the fastest settings for this machine, and save them", describeTune);
+    addCommand(app, commands, "kernels", "List the kernels and their attributes", describeKernels);
+    addCommand(app, commands, "env", "Report the build, the hardware and the settings", describeEnv);
+    addVersionFlag(app);
 
     try {
         app.parse(argc, argv);
@@ -252,12 +255,7 @@ Arguments parseArguments(int argc, const char* const* argv) {
         const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
         throw BadInput(fmt::format("{}\nSee 'quest {}--help'.", error.what(), command));
     }
-    if (runCommand->parsed()) return run;
-    if (planCommand->parsed()) return plan;
-    if (benchCommand->parsed()) return bench;
-    if (tuneCommand->parsed()) return tune;
-    if (kernelsCommand->parsed()) return kernels;
-    if (envCommand->parsed()) return env;
+    if (!app.get_subcommands().empty()) return commands.at(app.get_subcommands()[0]);
     throw BadInput("A command is needed, as in 'quest run FILE'.\nSee 'quest --help'.");
 }
 

@@ -15,7 +15,7 @@ const FlipStep* stageSteps(Stream& stream, const std::vector<FlipStep>& steps) {
     return static_cast<const FlipStep*>(stream.stage(steps.data(), steps.size() * sizeof(FlipStep)));
 }
 
-/// Tries every index, in about half the time of a pass.
+/// Tries every index, which for a few hundred gates takes as long as a pass.
 Mask findChangedBits(Stream& stream, FlipProgram whole, const std::vector<FlipStep>& steps, Mask* onDevice) {
     Mask changed = 0;
     stream.copy(onDevice, stream.stage(&changed, sizeof changed), sizeof changed);

@@ -6,6 +6,8 @@ namespace quest {
 
 namespace {
 
+constexpr std::array<Complex, 4> pauliX{0, 1, 1, 0};
+
 /// Calls `visit(source, weight)` for each amplitude that the operation sums to make the one at `index`.
 template <typename Visit>
 void forEachSource(const Operation& operation, Mask index, const Visit& visit) {
@@ -98,8 +100,11 @@ bool isDiagonal(std::span<const Complex> matrix, int size) {
     return true;
 }
 
+Operation flipOf(int target, Controls controls) {
+    return Operation::dense({target}, {pauliX.begin(), pauliX.end()}, controls);
+}
+
 bool isFlip(const Operation& operation) {
-    static constexpr std::array<Complex, 4> pauliX{0, 1, 1, 0};
     return operation.kind == Operation::Kind::dense && std::ranges::equal(operation.elements, pauliX);
 }
 

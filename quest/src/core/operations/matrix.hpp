@@ -44,6 +44,9 @@ Complex diagonalElement(const Operation& operation, Mask index);
 /// Whether a row-major square matrix is exactly zero off its diagonal.
 bool isDiagonal(std::span<const Complex> matrix, int size);
 
+/// X with any controls, in the form that isFlip recognises.
+Operation flipOf(int target, Controls controls);
+
 /// Whether the operation exchanges the two values of one qubit, and does no arithmetic: X with any controls.
 bool isFlip(const Operation& operation);
 

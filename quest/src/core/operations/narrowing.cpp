@@ -1,5 +1,7 @@
 #include "core/operations/narrowing.hpp"
 
+#include "core/operations/matrix.hpp"
+
 namespace quest {
 
 Narrowing narrow(const PauliTerm& term) {
@@ -9,7 +11,7 @@ Narrowing narrow(const PauliTerm& term) {
     const PauliMasks string{pivot, hasOddParity(others & z) ? z ^ pivot : z};
     Narrowing result{{}, {string, term.weight * term.string.phase() * std::conj(string.phase())}};
     for (const int qubit : BitsOf(others)) {
-        result.flips.push_back(Operation::dense({qubit}, {0, 1, 1, 0}, Controls::allOnes(pivot)));
+        result.flips.push_back(flipOf(qubit, Controls::allOnes(pivot)));
         result.flips.back().numGates = 0;
     }
     return result;

@@ -11,8 +11,6 @@ namespace {
 
 using Kind = Operation::Kind;
 
-Operation flip(int target, Controls controls) { return Operation::dense({target}, {0, 1, 1, 0}, controls); }
-
 /// The same operation as a dense or diagonal matrix on its targets or string, under the same controls.
 Operation asMatrix(Operation operation) {
     const Controls controls = std::exchange(operation.controls, {});
@@ -43,9 +41,9 @@ void Queue::push(Operation operation) {
     } else if (operation.kind == Kind::swap) {
         const int a = operation.targets[0];
         const int b = operation.targets[1];
-        pushSimple(flip(a, Controls::allOnes(bit(b))));
-        pushSimple(flip(b, {operation.controls.mask | bit(a), operation.controls.values | bit(a)}));
-        pushSimple(flip(a, Controls::allOnes(bit(b))));
+        pushSimple(flipOf(a, Controls::allOnes(bit(b))));
+        pushSimple(flipOf(b, {operation.controls.mask | bit(a), operation.controls.values | bit(a)}));
+        pushSimple(flipOf(a, Controls::allOnes(bit(b))));
     } else if (operation.kind == Kind::dense && isDiagonal(operation.elements, 1 << operation.targets.size())) {
         pushSimple(asMatrix(std::move(operation)));
     } else {

@@ -17,7 +17,7 @@ namespace {
 constexpr int minUntouchedBits = 3;
 
 void flipUntouched(int target, Store& store, Controls& untouched) {
-    Operation flip = Operation::dense({target}, {0, 1, 1, 0}, untouched.within(~bit(target)));
+    Operation flip = flipOf(target, untouched.within(~bit(target)));
     flip.numGates = 0;
     store.apply(flip);
     untouched.values ^= bit(target);
