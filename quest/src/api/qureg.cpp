@@ -4,7 +4,6 @@
 #include "api/handles.hpp"
 #include "api/validation/arguments.hpp"
 #include "api/validation/registers.hpp"
-#include "core/checkpoint/checkpoint.hpp"
 #include "core/environment/environment.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
@@ -170,20 +169,5 @@ std::vector<std::vector<qcomp>> getDensityQuregAmps(Qureg qureg, qindex startRow
         return amps;
     });
 }
-
-void saveQuregToFile(Qureg qureg, const char* fn) {
-    call(__func__, [&] {
-        const Locked source(qureg);
-        checkpoint::save(*source, nonNull(fn, "fn"));
-    });
-}
-
-void saveQuregToFile(Qureg qureg, std::string fn) { saveQuregToFile(qureg, fn.c_str()); }
-
-Qureg createQuregFromFile(const char* fn) {
-    return call(__func__, [&] { return publish(checkpoint::load(nonNull(fn, "fn"))); });
-}
-
-Qureg createQuregFromFile(std::string fn) { return createQuregFromFile(fn.c_str()); }
 
 // NOLINTEND(performance-unnecessary-value-param)
