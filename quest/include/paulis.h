@@ -30,7 +30,8 @@ PauliStr getPauliStr(const char* paulis, int* indices, int numPaulis);
 /// A sum that copies the given terms, in their order, merging none.
 PauliStrSum createPauliStrSum(PauliStr* strings, qcomp* coeffs, qindex numTerms);
 
-/// A sum from text with one term a line, such as `0.5 XIZ`. The rightmost Pauli is qubit 0.
+/// A sum from text with one term a line, such as `0.5 XIZ`. The rightmost Pauli is qubit 0. Indexed text, such as
+/// `0.5 X0 Z3`, is refused.
 PauliStrSum createInlinePauliStrSum(const char* str);
 
 /// A sum from a file in the format of createInlinePauliStrSum().
@@ -45,6 +46,13 @@ PauliStrSum createInlineIndexedPauliStrSum(const char* str);
 
 /// A sum from a file in the format of createInlineIndexedPauliStrSum(). This is an addition to QuEST's API.
 PauliStrSum createPauliStrSumFromIndexedFile(const char* fn);
+
+/// A sum from text in either form. It is indexed if it has an X, Y or Z and every letter has its number, and otherwise
+/// dense. A coefficient of 1 may be left out, as in `0.5 X0 Z3 - Y1` or `ZIIX`. This is an addition to QuEST's API.
+PauliStrSum createPauliStrSumFromText(const char* str);
+
+/// A sum from a file in the format of createPauliStrSumFromText(). This is an addition to QuEST's API.
+PauliStrSum createPauliStrSumFromTextFile(const char* fn);
 
 /// Frees a sum that the library created.
 void destroyPauliStrSum(PauliStrSum sum);
@@ -76,7 +84,7 @@ PauliStr getPauliStr(std::string paulis, int* indices, int numPaulis);
 /// getPauliStr() from a string and a vector of equal length.
 PauliStr getPauliStr(std::string paulis, std::vector<int> indices);
 
-/// The string whose rightmost character is qubit 0.
+/// The string whose rightmost character is qubit 0. An indexed one, such as `Z0Z1`, is refused.
 PauliStr getPauliStr(std::string paulis);
 
 /// createPauliStrSum() from vectors of equal length.
@@ -96,6 +104,12 @@ PauliStrSum createInlineIndexedPauliStrSum(std::string str);
 
 /// createPauliStrSumFromIndexedFile() with a string for its path.
 PauliStrSum createPauliStrSumFromIndexedFile(std::string fn);
+
+/// createPauliStrSumFromText() from a string.
+PauliStrSum createPauliStrSumFromText(std::string str);
+
+/// createPauliStrSumFromTextFile() with a string for its path.
+PauliStrSum createPauliStrSumFromTextFile(std::string fn);
 
 /// getPauliStr() from two literals: `getInlinePauliStr("XYZ", {0, 5, 2})`.
 #define getInlinePauliStr(str, ...) getPauliStr(str, __VA_ARGS__)

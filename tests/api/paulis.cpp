@@ -1,6 +1,5 @@
 // Pauli strings, their sums, and the text formats of sums.
 #include "api/common.hpp"
-#include "support/child_process.hpp"
 
 namespace quest::test {
 
@@ -40,11 +39,6 @@ void requireReads(const std::string& text, PauliSum expected, int width) {
     requireSum(createPauliStrSumFromReversedFile(path), expected);
     requireSum(createPauliStrSumFromReversedFile(path.c_str()), expected);
 }
-
-const ChildProgram printsFirstString("prints the first string of a sum", [](const std::string& text) {
-    initCustomQuESTEnv(0, 0, 0);
-    reportPauliStr(Owned(createInlinePauliStrSum(text)).strings[0]);
-});
 
 }  // namespace
 
@@ -223,13 +217,31 @@ TEST_CASE("indexed terms have a reader of their own", "[paulis]") {
     }
 }
 
-TEST_CASE("text that looks indexed keeps QuEST's meaning, with one warning", "[paulis]") {
-    const std::string output = printsFirstString.run("0.5 X0 X1\n0.5 Z0 Z1").output;
-    requireContains(output, "XIXX");
-    requireContains(output, "Indexed");
-    const std::string once = printsFirstString.run("0.5 X0 X1").output;
-    REQUIRE(std::ranges::count(output, '\n') == std::ranges::count(once, '\n'));
-    REQUIRE(printsFirstString.run("0.5 1011").output == "XIXX\n\n");
+TEST_CASE("the dense calls refuse indexed text, and name its reader", "[paulis]") {
+    const ScratchDirectory directory;
+    for (const std::string text : {"0.5 X0 X1\n0.5 Z0 Z1", "1.0 Z 0"}) {
+        const std::string path = directory.write("sum.txt", text);
+        requireContains(REQUIRE_REFUSED(createInlinePauliStrSum, text), "createInlineIndexedPauliStrSum");
+        requireContains(REQUIRE_REFUSED(createPauliStrSumFromFile, path), "createPauliStrSumFromIndexedFile");
+        requireContains(REQUIRE_REFUSED(createPauliStrSumFromReversedFile, path), "createPauliStrSumFromIndexedFile");
+    }
+    for (const std::string text : {"Z0", "Z0Z1", "X0 Z3"})
+        requireContains(REQUIRE_REFUSED(getPauliStr, text), "createInlineIndexedPauliStrSum");
+    requireString(getPauliStr("1011"), {1, 1, 0, 1});
+    requireString(getPauliStr("Z0", {0, 1}), {3});
+}
+
+TEST_CASE("one reader takes either form", "[paulis]") {
+    const PauliSum expected = {{0.5L, {1, 0, 0, 3}}, {-1, {0, 2}}};
+    const ScratchDirectory directory;
+    for (const std::string text : {"0.5 X0 Z3 - Y1", "0.5 X 0 Z 3\n-1 Y 1", "0.5 ZIIX\n-IIYI"}) {
+        const std::string path = directory.write("sum.txt", text);
+        requireSum(createPauliStrSumFromText(text), expected);
+        requireSum(createPauliStrSumFromText(text.c_str()), expected);
+        requireSum(createPauliStrSumFromTextFile(path), expected);
+        requireSum(createPauliStrSumFromTextFile(path.c_str()), expected);
+    }
+    requireContains(REQUIRE_REFUSED(createPauliStrSumFromText, "1 Z0\n1 XX"), ":2:3:");
 }
 
 }  // namespace quest::test

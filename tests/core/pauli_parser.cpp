@@ -1,6 +1,4 @@
 #include <catch2/catch.hpp>
-#include <iostream>
-#include <sstream>
 
 #include "core/paulis/parser.hpp"
 #include "core/reports/style.hpp"
@@ -19,14 +17,6 @@ std::string readAs(Form form, std::string_view text) {
     for (const auto& [string, weight] : paulis::parse(text, form, "h.txt"))
         result += (result.empty() ? "" : "; ") + style.complex(weight) + " " + style.pauliString(string, 4);
     return result;
-}
-
-std::string warningsOf(Form form, std::string_view text) {
-    std::ostringstream caught;
-    auto* const original = std::cerr.rdbuf(caught.rdbuf());
-    CHECK_NOTHROW(paulis::parse(text, form, "h.txt"));
-    std::cerr.rdbuf(original);
-    return caught.str();
 }
 
 }  // namespace
@@ -76,13 +66,41 @@ TEST_CASE("a string reaches qubit 63 and no further") {
     CHECK_THROWS_WITH(readAs(Form::dense, "1 " + std::string(65, 'X')), Contains("h.txt:1:67:"));
 }
 
-TEST_CASE("digits that could be indices are warned of once, or asked about") {
-    const char* text = "0.5 X0 X1\n1 Z2 Z3";
-    const std::string warnings = warningsOf(Form::dense, text);
-    CHECK_THAT(warnings, Contains("h.txt:1:5:") && Contains("createPauliStrSumFromIndexedFile"));
-    CHECK(std::ranges::count(warnings, '\n') == 1);
-    CHECK(warningsOf(Form::dense, "0.5 XY01\n1 0123").empty());
-    CHECK_THROWS_WITH(readAs(Form::either, text), Contains("h.txt:1:5:") && Contains("[X0 X1]"));
+TEST_CASE("text in which every letter has its number is indexed, and the dense readers refuse it") {
+    const auto [text, expected] = GENERATE(table<const char*, const char*>({{"1.0 Z 0", "1 IIIZ"},
+                                                                            {"0.5 X0 Z3", "0.5 ZIIX"},
+                                                                            {"0.5 Z0 Z1\n1 x2y3", "0.5 IIZZ; 1 YXII"},
+                                                                            {"0.5 X 0 I 1 Z 3", "0.5 ZIIX"},
+                                                                            {"0.5,X,0,Z,3", "0.5 ZIIX"},
+                                                                            {"2 I\n1 Z1 # ZZ", "2 IIII; 1 IIZI"},
+                                                                            {"Z0\nZ1", "1 IIIZ; 1 IIZI"},
+                                                                            {"X0*Z3", "1 ZIIX"},
+                                                                            {"0.5 X0 Z3 - Y1", "0.5 ZIIX; -1 IIYI"},
+                                                                            {"-[Y1] + I", "-1 IIYI; 1 IIII"}}));
+    CAPTURE(text);
+    CHECK(readAs(Form::either, text) == expected);
+    CHECK(readAs(Form::indexed, text) == expected);
+    for (const Form form : {Form::dense, Form::reversed})
+        CHECK_THROWS_WITH(readAs(form, text), Contains("createPauliStrSumFromIndexedFile"));
+}
+
+TEST_CASE("digits are codes in any other text") {
+    for (const Form form : {Form::dense, Form::either}) {
+        CHECK(readAs(form, "0.5 XY01\n1 0123") == "0.5 XYIX; 1 IXYZ");
+        CHECK(readAs(form, "1 X0Z") == "1 IXIZ");
+        CHECK(readAs(form, "1 X Y z 0") == "1 XYZI");
+    }
+    CHECK(readAs(Form::dense, "1 X0\n2 ZZ") == "1 IIXI; 2 IIZZ");
+    CHECK(readAs(Form::dense, "1 I1") == "1 IIIX");
+}
+
+TEST_CASE("the reader of either form takes labels, constants and dense terms on one line") {
+    CHECK(readAs(Form::either, "ZIIX") == "1 ZIIX");
+    CHECK(readAs(Form::either, "iiyi") == "1 IIYI");
+    CHECK(readAs(Form::either, "XX - 0.5*ZI + YY") == "1 IIXX; -0.5 IIZI; 1 IIYY");
+    CHECK(readAs(Form::either, "I1\n2\n3 I0") == "1 IIII; 2 IIII; 3 IIII");
+    CHECK(readAs(Form::either, std::string(126, 'I') + "Z") == "1 IIIZ");
+    CHECK_THROWS_WITH(readAs(Form::either, "Z" + std::string(64, 'I')), Contains("qubit 64"));
 }
 
 TEST_CASE("a fault in a sum is named with its line and column") {
@@ -91,26 +109,40 @@ TEST_CASE("a fault in a sum is named with its line and column") {
         const char* text;
         const char* message;
     };
-    for (const auto& [form, text, message] :
-         std::initializer_list<Case>{{Form::dense, "1 X\r\n\r\n2 H", "h.txt:3:3: error: expected a Pauli"},
-                                     {Form::dense, "\u22121 H", "h.txt:1:4: error: expected a Pauli"},
-                                     {Form::dense, "1 X\n2 YY", "h.txt:2:3: error: this term has 2 Paulis"},
-                                     {Form::dense, "0,25 X", "h.txt:1:2: error: a comma between digits"},
-                                     {Form::dense, "(0.5) X", "h.txt:1:1: error: a spreadsheet brackets"},
-                                     {Form::dense, "1,X\n#N/A,Z", "h.txt:2:1: error: expected a coefficient"},
-                                     {Form::dense, "0.5X", "h.txt:1:4: error: expected a space"},
-                                     {Form::dense, "nan X", "h.txt:1:1: error: expected a coefficient"},
-                                     {Form::dense, "1 + i X", "h.txt:1:3: error: expected a Pauli"},
-                                     {Form::dense, "2i + 1 X", "h.txt:1:4: error: expected a Pauli"},
-                                     {Form::dense, "(1+2j X", "h.txt:1:7: error: expected the ')'"},
-                                     {Form::dense, "1e99999 X", "h.txt:1:1: error: the number 1e99999 is too large"},
-                                     {Form::dense, "1e-99999 X", "too small"},
-                                     {Form::dense, "# nothing\n", "no terms"},
-                                     {Form::indexed, "1 X0 Z0", "h.txt:1:6: error: qubit 0 appears twice"},
-                                     {Form::indexed, "1 XZ", "h.txt:1:4: error: expected a qubit's index"},
-                                     {Form::indexed, "1 [X0", "h.txt:1:6: error: expected a Pauli"},
-                                     {Form::either, "1 X7\n2 Z9 Q1", "h.txt:2:6:"},
-                                     {Form::either, "1 XZ\n2 ZQ", "h.txt:2:4:"}}) {
+    for (const auto& [form, text, message] : std::initializer_list<Case>{
+             {Form::dense, "1 X\r\n\r\n2 H", "h.txt:3:3: error: expected a Pauli"},
+             {Form::dense, "\u22121 H", "h.txt:1:4: error: expected a Pauli"},
+             {Form::dense, "1 X\n2 YY", "h.txt:2:3: error: this term has 2 Paulis"},
+             {Form::dense, "0,25 X", "h.txt:1:2: error: a comma between digits"},
+             {Form::dense, "(0.5) X", "h.txt:1:1: error: a spreadsheet brackets"},
+             {Form::dense, "1,X\n#N/A,Z", "h.txt:2:1: error: expected a coefficient"},
+             {Form::dense, "0.5X", "h.txt:1:4: error: expected a space"},
+             {Form::dense, "nan X", "h.txt:1:1: error: expected a coefficient"},
+             {Form::dense, "1 + i X", "h.txt:1:5: error: this i could be"},
+             {Form::dense, "2i + 1 X", "h.txt:1:4: error: expected a space and then Paulis"},
+             {Form::dense, "XZ", "h.txt:1:1: error: expected a coefficient"},
+             {Form::dense, "1 XZ + 2 ZZ", "h.txt:1:5: error: expected a Pauli or the end"},
+             {Form::dense, "1 IIII\n2 Z0 Z1", "h.txt:2:3: error: these Paulis name their qubits"},
+             {Form::either, "1 Z0\n2 XX", "h.txt:2:3: error: the text mixes"},
+             {Form::either, "1 X0 Z", "h.txt:1:7: error: expected a qubit's index"},
+             {Form::either, "1 0 Z0", "h.txt:1:3: error: expected a Pauli with its qubit"},
+             {Form::either, "1 I1", "h.txt:1:3: error: the digits could be"},
+             {Form::either, "-iXY", "h.txt:1:2: error: this i could be"},
+             {Form::either, "ZZ 1", "h.txt:1:4: error: expected a Pauli (a coefficient goes before"},
+             {Form::either, "Z0,-1", "h.txt:1:1: error: expected a coefficient"},
+             {Form::either, "1,Z0\n,Z1", "h.txt:2:2: error: expected a coefficient"},
+             {Form::either, "Z0 *\nZ1", "h.txt:1:5: error: expected a Pauli after '*'"},
+             {Form::either, "Z0 -\nZ1", "h.txt:1:5: error: expected a coefficient"},
+             {Form::either, "2IZ", "h.txt:1:3: error: expected a space"},
+             {Form::dense, "(1+2j X", "h.txt:1:7: error: expected the ')'"},
+             {Form::dense, "1e99999 X", "h.txt:1:1: error: the number 1e99999 is too large"},
+             {Form::dense, "1e-99999 X", "too small"},
+             {Form::dense, "# nothing\n", "no terms"},
+             {Form::indexed, "1 X0 Z0", "h.txt:1:6: error: qubit 0 appears twice"},
+             {Form::indexed, "1 XZ", "h.txt:1:4: error: expected a qubit's index"},
+             {Form::indexed, "1 [X0", "h.txt:1:6: error: expected a Pauli"},
+             {Form::either, "1 X7\n2 Z9 Q1", "h.txt:2:6:"},
+             {Form::either, "1 XZ\n2 ZQ", "h.txt:2:4:"}}) {
         CAPTURE(text);
         CHECK_THROWS_WITH(readAs(form, text), Contains(message));
     }

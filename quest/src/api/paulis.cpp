@@ -8,6 +8,7 @@
 #include "api/validation/arguments.hpp"
 #include "core/paulis/codes.hpp"
 #include "core/paulis/parser.hpp"
+#include "core/paulis/written_terms.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -102,6 +103,11 @@ PauliStr getPauliStr(std::string paulis, std::vector<int> indices) {
 
 PauliStr getPauliStr(std::string paulis) {
     return call(__func__, [&] {
+        insist(!paulis::Spelling(paulis).isIndexed(),
+               "The Paulis '{:.200}' name their qubits, but this call reads only dense strings such as \"XIZ\". Pass "
+               "the qubits apart, as in getPauliStr(\"XZ\", {{0, 3}}), or use createInlineIndexedPauliStrSum. If the "
+               "digits are codes for I, X, Y and Z, write those letters.",
+               paulis);
         std::vector<int> indices(paulis.size());
         std::iota(indices.rbegin(), indices.rend(), 0);
         return assemble(paulis.data(), indices.data(), lengthOf(indices));
@@ -155,6 +161,18 @@ PauliStrSum createPauliStrSumFromIndexedFile(const char* fn) {
 }
 
 PauliStrSum createPauliStrSumFromIndexedFile(std::string fn) { return createPauliStrSumFromIndexedFile(fn.c_str()); }
+
+PauliStrSum createPauliStrSumFromText(const char* str) {
+    return call(__func__, [&] { return fromText(str, Form::either); });
+}
+
+PauliStrSum createPauliStrSumFromText(std::string str) { return createPauliStrSumFromText(str.c_str()); }
+
+PauliStrSum createPauliStrSumFromTextFile(const char* fn) {
+    return call(__func__, [&] { return fromFile(fn, Form::either); });
+}
+
+PauliStrSum createPauliStrSumFromTextFile(std::string fn) { return createPauliStrSumFromTextFile(fn.c_str()); }
 
 void destroyPauliStrSum(PauliStrSum sum) {
     call(__func__, [&] { destroyObject(sum); });

@@ -53,7 +53,7 @@ Task energy(int numQubits, const BenchArguments& arguments) {
     const auto sum = std::make_shared<PauliStrSum>();
     const auto prepare = [sum, &arguments](Qureg qureg) {
         if (sum->numTerms == 0)
-            *sum = arguments.observableFile ? createPauliStrSumFromFile(*arguments.observableFile)
+            *sum = arguments.observableFile ? createPauliStrSumFromTextFile(*arguments.observableFile)
                                             : molecularSum(qureg.numQubits, arguments.numTerms);
         initRandomPureState(qureg);
     };

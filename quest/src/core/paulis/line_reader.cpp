@@ -38,6 +38,13 @@ bool LineReader::skipSeparators() {
     return position() != start;
 }
 
+bool LineReader::skipFillers() {
+    const char* start = position();
+    skipSeparators();
+    while (take("*")) skipSeparators();
+    return position() != start;
+}
+
 std::optional<Real> LineReader::takeSign() {
     if (take("+")) return 1;
     if (take("-") || take(minusSign)) return -1;

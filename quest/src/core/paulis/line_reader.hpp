@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/paulis/codes.hpp"
 #include "core/state/operands.hpp"
 
 namespace quest::paulis {
@@ -27,14 +28,21 @@ public:
     [[nodiscard]] bool atEnd() const { return rest_.empty(); }
     [[nodiscard]] char peek() const { return atEnd() ? '\0' : rest_.front(); }
     [[nodiscard]] bool atDigit() const { return peek() >= '0' && peek() <= '9'; }
+    [[nodiscard]] bool atLetter() const { return !atDigit() && codeOf(peek()) >= 0; }
     [[nodiscard]] bool atSign() const { return LineReader(*this).takeSign().has_value(); }
     [[nodiscard]] const char* position() const { return rest_.data(); }
 
     void advance() { rest_.remove_prefix(1); }
     bool take(std::string_view text);
 
+    /// 1 or -1, if there is a sign here.
+    std::optional<Real> takeSign();
+
     /// Skips blanks, commas, semicolons and quotes, and says whether there were any.
     bool skipSeparators();
+
+    /// The same for separators and `*`.
+    bool skipFillers();
 
     /// Such as `-1.5e-3`, `2j`, `1 + 2i` or `(0.5+0j)`.
     Complex coefficient();
@@ -45,7 +53,6 @@ public:
 private:
     bool takeAnyOf(std::string_view characters);
     void skipBlanks();
-    std::optional<Real> takeSign();
     std::optional<Real> takeUnsigned();
     std::optional<Real> takeImaginaryPart();
 

@@ -6,7 +6,7 @@
 #include "core/files/positions.hpp"
 #include "core/paulis/codes.hpp"
 #include "core/paulis/line_reader.hpp"
-#include "core/reports/output.hpp"
+#include "core/paulis/written_terms.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::paulis {
@@ -15,45 +15,60 @@ namespace {
 
 constexpr std::size_t maxFileBytes = std::size_t{4} << 30;
 
-/// The result of reading a text in one form.
-struct Reading {
-    std::vector<PauliTerm> terms;
-    std::optional<Fault> fault;
-    int width = 0;                      ///< The Paulis in each dense line.
-    std::size_t numLookingIndexed = 0;  ///< Dense lines such as `0.5 X0 X1`, in which digits follow every letter.
-    const char* firstLookingIndexed = nullptr;
+/// The first term of each kind that bears on a text's form, or null.
+struct Evidence {
+    const WrittenTerm* indexed = nullptr;           ///< `X0`, or brackets.
+    const WrittenTerm* indexedInWords = nullptr;    ///< `X0 Z1`.
+    const WrittenTerm* partlyIndexed = nullptr;     ///< `X0 Z`.
+    const WrittenTerm* lettered = nullptr;          ///< `XZ`, or any other with a letter that has no number.
+    const WrittenTerm* coded = nullptr;             ///< `13`.
+    const WrittenTerm* doubtfulIdentity = nullptr;  ///< `2 I1`, which as a dense term is IX.
+
+    explicit Evidence(const std::vector<WrittenTerm>& terms) {
+        for (const WrittenTerm& term : terms) {
+            const auto note = [&](const WrittenTerm*& first, bool isOfKind) {
+                if (first == nullptr && isOfKind) first = &term;
+            };
+            const auto contains = [&](const char* any) { return term.paulis.find_first_of(any) != std::string::npos; };
+            const Spelling spelling(term.paulis);
+            note(indexed, spelling.isIndexed() || term.isBracketed);
+            note(indexedInWords, spelling.isIndexed() && spelling.hasIndexedWord);
+            note(partlyIndexed, spelling.hasUnnumberedLetter && spelling.hasIndexedWord);
+            note(lettered, spelling.hasUnnumberedLetter && !term.isBracketed);
+            note(coded, spelling.hasDigit && !spelling.hasLetter);
+            note(doubtfulIdentity, term.hasCoefficient && !spelling.hasXyz && contains("123") && !contains("456789"));
+        }
+    }
 };
 
-void readDenseLine(LineReader& line, Form form, Reading& reading) {
-    PauliTerm term{{}, line.coefficient()};
-    if (!line.skipSeparators() || line.atEnd()) line.expected("a space and then Paulis after the coefficient");
+void checkIsNotIndexed(const Evidence& evidence) {
+    const WrittenTerm* const term = evidence.lettered == nullptr ? evidence.indexed : evidence.indexedInWords;
+    if (term == nullptr) return;
+    throw Fault{term->paulis.data(),
+                "these Paulis name their qubits, but this call reads only dense strings such as XIZ. Use "
+                "createPauliStrSumFromIndexedFile or createInlineIndexedPauliStrSum, or, if the digits are codes for "
+                "I, X, Y and Z, write those letters"};
+}
 
-    const char* start = line.position();
-    std::array<int, maxIndexBits> codes{};
-    int width = 0;
-    bool looksIndexed = !line.atDigit();
-    for (; !line.atEnd(); line.skipSeparators()) {
-        const int code = codeOf(line.peek());
-        if (code < 0) line.expected("a Pauli: one of IXYZ, ixyz or 0123");
-        if (width == maxIndexBits) throw Fault{line.position(), "a string has at most 64 Paulis"};
-        codes[width++] = code;
-        const bool isLetter = !line.atDigit();
-        line.advance();
-        looksIndexed = looksIndexed && (!isLetter || line.atDigit());
-    }
-    if (!reading.terms.empty() && width != reading.width)
-        throw Fault{start, fmt::format("this term has {} Paulis, but the first has {}. Pad the shorter with I", width,
-                                       reading.width)};
-
-    for (int k = 0; k < width; k++) place(term.string, form == Form::reversed ? k : width - 1 - k, codes[k]);
-    reading.terms.push_back(term);
-    reading.width = width;
-    if (looksIndexed && reading.numLookingIndexed++ == 0) reading.firstLookingIndexed = start;
+/// Whether a text that may have either form is indexed. One that is partly so, or could be both, is refused.
+bool chooseIndexed(const Evidence& evidence) {
+    if (evidence.indexed != nullptr && evidence.lettered != nullptr)
+        throw Fault{std::max(evidence.indexed, evidence.lettered)->paulis.data(),
+                    "the text mixes indexed and dense terms. Give every Pauli its qubit, as in X0 Z3, or write every "
+                    "term in letters alone, as in ZIIX"};
+    if (evidence.indexed != nullptr || evidence.partlyIndexed != nullptr) return true;
+    if (evidence.lettered != nullptr || evidence.coded != nullptr) return false;
+    if (evidence.doubtfulIdentity != nullptr)
+        throw Fault{evidence.doubtfulIdentity->paulis.data(),
+                    "the digits could be qubits' indices, or codes for I, X, Y and Z. Write I alone for the identity, "
+                    "or letters in place of codes"};
+    return true;
 }
 
 int readQubit(LineReader& line) {
+    line.skipSeparators();
     const char* start = line.position();
-    if (!line.atDigit()) line.expected("a qubit's index straight after its Pauli, as in X0");
+    if (!line.atDigit()) throw Fault{start, "expected a qubit's index after its Pauli, as in X0"};
     int qubit = 0;
     for (; line.atDigit(); line.advance()) {
         qubit = 10 * qubit + (line.peek() - '0');
@@ -62,111 +77,108 @@ int readQubit(LineReader& line) {
     return qubit;
 }
 
-void skipIndexedSeparators(LineReader& line) {
-    line.skipSeparators();
-    if (line.take("*")) line.skipSeparators();
-}
-
 /// Reads `X0 Z3`, or a lone `I`, or nothing.
-PauliMasks readIndexedString(LineReader& line) {
+PauliMasks indexedStringOf(std::string_view paulis) {
     PauliMasks string;
-    for (Mask seen = 0; !line.atDigit() && codeOf(line.peek()) >= 0; skipIndexedSeparators(line)) {
+    if (paulis == "I" || paulis == "i") return string;
+    Mask seen = 0;
+    for (LineReader line(paulis); !line.atEnd(); line.skipFillers()) {
         const char* start = line.position();
+        if (!line.atLetter()) line.expected("a Pauli with its qubit, such as X0, since the text is indexed");
         const int code = codeOf(line.peek());
         line.advance();
-        if (code == 0 && seen == 0 && !line.atDigit()) break;
         const int qubit = readQubit(line);
         if (hasBit(seen, qubit)) throw Fault{start, fmt::format("qubit {} appears twice in one term", qubit)};
         seen |= bit(qubit);
         place(string, qubit, code);
     }
-    line.skipSeparators();
     return string;
 }
 
-void readIndexedLine(LineReader& line, Reading& reading) {
-    while (!line.atEnd()) {
-        const Complex weight = line.coefficient();
-        skipIndexedSeparators(line);
-        const bool isBracketed = line.take("[");
-        line.skipSeparators();
-        reading.terms.push_back({readIndexedString(line), weight});
-        if (isBracketed && !line.take("]")) line.expected("a Pauli with its qubit, such as X0, or ']'");
-        line.skipSeparators();
-        if (!line.atEnd() && !line.atSign()) line.expected("a Pauli with its qubit, such as X0, or a sign");
-        // A minus stays, to be read with the next coefficient.
-        if (line.take("+")) line.skipSeparators();
+/// QuEST's readers take one term a line, and each must have a coefficient.
+void checkFollowsQuestsGrammar(const WrittenTerm& term) {
+    const char* const end = term.paulis.data() + term.paulis.size();
+    if (!term.hasCoefficient) throw Fault{term.start, "expected a coefficient, such as 0.5 or 1-2i, before the Paulis"};
+    if (!term.endsLine) throw Fault{end, "expected a Pauli or the end of the line. Write one term a line"};
+    if (const char* const star = std::find(term.start, end, '*'); star != end)
+        throw Fault{star, "expected a space, but found '*'"};
+}
+
+/// The codes of a dense term, from left to right.
+void readCodes(const WrittenTerm& term, Form form, std::vector<int>& codes) {
+    if (term.paulis.empty() || term.touchesCoefficient || term.isBracketed)
+        throw Fault{term.paulis.data(), "expected a space and then Paulis after the coefficient"};
+    if (form != Form::either) checkFollowsQuestsGrammar(term);
+
+    codes.clear();
+    for (LineReader line(term.paulis); !line.atEnd(); line.skipFillers()) {
+        if (!term.hasCoefficient && line.atDigit()) line.expected("a Pauli (a coefficient goes before its Paulis)");
+        if (codeOf(line.peek()) < 0) line.expected("a Pauli: one of IXYZ, ixyz or 0123");
+        if (form != Form::either && std::ssize(codes) == maxIndexBits)
+            throw Fault{line.position(), "a string has at most 64 Paulis"};
+        codes.push_back(codeOf(line.peek()));
+        line.advance();
     }
 }
 
-/// A failed formula's cell begins as a comment does, so its term would be dropped silently.
-void checkNoSpreadsheetError(std::string_view line) {
-    for (const std::string_view error : {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"})
-        if (line.starts_with(error))
-            throw Fault{&line.front(),
-                        fmt::format("expected a coefficient, but found the spreadsheet error {}", error)};
-}
+std::vector<PauliTerm> readDense(const std::vector<WrittenTerm>& written, Form form) {
+    std::vector<PauliTerm> terms;
+    terms.reserve(written.size());
+    std::vector<int> codes;
+    Index firstWidth = 0;
+    for (const WrittenTerm& term : written) {
+        readCodes(term, form, codes);
+        const Index width = std::ssize(codes);
+        if (terms.empty()) firstWidth = width;
+        if (width != firstWidth)
+            throw Fault{term.paulis.data(),
+                        fmt::format("this term has {} Paulis, but the first has {}. Pad the shorter with I", width,
+                                    firstWidth)};
 
-Reading read(std::string_view text, Form form) {
-    Reading reading;
-    try {
-        while (!text.empty()) {
-            const auto isBreak = [](char character) { return character == '\n' || character == '\r'; };
-            const std::string_view whole(text.begin(), std::ranges::find_if(text, isBreak));
-            text.remove_prefix(std::min(whole.size() + 1, text.size()));
-            checkNoSpreadsheetError(whole);
-            LineReader line(whole.substr(0, whole.find('#')));
-            line.skipSeparators();
-            if (line.atEnd()) continue;
-            if (form == Form::indexed)
-                readIndexedLine(line, reading);
-            else
-                readDenseLine(line, form, reading);
+        PauliMasks string;
+        for (Index k = 0; k < width; k++) {
+            // A label for a large device may run past qubit 63 with identities.
+            if (codes[k] == 0) continue;
+            const Index qubit = form == Form::reversed ? k : width - 1 - k;
+            if (qubit >= maxIndexBits)
+                throw Fault{term.paulis.data(),
+                            fmt::format("this term acts on qubit {}, but a qubit's index is at most 63", qubit)};
+            place(string, static_cast<int>(qubit), codes[k]);
         }
-    } catch (const Fault& fault) {
-        reading.fault = fault;
+        terms.push_back({string, term.weight});
     }
-    return reading;
+    return terms;
 }
 
-/// Of the two forms, the one that reads the text, or else the one that gets further.
-Reading readEither(std::string_view text) {
-    Reading dense = read(text, Form::dense);
-    if (!dense.fault) {
-        if (dense.numLookingIndexed != 0 && dense.numLookingIndexed == dense.terms.size())
-            dense.fault =
-                Fault{dense.firstLookingIndexed,
-                      "the digits could be qubits' indices, or codes for I, X, Y and Z. For indices, bracket a "
-                      "term, as in 0.5 [X0 X1]; for codes, write letters, as in 0.5 XIXX"};
-        return dense;
+std::vector<PauliTerm> read(std::string_view text, Form form) {
+    const std::vector<WrittenTerm> written = splitIntoTerms(text);
+    if (form == Form::dense || form == Form::reversed) {
+        checkIsNotIndexed(Evidence(written));
+        return readDense(written, form);
     }
-    Reading indexed = read(text, Form::indexed);
-    return indexed.fault && indexed.fault->where <= dense.fault->where ? std::move(dense) : std::move(indexed);
+    if (form == Form::either && !chooseIndexed(Evidence(written))) return readDense(written, form);
+
+    std::vector<PauliTerm> terms;
+    terms.reserve(written.size());
+    for (const WrittenTerm& term : written) terms.push_back({indexedStringOf(term.paulis), term.weight});
+    return terms;
 }
 
 }  // namespace
 
 std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name) {
     constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-    constexpr std::string_view indexedReaders =
-        "Read terms such as 0.5 X0 Z3 with createPauliStrSumFromIndexedFile or createInlineIndexedPauliStrSum.";
     insist(text.find('\0') == std::string_view::npos, "{}: this is UTF-16 or binary data. Save it as UTF-8 text.",
            name);
     if (text.starts_with(byteOrderMark)) text.remove_prefix(byteOrderMark.size());
 
-    Reading reading = form == Form::either ? readEither(text) : read(text, form);
-    if (reading.fault) {
-        const bool isIndexed = form != Form::either && form != Form::indexed && !read(text, Form::indexed).fault;
-        const std::string cause =
-            fmt::format("{}.{}{}", reading.fault->what(), isIndexed ? " " : "", isIndexed ? indexedReaders : "");
-        throw InputError(files::describeFault(name, text, reading.fault->where - text.data(), cause));
+    try {
+        std::vector<PauliTerm> terms = read(text, form);
+        insist(!terms.empty(), "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
+        return terms;
+    } catch (const Fault& fault) {
+        throw InputError(files::describeFault(name, text, fault.where - text.data(), fmt::format("{}.", fault.what())));
     }
-    insist(!reading.terms.empty(), "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
-    if (reading.firstLookingIndexed != nullptr)
-        reports::warn(fmt::format("{}: digits are read as codes for I, X, Y and Z, not as qubits' indices. {}",
-                                  files::locate(name, text, reading.firstLookingIndexed - text.data()),
-                                  indexedReaders));
-    return std::move(reading.terms);
 }
 
 std::vector<PauliTerm> parseFile(const std::string& path, Form form) {

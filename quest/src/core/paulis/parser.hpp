@@ -15,10 +15,11 @@ enum class Form : std::uint8_t {
     dense,     ///< `0.5 XIZ`, where the rightmost Pauli is qubit 0.
     reversed,  ///< The same, but the leftmost is.
     indexed,   ///< `0.5 X2 Z0`, or `0.5 [X2 Z0] +`.
-    either     ///< Dense or indexed, whichever the text is. A text that could be both is refused, saying what to write.
+    either     ///< Indexed if there is an X, Y or Z and every letter has its number, and otherwise dense.
 };
 
-/// Throws InputError, whose message begins `NAME:LINE:COLUMN: ` if the fault has a position.
+/// The dense forms refuse a text that is indexed. Throws InputError, whose message begins `NAME:LINE:COLUMN: ` if the
+/// fault has a position.
 std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name);
 
 std::vector<PauliTerm> parseFile(const std::string& path, Form form);
