@@ -10,22 +10,22 @@
 #include <random>
 #include <utility>
 
+#include "core/files/links.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::files {
 
 namespace fs = std::filesystem;
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), destination_(path_) {
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), destination_(followLinks(path_)) {
     insist(!path_.empty(), "The path to write is empty. Give a file's name.");
     struct stat old{};
     const bool exists = stat(path_.c_str(), &old) == 0;
+    if (!exists && errno != ENOENT) fail();
     if (exists) {
         insist(S_ISREG(old.st_mode), "Cannot write '{}': it is a {}. Give a file's name.", path_,
                S_ISDIR(old.st_mode) ? "directory" : "device, pipe or socket");
-        std::error_code error;
-        destination_ = fs::canonical(path_, error);
-        if (error || access(path_.c_str(), W_OK) != 0) fail();
+        if (access(path_.c_str(), W_OK) != 0) fail();
     }
 
     // A name of its own, so that jobs writing one path at once cannot mix their bytes.

@@ -9,7 +9,8 @@
 namespace quest::files {
 
 /// The bytes go to a temporary file beside the path, which replaces it on `commit`, and is removed otherwise.
-/// A link is followed, and the old file's permissions are kept. Each failure throws InputError naming path and cause.
+/// A link is followed, even if its target does not exist yet, and the old file's permissions are kept. Each failure
+/// throws InputError naming path and cause.
 class AtomicFile {
 public:
     explicit AtomicFile(std::string path);
