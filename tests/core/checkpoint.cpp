@@ -1,6 +1,7 @@
 #include "core/checkpoint/checkpoint.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <catch2/catch.hpp>
@@ -12,6 +13,7 @@
 #include "core/environment/environment.hpp"
 #include "core/files/atomic_file.hpp"
 #include "core/files/input_file.hpp"
+#include "core/files/shared_file.hpp"
 #include "core/state/amplitudes.hpp"
 #include "core/state/initialisations.hpp"
 #include "support/output.hpp"
@@ -146,4 +148,42 @@ TEST_CASE("an atomic file replaces the old one only on commit, through a link an
 
     CHECK_THROWS_WITH(files::AtomicFile(folder.path()), Contains("directory"));
     CHECK_THROWS_WITH(files::AtomicFile(folder.path("absent/data")), Contains("No such file"));
+}
+
+TEST_CASE("saving through dangling links creates their target, and keeps them") {
+    const test::ScratchDirectory folder;
+    fs::create_directory(folder.path("runs"));
+    fs::create_symlink("runs/latest", folder.path("link"));
+    fs::create_symlink("../data", folder.path("runs/latest"));
+    files::AtomicFile file(folder.path("link"));
+    file.write("new", 3);
+    file.commit();
+    CHECK(folder.read("data") == "new");
+    CHECK(fs::is_symlink(folder.path("link")));
+    CHECK(fs::is_symlink(folder.path("runs/latest")));
+
+    fs::create_symlink("absent/data", folder.path("astray"));
+    CHECK_THROWS_WITH(files::AtomicFile(folder.path("astray")), Contains("No such file"));
+    fs::create_symlink("loop", folder.path("loop"));
+    CHECK_THROWS_WITH(files::AtomicFile(folder.path("loop")), Contains("symbolic links"));
+}
+
+TEST_CASE("a shared file gets only whole pages from a writer, until the root adds the rest") {
+    const test::ScratchDirectory folder;
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    std::string bytes(4 * page + 40, '\0');
+    for (std::size_t k = 0; k < bytes.size(); k++) bytes[k] = static_cast<char>(1 + k % 251);
+
+    files::SharedFile file(folder.path("data"), true);
+    const auto write = [&](std::size_t start, std::size_t end) { file.writeAt(start, &bytes[start], end - start); };
+    write(32, 2 * page + 32);
+    write(2 * page + 32, 2 * page + 40);
+    write(2 * page + 40, 4 * page + 32);
+    const std::string partial = fs::directory_iterator(folder.path())->path().filename();
+    CHECK((folder.read(partial) == std::string(page, '\0') + bytes.substr(page, 3 * page)));
+
+    write(0, 32);
+    write(4 * page + 32, bytes.size());
+    file.commit();
+    CHECK((folder.read("data") == bytes));
 }
