@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "api/common.hpp"
+#include "quest/include/bindings.h"
+#include "quest/include/checkpoints.h"
 #include "support/child_process.hpp"
 
 namespace quest::test {
@@ -39,6 +41,35 @@ TEST_CASE("a checkpoint from any deployment loads on the host and on the GPU", "
             requireClose(amplitudesOf(loaded), amplitudesOf(saved), 0);
         }
     });
+}
+
+TEST_CASE("a checkpoint loads in its own precision or a chosen one, on a chosen deployment", "[checkpoints]") {
+    const ScratchDirectory directory;
+    const std::string path = directory.path("state");
+    const oracle::State state = Random(1).arbitraryState(7, false);
+    const Owned saved(createSinglePrecisionQureg(7, 0, 0, 0, 0));
+    setQuregToClone(saved, quregHolding(state));
+    saveQuregToFile(saved, path);
+
+    constexpr int nativeBits = 8 * sizeof(qreal);
+    for (const auto& [asked, expected] : {std::pair<int, int>{CHECKPOINT_PRECISION_OF_FILE, 32},
+                                          {CHECKPOINT_PRECISION_OF_QREAL, nativeBits},
+                                          {32, 32},
+                                          {64, 64}}) {
+        const int useGpu = expected <= 64 ? gpuFlag() : 0;
+        const int useThreads = getQuESTEnv().isMultithreaded;
+        const Owned loaded(createCustomQuregFromFile(path.c_str(), asked, 0, useGpu, useThreads));
+        requireEqual({getQuregStorage(loaded).numRealBits, loaded.isGpuAccelerated, loaded.isMultithreaded},
+                     {expected, useGpu, useThreads});
+        requireClose(amplitudesOf(loaded), amplitudesOf(saved), 0);
+    }
+
+    saveQuregToFile(quregHolding(state), path);
+    requireClose(amplitudesOf(Owned(createCustomQuregFromFile(path.c_str(), 32, 0, 0, 0))), amplitudesOf(saved), 0);
+    requireState(Owned(createCustomQuregFromFile(path.c_str(), CHECKPOINT_PRECISION_OF_FILE, -1, -1, -1)), state);
+    requireContains(REQUIRE_REFUSED(createCustomQuregFromFile, path.c_str(), 16, -1, -1, -1), "16");
+    requireContains(REQUIRE_REFUSED(createCustomQuregFromFile, path.c_str(), 32, -1, 2, -1), "useGpuAccel");
+    REQUIRE_REFUSED(createCustomQuregFromFile, nullptr, 32, -1, -1, -1);
 }
 
 TEST_CASE("a checkpoint of many megabytes is streamed without loss", "[checkpoints]") {

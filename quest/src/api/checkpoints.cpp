@@ -1,11 +1,32 @@
+#include "quest/include/checkpoints.h"
+
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
 #include "api/validation/arguments.hpp"
 #include "core/checkpoint/checkpoint.hpp"
-#include "quest/include/experimental.h"
 
 using namespace quest;
 using namespace quest::api;
+
+namespace {
+
+/// Nothing stands for the file's own.
+std::optional<Precision> precisionOf(int numRealBits) {
+    if (numRealBits == CHECKPOINT_PRECISION_OF_FILE) return std::nullopt;
+    if (numRealBits == CHECKPOINT_PRECISION_OF_QREAL) return nativePrecision;
+    insist(numRealBits == 32 || numRealBits == 64,
+           "numRealBits is {}. Pass 32, 64, -1 for the file's precision, or 0 for that of qreal.", numRealBits);
+    return numRealBits == 32 ? Precision::single : Precision::twice;
+}
+
+}  // namespace
+
+Qureg createCustomQuregFromFile(const char* fn, int numRealBits, int useDistrib, int useGpuAccel, int useMultithread) {
+    return call(__func__, [&] {
+        return publish(
+            checkpoint::load(nonNull(fn, "fn"), precisionOf(numRealBits), {useDistrib, useGpuAccel, useMultithread}));
+    });
+}
 
 // NOLINTBEGIN(performance-unnecessary-value-param): QuEST takes strings by value.
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <optional>
 
 #include "core/distribution/ranks.hpp"
-#include "core/environment/environment.hpp"
 #include "core/files/input_file.hpp"
 #include "core/files/shared_file.hpp"
 #include "core/state/amplitudes.hpp"
@@ -51,9 +51,10 @@ struct DoublePair {
         : leading(static_cast<double>(value)),
           trailing(std::isfinite(leading) ? static_cast<double>(value - leading) : 0) {}
 
-    explicit operator NativeReal() const {
+    template <std::floating_point Held>
+    explicit operator Held() const {
         // Adding a zero would lose the sign of -0.
-        return static_cast<NativeReal>(trailing == 0 ? leading : static_cast<long double>(leading) + trailing);
+        return static_cast<Held>(trailing == 0 ? leading : static_cast<long double>(leading) + trailing);
     }
 };
 
@@ -62,6 +63,9 @@ template <typename Stored>
 Checksum checksumOf(const std::vector<Stored>& chunk, Index position) {
     return XXH3_64bits_withSeed(chunk.data(), chunk.size() * sizeof(Stored), position);
 }
+
+/// Runs `body`. If the ranks are working together, it fails on all of them or on none.
+void attempt(bool isShared, const std::function<void()>& body) { isShared ? ranks::agree(body) : body(); }
 
 Checksum summed(Checksum own, const Register& state) {
     if (!state.isDistributed()) return own;
@@ -72,7 +76,8 @@ Checksum summed(Checksum own, const Register& state) {
 
 /// A rank's share is a whole number of chunks.
 template <typename Held, typename Stored = Held>
-void saveAs(Register& source, files::SharedFile& file) {
+void saveAs(Register& source, const std::string& path) {
+    files::SharedFile file(path, source.isDistributed());
     Header header;
     header.numQubits = source.numQubits();
     header.isDensityMatrix = source.isDensityMatrix() ? 1 : 0;
@@ -94,38 +99,60 @@ void saveAs(Register& source, files::SharedFile& file) {
         total += checksumOf(chunk, start / size);
         file.writeAt(offsetOf(start), chunk.data(), chunk.size() * sizeof(Stored));
     };
-    ranks::agree([&] {
+    attempt(source.isDistributed(), [&] {
         for (Index done = 0; done < source.numLocalAmps(); done += size) writeChunk(source.firstIndex() + done);
     });
     total = header.checksum + summed(total, source);
-    ranks::agree([&] {
-        if (!ranks::isRoot()) return;
+    attempt(source.isDistributed(), [&] {
+        if (source.firstIndex() != 0) return;
         file.writeAt(0, &header, sizeof header);
         file.writeAt(offsetOf(source.numAmps()), &total, sizeof total);
     });
+    file.commit();
+}
+
+void saveWholeChunks(Register& source, const std::string& path) {
+    switch (source.spec().precision) {
+        case Precision::single:
+            return saveAs<float>(source, path);
+        case Precision::twice:
+            return saveAs<double>(source, path);
+        case Precision::extended:
+            return saveAs<long double, DoublePair>(source, path);
+    }
 }
 
 class Loader {
 public:
     explicit Loader(const std::string& path) : path_(path), file_(path) { readHeader(); }
 
-    std::unique_ptr<Register> load() {
-        auto target = std::make_unique<Register>(
-            environment::deploy(static_cast<int>(header_.numQubits), header_.isDensityMatrix == 1));
+    std::unique_ptr<Register> load(std::optional<Precision> precision, environment::Request deployment) {
+        auto target = std::make_unique<Register>(environment::deploy(static_cast<int>(header_.numQubits),
+                                                                     header_.isDensityMatrix == 1, deployment,
+                                                                     precision.value_or(ownPrecision())));
+        Store& store = target->overwritten();
         Checksum total = 0;
         Checksum recorded = 0;
-        ranks::agree([&] {
-            total = header_.bytesPerReal == sizeof(float)    ? readAmplitudes<float>(*target)
-                    : header_.bytesPerReal == sizeof(double) ? readAmplitudes<double>(*target)
-                                                             : readAmplitudes<DoublePair>(*target);
+        attempt(target->isDistributed(), [&] {
+            total = header_.bytesPerReal == sizeof(float)    ? readStoredAs<float>(*target, store)
+                    : header_.bytesPerReal == sizeof(double) ? readStoredAs<double>(*target, store)
+                                                             : readStoredAs<DoublePair>(*target, store);
             read(&recorded, sizeof recorded);
         });
         total = header_.checksum + summed(total, *target);
-        ranks::agree([&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
+        attempt(target->isDistributed(),
+                [&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
         return target;
     }
 
 private:
+    [[nodiscard]] Precision ownPrecision() const {
+        if (header_.bytesPerReal == sizeof(float)) return Precision::single;
+        // Only a long double build has registers wider than double.
+        const bool staysExtended = header_.bytesPerReal == sizeof(DoublePair) && nativePrecision == Precision::extended;
+        return staysExtended ? Precision::extended : Precision::twice;
+    }
+
     void checkIntact(bool condition, std::string_view fault) const {
         insist(condition, "The checkpoint '{}' is damaged: {}. Load another copy.", path_, fault);
     }
@@ -151,20 +178,31 @@ private:
         checkIntact(actual == expected, fmt::format("it has {} bytes, but should have {}", actual, expected));
     }
 
-    /// Reads the chunks that overlap this rank's share. Each counts in the checksum of the rank that it begins on.
     template <typename Stored>
-    Checksum readAmplitudes(Register& target) {
+    Checksum readStoredAs(const Register& target, Store& store) {
+        const Precision held = target.spec().precision;
+        return held == Precision::single  ? readAmplitudes<Stored, float>(target, store)
+               : held == Precision::twice ? readAmplitudes<Stored, double>(target, store)
+                                          : readAmplitudes<Stored, long double>(target, store);
+    }
+
+    /// Reads the chunks that overlap this rank's share. Each counts in the checksum of the rank that it begins on.
+    template <typename Stored, typename Held>
+    Checksum readAmplitudes(const Register& target, Store& store) {
         Checksum total = 0;
         const Index size = std::min(target.numAmps(), maxChunkAmps);
         std::vector<Stored> chunk(2 * size);
-        std::vector<NativeComplex> amplitudes(size);
-        Index start = target.firstIndex() / size * size;
+        std::vector<std::complex<Held>> own(std::min(size, target.numLocalAmps()));
+        const Index numSkipped = target.firstIndex() % size;
+        Index start = target.firstIndex() - numSkipped;
         file_.skip(2 * sizeof(Stored) * start);
-        for (; start < target.firstIndex() + target.numLocalAmps(); start += size) {
+        for (Index done = 0; done < target.numLocalAmps(); done += size, start += size) {
             read(chunk.data(), chunk.size() * sizeof(Stored));
-            if (start >= target.firstIndex()) total += checksumOf(chunk, start / size);
-            for (Index k = 0; k < size; k++) amplitudes[k] = {NativeReal(chunk[2 * k]), NativeReal(chunk[2 * k + 1])};
-            state::writeAmplitudes(target, start, size, amplitudes.data());
+            if (numSkipped == 0) total += checksumOf(chunk, start / size);
+            const Stored* const parts = chunk.data() + 2 * numSkipped;
+            for (Index k = 0; k < std::ssize(own); k++)
+                own[k] = {static_cast<Held>(parts[2 * k]), static_cast<Held>(parts[2 * k + 1])};
+            store.upload(done, std::ssize(own), own.data());
         }
         file_.skip(2 * sizeof(Stored) * (target.numAmps() - start));
         return total;
@@ -178,33 +216,26 @@ private:
 }  // namespace
 
 void save(Register& source, const std::string& path) {
-    std::optional<Register> whole;
-    if (source.isDistributed() && source.numLocalAmps() < maxChunkAmps) {
-        RegisterSpec spec = source.spec();
-        spec.numRankBits = 0;
-        state::setToClone(whole.emplace(spec), source);
+    if (!source.isDistributed() || source.numLocalAmps() >= maxChunkAmps) {
+        saveWholeChunks(source, path);
+        return;
     }
-    Register& saved = whole ? *whole : source;
-    files::SharedFile file(path, saved.isDistributed());
-    switch (saved.spec().precision) {
-        case Precision::single:
-            saveAs<float>(saved, file);
-            break;
-        case Precision::twice:
-            saveAs<double>(saved, file);
-            break;
-        case Precision::extended:
-            saveAs<long double, DoublePair>(saved, file);
-            break;
-    }
-    file.commit();
+    RegisterSpec spec = source.spec();
+    spec.numRankBits = 0;
+    Register whole(spec);
+    state::setToClone(whole, source);
+    ranks::agree([&] {
+        if (ranks::isRoot()) saveWholeChunks(whole, path);
+    });
 }
 
-std::unique_ptr<Register> load(const std::string& path) {
+std::unique_ptr<Register> load(const std::string& path, std::optional<Precision> precision,
+                               environment::Request deployment) {
     environment::requireLive();
     std::optional<Loader> loader;
-    ranks::agree([&] { loader.emplace(path); });
-    return loader->load();  // NOLINT(bugprone-unchecked-optional-access)
+    // Unless distribution is demanded, only the header can say whether other ranks take part.
+    attempt(deployment.distribution == 1, [&] { loader.emplace(path); });
+    return loader->load(precision, deployment);  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 }  // namespace quest::checkpoint
