@@ -77,6 +77,7 @@ foreach(layer IN ITEMS core cpu gpu comm api circuit workloads)
     endif()
     add_library(quest_${layer} OBJECT ${sources})
     target_link_libraries(quest_${layer} PRIVATE quest_internal_headers)
+    target_compile_definitions(quest_${layer} PRIVATE QUEST_BUILDING_LIBRARY)
     target_compile_options(quest_${layer} PRIVATE
         $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>
         $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr -Xcompiler=-fvisibility=hidden>)

@@ -58,6 +58,15 @@ foreach(example IN LISTS quest_examples)
     add_dependencies(tests ${example})
 endforeach()
 
+# How tests start ranks. They are meant for a small machine too, so ranks yield their cores when idle.
+set(launch "")
+if(QUEST_ENABLE_MPI)
+    set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+endif()
+set(launch_variables OMP_NUM_THREADS=1 QUEST_PERMIT_NODES_TO_SHARE_GPU=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+
 file(GLOB own_lists CONFIGURE_DEPENDS fuzz/CMakeLists.txt cmake/CMakeLists.txt comm/CMakeLists.txt)
 foreach(list_file IN LISTS own_lists)
     cmake_path(GET list_file PARENT_PATH folder)

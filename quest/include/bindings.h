@@ -22,7 +22,12 @@ typedef struct {
 QUEST_BEGIN_C_LINKAGE
 
 /// Finishes the register's work, restores its qubit order, and describes its own memory, in any precision.
+/// Until a matching releaseQuregStorage(), that memory shows the state after every call, whatever QUEST_EXECUTION is.
 QuregStorage getQuregStorage(Qureg qureg);
+
+/// Ends the use of what one getQuregStorage() gave. After the last, gates may be queued again, unless the register is
+/// distributed: its ranks may not release it at the same moment.
+void releaseQuregStorage(Qureg qureg);
 
 /// Sets a function that is asked, on the calling thread, before each pass of fused gates over a register that is not
 /// distributed. It must not call the library. Null removes it, and it needs no environment.

@@ -8,12 +8,21 @@
 #include "quest/include/linkage.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 QUEST_BEGIN_C_LINKAGE
 
 /// Whether the library has MPI and a launcher such as mpirun or srun started this process. It needs no environment, so
 /// it can decide the flag of initCustomQuESTEnv(), and spare a lone process the time that MPI takes to start.
 bool isQuESTUnderLauncher(void);
+
+/// Seeds this rank alone, where setQuESTSeeds() gives every rank the first one's seeds. Work that is not distributed
+/// draws from its own rank's generator, and distributed work from the first rank's.
+void setQuESTSeedsOfRank(const unsigned* seeds, int numSeeds);
+
+/// Gives every rank the first rank's bytes, such as what it has read from standard input. Every rank calls it, with
+/// the same size.
+void broadcastQuESTBytes(void* bytes, size_t numBytes);
 
 /// Writes a line to standard error and ends every rank. Call it on all ranks or on only some: the line appears once,
 /// and no rank is left waiting. An error handler can end with it.

@@ -42,7 +42,7 @@ void initCustomQuESTEnv(int useDistrib, int useGpuAccel, int useMultithread);
 /// Finishes all work and frees the library's caches. The program's objects are not destroyed.
 void finalizeQuESTEnv(void);
 
-/// Returns once all earlier work on every register has finished. Call it before reading a clock, or `gpuAmps`.
+/// Returns once all earlier work on every register has finished. Call it before reading a clock.
 void syncQuESTEnv(void);
 
 /// Prints the build, the hardware, each setting with its source, and the largest registers that fit.

@@ -15,4 +15,11 @@
 #define QUEST_OR_FALSE
 #endif
 
+// Lets the compiler move a call out of a loop.
+#ifdef __GNUC__
+#define QUEST_CONSTANT_RESULT __attribute__((const))
+#else
+#define QUEST_CONSTANT_RESULT
+#endif
+
 #endif

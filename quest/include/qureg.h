@@ -9,6 +9,11 @@
 
 #include "quest/include/types.h"
 
+// The form in which raw_amplitudes.h reaches a field.
+typedef struct {
+    qcomp* at[1];
+} QuESTAmpsField;
+
 /// A handle to a register. Copy it freely, and destroy the register through any one copy.
 typedef struct {
     int isMultithreaded;
@@ -23,14 +28,22 @@ typedef struct {
     qindex logNumAmps;
     qindex numAmpsPerNode;
     qindex logNumAmpsPerNode;
-    qindex logNumColsPerNode;   ///< 0 for a state vector.
-    qcomp* cpuAmps;             ///< The amplitudes; with a GPU, the mirror that the sync functions copy.
-    qcomp* gpuAmps;             ///< Null without a GPU. Current after syncQuESTEnv().
+    qindex logNumColsPerNode;  ///< 0 for a state vector.
+    union {
+        qcomp* cpuAmps;  ///< The amplitudes; with a GPU, the mirror that the sync functions copy.
+        QuESTAmpsField cpuAmpsField;
+    };
+    union {
+        qcomp* gpuAmps;  ///< Null without a GPU.
+        QuESTAmpsField gpuAmpsField;
+    };
     qcomp* cpuCommBuffer;       ///< Null unless distributed.
     qcomp* gpuCommBuffer;       ///< Null unless distributed on GPUs.
     unsigned long long handle;  ///< The library's name for the register.
     qindex reserved[4];
 } Qureg;
+
+#include "quest/include/raw_amplitudes.h"
 
 QUEST_BEGIN_C_LINKAGE
 

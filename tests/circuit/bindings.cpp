@@ -74,6 +74,11 @@ TEST_CASE("storage is the register's own memory, in order", "[bindings]") {
         REQUIRE(storage.numRealBits == (deployment.isSingle ? 32 : 8 * static_cast<int>(sizeof(qreal))));
         if (!deployment.isSingle) REQUIRE(storage.amps == (deployment.isGpu ? qureg.gpuAmps : qureg.cpuAmps));
         if (deployment.isSingle && !deployment.isGpu) REQUIRE(static_cast<float*>(storage.amps)[2 * 16] == 1);
+
+        applySwap(qureg, 4, 2);
+        if (deployment.isSingle && !deployment.isGpu) REQUIRE(static_cast<float*>(storage.amps)[2 * 4] == 1);
+        releaseQuregStorage(qureg);
+        requireRefusal("releaseQuregStorage", [&] { releaseQuregStorage(qureg); });
     });
 }
 

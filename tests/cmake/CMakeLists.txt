@@ -24,6 +24,24 @@ if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
     add_script_test(coverage -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:QuEST> -DOBJECT_LIST=${object_list})
 endif()
 
+# These programs are built with no flags but their own.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if(NOT QUEST_ENABLE_SUBCOMM AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES "-fsanitize")
+    set(links_plainly ON)
+endif()
+if(BUILD_SHARED_LIBS AND links_plainly AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    find_program(QUEST_TESTS_CLANG clang)
+    mark_as_advanced(QUEST_TESTS_CLANG)
+    list(JOIN launch " " launch_words)
+    set(reals float double none "long double")
+    math(EXPR position "${QUEST_FLOAT_PRECISION} - 1")
+    list(GET reals ${position} real)
+    add_script_test(raw_amplitudes -DLIBRARY=$<TARGET_FILE:QuEST> -DGENERATED=${quest_generated} -DREAL=${real}
+        -DCOMPILERS=${CMAKE_C_COMPILER}$<$<BOOL:${QUEST_TESTS_CLANG}>:,${QUEST_TESTS_CLANG}> -DLAUNCH=${launch_words}
+        -DNVCC=$<$<BOOL:${QUEST_ENABLE_CUDA}>:${CMAKE_CUDA_COMPILER}>)
+    set_property(TEST build.raw_amplitudes PROPERTY ENVIRONMENT ${launch_variables})
+endif()
+
 add_script_test(benchmark -DQUEST=$<TARGET_FILE:quest> -DPRECISION=${QUEST_FLOAT_PRECISION})
 add_script_test(tuning -DQUEST=$<TARGET_FILE:quest>)
 
@@ -47,9 +65,8 @@ endif()
 
 # The manual's examples are for a library of the usual precision and name, which links with no further flags.
 find_package(PkgConfig QUIET)
-string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 if(Python3_FOUND AND PKG_CONFIG_FOUND AND QUEST_FLOAT_PRECISION EQUAL 2 AND quest_library_name STREQUAL "QuEST"
-        AND NOT QUEST_ENABLE_SUBCOMM AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES "-fsanitize")
+        AND links_plainly)
     set(python "")
     if(QUEST_BUILD_PYTHON)
         set(python --python ${Python_EXECUTABLE})

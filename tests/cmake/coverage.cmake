@@ -15,6 +15,8 @@ if(NOT "initQuESTEnv" IN_LIST untested)
     message(FATAL_ERROR "No exported functions were found in ${LIBRARY}.")
 endif()
 
+# The header calls the hooks of raw_amplitudes.h, in the programs of raw_amplitudes.cmake.
+list(FILTER untested EXCLUDE REGEX "^quest")
 list(REMOVE_ITEM untested ${called})
 if(untested)
     list(JOIN untested "\n  " names)

@@ -1,20 +1,16 @@
-# The tests that need several ranks. They are meant for a small machine too, so ranks yield their cores when idle.
+# The tests that need several ranks.
 if(NOT QUEST_ENABLE_MPI)
     return()
 endif()
 
-set(variables OMP_NUM_THREADS=1 QUEST_PERMIT_NODES_TO_SHARE_GPU=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 set(QUEST_TESTS_RANKS 2 4 8 CACHE STRING "The numbers of ranks that the distributed tests run on")
 mark_as_advanced(QUEST_TESTS_RANKS)
 
 function(add_job name)
     add_test(NAME ranks.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(ranks.${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900 RUN_SERIAL ON)
+    set_tests_properties(ranks.${name} PROPERTIES ENVIRONMENT "${launch_variables}" TIMEOUT 900 RUN_SERIAL ON)
 endfunction()
 
-set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
 foreach(count IN LISTS QUEST_TESTS_RANKS)
     add_job(api.${count} ${launch} ${count} $<TARGET_FILE:test_api> [ranks] --abort)
     add_job(comm.${count} ${launch} ${count} $<TARGET_FILE:test_comm> [ranks] --abort)

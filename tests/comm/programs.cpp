@@ -32,6 +32,12 @@ const ChildProgram fails("fails", [](const std::string& how) {
         if (isOdd) setrlimit(RLIMIT_AS, &limit);
         createForcedQureg(28);
     }
+    if (how == "early" && isOdd) return finalizeQuESTEnv();
+    if (how == "angle") {
+        const Qureg qureg = createForcedQureg(6);
+        applyRotateX(qureg, 0, isOdd ? 1 : 2);
+        calcTotalProb(qureg);
+    }
     if (how == "columns") createForcedDensityQureg(3);
     if (how == "all" || how == "some") applyHadamard(createForcedQureg(6), how == "all" || isOdd ? 57 : 0);
     simulate();
@@ -44,13 +50,17 @@ const ChildProgram ownsMpi("ownsMpi", [](const std::string& how) {
     MPI_Comm pair = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, rank >= 1 ? 0 : MPI_UNDEFINED, rank, &pair);
     if (how == "unsaid") initQuESTEnv();
-    if (how == "world") initCustomMpiQuESTEnv(1, true, 0, 0);
+    if (how == "world" || how == "early") initCustomMpiQuESTEnv(1, true, 0, 0);
     if (how == "part" && pair != MPI_COMM_NULL) {
 #if QUEST_COMPILE_SUBCOMM
         initCustomMpiCommQuESTEnv(pair, 0, 0);
 #else
         environment::start({1, 0, 0}, true, static_cast<const void*>(&pair));
 #endif
+    }
+    if (how == "early" && rank == 1) {
+        MPI_Finalize();
+        return;
     }
     if (isQuESTEnvInit() == 1) simulate();
     MPI_Barrier(MPI_COMM_WORLD);

@@ -13,13 +13,17 @@ using namespace quest::api;
 QuregStorage getQuregStorage(Qureg qureg) {
     return call(__func__, [&] {
         const Locked source(qureg);
-        source->synchronise();
+        source->addView();
         const bool isOnGpu = source->spec().device == Device::gpu;
         return QuregStorage{.amps = isOnGpu ? source->deviceData() : source->hostData(),
                             .numRealBits = static_cast<int>(bytesPerAmplitude(source->spec().precision) / 2 * CHAR_BIT),
                             .gpuOrdinal = isOnGpu ? gpu::ordinal() : -1,
                             .reserved = {}};
     });
+}
+
+void releaseQuregStorage(Qureg qureg) {
+    call(__func__, [&] { Locked(qureg)->removeView(); });
 }
 
 void setQuESTInterruptHandler(bool (*isInterrupted)()) { interruptHandler = isInterrupted; }

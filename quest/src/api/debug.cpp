@@ -10,6 +10,7 @@
 #include "core/random/generator.hpp"
 #include "core/reports/style.hpp"
 #include "core/settings/settings.hpp"
+#include "quest/include/distribution.h"
 
 using namespace quest;
 using namespace quest::api;
@@ -30,6 +31,11 @@ void restyle(const char* function, const std::function<void(reports::Style&)>& c
     callLive(function, [&] { reports::changeStyle(change); });
 }
 
+std::vector<unsigned> checkedSeeds(const unsigned* seeds, int numSeeds) {
+    insist(numSeeds >= 1, "The number of seeds is {}. Give at least 1.", numSeeds);
+    return {nonNull(seeds, "seeds"), seeds + numSeeds};
+}
+
 void changeEpsilon(Real epsilon) {
     validation::setEpsilon(epsilon);
     forgetApproximateProperties();
@@ -39,19 +45,21 @@ void changeEpsilon(Real epsilon) {
 
 void setQuESTSeeds(unsigned* seeds, int numSeeds) {
     callLive(__func__, [&] {
-        std::span<const unsigned> rootsSeeds;
+        std::vector<unsigned> rootsSeeds;
         ranks::agree([&] {
-            if (!ranks::isRoot()) return;
-            insist(numSeeds >= 1, "The number of seeds is {}. Give at least 1.", numSeeds);
-            rootsSeeds = std::span(nonNull(seeds, "seeds"), numSeeds);
+            if (ranks::isRoot()) rootsSeeds = checkedSeeds(seeds, numSeeds);
         });
-        generator::seed(rootsSeeds);
+        generator::seed(ranks::fromRoot(rootsSeeds), generator::Origin::user);
     });
 }
 
 void setQuESTSeeds(std::vector<unsigned> seeds) { setQuESTSeeds(seeds.data(), lengthOf(seeds)); }
 
-void setQuESTSeedsToDefault() { callLive(__func__, generator::seedFromEntropy); }
+void setQuESTSeedsOfRank(const unsigned* seeds, int numSeeds) {
+    callLive(__func__, [&] { generator::seed(checkedSeeds(seeds, numSeeds), generator::Origin::user); });
+}
+
+void setQuESTSeedsToDefault() { callLive(__func__, environment::seedFromEntropy); }
 
 int getQuESTNumSeeds() {
     return callLive(__func__, [&] { return lengthOf(generator::seeds()); });

@@ -2,6 +2,7 @@
 
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
+#include "api/validation/arguments.hpp"
 #include "core/backend/network.hpp"
 #include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
@@ -35,6 +36,12 @@ void initCustomMpiCommQuESTEnv(MPI_Comm questComm, int useGpuAccel, int useMulti
 
 bool isQuESTUnderLauncher() { return environment::isUnderLauncher(); }
 
+void broadcastQuESTBytes(void* bytes, size_t numBytes) {
+    call(__func__, [&] {
+        if (numBytes > 0) ranks::broadcast(nonNull(bytes, "bytes"), numBytes);
+    });
+}
+
 void exitQuESTWithError(const char* message, int status) {
     environment::exitJob(std::string(message != nullptr ? message : "") + "\n", stderr, status);
 }
@@ -42,6 +49,7 @@ void exitQuESTWithError(const char* message, int status) {
 void finalizeQuESTEnv() {
     call(__func__, [&] {
         environment::requireLive();
+        ranks::leave();
         synchroniseAll();
         environment::stop();
     });

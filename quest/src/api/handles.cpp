@@ -1,7 +1,10 @@
 #include "api/handles.hpp"
 
 #include <atomic>
+#include <tuple>
 
+#include "api/raw_amplitudes.hpp"
+#include "core/environment/environment.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::api {
@@ -65,20 +68,21 @@ Table& table() {
     return instance;
 }
 
-void forEachRegister(void (*visit)(Register&)) {
-    for (std::size_t index = 0; index < table().numSlots(); index++) {
-        Slot& slot = *table().find(index);
-        const std::scoped_lock lock(slot.mutex);
-        if (slot.owned) visit(*slot.owned);
-    }
-}
-
 constexpr const char* notLive =
     "The Qureg was destroyed, or never created. Use one that createQureg or a like function returned.";
 
-bool describes(const Qureg& qureg, const Register& target) {
-    return qureg.numQubits == target.numQubits() && qureg.numAmps == target.numAmps() &&
-           qureg.isDensityMatrix == static_cast<int>(target.isDensityMatrix());
+Slot& lockSlot(const Qureg& qureg, std::unique_lock<std::recursive_mutex>& lock) {
+    Slot* slot = table().find(qureg.handle);
+    if (slot == nullptr) throw InputError(notLive);
+    lock = std::unique_lock(slot->mutex);
+    if (slot->handle != qureg.handle || !slot->owned) throw InputError(notLive);
+    const Register& target = *slot->owned;
+    insist(
+        qureg.numQubits == target.numQubits() && qureg.numAmps == target.numAmps() &&
+            qureg.isDensityMatrix == static_cast<int>(target.isDensityMatrix()),
+        "The Qureg's fields were altered: numQubits is {}, isDensityMatrix {} and numAmps {}. Leave them as created.",
+        qureg.numQubits, qureg.isDensityMatrix, qureg.numAmps);
+    return *slot;
 }
 
 }  // namespace
@@ -109,15 +113,28 @@ Qureg publish(std::unique_ptr<Register> owned) {
 
     Slot& slot = *table().find(qureg.handle);
     const std::scoped_lock lock(slot.mutex);
+    watchRawAccess(*owned);
     slot.handle = qureg.handle;
     slot.owned = std::move(owned);
     return qureg;
 }
 
 void destroy(const Qureg& qureg) {
-    const Locked held(qureg);
-    table().find(qureg.handle)->owned.reset();
+    std::unique_lock<std::recursive_mutex> lock;
+    std::unique_ptr<Register>& owned = lockSlot(qureg, lock).owned;
+    stopWatchingRawAccess(*owned);
+    // A forked child may not call the GPU's driver or MPI, even to free what it has inherited.
+    if (environment::isLostToFork(owned->spec())) std::ignore = owned.release();
+    owned.reset();
     table().vacate(qureg.handle);
+}
+
+void forEachRegister(const std::function<void(Register&)>& visit) {
+    for (std::size_t index = 0; index < table().numSlots(); index++) {
+        Slot& slot = *table().find(index);
+        const std::scoped_lock lock(slot.mutex);
+        if (slot.owned && !environment::isLostToFork(slot.owned->spec())) visit(*slot.owned);
+    }
 }
 
 void synchroniseAll() {
@@ -128,16 +145,10 @@ void flushAll() {
     forEachRegister([](Register& each) { each.flushed(); });
 }
 
-Locked::Locked(const Qureg& qureg) {
-    Slot* slot = table().find(qureg.handle);
-    if (slot == nullptr) throw InputError(notLive);
-    lock_ = std::unique_lock(slot->mutex);
-    if (slot->handle != qureg.handle || !slot->owned) throw InputError(notLive);
-    register_ = slot->owned.get();
-    insist(
-        describes(qureg, *register_),
-        "The Qureg's fields were altered: numQubits is {}, isDensityMatrix {} and numAmps {}. Leave them as created.",
-        qureg.numQubits, qureg.isDensityMatrix, qureg.numAmps);
+Locked::Locked(const Qureg& qureg) : register_(lockSlot(qureg, lock_).owned.get()) {
+    insist(!environment::isLostToFork(register_->spec()),
+           "The register is on a GPU or distributed, and belongs to the process from which this one was forked. Create "
+           "a register here, or spawn the process.");
 }
 
 LockedTogether::LockedTogether(std::span<const Qureg> quregs) {

@@ -20,6 +20,9 @@ Qureg publish(std::unique_ptr<Register> owned);
 
 void destroy(const Qureg& qureg);
 
+/// Visits every live register, holding its lock.
+void forEachRegister(const std::function<void(Register&)>& visit);
+
 /// Synchronises every live register.
 void synchroniseAll();
 
@@ -36,7 +39,7 @@ public:
 
 private:
     std::unique_lock<std::recursive_mutex> lock_;
-    Register* register_ = nullptr;
+    Register* register_;
 };
 
 /// Several registers, which may repeat, locked so that two threads cannot wait on each other.

@@ -4,7 +4,6 @@
 #include "api/boundary.hpp"
 #include "api/validation/arguments.hpp"
 #include "api/validation/registers.hpp"
-#include "core/random/generator.hpp"
 #include "core/state/probabilities.hpp"
 
 using namespace quest;
@@ -40,14 +39,14 @@ Draw drawQubit(Register& source, int qubit) {
     state::probabilitiesOfAllOutcomes(source, std::span(&qubit, 1), weights.data());
     const Real total = weights[0] + weights[1];
     checkTotal(source, total);
-    const bool isOne = generator::uniform() * total > weights[0] || weights[0] <= 0;
+    const bool isOne = source.drawUniform() * total > weights[0] || weights[0] <= 0;
     return {{isOne ? 1 : 0, weights[isOne ? 1 : 0]}, total};
 }
 
 Draw drawQubits(Register& source, std::span<const int> qubits) {
     const Real total = state::probabilityOf(source);
     checkTotal(source, total);
-    return {state::outcomeAtThreshold(source, qubits, generator::uniform() * total), total};
+    return {state::outcomeAtThreshold(source, qubits, source.drawUniform() * total), total};
 }
 
 Index measure(const Qureg& qureg, const int* qubits, int count, qreal* probability) {

@@ -33,6 +33,10 @@ void checkFormula(Formula formula, Complex angle) {
             formula.numRepetitions);
 }
 
+auto shufflerFor(const Register& target) {
+    return [&target](std::span<Index> order) { target.shuffle(order); };
+}
+
 /// Approximates exp(i angle sum).
 void exponentiate(const Qureg& qureg, ControlList given, const PauliStrSum& sum, Complex angle, Formula formula,
                   Coefficients allowed = Coefficients::real) {
@@ -42,7 +46,8 @@ void exponentiate(const Qureg& qureg, ControlList given, const PauliStrSum& sum,
     const Controls controls = checkControls(*target, given, all.x | all.z);
     checkFormula(formula, angle);
     target->fuse([&] {
-        trotter::expand(terms, angle, formula, controls, [&](Operation factor) { target->apply(std::move(factor)); });
+        trotter::expand(terms, angle, formula, controls, shufflerFor(*target),
+                        [&](Operation factor) { target->apply(std::move(factor)); });
     });
 }
 
@@ -126,7 +131,7 @@ void applyTrotterizedNoisyTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal* d
         const std::vector<PauliTerm> generator =
             trotter::lindbladian(terms, checkedJumps(*density, damps, jumps, numJumps), qureg.numQubits);
         density->fuse([&] {
-            trotter::expand(generator, {0, -time}, formula, {},
+            trotter::expand(generator, {0, -time}, formula, {}, shufflerFor(*density),
                             [&](Operation factor) { density->applyToVector(std::move(factor)); });
         });
     });

@@ -24,7 +24,9 @@ const World& world() {
 
 bool isMpiRunning() { return false; }
 
-void start(bool /*userOwnsMpi*/, const void* /*communicator*/) { refuse(); }
+void start(bool /*userOwnsMpi*/, const void* /*communicator*/, void (* /*onEarlyEnd*/)()) { refuse(); }
+
+void disown() noexcept {}
 
 void leave() noexcept {}
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <string_view>
 #include <thread>
+#include <utility>
 
 #include "core/validation/checks.hpp"
 
@@ -18,6 +19,7 @@ namespace {
 
 World current;
 bool isMpiOurs = false;
+void (*earlyEndHandler)() = nullptr;
 MPI_Comm working = MPI_COMM_NULL;
 
 /// Apart from the other, on which a healthy rank may be in the middle of anything.
@@ -54,6 +56,21 @@ World describe(MPI_Comm ranks) {
     return found;
 }
 
+/// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while messages can still be sent.
+void watchForFinalize() {
+    const auto onDelete = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*state*/) {
+        try {
+            if (current.isActive) earlyEndHandler();
+        } catch (const std::exception&) {
+            return MPI_ERR_OTHER;
+        }
+        return MPI_SUCCESS;
+    };
+    int key = MPI_KEYVAL_INVALID;
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onDelete, &key, nullptr), "create an attribute");
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "set an attribute");
+}
+
 }  // namespace
 
 const World& world() { return current; }
@@ -78,7 +95,7 @@ bool isMpiRunning() {
 
 bool ownsMpi() { return isMpiOurs; }
 
-void start(bool userOwnsMpi, const void* communicator) {
+void start(bool userOwnsMpi, const void* communicator, void (*onEarlyEnd)()) {
     MPI_Comm given = communicator != nullptr ? *static_cast<const MPI_Comm*>(communicator) : MPI_COMM_WORLD;
     insist(given != MPI_COMM_NULL, "The communicator is MPI_COMM_NULL. Call the library only from its members.");
     if (!userOwnsMpi && !isMpiOurs) {
@@ -91,6 +108,12 @@ void start(bool userOwnsMpi, const void* communicator) {
         check(MPI_Comm_set_errhandler(*duplicate, MPI_ERRORS_RETURN), "set an error handler");
     }
     current = describe(working);
+    if (userOwnsMpi && std::exchange(earlyEndHandler, onEarlyEnd) == nullptr) watchForFinalize();
+}
+
+void disown() noexcept {
+    current = {};
+    isMpiOurs = false;
 }
 
 void leave() noexcept {

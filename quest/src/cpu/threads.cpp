@@ -12,7 +12,16 @@
 
 namespace quest::cpu {
 
+namespace {
+
+bool mayUseThreads = true;
+
+}  // namespace
+
+void useOneThread() { mayUseThreads = false; }
+
 int numThreads() {
+    if (!mayUseThreads) return 1;
 #if QUEST_COMPILE_OMP
     const std::int64_t chosen = settings::get(Setting::cpuThreads);
     if (chosen != automatic) return static_cast<int>(chosen);

@@ -111,6 +111,8 @@ public:
 
     void wait() override { stream_->wait("quest::synchronise"); }
 
+    void orderWithProgram() override { stream_->useDefaultStream(); }
+
     [[nodiscard]] StateKernels& kernels() override { return *kernels_; }
 
 private:

@@ -70,6 +70,7 @@ DiagMatr allocateDiagMatr(int numQubits) {
 FullStateDiagMatr allocateFullStateDiagMatr(int numQubits, environment::Request request) {
     const RegisterSpec spec = environment::deploy(numQubits, false, request);
     std::unique_ptr<Record> record;
+    const ranks::Alone alone(spec.numRankBits == 0);
     ranks::agree(
         [&] { record = newRecord("FullStateDiagMatr", numQubits, 1, spec.device == Device::gpu, spec.numRankBits); });
     auto matrix = describeDiagonal<FullStateDiagMatr>(*record, numQubits);

@@ -20,6 +20,9 @@ int numThreads();
 /// The number for this store: 1 unless it is multithreaded, and fewer than the above if a tuning profile says so.
 int numThreads(const StoreSpec& store);
 
+/// For a forked child, where a team of threads would wait for ever for its parent's.
+void useOneThread();
+
 /// The processor's model, as the system names it.
 const std::string& name();
 

@@ -32,8 +32,12 @@ const World& world();
 /// Whether anybody in this process has initialised MPI, and nobody has finalised it.
 bool isMpiRunning();
 
-/// Joins a duplicate of the MPI_Comm at `communicator`, or of the whole job if that is null.
-void start(bool userOwnsMpi, const void* communicator);
+/// Joins a duplicate of the MPI_Comm at `communicator`, or of the whole job if that is null. `onEarlyEnd` runs if
+/// the program finalises MPI before the library has left.
+void start(bool userOwnsMpi, const void* communicator, void (*onEarlyEnd)());
+
+/// For a forked child, which is not a rank and must not call MPI.
+void disown() noexcept;
 
 /// Leaves the ranks. MPI runs on, so that a refused start can be tried again.
 void leave() noexcept;

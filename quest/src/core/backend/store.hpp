@@ -90,6 +90,9 @@ public:
     /// Returns when all earlier work has finished.
     virtual void wait() = 0;
 
+    /// From now on, work is ordered with the program's own as if it ran on the GPU's default stream.
+    virtual void orderWithProgram() {}
+
     /// Initialisations, reductions and the other kernels that are not planned.
     [[nodiscard]] virtual StateKernels& kernels() = 0;
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "core/backend/network.hpp"
 #include "core/settings/settings.hpp"
@@ -20,25 +22,46 @@ constexpr std::array sharedSettings{Setting::execution,        Setting::queueByt
                                     Setting::maxBytesInFlight, Setting::gpuExchange,
                                     Setting::minQubitsForGpu,  Setting::minQubitsForDistribution};
 
-enum class Purpose : std::uint8_t { barrier, sum, gather, broadcast, merge, agree };
+enum class Purpose : std::uint8_t { barrier, sum, gather, broadcast, merge, agree, leave };
 
 /// Every collective begins with these, so that ranks that are out of step get an error and not a hang. Small operands
 /// ride along, which makes it the only message of most.
 struct Greeting {
     std::uint64_t token = 0;
-    std::array<std::byte, 55> operand{};
+    std::uint64_t sharedWork = 0;
+    std::array<std::byte, 54> operand{};
+    Purpose purpose = Purpose::barrier;
     bool hasFailed = false;
 };
 
 constexpr std::size_t maxOperandBytes = sizeof(Greeting::operand);
 
 thread_local const char* advice = nullptr;
+thread_local bool isAlone = false;
+
+/// Since the last collective.
+Fingerprint sharedWork;
 
 template <typename T>
 std::vector<T> fromEach(const T& value) {
     std::vector<T> all(count());
     comm::allGather(&value, all.data(), sizeof value, advice);
     return all;
+}
+
+/// The lowest rank that waits speaks. Nobody returns, since the job cannot go on without the rank that has ended.
+[[noreturn]] void endJobWithout(const std::vector<Greeting>& all) {
+    const auto isLeaving = [](const Greeting& greeting) { return greeting.purpose == Purpose::leave; };
+    const auto waiting = std::ranges::find_if_not(all, isLeaving) - all.begin();
+    if (own() == waiting)
+        fmt::print(stderr,
+                   "QuEST ends the job: rank {} has finalised or exited, but rank {} waits for it. Make every call on "
+                   "a distributed register on every rank.\n",
+                   std::ranges::find_if(all, isLeaving) - all.begin(), waiting);
+    std::fflush(nullptr);
+    fromEach(char{});
+    if (own() != waiting) fromEach(char{});
+    comm::abortJob();
 }
 
 [[noreturn]] void refuseDisagreement() {
@@ -63,17 +86,26 @@ std::vector<T> fromEach(const T& value) {
 
 std::vector<Greeting> greet(Purpose purpose, const void* operand = nullptr, std::size_t bytes = 0,
                             std::string_view failure = {}) {
-    constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
-    Greeting greeting{bytes * multiplier + static_cast<std::uint64_t>(purpose)};
-    for (const Setting setting : sharedSettings) greeting.token = greeting.token * multiplier + settings::get(setting);
+    Fingerprint token;
+    for (const Setting setting : sharedSettings) token.add(settings::get(setting));
+    Greeting greeting{.token = token.add(bytes, purpose).value(), .purpose = purpose};
     if (bytes > 0 && bytes <= maxOperandBytes) std::memcpy(greeting.operand.data(), operand, bytes);
     greeting.hasFailed = !failure.empty();
     if (count() == 1) return {greeting};
+    greeting.sharedWork = std::exchange(sharedWork, {}).value();
     std::vector<Greeting> all = fromEach(greeting);
+    const auto numLeaving = std::ranges::count(all, Purpose::leave, &Greeting::purpose);
+    if (numLeaving == count()) return all;
+    if (numLeaving > 0) endJobWithout(all);
     // A failure comes first, since it may be why a rank is out of step.
     if (const auto failed = std::ranges::find(all, true, &Greeting::hasFailed); failed != all.end())
         refuseFor(static_cast<int>(failed - all.begin()), failure);
     if (std::ranges::count(all, greeting.token, &Greeting::token) != count()) refuseDisagreement();
+    for (int rank = 1; rank < count(); rank++)
+        insist(all[rank].sharedWork == all[0].sharedWork,
+               "Ranks 0 and {} have brought different circuits, gates or arguments to work that they share. Give every "
+               "rank the same, or keep the work from being distributed.",
+               rank);
     return all;
 }
 
@@ -86,13 +118,23 @@ T operandOf(const Greeting& greeting, Index position = 0) {
 
 }  // namespace
 
-int own() { return comm::world().rank; }
+int own() { return isAlone ? 0 : comm::world().rank; }
 
-int count() { return comm::world().numRanks; }
+int count() { return isAlone ? 1 : comm::world().numRanks; }
 
 int numBits() { return highestBit(count()); }
 
+Alone::Alone(bool isActive) : wasAlone_(std::exchange(isAlone, isAlone || isActive)) {}
+
+Alone::~Alone() { isAlone = wasAlone_; }
+
+void noteSharedWork(const Fingerprint& work) {
+    if (count() > 1) sharedWork.add(work.value());
+}
+
 void barrier() { greet(Purpose::barrier); }
+
+void leave() { greet(Purpose::leave); }
 
 void sum(Real* values, Index numValues) {
     if (count() == 1) return;

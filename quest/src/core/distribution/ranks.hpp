@@ -1,9 +1,9 @@
 /** @file
  * The processes of a job, and what they do together. Without MPI, or outside the environment's life, there is one.
  *
- * All but the first four functions are collective: every rank must make the same calls in the same order, from one
- * thread. Ranks that do not, or whose settings differ, all get an InputError. Device code includes this, so it is
- * C++17.
+ * The functions from `barrier` on are collective: every rank must make the same calls in the same order, from one
+ * thread. Ranks that do not, or whose settings or shared work differ, all get an InputError. Device code includes this,
+ * so it is C++17.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/base/types.hpp"
+#include "core/base/fingerprint.hpp"
 
 namespace quest::ranks {
 
@@ -25,7 +25,25 @@ int numBits();
 /// The rank that prints.
 inline bool isRoot() { return own() == 0; }
 
+/// While one that is active lives, this thread acts as the only rank of a job, so its work needs no other rank.
+class Alone {
+public:
+    explicit Alone(bool isActive = true);
+    Alone(const Alone&) = delete;
+    Alone& operator=(const Alone&) = delete;
+    ~Alone();
+
+private:
+    bool wasAlone_;
+};
+
+/// Describes work that every rank must have been given too. The next collective compares what each has noted.
+void noteSharedWork(const Fingerprint& work);
+
 void barrier();
+
+/// The last collective before a rank ends. If another rank is still waiting for this one's work, that ends the job.
+void leave();
 
 /// Replaces each value by its sum over the ranks. All get the very same numbers.
 void sum(Real* values, Index numValues);

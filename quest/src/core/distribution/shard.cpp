@@ -20,18 +20,13 @@ std::optional<Operation> specialised(Operation operation, const StoreSpec& store
     return specialised(std::move(operation), Controls{~lowBits(store.numBits), static_cast<Mask>(store.firstIndex)});
 }
 
-void Shard::agreeOnPlan(std::uint32_t fingerprint) {
+void Shard::agreeOnTile() {
     shape_ = local_.tileShape();
     if (!link_) return;
     // Nodes may differ in their caches or threads. The smallest tile fits them all.
     constexpr int width = 8;
-    const auto [least, greatest] = std::ranges::minmax(
-        ranks::gather((Index{fingerprint} << 2 * width) | (shape_.numBits << width) | shape_.numLowBits));
-    if (least >> 2 * width != greatest >> 2 * width)
-        throw DeviceError(
-            "The ranks have applied different operations to a distributed register. Make every call on "
-            "every rank, with the same arguments.");
-    shape_ = {static_cast<int>((least >> width) & lowBits(width)), static_cast<int>(least & lowBits(width))};
+    const Index least = ranks::minimum((shape_.numBits << width) | shape_.numLowBits);
+    shape_ = {static_cast<int>(least >> width), static_cast<int>(least & lowBits(width))};
 }
 
 void Shard::apply(const Operation& operation) {

@@ -23,8 +23,8 @@ public:
     [[nodiscard]] Mask rankBits() const { return lowBits(spec().numBits + spec().numRankBits) & ~localBits(); }
     [[nodiscard]] const Traffic& traffic() const { return traffic_; }
 
-    /// Comes before planning. It checks that all ranks are to plan the same, and finds a tile that suits them all.
-    void agreeOnPlan(std::uint32_t fingerprint);
+    /// Comes before planning. It finds a tile that suits all ranks.
+    void agreeOnTile();
 
     /// As swapBits, in one all-to-all. Each pair has at least one rank bit.
     void exchange(const BitMap& pairs);

@@ -1,7 +1,10 @@
 #include "core/environment/environment.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 #include "core/backend/backends.hpp"
 #include "core/backend/network.hpp"
@@ -23,6 +26,7 @@ enum class Phase : std::uint8_t { unborn, live, ended };
 
 std::atomic<Phase> phase{Phase::unborn};
 std::mutex starting;
+bool hasForked = false;
 
 /// Never destroyed, so that a program may finalise from its own static destructors.
 const State* state = nullptr;
@@ -74,6 +78,18 @@ bool shouldDistribute(const RegisterSpec& replicated, int flag) {
                                                    replicated.numQubits > maxQubitsOnAllRanks(replicated));
 }
 
+/// OpenMP's threads, the GPU's driver and MPI do not survive a fork.
+void continueInChild() {
+    hasForked = true;
+    comm::disown();
+    cpu::useOneThread();
+    State reduced = *state;
+    reduced.isMultithreaded = reduced.isDistributed = reduced.isMpiUserOwned = false;
+    if (std::exchange(reduced.isGpuAccelerated, false))
+        reduced.whyNoGpu = "this process was forked from one that had started the GPU. Spawn it instead.";
+    state = new State(std::move(reduced));
+}
+
 }  // namespace
 
 void start(Request request, bool userOwnsMpi, const void* communicator) {
@@ -100,18 +116,29 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
     fresh.isMultithreaded = request.threads == automatic ? cpu::numThreads() > 1 : request.threads == 1;
 
     validation::setEpsilon(fresh.defaultEpsilon);
-    generator::seedFromEntropy();
+    seedFromEntropy();
     observers::start(fresh.isGpuAccelerated);
     state = new State(std::move(fresh));
+    generator::keepForksIndependent();
+    pthread_atfork(nullptr, nullptr, continueInChild);
     phase = Phase::live;
 }
 
 void stop() {
     requireLive();
-    gpu::releaseScratch();
-    observers::stop();
+    // The GPU's memory and the profile's file are the parent's.
+    if (!hasForked) {
+        gpu::releaseScratch();
+        observers::stop();
+    }
     phase = Phase::ended;
     comm::stop();
+}
+
+void seedFromEntropy() { generator::seed(ranks::fromRoot(generator::entropy()), generator::Origin::entropy); }
+
+bool isLostToFork(const RegisterSpec& spec) {
+    return hasForked && (spec.device == Device::gpu || spec.numRankBits > 0);
 }
 
 bool isLive() { return phase == Phase::live; }

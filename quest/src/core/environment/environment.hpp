@@ -34,6 +34,12 @@ void start(Request request, bool userOwnsMpi = false, const void* communicator =
 
 void stop();
 
+/// Gives every rank the same fresh seeds.
+void seedFromEntropy();
+
+/// Whether this process is a forked child, and such a register can therefore only be its parent's.
+bool isLostToFork(const RegisterSpec& spec);
+
 bool isLive();
 
 /// Throws InputError unless the environment is live.

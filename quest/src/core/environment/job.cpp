@@ -27,7 +27,7 @@ void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator) {
            "The program has initialised MPI itself. Call initCustomMpiQuESTEnv, and say that it owns MPI.");
     if (!isWanted) return;
     insist(!userOwnsMpi || comm::isMpiRunning(), "The program owns MPI, but it is not running. Call MPI_Init first.");
-    comm::start(userOwnsMpi, communicator);
+    comm::start(userOwnsMpi, communicator, ranks::leave);
 }
 
 void bindRanksToGpus(bool mayShare) {

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/operations/gates.hpp"
-#include "core/random/generator.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/validation/checks.hpp"
 
@@ -78,7 +77,7 @@ void appendJump(std::vector<PauliTerm>& generator, const Jump& jump, int numQubi
 }  // namespace
 
 void expand(std::span<const PauliTerm> hamiltonian, Complex angle, Formula formula, Controls controls,
-            const std::function<void(Operation)>& emit) {
+            const std::function<void(std::span<Index>)>& shuffle, const std::function<void(Operation)>& emit) {
     if (angle == Complex{}) return;
     insist(formula.order <= maxOrder, "A Trotter formula of order {} would never finish. The limit is {}.",
            formula.order, maxOrder);
@@ -86,7 +85,7 @@ void expand(std::span<const PauliTerm> hamiltonian, Complex angle, Formula formu
     Expansion expansion{hamiltonian, std::vector<Index>(hamiltonian.size()), controls, emit};
     std::iota(expansion.sequence.begin(), expansion.sequence.end(), 0);
     for (int repetition = 0; repetition < formula.numRepetitions; repetition++) {
-        if (formula.shufflesTerms) generator::shuffle(expansion.sequence);
+        if (formula.shufflesTerms) shuffle(expansion.sequence);
         expansion.step(formula.order, angle / Real(formula.numRepetitions));
     }
 }

@@ -16,9 +16,10 @@ struct Formula {
     bool shufflesTerms = false;  ///< Before each repetition, with the seeded generator.
 };
 
-/// Calls `emit` with each factor of an approximation to exp(i angle H), in order of application.
+/// Calls `emit` with each factor of an approximation to exp(i angle H), in order of application. `shuffle`
+/// puts the terms' numbers in random order.
 void expand(std::span<const PauliTerm> hamiltonian, Complex angle, Formula formula, Controls controls,
-            const std::function<void(Operation)>& emit);
+            const std::function<void(std::span<Index>)>& shuffle, const std::function<void(Operation)>& emit);
 
 struct Jump {
     Real rate = 0;

@@ -18,18 +18,6 @@ constexpr int horizon = 8;
 constexpr int passesPerExchange = 16;
 constexpr int maxEffort = 128;
 
-std::uint32_t fingerprintOf(const std::vector<Footprint>& items, const BitMap& map) {
-    constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
-    std::uint64_t hash = 0;
-    const auto add = [&](Mask value) { hash = (hash ^ (hash >> 32) ^ value) * multiplier; };
-    for (int qubit = 0; qubit < maxIndexBits; qubit++) add(map[qubit]);
-    for (const Footprint& item : items) {
-        add(item.moves);
-        add(item.senses);
-    }
-    return hash >> 32;
-}
-
 /// A wire is an index bit as it was when planning began, and its home is the bit of its qubit's own number.
 class RankRunner {
 public:
@@ -42,7 +30,7 @@ public:
     [[nodiscard]] const BitMap& positions() const { return positions_; }
 
     void run(QubitOrder order) {
-        shard_.agreeOnPlan(fingerprintOf(waiting_, home_));
+        shard_.agreeOnTile();
         if (numLocal_ < maxOperationTargets)
             runOneByOne();
         else

@@ -1,11 +1,11 @@
 #include "core/random/generator.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
-#include <array>
 #include <mutex>
 #include <random>
 
-#include "core/distribution/ranks.hpp"
 #include "quest/include/precision.h"
 
 namespace quest::generator {
@@ -14,6 +14,7 @@ namespace {
 
 constinit std::mutex mutex;
 std::vector<unsigned> lastSeeds;
+Origin lastOrigin = Origin::entropy;
 
 /// Made on first use, since a program may start the library from a static initialiser.
 std::mt19937_64& engine() {
@@ -23,17 +24,26 @@ std::mt19937_64& engine() {
 
 }  // namespace
 
-void seed(std::span<const unsigned> given) {
-    const auto values = ranks::fromRoot(std::vector(given.begin(), given.end()));
+void seed(std::span<const unsigned> values, Origin origin) {
     std::seed_seq sequence(values.begin(), values.end());
     const std::scoped_lock lock(mutex);
     lastSeeds.assign(values.begin(), values.end());
+    lastOrigin = origin;
     engine().seed(sequence);
 }
 
-void seedFromEntropy() {
-    std::random_device entropy;
-    seed(std::array{entropy(), entropy(), entropy(), entropy()});
+std::vector<unsigned> entropy() {
+    std::random_device source;
+    return {source(), source(), source(), source()};
+}
+
+void keepForksIndependent() {
+    // The lock is held across the fork, so that the child does not inherit it from a thread that it lacks.
+    pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
+                   [] {
+                       mutex.unlock();
+                       if (lastOrigin == Origin::entropy) seed(entropy(), Origin::entropy);
+                   });
 }
 
 std::vector<unsigned> seeds() {
@@ -58,10 +68,11 @@ void shuffle(std::span<Index> order) {
 
 std::function<void()> bookmark() {
     const std::scoped_lock lock(mutex);
-    return [marked = engine(), markedSeeds = lastSeeds] {
+    return [marked = engine(), markedSeeds = lastSeeds, markedOrigin = lastOrigin] {
         const std::scoped_lock again(mutex);
         engine() = marked;
         lastSeeds = markedSeeds;
+        lastOrigin = markedOrigin;
     };
 }
 

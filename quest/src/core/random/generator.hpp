@@ -11,9 +11,16 @@
 
 namespace quest::generator {
 
-void seed(std::span<const unsigned> given);
-void seedFromEntropy();
+enum class Origin : std::uint8_t { user, entropy };
+
+void seed(std::span<const unsigned> values, Origin origin);
 std::vector<unsigned> seeds();
+
+/// Fresh seeds from the operating system.
+std::vector<unsigned> entropy();
+
+/// From now on, a forked child takes fresh seeds, unless the user has chosen them.
+void keepForksIndependent();
 
 /// A measurement's draw: a `qreal` in [0, 1).
 Real uniform();

@@ -9,8 +9,10 @@
 #include "core/distribution/shard.hpp"
 #include "core/launch/events.hpp"
 #include "core/planner/engine.hpp"
+#include "core/random/generator.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/settings/settings.hpp"
+#include "core/validation/checks.hpp"
 
 namespace quest {
 
@@ -23,6 +25,10 @@ constexpr const char* syncAdvice =
     "A sync of a distributed register with queued gates is collective. Call syncQuESTEnv on every rank before a sync "
     "that only some make.";
 
+constexpr const char* exposureAdvice =
+    "Code that names cpuAmps or gpuAmps was loaded while a distributed register had gates queued. Load it on every "
+    "rank at the same point, or before the register is created.";
+
 StoreSpec shareOf(const RegisterSpec& spec, int rank) {
     return {spec.numLocalBits(),  spec.precision,   spec.device,
             spec.isMultithreaded, spec.numRankBits, spec.numRankBits > 0 ? Index{rank} << spec.numLocalBits() : 0};
@@ -30,6 +36,29 @@ StoreSpec shareOf(const RegisterSpec& spec, int rank) {
 
 std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
     return spec.device == Device::gpu ? gpu::makeStore(spec) : cpu::makeStore(spec);
+}
+
+/// Planning a pass takes as long as several gates do on a small host register. So the first gates after a read are
+/// applied directly, up to about that cost, and only a longer run is queued.
+Index maxDirectGatesOn(const StoreSpec& store) {
+    constexpr int planningCostBits = 14;  // In updates of one amplitude.
+    if (store.device == Device::gpu || store.numRankBits > 0 || store.numBits > planningCostBits) return 0;
+    return powerOfTwo(planningCostBits - store.numBits);
+}
+
+Fingerprint fingerprintOf(const Operation& operation) {
+    Fingerprint print;
+    print.add(operation.kind, operation.controls.mask, operation.controls.values, operation.string.x,
+              operation.string.z);
+    for (const int target : operation.targets) print.add(target);
+    for (const Complex element : operation.elements) print.add(element);
+    return print;
+}
+
+template <typename Value>
+Value sharedIf(bool isDistributed, Value value) {
+    if (isDistributed) ranks::broadcast(&value, sizeof value);
+    return value;
 }
 
 }  // namespace
@@ -49,12 +78,21 @@ struct Register::Parts {
         observedMirror.emplace(Allocation{Space::host, "quest::mirror", mirror->data(), bytes});
     }
 
-    /// Programs read a host register's amplitudes straight after a gate, so by default only a GPU defers.
     [[nodiscard]] bool defers() const {
         if (isFusing) return true;
+        if (numViews > 0) return false;
         const auto policy = settings::get(Setting::execution);
-        return policy == automatic ? store->spec().device == Device::gpu
-                                   : static_cast<Execution>(policy) == Execution::deferred;
+        return policy == automatic ? !isExposed : static_cast<Execution>(policy) == Execution::deferred;
+    }
+
+    [[nodiscard]] bool mayApplyDirectly() const {
+        return maxDirectGates > 0 && !isFusing && settings::get(Setting::execution) == automatic;
+    }
+
+    Store& flush(QubitOrder order) {
+        engine.flush(order);
+        numDirectGates = 0;
+        return *store;
     }
 
     std::unique_ptr<Store> store;
@@ -65,9 +103,15 @@ struct Register::Parts {
     std::optional<HostMemory> mirror;
     std::optional<ObservedAllocation> observedMirror;
     bool isFusing = false;
+    bool isExposed = false;
+    Index numViews = 0;
+    Index maxDirectGates = maxDirectGatesOn(store->spec());
+    Index numDirectGates = 0;  ///< Since the last read.
 };
 
 Register::Register(const RegisterSpec& spec) : spec_(spec) {
+    const ranks::Alone alone(!isDistributed());
+    ranks::noteSharedWork(Fingerprint().add(spec.numQubits, spec.isDensityMatrix, spec.precision, spec.device));
     ranks::agree([&] {
         if (spec.numQubits > maxQubitsThatFit(spec)) refuseForSize(spec);
         try {
@@ -101,6 +145,12 @@ void Register::apply(Operation operation) {
 
 void Register::applyToVector(Operation operation) {
     willChange();
+    if (parts_->numDirectGates < parts_->maxDirectGates && parts_->mayApplyDirectly()) {
+        parts_->numDirectGates++;
+        parts_->engine.applyNow(operation);
+        return;
+    }
+    if (parts_->shard) ranks::noteSharedWork(fingerprintOf(operation));
     if (parts_->defers())
         parts_->engine.defer(std::move(operation));
     else
@@ -128,18 +178,16 @@ void Register::fuse(const std::function<void()>& body) {
 }
 
 Store& Register::flushed() {
-    parts_->engine.flush(parts_->defers() ? QubitOrder::any : QubitOrder::restored);
-    return *parts_->store;
+    const bool isOrderNeeded = parts_->mayApplyDirectly() || !parts_->defers();
+    return parts_->flush(isOrderNeeded ? QubitOrder::restored : QubitOrder::any);
 }
 
-Store& Register::ordered() {
-    parts_->engine.flush(QubitOrder::restored);
-    return *parts_->store;
-}
+Store& Register::ordered() { return parts_->flush(QubitOrder::restored); }
 
 Store& Register::overwritten() {
     willChange();
     parts_->engine.forget();
+    parts_->numDirectGates = 0;
     return *parts_->store;
 }
 
@@ -171,6 +219,37 @@ void* Register::tokenBuffer(Device device) const {
 }
 
 const BitMap& Register::map() const { return parts_->engine.map(); }
+
+Real Register::drawUniform() const { return sharedIf(isDistributed(), generator::uniform()); }
+
+std::uint64_t Register::drawKey() const { return sharedIf(isDistributed(), generator::key()); }
+
+void Register::shuffle(std::span<Index> order) const {
+    generator::shuffle(order);
+    if (isDistributed()) ranks::broadcast(order.data(), order.size_bytes());
+}
+
+void Register::expose() {
+    if (settings::get(Setting::execution) != static_cast<int>(Execution::deferred)) {
+        const ranks::Advice advice(exposureAdvice);
+        synchronise();
+    }
+    parts_->store->orderWithProgram();
+    parts_->isExposed = true;
+}
+
+bool Register::isExposed() const { return parts_->isExposed; }
+
+void Register::addView() {
+    synchronise();
+    parts_->store->orderWithProgram();
+    parts_->numViews++;
+}
+
+void Register::removeView() {
+    insist(parts_->numViews > 0, "The register's storage is not in use. Release it once for each getQuregStorage.");
+    if (!isDistributed()) parts_->numViews--;
+}
 
 void* Register::hostData() const { return parts_->mirror ? parts_->mirror->data() : parts_->store->data(); }
 

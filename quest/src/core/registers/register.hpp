@@ -3,12 +3,13 @@
  *
  * A density matrix of n qubits is a vector of 2n: row qubit q is vector qubit q, and column qubit q is q + n.
  * One thread may use a register at a time. Each rank holds a share of a distributed one, whose highest index bits spell
- * the rank. Making a register is collective, and so is all that may flush a distributed one.
+ * the rank. Making a distributed register is collective, and so is all that may flush it.
  */
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "core/backend/store.hpp"
 #include "core/distribution/traffic.hpp"
@@ -92,8 +93,23 @@ public:
     /// Holds from a call of one of the five that give the store until the next operation.
     [[nodiscard]] const BitMap& map() const;
 
+    /// Draws from the seeded generator for work on this register. Ranks that have done work of their own may have
+    /// drawn different amounts, so all take the root's draw if the register is distributed.
+    [[nodiscard]] Real drawUniform() const;
+    [[nodiscard]] std::uint64_t drawKey() const;
+    void shuffle(std::span<Index> order) const;
+
     /// Flushes, restores qubit order and waits.
     void synchronise() { ordered().wait(); }
+
+    /// The program may now hold the amplitudes' address, so the register is eager from here on, unless the user has
+    /// demanded deferred execution.
+    void expose();
+    [[nodiscard]] bool isExposed() const;
+
+    /// While it has a view, the register is eager whatever the user has demanded.
+    void addView();
+    void removeView();
 
     /// The amplitudes of a CPU register, or a GPU register's mirror, whose pages cost nothing until they are touched.
     [[nodiscard]] void* hostData() const;

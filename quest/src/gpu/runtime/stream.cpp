@@ -69,19 +69,20 @@ Stream::Lease Stream::lease(const StoreSpec& store) {
     Lease lease(pool().idle.back(), handBack);
     pool().idle.pop_back();
     lease->store_ = &store;
+    lease->handle_ = lease->own_;
     return lease;
 }
 
 Stream::Stream() {
     // A blocking stream, so that users' own kernels on the default stream are ordered with ours.
-    check(cudaStreamCreate(&handle_), "create a stream");
+    check(cudaStreamCreate(&own_), "create a stream");
     for (StagingArea& area : staging_)
         check(cudaEventCreateWithFlags(&area.drained, cudaEventDisableTiming), "create an event");
 }
 
 Stream::~Stream() {
     for (const StagingArea& area : staging_) warnIfFailed(cudaEventDestroy(area.drained), "destroy an event");
-    warnIfFailed(cudaStreamDestroy(handle_), "destroy a stream");
+    warnIfFailed(cudaStreamDestroy(own_), "destroy a stream");
 }
 
 void Stream::launchErased(const KernelInfo& info, const Work& work, Variants kernel, const Grid& grid,

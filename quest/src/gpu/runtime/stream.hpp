@@ -81,6 +81,9 @@ public:
     /// `reason` names the wait for observers, such as "quest::readReduction".
     void wait(const char* reason);
 
+    /// Until the lease ends. The default stream is ordered with all of the program's blocking and per-thread streams.
+    void useDefaultStream() { handle_ = nullptr; }
+
     /// For Thrust.
     [[nodiscard]] cudaStream_t handle() const { return handle_; }
 
@@ -107,7 +110,8 @@ private:
 
     const StoreSpec* store_ = nullptr;
     std::map<std::pair<const void*, std::size_t>, int> automaticBlockSizes_;  ///< By kernel and shared memory.
-    cudaStream_t handle_ = nullptr;
+    cudaStream_t own_ = nullptr;
+    cudaStream_t handle_ = nullptr;  ///< The stream in use.
     Memory scratch_ = deviceMemory(0);
     std::atomic<std::size_t> scratchBytes_{0};
     std::array<StagingArea, 2> staging_;  ///< One fills while the other drains.
