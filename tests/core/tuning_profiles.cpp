@@ -1,9 +1,11 @@
 #include <catch2/catch.hpp>
 #include <cstdio>
+#include <filesystem>
 #include <thread>
 
 #include "core/backend/backends.hpp"
 #include "core/files/input_file.hpp"
+#include "core/files/writers_lock.hpp"
 #include "core/tuning/saving.hpp"
 #include "quest.h"
 #include "support/child_process.hpp"
@@ -93,6 +95,60 @@ TEST_CASE("writers at once lose none of each other's entries, and readers see wh
     for (int reading = 0; reading < 50; reading++) CHECK(parseProfile(folder.read("p.json"), path).size() >= 3);
     writers.clear();
     CHECK(parseProfile(folder.read("p.json"), path).size() == 3 + 2 * numWriters);
+}
+
+TEST_CASE("saving keeps a profile's comments, layout and line endings", "[tuning]") {
+    const auto inFile = [lineBreak = GENERATE("\n", "\r\n")](const std::string& text) {
+        return replaced(text, "\n", lineBreak);
+    };
+    const std::string start =
+        "\xEF\xBB\xBF"
+        R"(// Site's "defaults" [
+{"version": 1, /* { */ "format": "WarpQuEST tuning profile", "entries": [
+    {"device": "CPU", "model": "A \"//\" ]", "settings": {"queue_bytes": "1m"}}, // By hand
+    )";
+    const std::string old = R"({"device": "cpu", /* one */ "model": "B", "precision": "single", // two
+     "qubits": 9, "settings": {"cpu_tile_qubits": 5}})";
+    const std::string fresh = R"({
+      "device": "cpu",
+      "model": "B",
+      "precision": "single",
+      "qubits": 9,
+      "settings": {}
+    })";
+    const ScratchDirectory folder;
+    const std::string path = folder.write("p.json", inFile(start + old + " // three\n]} // four"));
+    save(path, std::array{Entry{"B", {Device::cpu, settings::TunedSize{Precision::single, 9}}},
+                          Entry{"C", {Device::cpu, settings::TunedSize{Precision::single, 9}}}});
+    CHECK(folder.read("p.json") == inFile(start + "/* one */\n    // two\n    " + fresh + ", // three\n    " +
+                                          replaced(fresh, "B", "C") + "\n  ]} // four"));
+    CHECK(parseProfile(folder.read("p.json"), path).size() == 3);
+}
+
+TEST_CASE("a writer that no lock reveals is never overtaken, but one that was killed on this node is", "[tuning]") {
+    const ScratchDirectory folder;
+    const std::string path = folder.path("p.json");
+    const auto takeTurn = [&] {
+        const files::WritersLock lock(path, std::chrono::milliseconds(0));
+        return folder.read("p.json.writer");
+    };
+    const std::string own = takeTurn();
+    for (const std::string& marker : {"other-" + own, replaced(own, " locked", " unlocked"), std::string()}) {
+        const std::string markerPath = folder.write("p.json.writer", marker);
+        CHECK_THROWS_WITH(takeTurn(), Contains("delete '" + markerPath));
+        CHECK(folder.read("p.json.writer") == marker);
+    }
+    CHECK(std::filesystem::exists(folder.write("p.json.writer", own)));
+    CHECK_NOTHROW(takeTurn());
+    CHECK(std::filesystem::is_empty(folder.path()));
+}
+
+TEST_CASE("a profile of the run never replaces a tuning profile", "[tuning]") {
+    const ScratchDirectory folder;
+    const ChildResult refused = showQueue.run("", {"QUEST_PROFILE=" + folder.write("p.json", fixture())});
+    CHECK(refused.exitStatus > 0);
+    CHECK_THAT(refused.output, Contains("would overwrite a tuning profile"));
+    CHECK(folder.read("p.json") == fixture());
 }
 
 TEST_CASE("the variable loads a profile, skips another device's, and refuses a damaged one", "[tuning]") {

@@ -11,6 +11,7 @@
 #include "core/profile/formats.hpp"
 #include "core/profile/recorder.hpp"
 #include "core/reports/output.hpp"
+#include "core/tuning/saving.hpp"
 #include "core/validation/checks.hpp"
 
 namespace quest::profile {
@@ -63,7 +64,14 @@ std::optional<Output> checkOutput(std::string_view destination, const char* subj
         "{} is '{}'. Make it 1 for a table on standard error, or a file ending in .txt, .json, .csv, .html or .trace.",
         subject, destination);
     ranks::agree([&] {
-        if (ranks::isRoot()) const files::AtomicFile trial{std::string(destination)};
+        if (!ranks::isRoot()) return;
+        const std::string path(destination);
+        const files::AtomicFile trial(path);
+        // The two kinds of profile, and their variables, are easily confused.
+        insist(!tuning::holdsProfile(path),
+               "{} is '{}', which would overwrite a tuning profile. Name another file, and use QUEST_TUNING_PROFILE to "
+               "load that one.",
+               subject, path);
     });
     // The program may change its directory before it ends.
     return Output{format->format, std::filesystem::absolute(destination).string()};

@@ -137,6 +137,8 @@ Json jsonOf(const Entry& entry) {
     return json;
 }
 
+std::string indented(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
+
 }  // namespace
 
 std::vector<Entry> parseProfile(std::string_view text, const std::string& name) {
@@ -148,18 +150,24 @@ std::vector<Entry> parseProfile(std::string_view text, const std::string& name) 
     }
 }
 
+bool claimsToBeProfile(std::string_view text) { return text.find(formatName) != std::string_view::npos; }
+
 std::string textOf(std::span<const Entry> entries) {
     Json document{{"format", formatName}, {"version", formatVersion}, {"entries", Json::array()}};
     for (const Entry& entry : entries) document["entries"].push_back(jsonOf(entry));
-    return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    return indented(document) + '\n';
+}
+
+std::string textOf(const Entry& entry) { return indented(jsonOf(entry)); }
+
+bool haveSameKey(const Entry& first, const Entry& second) {
+    return first.model == second.model && first.tuned.device == second.tuned.device &&
+           first.tuned.size == second.tuned.size;
 }
 
 void merge(std::vector<Entry>& entries, std::span<const Entry> additions) {
     for (const Entry& added : additions) {
-        std::erase_if(entries, [&](const Entry& old) {
-            return old.model == added.model && old.tuned.device == added.tuned.device &&
-                   old.tuned.size == added.tuned.size;
-        });
+        std::erase_if(entries, [&](const Entry& old) { return haveSameKey(old, added); });
         entries.push_back(added);
     }
 }

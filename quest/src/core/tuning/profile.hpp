@@ -23,9 +23,17 @@ struct Entry {
 /// Throws InputError, in which `name` stands for the profile.
 std::vector<Entry> parseProfile(std::string_view text, const std::string& name);
 
-std::string textOf(std::span<const Entry> entries);
+/// Whether the text claims to be a profile, even a damaged one.
+bool claimsToBeProfile(std::string_view text);
 
-/// Appends the additions, each in place of any entry for its device, model, precision and size.
+/// A whole profile, and one entry of it.
+std::string textOf(std::span<const Entry> entries);
+std::string textOf(const Entry& entry);
+
+/// Whether two entries are for the same device, model, precision and size.
+bool haveSameKey(const Entry& first, const Entry& second);
+
+/// Appends the additions, each in place of any entry with the same key.
 void merge(std::vector<Entry>& entries, std::span<const Entry> additions);
 
 /// Such as "gpu, double, 26 qubits".

@@ -7,7 +7,11 @@
 
 namespace quest::tuning {
 
-// Neither is collective. Both throw InputError if the path cannot be written, or holds something other than a profile.
+/// Whether there is a tuning profile at the path, even a damaged one.
+bool holdsProfile(const std::string& path);
+
+// Neither of these is collective. Both throw InputError if the path cannot be written, or holds something other than a
+// profile.
 
 void checkCanSave(const std::string& path);
 void save(const std::string& path, std::span<const Entry> additions);
