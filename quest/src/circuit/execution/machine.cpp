@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "core/distribution/ranks.hpp"
+#include "core/planner/interruption.hpp"
+
 namespace quest::circuit {
 
 Machine::Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates, Tape* tape)
@@ -35,7 +38,11 @@ std::vector<Value> Machine::outputBits() const {
 }
 
 void Machine::charge(std::int64_t steps) {
+    // Long classical work applies no gates, so nothing else would notice Ctrl-C. One rank must not stop alone.
+    constexpr std::int64_t stepsPerInterruptCheck = 1 << 20;
+    const std::int64_t numChecks = numSteps_ / stepsPerInterruptCheck;
     numSteps_ += steps;
+    if (numSteps_ / stepsPerInterruptCheck != numChecks && ranks::count() == 1) throwIfInterrupted();
     // One pass over the file is always allowed, however long it is.
     constexpr std::int64_t stepsPerInstruction = 8;
     if (numSteps_ > program_->limits.steps + (stepsPerInstruction * std::ssize(program_->code)))

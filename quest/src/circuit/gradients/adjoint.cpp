@@ -107,7 +107,11 @@ private:
         RegisterSpec spec = ket_.spec();
         spec.numQubits -= numQubitsOutsideCone;
         if (maxQubitsThatFit(spec) < ket_.numQubits() - 1) return std::nullopt;
-        pairs_.emplace_back(spec);
+        try {
+            pairs_.emplace_back(spec);
+        } catch (const InputError&) {
+            return std::nullopt;  // The smaller pair only saves time, so the gradient goes on without it.
+        }
         return cone;
     }
 

@@ -7,6 +7,7 @@
 #include "circuit/run/plan.hpp"
 #include "circuit/run/run.hpp"
 #include "core/distribution/ranks.hpp"
+#include "core/planner/interruption.hpp"
 
 namespace quest::circuit {
 
@@ -36,6 +37,7 @@ public:
                 batch_.variables.assign(inputs_, std::span(batch_.values + set_ * size, size));
             result_.energies.push_back(static_cast<double>(batch_.wantsGradients ? findGradient() : findEnergy()));
             report(1);
+            if (result_.description.spec.numRankBits == 0) throwIfInterrupted();
         }
         RunResult& last = result_.description;
         last.expectation = result_.energies.empty() ? 0 : result_.energies.back();

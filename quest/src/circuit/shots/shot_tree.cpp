@@ -5,6 +5,7 @@
 
 #include "circuit/shots/binomial.hpp"
 #include "core/distribution/ranks.hpp"
+#include "core/planner/interruption.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
@@ -18,9 +19,8 @@ constexpr Index minOperationsPerCheckpoint = 16;
 
 Index checkpointsThatFit(const Register& state) {
     const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numLocalAmps();
-    const auto available = ranks::minimum(static_cast<Index>(availableBytes(state.spec().device)));
-    // The GPU's figure is its free memory; the host's is all its memory, which other programs share.
-    return state.spec().device == Device::gpu ? available / 8 * 7 / bytes : (available / 2 / bytes) - 1;
+    const auto spare = ranks::minimum(static_cast<Index>(spareBytes(state.spec().device)));
+    return spare / bytes;
 }
 
 class ShotTree {
@@ -33,6 +33,7 @@ public:
     void run() {
         follow({0, options_.numShots});
         while (!waiting_.empty()) {
+            if (!state_.isDistributed()) throwIfInterrupted();
             const Branch branch = waiting_.back();
             waiting_.pop_back();
             while (checkpoints_.back().depth > branch.depth) releaseCheckpoint();
@@ -127,14 +128,23 @@ private:
         const Checkpoint& latest = checkpoints_.back();
         if (walker.numOperations() - latest.walker.numOperations() < minOperationsPerCheckpoint) return;
         if (latest.state && (waiting_.empty() || waiting_.back().depth < latest.depth)) releaseCheckpoint();
-        if (spareCopies_.empty()) {
-            if (!maxCopies_) maxCopies_ = checkpointsThatFit(state_);
-            if (std::ssize(checkpoints_) > *maxCopies_) return;
-            spareCopies_.push_back(std::make_unique<Register>(state_.spec()));
-        }
+        if (spareCopies_.empty() && !addSpareCopy()) return;
         state::setToClone(*spareCopies_.back(), state_);
         checkpoints_.push_back({walker, path_.size(), std::move(spareCopies_.back())});
         spareCopies_.pop_back();
+    }
+
+    /// A copy only saves time, so if memory refuses one, the shots replay their gates instead.
+    bool addSpareCopy() {
+        if (!maxCopies_) maxCopies_ = checkpointsThatFit(state_);
+        if (std::ssize(checkpoints_) > *maxCopies_) return false;
+        try {
+            spareCopies_.push_back(std::make_unique<Register>(state_.spec()));
+        } catch (const InputError&) {
+            maxCopies_ = std::ssize(checkpoints_) - 1;
+            return false;
+        }
+        return true;
     }
 
     void releaseCheckpoint() {

@@ -1,11 +1,13 @@
 #include "core/registers/capacity.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <fstream>
 
 #include "core/backend/backends.hpp"
@@ -33,13 +35,54 @@ std::size_t withinControlGroups(std::size_t bytes) {
     return bytes;
 }
 
-}  // namespace
-
-std::size_t availableBytes(Device device) {
-    if (device == Device::gpu) return gpu::freeBytes();
+std::size_t shareOfHost() {
     static const std::size_t hostBytes =
         withinControlGroups(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
     return hostBytes / comm::world().numRanksOnNode;
+}
+
+/// The bytes that this process holds, or zeros on a system that does not tell.
+struct Usage {
+    std::size_t mapped = 0;
+    std::size_t resident = 0;
+    std::size_t data = 0;
+};
+
+Usage currentUsage() {
+    std::array<std::size_t, 6> pages{};
+    std::ifstream file("/proc/self/statm");
+    for (std::size_t& count : pages) file >> count;
+    const auto pageBytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    return {.mapped = pages[0] * pageBytes, .resident = pages[1] * pageBytes, .data = pages[5] * pageBytes};
+}
+
+std::size_t leftOf(std::size_t limit, std::size_t used) { return limit - std::min(limit, used); }
+
+/// What `ulimit -v` and `ulimit -d` still allow. Both limit one process, so ranks do not share them.
+std::size_t roomUnderProcessLimits() {
+    std::size_t room = SIZE_MAX;
+    if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        room = leftOf(limit.rlim_cur, currentUsage().mapped);
+    if (rlimit limit{}; getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        room = std::min(room, leftOf(limit.rlim_cur, currentUsage().data));
+    return room;
+}
+
+const char* describeMemory(Device device) {
+    if (device == Device::gpu) return "the GPU's free memory";
+    if (roomUnderProcessLimits() < shareOfHost()) return "the memory left under this process's ulimit";
+    return comm::world().numRanksOnNode > 1 ? "a rank's share of this machine's memory" : "this machine's memory";
+}
+
+}  // namespace
+
+std::size_t availableBytes(Device device) {
+    return device == Device::gpu ? gpu::freeBytes() : std::min(shareOfHost(), roomUnderProcessLimits());
+}
+
+std::size_t spareBytes(Device device) {
+    if (device == Device::gpu) return gpu::freeBytes() / 8 * 7;
+    return std::min(leftOf(shareOfHost() / 2, currentUsage().resident), roomUnderProcessLimits() / 2);
 }
 
 int maxQubitsThatFit(const RegisterSpec& spec) {
@@ -59,9 +102,7 @@ void refuseForSize(const RegisterSpec& spec) {
         fmt::format("A {} of {} qubits needs {}{}", spec.isDensityMatrix ? "density matrix" : "state vector",
                     spec.numQubits, numBits < 80 ? formatBytes(bytes) : fmt::format("2^{} amplitudes", numBits),
                     spec.numRankBits > 0 ? " on each rank" : "");
-    const char* memory = spec.device == Device::gpu         ? "the GPU's free memory"
-                         : comm::world().numRanksOnNode > 1 ? "a rank's share of this machine's memory"
-                                                            : "this machine's memory";
+    const char* memory = describeMemory(spec.device);
     if (spec.numQubits <= maxQubits)
         throw InputError(
             fmt::format("{}, which could not be allocated from {}. Free some, or use fewer qubits.", need, memory));

@@ -9,8 +9,11 @@
 
 namespace quest {
 
-/// This rank's share of the host's RAM, within any cgroup limit; or the GPU's free memory.
+/// This rank's share of the host's RAM, within any cgroup limit and what `ulimit` leaves; or the GPU's free memory.
 std::size_t availableBytes(Device device);
+
+/// What copies that only save time may take now, while leaving room for the rest of the work and for other programs.
+std::size_t spareBytes(Device device);
 
 /// The most qubits that a register like `spec` can have on its device now.
 int maxQubitsThatFit(const RegisterSpec& spec);
