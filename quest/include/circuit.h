@@ -74,7 +74,9 @@ typedef struct {
     qindex numPasses;  ///< Trips over each rank's memory to apply gates and to move qubits.
     qindex numExchanges;
     double numBytesSent;  ///< By all ranks together.
-    qindex reserved[13];
+
+    qindex numNoiseRules;  ///< Those of the noise model. getNoiseRuleUses() tells how often each acted.
+    qindex reserved[12];
 } CircuitResult;
 
 QUEST_BEGIN_C_LINKAGE
@@ -99,6 +101,12 @@ void destroyCircuit(Circuit circuit);
 /// The declared qubits, or one more than the highest physical qubit. The first declared is qubit 0.
 int getCircuitNumQubits(Circuit circuit);
 
+/// The number of files that the circuit includes, directly or not. The built-in gate libraries are not counted.
+int getCircuitNumIncludes(Circuit circuit);
+
+/// The path by which an included file was read, numbered from 0. It lasts as long as the circuit.
+const char* getCircuitIncludePath(Circuit circuit, int index);
+
 /// The number of `input` declarations.
 int getCircuitNumParams(Circuit circuit);
 
@@ -108,20 +116,25 @@ const char* getCircuitParamName(Circuit circuit, int index);
 /// Gives an `input` its value for later runs, without parsing again. An integer input takes only a whole number.
 void setCircuitParam(Circuit circuit, const char* name, double value);
 
-/// The same for any type, from a constant expression such as "pi/2", "true", "0110" or "{0.1, 0.2}".
+/// The same for any type, from a constant expression such as "pi/2", "true", "0110" or "{0.1, 0.2}". For a real
+/// input the arithmetic is real, so "1/2" is 0.5. For an integer input, a division that leaves a remainder is refused.
 void setCircuitParamFromStr(Circuit circuit, const char* name, const char* value);
 
 /** @name Registers */
 
 /// Applies a circuit, fused, to the lowest qubits of a state vector or density matrix, in whatever state.
 ///
-/// Terminal measurements are left out, so that sampleQureg() can follow. Other measurements and resets take effect,
-/// drawing from the library's generator. A fault that shows only after such a draw leaves the register part way.
+/// Terminal measurements are left out, so that sampleQureg() can follow; so is the change of basis that a result
+/// pragma gives them. Other measurements and resets take effect, drawing from the library's generator. A fault that
+/// shows only after such a draw leaves the register part way.
 void applyCircuit(Qureg qureg, Circuit circuit);
 
 /// Measures the qubits `numShots` times without changing the state, drawing from the library's generator. `qubits[0]`
 /// is the rightmost bit of an outcome.
 ShotCounts sampleQureg(Qureg qureg, const int* qubits, int numQubits, qindex numShots);
+
+/// The same, drawing from `seed` alone. The library's generator is left as it was.
+ShotCounts sampleQuregWithSeed(Qureg qureg, const int* qubits, int numQubits, qindex numShots, unsigned long long seed);
 
 /** @name Options */
 
@@ -196,6 +209,10 @@ const char* getShotOutcome(ShotCounts counts, qindex index);
 
 /// How many shots gave an outcome.
 qindex getShotCount(ShotCounts counts, qindex index);
+
+/// How many times a noise rule acted in one shot of the run that gave `counts`, as a mean over the shots. Rules are
+/// numbered from 0 in the model's order. A rule acts wherever its channel is applied, whether or not an error follows.
+double getNoiseRuleUses(ShotCounts counts, qindex rule);
 
 /// Frees counts.
 void destroyShotCounts(ShotCounts counts);

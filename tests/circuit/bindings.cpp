@@ -82,6 +82,18 @@ TEST_CASE("storage is the register's own memory, in order", "[bindings]") {
     });
 }
 
+TEST_CASE("sampling with a seed repeats", "[bindings]") {
+    const Owned qureg(createQureg(3));
+    initPlusState(qureg);
+    const std::array qubits{0, 1, 2};
+    const auto countsWith = [&](unsigned seed) {
+        return takeHistogram(sampleQuregWithSeed(qureg, qubits.data(), 3, 20000, seed));
+    };
+    requireDistribution(countsWith(1), distributionOf(stateOf(qureg)));
+    REQUIRE(countsWith(1) == countsWith(1));
+    REQUIRE(countsWith(1) != countsWith(2));
+}
+
 TEST_CASE("a register is set to one noisy shot, whatever it held", "[bindings]") {
     const OwnedCircuit circuit(qasm3("qubit[3] q; h q[0];"));
     const Options options;

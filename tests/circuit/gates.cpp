@@ -55,7 +55,8 @@ std::vector<std::pair<std::string, Operator>> models(const std::vector<Angle>& a
     };
     const Operator edge = sequence({h(q[3]), ladder({q[2]}, q[3]), h(q[3])});
     return {
-        {"U u u3", u(a[0], a[1], a[2], q[0])},
+        {"U", sequence({u(a[0], a[1], a[2], q[0]), phase(a[0] / 2)})},
+        {"u u3", u(a[0], a[1], a[2], q[0])},
         {"u2", u(pi / 2, a[0], a[1], q[0])},
         {"gphase", phase(a[0])},
         {"id i u0 delay", phase(0)},
@@ -166,6 +167,20 @@ TEST_CASE("modifiers act on every built-in gate") {
         requireActsAs("qubit[6] q; ctrl @ " + withControl, controlled(model, {sample.spareQubit}));
         requireActsAs("qubit[6] q; negctrl @ " + withControl, controlled(model, {sample.spareQubit}, {0}));
     }
+}
+
+TEST_CASE("only version 3's U has the factor exp(i theta / 2)") {
+    for (const char* header : {"OPENQASM 2.0;", "include \"qelib1.inc\";", ""})
+        requireActsAs(std::string(header) + "qreg q[1]; U(1, 2, 3) q;", u(1, 2, 3, 0));
+    // These are the definitions of the specification's stdgates.inc.
+    const std::string head = R"(OPENQASM 3; qubit[2] q;
+        gate x a { U(pi, 0, pi) a; gphase(-pi / 2); }
+        gate cx a, b { ctrl @ x a, b; }
+        gate sx a { pow(0.5) @ x a; }
+        gate cu(t, f, l, g) a, b { p(g - t / 2) a; ctrl @ U(t, f, l) a, b; })";
+    requireActsAs(head + "cx q[0], q[1];", cx(0, 1));
+    requireActsAs(head + "sx q[1];", sx(1, 1));
+    requireActsAs(head + "cu(1, 2, 3, 4) q[0], q[1];", controlled(sequence({u(1, 2, 3, 1), phase(4)}), {0}));
 }
 
 TEST_CASE("modifiers act on defined gates") {

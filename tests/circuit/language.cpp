@@ -56,6 +56,11 @@ TEST_CASE("expressions have OpenQASM 3's values") {
         {"angle[8](pi) / angle[8](pi / 4)", 4},
         {"float[32](0.1) == 0.1", 0},
         {"int(2us / 500ns + 0.5)", 4},
+        {"1000ns == 1us && 1100ns == 1.1us && 4.35s == 4350ms && 0.07ms == 70µs", 1},
+        {"0.1ns + 0.2ns == 0.3ns && 0.7us - 0.4us == 300ns && 3 * 0.1us == 300ns && -1us / 8 == -125ns", 1},
+        {"1000ns < 1us || 1000ns > 1us || 1000ns != 1us || 1001ns <= 1us", 0},
+        {"int(3us / 1000ns) + 10 * int(0.3ms / 100us) + 100 * int(6dt / 2dt)", 333},
+        {"2dt > 1dt && 1dt + 1ns > 1ns && 1dt != 0ns", 1},
         {"uint(-1) > 1", 1},
         {"int(.5e1 + 2. + 1E+1 − 1)", 16},
     }));
@@ -67,6 +72,16 @@ TEST_CASE("statements have OpenQASM 3's effects") {
     const auto [code, expected] = GENERATE(table<std::string, int>({
         {"r = 5; r += 3; r *= 4; r -= 2; r /= 4; r %= 4; r **= 3; r <<= 2; r >>= 1; r |= 1; r &= 29; r ^= 2;", 23},
         {"uint[4] n = 15; n += 2; r = n;", 1},
+        {"uint[32] n = 4294967295; r = n + 1 == 0 && (n + 3) / 2 == 1 && -n == 1 && ((n ^ 1) + 2) == 0;", 1},
+        {"uint[32] n = 12345; r = n * 2654435761 % 1000;", static_cast<int>(12345U * 2654435761U % 1000U)},
+        {"uint[32] n = 3; r = (n - 4) % 1000 + n ** 21 % 1000;",
+         295 + static_cast<int>(10460353203 % (1LL << 32) % 1000)},
+        {"int[32] n = 2147483647; r = n + 1 < 0 && n * (1 + 1) == -2;", 1},
+        {"uint[40] n = -1; uint[32] m = 1; uint[64] w; r = n + m == 0 && w - 1 > 0;", 1},
+        {"uint[32] n = 4294967295; int one = 1; int[64] two = 2; r = (n + one >> 32) + (n * two >> 32);", 2},
+        {"uint[8] n = 200; int[4] m = 7; r = n + n + m * m;", 449},
+        {"int[32] k = 40; r = 2 ** k >> 38;", 4},
+        {"angle[4] a = 3 * pi / 2; r = a + a == angle[4](pi) && 4 * a == 0;", 1},
         {"int[8] n; n[7] = 1; n[0:1] = \"10\"; r = n + n[1];", -125},
         {"int zero; r = zero != 0 && 1 / zero > 0;", 0},
         {"for int k in [1:10] r += k;", 55},
@@ -105,6 +120,56 @@ TEST_CASE("version 2 has its own arithmetic and fewer reserved words") {
         oracle::dense(oracle::matrices::rotation(1.5L + std::sqrt(2.0L), 0, 1, 0), {0}));
     REQUIRE(certainOutcome(qasm2("opaque delay(t) a; opaque unused a; qreg q[1]; creg none[0]; delay(5) q; x q;")) ==
             "1");
+}
+
+TEST_CASE("text with no version is version 2 unless it uses something of version 3's") {
+    const auto rx = [](oracle::Real angle) { return oracle::dense(oracle::matrices::rotation(angle, 1, 0, 0), {0}); };
+    requireActsAs("qreg q[1]; creg c[1]; gate g(a) r { rx(a + 1/4) r; } if (c == 0) g(1/2 + 2^3) q;", rx(8.75L));
+    for (const char* statement : {"int n;", "c = measure q;", "gphase(1);", "if (c == 0) { }", "inv @ x q;", "x q[-1];",
+                                  "if (c ^ 1) x q;", "rx(float(1)) q;", "include \"stdgates.inc\";"})
+        requireContains(refusalOf(std::string("qreg q[1]; creg c[1]; rx(1/2) q;") + statement), "integer division");
+    requireContains(refusalOf("qreg q[1]; rx(1/2) q; flip q;"), "'flip' is not declared");
+}
+
+TEST_CASE("version 3 refuses an inexact integer division in an angle, unless it is cast") {
+    const std::string head = qasm3(R"(qubit q; const int two = 2; int one = 1; array[float, 2] a = {0.25, 0.75};
+        def same(float v) -> float { return v; })");
+    for (const char* code :
+         {"rx(1/2) q;", "rx(one / two * pi) q;", "for int k in [0:1] rx(k / 2) q;", "gphase(1/2);", "u(0, 0, 1/2) q;",
+          "gate g(t) r { rx(t + 1/two) r; }", "rx(2 * sin(-(1/2))) q;", "rx(same(one/2)) q;", "rx(a[0] + 1/2) q;",
+          "rx(int(3/2) / 2) q;", "pow(one/2) @ x q;", "x q; bit b = measure q; rx(b/2) q;"}) {
+        CAPTURE(code);
+        const std::string message = refusalOf(head + code);
+        requireContains(message, "1.0/2");
+        requireContains(message, "int(1/2)");
+    }
+    requireContains(refusalOf(head + "rx(angle(1) / angle(2)) q;"), "float(a)/float(b)");
+    for (const auto& [angle, value] : {std::pair("4/2", 2.0L),
+                                       {"6 * one / two", 3},
+                                       {"1.0/2", 0.5L},
+                                       {"float(one)/2", 0.5L},
+                                       {"int(7/2)", 3},
+                                       {"a[3/2]", 0.75L},
+                                       {"a[one/2] / 2", 0.125L}})
+        requireActsAs(head + "int k = 1/2; rx(k + " + angle + ") q;",
+                      oracle::dense(oracle::matrices::rotation(value, 1, 0, 0), {0}));
+}
+
+TEST_CASE("an input's value is computed in its own type's arithmetic") {
+    const OwnedCircuit circuit(qasm3(R"(input float t; input angle a; input complex z; input array[float, 2] v;
+        input array[int, 2] n; qubit[5] q;
+        rx(t) q[0]; rx(a) q[1]; rx(imag(z)) q[2]; rx(v[1]) q[3]; x q[n[1]];)"));
+    setCircuitParamFromStr(circuit, "t", "1/2*pi*2");
+    setCircuitParamFromStr(circuit, "a", "1/2*tau");
+    setCircuitParamFromStr(circuit, "z", "1/2*tau*1im");
+    setCircuitParamFromStr(circuit, "v", "{0, 1/2*tau}");
+    setCircuitParamFromStr(circuit, "n", "{4/2, int(9/2)}");
+    requireContains(REQUIRE_REFUSED(setCircuitParamFromStr, circuit, "n", "{0, 7/2}"), "int(7/2)");
+    requireContains(REQUIRE_REFUSED(setCircuitParamFromStr, circuit, "n", "{0, 3.5}"), "exactly");
+    REQUIRE(run(circuit).counts == Histogram{{"11111", 20000}});
+
+    const OwnedCircuit narrow("input uint[32] n; qubit q;");
+    requireContains(REQUIRE_REFUSED(setCircuitParamFromStr, narrow, "n", "-1"), "exactly");
 }
 
 TEST_CASE("a condition may test a register wider than an integer") {
@@ -166,7 +231,11 @@ TEST_CASE("an include is found beside the file that names it") {
     std::ignore = folder.write("flip.inc", "OPENQASM 2.0; gate flip a { x a; }");
     std::ignore = folder.write("gates.inc", "include \"flip.inc\";");
     const std::string main = folder.write("main.qasm", qasm2("include \"gates.inc\"; qreg q[1]; flip q;"));
-    REQUIRE(run(OwnedCircuit(createCircuitFromFile(main.c_str()))).counts.begin()->first == "1");
+    const OwnedCircuit circuit(createCircuitFromFile(main.c_str()));
+    REQUIRE(run(circuit).counts.begin()->first == "1");
+    REQUIRE(getCircuitNumIncludes(circuit) == 2);
+    REQUIRE(getCircuitIncludePath(circuit, 1) == folder.path("flip.inc"));
+    REQUIRE_REFUSED(getCircuitIncludePath, circuit, 2);
 }
 
 }  // namespace quest::test

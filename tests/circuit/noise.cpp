@@ -131,6 +131,10 @@ TEST_CASE("rules choose their gates and qubits") {
         {R"("qubits": 1)", "id q;", "010"},
         {R"("gates": ["z"])", "gate g a, b { z a; } g q[1], q[2];", "010"},
         {R"("gates": ["g", "z"])", "gate g a, b { z a; } g q[1], q[2];", "110"},
+        {R"("gates": ["cnot"])", "CX q[0], q[1];", "011"},
+        {R"("gates": ["u3"])", "U(0, 0, 0) q[0]; u(0, 0, 0) q[1]; u2(0, pi) q[2]; u2(0, pi) q[2];", "011"},
+        {R"("gates": ["zz"])", "gate rzz(t) a, b { } rzz(1) q[1], q[2];", "110"},
+        {R"("gates": ["sx"])", "gate v a { } v q;", "000"},
         {R"("gates": ["z"])", "ctrl @ z q[0], q[2]; barrier q; reset q[0];", "100"},
     }));
     CAPTURE(filter, code);
@@ -139,6 +143,53 @@ TEST_CASE("rules choose their gates and qubits") {
         setRules(options, R"({"type": "pauli", "probabilities": {"X": 1}, )" + filter + "}");
         setCircuitMethod(options, method);
         REQUIRE(run(qasm3("qubit[3] q;" + code), options).counts == Histogram{{expected, 20000}});
+    }
+}
+
+TEST_CASE("a rule matches every name of its gate, and no other gate") {
+    const std::vector<std::pair<std::vector<std::string>, std::string>> groups{
+        {{"cx", "CX", "cnot"}, " q[0], q[1];"},
+        {{"ccx", "ccnot"}, " q[0], q[1], q[2];"},
+        {{"x"}, " q[0];"},
+        {{"id", "i"}, " q[0];"},
+        {{"sx", "v"}, " q[0];"},
+        {{"sdg", "si"}, " q[0];"},
+        {{"p", "phase", "u1", "phaseshift"}, "(1) q[0];"},
+        {{"rz"}, "(1) q[0];"},
+        {{"cp", "cphase", "cu1", "cphaseshift"}, "(1) q[0], q[1];"},
+        {{"U", "u", "u3"}, "(1, 2, 3) q[0];"},
+    };
+    std::string text = "qubit[3] q;";
+    for (const auto& [names, operands] : groups)
+        for (const std::string& name : names) text += name + operands;
+    const OwnedCircuit circuit(text);
+    const Options options;
+    for (const auto& [names, operands] : groups)
+        for (const std::string& name : names) {
+            CAPTURE(name);
+            setRules(options, R"({"type": "dephasing", "probability": 0.1, "qubits": 0, "gates": ")" + name + "\"}");
+            const ShotCounts counts = runCircuit(circuit, options).counts;
+            CHECK(getNoiseRuleUses(counts, 0) == static_cast<double>(names.size()));
+            destroyShotCounts(counts);
+        }
+}
+
+TEST_CASE("a run tells how often each noise rule acted") {
+    const OwnedCircuit circuit(qasm3(R"(qubit[2] q; bit[2] c; h q[0]; cz q[0], q[1]; c[0] = measure q[0];
+        if (c[0]) x q[1]; c[1] = measure q[1];)"));
+    for (const CircuitMethod method : bothMethods) {
+        const Options options;
+        setCircuitMethod(options, method);
+        setRules(options, R"({"type": "dephasing", "probability": 0.1, "gates": ["h", "cz"]},
+            {"type": "readout", "probability": 0}, {"type": "dephasing", "probability": 0.1, "width": 2},
+            {"type": "damping", "probability": 0.1, "gates": "y"}, {"type": "dephasing", "probability": 0.1, "gates": "x"})");
+        const CircuitResult result = runCircuit(circuit, options);
+        REQUIRE(result.numNoiseRules == 5);
+        for (const auto& [rule, uses] : {std::pair(0, 3), {1, 2}, {2, 1}, {3, 0}})
+            CHECK(getNoiseRuleUses(result.counts, rule) == uses);
+        const double conditional = getNoiseRuleUses(result.counts, 4);
+        REQUIRE_REFUSED(getNoiseRuleUses, result.counts, 5);
+        REQUIRE(conditional * 20000 == Approx(takeHistogram(result.counts).at("11")));
     }
 }
 
@@ -205,6 +256,7 @@ TEST_CASE("a faulty noise file is refused at its position") {
         {R"({"type": "damping", "probability": 0.1,})", 40, "not valid JSON"},
         {R"({"type": "dephasing", "probability": 0, "width": 3})", 50, "from 1 to 2"},
         {R"({"type": "dephasing", "probability": 0, "qubits": [0, -1]})", 55, "whole number"},
+        {R"({"type": "dephasing", "probability": 0, "width": 2, "qubits": [1, 1]})", 63, "can never act"},
         {R"({"type": "pauli", "probabilities": {"X": 0.6, "Z": 0.6}})", 1, "over 1"},
         {R"({"type": "pauli", "probabilities": {"X": 0.1, "ZZ": 0.1}})", 47, "as many in every key"},
         {R"({"type": "kraus", "operators": [[[1, 0], [0, 0.9]]]})", 1, "preserve the trace"},
@@ -246,6 +298,11 @@ TEST_CASE("a noise model must be of a known version and name known gates") {
     requireContains(refusalOf("qubit q;", options), "'hadamard' is neither");
     setRules(options, R"({"type": "dephasing", "probability": 0.1, "width": 2, "gates": ["ccx"]})");
     requireContains(refusalOf("qubit q;", options), "'ccx' acts on 3");
+    setRules(options, R"({"type": "pauli", "probabilities": {"XI": 1}, "gates": ["z"]})");
+    requireContains(refusalOf("qubit[2] q; z q;", options), "can never act");
+    REQUIRE(run("qubit[2] q; ctrl @ z q[0], q[1];", options).counts == Histogram{{"10", 20000}});
+    setRules(options, R"({"type": "damping", "probability": 0.1, "gates": ["delay"]})");
+    requireContains(refusalOf("qubit q; delay[1us] q;", options), "not a gate");
 }
 
 }  // namespace quest::test

@@ -68,7 +68,11 @@ Json withoutCounts(const RunReport& report) {
                            {"simulate", result.simulationSeconds}, {"sample", result.samplingSeconds},
                            {"observe", result.observableSeconds},  {"write", result.writingSeconds},
                            {"total", report.totalSeconds}};
-    if (arguments.noiseFile) document["noise"] = *arguments.noiseFile;
+    if (arguments.noiseFile) {
+        document["noise"] = *arguments.noiseFile;
+        Json& uses = document["noiseRuleUses"] = Json::array();
+        for (qindex k = 0; k < result.numNoiseRules; k++) uses.push_back(getNoiseRuleUses(result.counts, k));
+    }
     if (arguments.stateFile) document["state"] = *arguments.stateFile;
     if (arguments.observableFile) {
         document["expectation"] = result.expectation;

@@ -50,6 +50,20 @@ void printHistogram(const CircuitResult& result) {
                    counted(result.counts.numOutcomes - std::ssize(rows), "other outcome"), percent(numHidden));
 }
 
+void printNoiseRules(const CircuitResult& result) {
+    constexpr qindex maxRules = 16;
+    std::string list;
+    qindex numIdle = 0;
+    for (qindex k = 0; k < result.numNoiseRules; k++) {
+        const double uses = getNoiseRuleUses(result.counts, k);
+        if (k < maxRules) list += fmt::format("{}{:.9g}", k == 0 ? "" : ", ", uses);
+        numIdle += uses == 0 ? 1 : 0;
+    }
+    if (result.numNoiseRules > maxRules) list += ", ... (--json lists all)";
+    if (numIdle > 0) list += fmt::format("; {} never acted", counted(numIdle, "rule"));
+    fmt::print("Times that each noise rule acted in a shot: {}\n", list);
+}
+
 void printGradient(const std::vector<Derivative>& gradient) {
     std::size_t width = 0;
     for (const Derivative& derivative : gradient) width = std::max(width, derivative.variable.size());
@@ -69,6 +83,7 @@ void printSummary(const RunReport& report) {
                counted(result.numShots, "shot"));
     printHistogram(result);
     fmt::print("\n");
+    if (result.numNoiseRules > 0) printNoiseRules(result);
     if (arguments.observableFile) {
         const std::string error =
             result.expectationError > 0 ? fmt::format(" +/- {:.2g}", result.expectationError) : "";

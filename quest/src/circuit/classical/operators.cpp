@@ -6,6 +6,7 @@
 #include <cmath>
 #include <compare>
 
+#include "circuit/classical/durations.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::circuit {
@@ -21,6 +22,49 @@ bool isWord(const Value& value) {
 Value fromWide(WideInteger wide) {
     const auto word = static_cast<std::uint64_t>(wide);
     return wrapped(wide == word && wide > INT64_MAX ? Kind::unsignedInteger : Kind::integer, 0, word);
+}
+
+/// C promotes an integer type of fewer bits to `int` before it computes.
+constexpr std::uint32_t minUnpromotedBits = 32;
+
+bool keepsItsType(const Value& value) {
+    return (value.kind == Kind::integer || value.kind == Kind::unsignedInteger) && value.width >= minUnpromotedBits;
+}
+
+/// A variable with no declared width has 64 bits, so it does not give way to a narrower operand.
+bool takesOtherType(const Value& value) {
+    return !keepsItsType(value) && (!isWord(value) || value.width != 0 || value.isLiteral);
+}
+
+struct IntegerType {
+    Kind kind;
+    std::uint32_t width;
+
+    [[nodiscard]] Value wrap(WideInteger wide) const { return wrapped(kind, width, static_cast<std::uint64_t>(wide)); }
+    [[nodiscard]] WideInteger convert(const Value& value) const { return toWideInteger(wrap(toWideInteger(value))); }
+};
+
+/// C's usual arithmetic conversions: the wider type wins, and of two as wide, the unsigned one. It gives nothing if the
+/// arithmetic is exact instead.
+std::optional<IntegerType> commonTypeOf(const Value& left, const Value& right) {
+    const auto rankOf = [](const Value& value) {
+        return keepsItsType(value) ? (2 * value.width) + (value.kind == Kind::unsignedInteger ? 1 : 0) : 0;
+    };
+    const Value& greater = rankOf(left) >= rankOf(right) ? left : right;
+    const Value& lesser = &greater == &left ? right : left;
+    if (!keepsItsType(greater) || !lesser.isIntegral() || lesser.elements.size() > greater.width) return std::nullopt;
+    const IntegerType type{greater.kind, greater.width};
+    if (keepsItsType(lesser)) return type;
+    if (!takesOtherType(lesser) && type.width < wordBits) return std::nullopt;
+    const WideInteger number = toWideInteger(lesser);
+    const WideInteger half = WideInteger{1} << (type.width - 1);
+    if (number < -half || number >= (type.kind == Kind::integer ? half : 2 * half)) return std::nullopt;
+    return type;
+}
+
+Value promoted(Value result, const Value& left, const Value& right) {
+    result.isLiteral = takesOtherType(left) && takesOtherType(right);
+    return result;
 }
 
 Value realArithmetic(Operator operation, double a, double b) {
@@ -88,6 +132,23 @@ Value integerArithmetic(Operator operation, WideInteger a, WideInteger b) {
     }
 }
 
+/// By repeated squaring, which keeps the low 64 bits right.
+std::uint64_t wrappedPower(std::uint64_t base, WideInteger exponent) {
+    std::uint64_t result = 1;
+    for (; exponent > 0; exponent /= 2, base *= base)
+        if (exponent % 2 == 1) result *= base;
+    return result;
+}
+
+/// A power has the type of its base, as a shift does, so that `2 ** k` does not wrap at the width of k.
+Value integralArithmetic(Operator operation, const Value& left, const Value& right) {
+    if (operation == power && keepsItsType(left) && toWideInteger(right) >= 0)
+        return wrapped(left.kind, left.width, wrappedPower(left.word(), toWideInteger(right)));
+    if (const auto type = commonTypeOf(left, right); type && operation != power)
+        return type->wrap(integerArithmetic(operation, type->convert(left), type->convert(right)).word());
+    return promoted(integerArithmetic(operation, toWideInteger(left), toWideInteger(right)), left, right);
+}
+
 /// Angles wrap at a full turn. Mixed with floats, they count as floats.
 std::optional<Value> angleArithmetic(Operator operation, const Value& left, const Value& right) {
     if (left.kind != Kind::angle)
@@ -104,13 +165,30 @@ std::optional<Value> angleArithmetic(Operator operation, const Value& left, cons
 }
 
 Value arithmetic(Operator operation, const Value& left, const Value& right) {
-    if (left.isIntegral() && right.isIntegral())
-        return integerArithmetic(operation, toWideInteger(left), toWideInteger(right));
+    if (left.isIntegral() && right.isIntegral()) return integralArithmetic(operation, left, right);
+    if (left.kind == Kind::duration || right.kind == Kind::duration)
+        if (auto result = durationArithmetic(operation, left, right)) return *result;
     if (left.kind == Kind::complex || right.kind == Kind::complex)
         return complexArithmetic(operation, toComplex(left), toComplex(right));
     if (left.kind == Kind::angle || right.kind == Kind::angle)
         if (auto result = angleArithmetic(operation, left, right)) return *result;
     return realArithmetic(operation, toReal(left), toReal(right));
+}
+
+/// Tools disagree on whether 1/2 is 0 or 0.5, so where a real number is wanted the program must say which it means.
+Value exactQuotient(const Value& left, const Value& right) {
+    Value quotient = arithmetic(divide, left, right);
+    if (!quotient.isIntegral() || arithmetic(remainder, left, right).integer == 0) return quotient;
+    const double real = toReal(left) / toReal(right);
+    if (left.kind == Kind::angle)
+        throw InputError(
+            fmt::format("angles divide as integers, so this gives {0} and not {1}; write float(a)/float(b) "
+                        "for {1}, or uint(a/b) for {0}",
+                        quotient.word(), real));
+    throw InputError(
+        fmt::format("{0}/{1} is an integer division, which gives {2} and not {3}; write {0}.0/{1} or "
+                    "float({0})/{1} for {3}, or int({0}/{1}) for {2}",
+                    toWideInteger(left), toWideInteger(right), toWideInteger(quotient), real));
 }
 
 std::uint64_t combineWords(Operator operation, std::uint64_t a, std::uint64_t b) {
@@ -130,12 +208,13 @@ Value bitwise(Operator operation, const Value& left, const Value& right) {
     }
     const std::uint64_t word = combineWords(operation, wordOf(left), wordOf(right));
     if (left.kind == Kind::angle) return wrapped(left.kind, left.width, word);
+    if (const auto type = commonTypeOf(left, right)) return type->wrap(word);
     if (isWord(left) && left.kind == right.kind && left.width == right.width)
-        return wrapped(left.kind, left.width, word);
+        return promoted(wrapped(left.kind, left.width, word), left, right);
     const auto isOneBit = [](const Value& value) { return value.kind == Kind::bit || value.kind == Kind::boolean; };
     if (isOneBit(left) && isOneBit(right)) return Value::ofBit(word != 0);
-    return fromWide(toWideInteger(left) < 0 || toWideInteger(right) < 0 ? WideInteger{static_cast<std::int64_t>(word)}
-                                                                        : WideInteger{word});
+    const bool isSigned = toWideInteger(left) < 0 || toWideInteger(right) < 0;
+    return promoted(fromWide(isSigned ? WideInteger{static_cast<std::int64_t>(word)} : WideInteger{word}), left, right);
 }
 
 Value shifted(Operator operation, const Value& value, std::int64_t distance) {
@@ -152,8 +231,8 @@ Value shifted(Operator operation, const Value& value, std::int64_t distance) {
     const Value operand = isWord(value) ? value : Value::ofInteger(toInteger(value));
     const WideInteger wide = operand.kind == Kind::integer ? WideInteger{operand.integer} : WideInteger{operand.word()};
     distance = std::min<std::int64_t>(distance, wordBits);
-    return wrapped(operand.kind, operand.width,
-                   static_cast<std::uint64_t>(operation == shiftLeft ? wide << distance : wide >> distance));
+    const auto word = static_cast<std::uint64_t>(operation == shiftLeft ? wide << distance : wide >> distance);
+    return promoted(wrapped(operand.kind, operand.width, word), value, value);
 }
 
 /// Bit by bit, as a register may be wider than any integer.
@@ -172,7 +251,9 @@ std::partial_ordering compareIntegral(const Value& left, const Value& right) {
 }
 
 std::partial_ordering compare(const Value& left, const Value& right) {
+    if (const auto type = commonTypeOf(left, right)) return type->convert(left) <=> type->convert(right);
     if (left.isIntegral() && right.isIntegral()) return compareIntegral(left, right);
+    if (left.kind == Kind::duration && right.kind == Kind::duration) return compareDurations(left, right);
     if (left.kind == Kind::complex || right.kind == Kind::complex)
         return toComplex(left) == toComplex(right) ? std::partial_ordering::equivalent
                                                    : std::partial_ordering::unordered;
@@ -203,6 +284,7 @@ Slopes slopesOf(Operator operation, std::span<const Value> operands, const Value
         case multiply:
             return {right, left};
         case divide:
+        case divideExactly:
             return {1.0 / right, -left / (right * right)};
         case remainder:
             return {1, -std::round((left.real() - toReal(result)) / right.real())};
@@ -218,9 +300,12 @@ Value evaluate(Operator operation, const Value& operand) {
     if (operation == negate) {
         if (operand.kind == Kind::angle) return wrapped(Kind::angle, operand.width, 0 - operand.word());
         if (operand.kind == Kind::complex) return Value::ofComplex(-operand.number);
-        return operand.isIntegral() ? fromWide(-toWideInteger(operand)) : Value::ofReal(-toReal(operand));
+        if (operand.kind == Kind::duration) return durationOf(-operand.number.real(), -operand.number.imag());
+        if (keepsItsType(operand)) return wrapped(operand.kind, operand.width, 0 - operand.word());
+        if (operand.isIntegral()) return promoted(fromWide(-toWideInteger(operand)), operand, operand);
+        return Value::ofReal(-toReal(operand));
     }
-    if (isWord(operand)) return wrapped(operand.kind, operand.width, ~operand.word());
+    if (isWord(operand)) return promoted(wrapped(operand.kind, operand.width, ~operand.word()), operand, operand);
     if (!operand.isIntegral()) throw InputError(fmt::format("'~' needs bits, but this is {}", describe(operand)));
     Value result = operand;
     result.integer = operand.kind == Kind::list ? 0 : operand.integer ^ 1;
@@ -234,6 +319,8 @@ Value evaluate(Operator operation, const Value& left, const Value& right) {
         case bitOr:
         case bitXor:
             return bitwise(operation, left, right);
+        case divideExactly:
+            return exactQuotient(left, right);
         case shiftLeft:
         case shiftRight:
             return shifted(operation, left, toInteger(right));

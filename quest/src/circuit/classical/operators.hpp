@@ -1,8 +1,8 @@
 /** @file
  * OpenQASM's operators and built-in functions.
  *
- * Integer arithmetic is exact in 64 bits and wraps to a variable's width when it is stored. Bitwise operators keep
- * their left operand's width.
+ * Integers follow C99, as the specification asks. Types of 32 bits or more wrap at every step, and narrower ones are
+ * promoted first. Arithmetic on promoted integers, and on those with no declared width, is exact in 64 bits.
  */
 #pragma once
 
@@ -20,6 +20,7 @@ enum class Operator : std::uint8_t {
     subtract,
     multiply,
     divide,
+    divideExactly,  ///< As `divide`, but it refuses integers that leave a remainder.
     remainder,
     power,
     bitAnd,

@@ -15,7 +15,8 @@ bool isAnyTraced(std::span<const Value> values) {
 }
 
 bool isContinuous(const Value& value) {
-    return value.kind == Kind::real || value.kind == Kind::angle || value.kind == Kind::complex;
+    return value.kind == Kind::real || value.kind == Kind::angle || value.kind == Kind::complex ||
+           value.kind == Kind::duration;
 }
 
 }  // namespace

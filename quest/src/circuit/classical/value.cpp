@@ -8,6 +8,7 @@
 #include <numbers>
 #include <span>
 
+#include "circuit/classical/durations.hpp"
 #include "core/base/bits.hpp"
 #include "core/base/errors.hpp"
 
@@ -140,7 +141,8 @@ bool toBool(const Value& value) {
 }
 
 double toReal(const Value& value) {
-    if (value.kind == Kind::real || value.kind == Kind::duration) return value.number.real();
+    if (value.kind == Kind::real) return value.number.real();
+    if (value.kind == Kind::duration) return secondsOf(value);
     if (value.kind == Kind::angle) return fullTurn * std::ldexp(static_cast<double>(value.word()), -value.numBits());
     if (value.kind == Kind::integer) return static_cast<double>(value.integer);
     if (!value.isIntegral()) refuse(value, "a real number");
@@ -216,8 +218,12 @@ Value converted(const Value& value, Kind kind, std::uint32_t width) {
             angle.node = value.node;
             return angle;
         }
+        case Kind::duration: {
+            Value duration = value.kind == Kind::duration ? value : durationOf(toReal(value));
+            duration.node = value.node;
+            return duration;
+        }
         case Kind::real:
-        case Kind::duration:
             return {kind, width, 0, rounded(toReal(value), width), {}, value.node};
         case Kind::complex: {
             const std::complex<double> number = toComplex(value);

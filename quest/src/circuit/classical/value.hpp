@@ -22,7 +22,7 @@ enum class Kind : std::uint8_t {
     angle,  ///< `integer` counts units of 2 pi / 2^width.
     real,
     complex,
-    duration,     ///< In seconds.
+    duration,     ///< See durations.hpp.
     measuredBit,  ///< The outcome of measurement number `integer`, which may not have been drawn yet.
     qubit,
     qubitRegister,  ///< `width` qubits from number `integer` on.
@@ -44,6 +44,7 @@ struct Value {
     std::complex<double> number{};
     std::vector<Value> elements{};
     Node node = 0;
+    bool isLiteral = false;  ///< An integer with no type of its own, which takes that of the other operand.
 
     static Value ofBit(bool bit) { return {Kind::bit, 0, bit ? 1 : 0}; }
     static Value ofBool(bool truth) { return {Kind::boolean, 0, truth ? 1 : 0}; }

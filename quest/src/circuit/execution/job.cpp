@@ -74,6 +74,11 @@ private:
 
 }  // namespace
 
-Survey survey(const Job& job) { return Surveyor(job).run(); }
+Survey survey(const Job& job) {
+    Survey found = Surveyor(job).run();
+    for (const MeasurementBasis& basis : job.program.bases)
+        for (const int qubit : basis.qubits) found.isDisturbed[qubit] = true;
+    return found;
+}
 
 }  // namespace quest::circuit

@@ -39,6 +39,7 @@ Operation globalPhase(Angles a) { return gates::phase(cis(a[0]), {}); }
 Operation hadamard(Angles /*unused*/) { return gates::hadamard(0); }
 Operation u2(Angles a) { return euler(pi / 2, a[0], a[1]); }
 Operation u3(Angles a) { return euler(a[0], a[1], a[2]); }
+Operation version3U(Angles a) { return euler(a[0], a[1], a[2], a[0] / 2); }
 Operation phasedU3(Angles a) { return euler(a[0], a[1], a[2], a[3]); }
 Operation phaseShift(Angles a) { return gates::phase(cis(a[0]), Controls::allOnes(1)); }
 Operation planar(Angles a) { return planarRotation(a[0], a[1]); }
@@ -118,6 +119,7 @@ Operation rc3x(Angles /*unused*/) { return relativeToffoli(i); }
 
 constexpr auto table = std::to_array<BuiltinGate>({
     {"U", language, 3, 0, 1, u3},
+    {"U", version3, 3, 0, 1, version3U},
     {"CX", language, 0, 1, 1, pauli<1, 0>},
     {"gphase", language, 1, 0, 0, globalPhase},
 
@@ -209,6 +211,20 @@ std::span<const BuiltinGate> builtinGates() { return table; }
 int findBuiltinGate(std::string_view name) {
     const auto* const found = std::ranges::find(table, name, &BuiltinGate::name);
     return found == table.end() ? -1 : static_cast<int>(found - table.begin());
+}
+
+int findVersion3U() {
+    return static_cast<int>(std::ranges::find(table, version3, &BuiltinGate::library) - table.begin());
+}
+
+std::vector<std::string_view> aliasesOf(int position) {
+    const BuiltinGate& gate = table.at(position);
+    std::vector<std::string_view> names;
+    for (const BuiltinGate& other : table)
+        if (other.make == gate.make && other.numParameters == gate.numParameters &&
+            other.numControls == gate.numControls)
+            names.push_back(other.name);
+    return names;
 }
 
 }  // namespace quest::circuit

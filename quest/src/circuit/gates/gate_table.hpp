@@ -11,7 +11,7 @@
 namespace quest::circuit {
 
 /// Where a gate's name comes from, which decides the files that can use it.
-enum class Library : std::uint8_t { language, qiskit, braket };
+enum class Library : std::uint8_t { language, version3, qiskit, braket };
 
 struct BuiltinGate {
     std::string_view name;
@@ -28,7 +28,13 @@ struct BuiltinGate {
 
 std::span<const BuiltinGate> builtinGates();
 
-/// The position of a gate in the table, or -1.
+/// The position of a gate in the table, or -1. "U" finds version 2's gate.
 int findBuiltinGate(std::string_view name);
+
+/// The position of version 3's `U`, which is version 2's times exp(i theta / 2).
+int findVersion3U();
+
+/// The names of the gate at a position, its own included: `CX`, `cx` and `cnot` for any of the three.
+std::vector<std::string_view> aliasesOf(int position);
 
 }  // namespace quest::circuit

@@ -1,7 +1,9 @@
 #include "circuit/gates/matrices.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace quest::circuit {
 
@@ -141,6 +143,21 @@ Spectrum spectrumOf(const Matrix& unitary) {
         spectrum.phases.push_back(phase < branchCutSlack - pi ? phase + (2 * pi) : phase);
     }
     return spectrum;
+}
+
+Matrix diagonaliserOf(const Matrix& hermitian) {
+    const Index size = numRowsOf(hermitian);
+    // The rotations stop at an absolute tolerance, so the largest element is scaled to 1.
+    const Real largest = distance(hermitian, Matrix(hermitian.size()));
+    Matrix eigenvalues = scaled(hermitian, largest > 0 ? 1 / largest : 1);
+    const Matrix basis = diagonalise(eigenvalues);
+    std::vector<Index> order(size);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](Index k) { return eigenvalues[k * (size + 1)].real(); });
+    Matrix rows;
+    for (const Index column : order)
+        for (Index k = 0; k < size; k++) rows.push_back(std::conj(basis[(k * size) + column]));
+    return rows;
 }
 
 Matrix unitaryPower(const Matrix& unitary, Real exponent) {

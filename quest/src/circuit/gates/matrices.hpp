@@ -42,6 +42,9 @@ struct Spectrum {
 
 Spectrum spectrumOf(const Matrix& unitary);
 
+/// The unitary that takes the eigenvector of a Hermitian matrix's k-th lowest eigenvalue to basis state k.
+Matrix diagonaliserOf(const Matrix& hermitian);
+
 /// The principal power of a unitary: each phase of its spectrum is multiplied by the exponent.
 Matrix unitaryPower(const Matrix& unitary, Real exponent);
 

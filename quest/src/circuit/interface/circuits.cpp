@@ -50,6 +50,21 @@ int getCircuitNumQubits(Circuit circuit) {
     return api::call(__func__, [&] { return liveCircuits().find(circuit.handle)->program().numQubits; });
 }
 
+int getCircuitNumIncludes(Circuit circuit) {
+    return api::call(
+        __func__, [&] { return static_cast<int>(liveCircuits().find(circuit.handle)->program().includePaths.size()); });
+}
+
+const char* getCircuitIncludePath(Circuit circuit, int index) {
+    return api::call(__func__, [&] {
+        const auto bound = liveCircuits().find(circuit.handle);
+        const std::vector<std::string>& paths = bound->program().includePaths;
+        insist(index >= 0 && index < std::ssize(paths), "There is no include {}: the circuit has {}, numbered from 0.",
+               index, paths.size());
+        return paths[index].c_str();
+    });
+}
+
 int getCircuitNumParams(Circuit circuit) {
     return api::call(__func__, [&] { return static_cast<int>(liveCircuits().find(circuit.handle)->inputs().size()); });
 }

@@ -31,6 +31,14 @@ void checkHolds(const Register& state, const Program& program) {
            program.numQubits, state.numQubits());
 }
 
+ShotCounts sampleChecked(Qureg qureg, const int* qubits, int numQubits, qindex numShots,
+                         std::optional<std::uint64_t> seed) {
+    const api::Locked state(qureg);
+    api::checkTargets(*state, qubits, numQubits);
+    checkNumShots(numShots);
+    return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, seed ? *seed : generator::key()));
+}
+
 }  // namespace
 
 void applyCircuit(Qureg qureg, Circuit circuit) {
@@ -57,12 +65,12 @@ void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options) {
 }
 
 ShotCounts sampleQureg(Qureg qureg, const int* qubits, int numQubits, qindex numShots) {
-    return api::call(__func__, [&] {
-        const api::Locked state(qureg);
-        api::checkTargets(*state, qubits, numQubits);
-        checkNumShots(numShots);
-        return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, generator::key()));
-    });
+    return api::call(__func__, [&] { return sampleChecked(qureg, qubits, numQubits, numShots, {}); });
+}
+
+ShotCounts sampleQuregWithSeed(Qureg qureg, const int* qubits, int numQubits, qindex numShots,
+                               unsigned long long seed) {
+    return api::call(__func__, [&] { return sampleChecked(qureg, qubits, numQubits, numShots, seed); });
 }
 
 bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options) {
@@ -82,6 +90,7 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         const Job job = makeJob(bound->program(), bound->inputs(), chosen);
         RunResult found = run(job, bound->surveyFor(chosen), chosen);
         CircuitResult result = describeRun(found, chosen.numShots);
+        result.numNoiseRules = std::ssize(found.counts.noiseRuleUses());
         result.counts = publishCounts(std::move(found.counts));
         return result;
     });
@@ -111,6 +120,16 @@ const char* getShotOutcome(ShotCounts counts, qindex index) {
 
 qindex getShotCount(ShotCounts counts, qindex index) {
     return api::call(__func__, [&] { return qindex{countsWith(counts, index)->countAt(index)}; });
+}
+
+double getNoiseRuleUses(ShotCounts counts, qindex rule) {
+    return api::call(__func__, [&] {
+        const auto found = liveCounts().find(counts.handle);
+        const std::span<const double> uses = found->noiseRuleUses();
+        insist(rule >= 0 && rule < std::ssize(uses), "There is no noise rule {}: the run had {}, numbered from 0.",
+               rule, uses.size());
+        return uses[rule];
+    });
 }
 
 void destroyShotCounts(ShotCounts counts) {

@@ -177,8 +177,9 @@ private:
         const Keys flips = isSymmetric ? Keys{"probability", "probability"} : Keys{"zeroToOne", "oneToZero"};
         checkKeys(rule, isSymmetric ? Keys{"type", "probability", "qubits", "comment"}
                                     : Keys{"type", "zeroToOne", "oneToZero", "qubits", "comment"});
-        model_.readoutRules.push_back(
-            {{probability(member(rule, flips[0])), probability(member(rule, flips[1]))}, qubitFilter(rule)});
+        model_.readoutRules.push_back({{probability(member(rule, flips[0])), probability(member(rule, flips[1]))},
+                                       qubitFilter(rule),
+                                       model_.numRules()});
     }
 
     void readRule(const JsonValue& rule) {
@@ -199,8 +200,12 @@ private:
         Keys keys = type->keys;
         keys.insert(keys.end(), {"type", "gates", "qubits", "comment"});
         checkKeys(rule, keys);
-        NoiseModel::GateRule result{{}, {}, qubitFilter(rule)};
+        NoiseModel::GateRule result{{}, {}, qubitFilter(rule), model_.numRules()};
         model_.sources.at(rule.location, [&] { result.channel = (this->*type->read)(rule); });
+        const std::vector<int>& qubits = result.filter.qubits;
+        if (result.channel.width > 1 && !qubits.empty() && qubits.front() == qubits.back())
+            fail(member(rule, "qubits"),
+                 "this rule can never act: its channel is for 2 qubits, and both must be listed here");
         for (const JsonValue& gate : filterItems(rule, "gates")) {
             expect(gate, Type::string, "a gate's name");
             result.gates.push_back({gate.text, gate.location});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "circuit/classical/durations.hpp"
 #include "circuit/parser/parser.hpp"
 
 namespace quest::circuit {
@@ -103,10 +104,15 @@ Parser::Symbol Parser::declareVariable(const Token& name, const Type& type) {
 }
 
 void Parser::parseVariable() {
+    const bool isStretch = token_.is("stretch");
     const Type type = parseType();
     const Token name = expectNewName("a variable's name");
-    const bool isInitialised = accept("=");
-    const Location location = isInitialised ? parseValueFor(type.kind).location : name.location;
+    const bool isInitialised = isStretch || token_.is("=");
+    Location location = name.location;
+    if (accept("="))
+        location = parseValueFor(type.kind).location;
+    else if (isStretch)
+        emitConstant(unknownDuration(), location);
     expect(";");
     const Symbol symbol = declareVariable(name, type);
     emitOnCell(isInitialised ? Opcode::reference : Opcode::clear, location, symbol);

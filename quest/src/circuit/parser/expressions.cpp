@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "circuit/parser/operator_table.hpp"
 #include "circuit/parser/parser.hpp"
 
@@ -16,6 +18,13 @@ Parser::Expression Parser::parseExpression() {
         if (right.kind == Kind::bit) left.kind = Kind::bit;
     }
     return left;
+}
+
+Parser::Expression Parser::parseValueWith(Arithmetic arithmetic) {
+    const Arithmetic outer = std::exchange(arithmetic_, arithmetic);
+    const Expression value = parseValue();
+    arithmetic_ = outer;
+    return value;
 }
 
 /// A measurement that is only copied from bit to bit stays undrawn, so that it can still count as terminal.
@@ -38,6 +47,8 @@ Parser::Expression Parser::parseBinary(int minPrecedence) {
     while (true) {
         const BinaryOperator* found = findBinaryOperator(token_.text, isVersion2_);
         if (found == nullptr || found->precedence < minPrecedence) return left;
+        // Outside a gate's parameters, version 2 has only ==.
+        if (arithmetic_ == Arithmetic::plain && found->operation != Operator::equal) noteVersion3();
         left = toValue(left);
         const Token symbol = advance();
         if (symbol.is("&&") || symbol.is("||")) {
@@ -47,7 +58,9 @@ Parser::Expression Parser::parseBinary(int minPrecedence) {
         const Nested nested(*this);
         const bool bindsRight = found->operation == Operator::power;
         const Expression right = toValue(parseBinary(found->precedence + (bindsRight ? 0 : 1)));
-        left.isConstant = emitComputed(Opcode::binary, symbol.location, static_cast<std::size_t>(found->operation), 2,
+        const bool mustBeExact = found->operation == Operator::divide && arithmetic_ != Arithmetic::plain;
+        const Operator operation = mustBeExact ? Operator::divideExactly : found->operation;
+        left.isConstant = emitComputed(Opcode::binary, symbol.location, static_cast<std::size_t>(operation), 2,
                                        left.isConstant && right.isConstant)
                               .isConstant;
     }
@@ -102,11 +115,13 @@ Parser::Expression Parser::parseSelector(bool needsBothEnds) {
     const Location location = token_.location;
     const auto parsePart = [&] {
         const bool isOmitted = !needsBothEnds && (token_.is(":") || token_.is("]") || token_.is(","));
-        return isOmitted ? emitConstant({}, location) : parseValue();
+        return isOmitted ? emitConstant({}, location) : parseValueWith(Arithmetic::plain);
     };
+    if (token_.is("-")) noteVersion3();
     if (token_.is("]") || (isVersion2_ && token_.is("-"))) failExpecting("an index");
     const Expression start = parsePart();
     if (!needsBothEnds && !token_.is(":")) return start;
+    noteVersion3();
     expect(":");
     bool isConstant = parsePart().isConstant && start.isConstant;
     const bool hasStep = accept(":");

@@ -8,32 +8,6 @@
 
 namespace quest::circuit {
 
-namespace {
-
-/// Braket's first operand is a matrix's highest bit, and ours is the lowest.
-Mask reversed(Mask index, int numQubits) {
-    Mask result = 0;
-    for (const int position : BitsOf(index)) result |= bit(numQubits - 1 - position);
-    return result;
-}
-
-Matrix unitaryOf(const std::vector<std::vector<Value>>& rows) {
-    const std::size_t size = rows.size();
-    const auto isFull = [&](const std::vector<Value>& row) { return row.size() == size; };
-    if (size < 2 || size > bit(maxOperationTargets) || countBits(size) != 1 || !std::ranges::all_of(rows, isFull))
-        throw InputError(fmt::format("a unitary must be a square matrix on 1 to {} qubits", maxOperationTargets));
-    const int numQubits = lowestBit(size);
-    Matrix matrix;
-    for (Mask row = 0; row < size; row++)
-        for (Mask column = 0; column < size; column++)
-            matrix.emplace_back(toComplex(rows[reversed(row, numQubits)][reversed(column, numQubits)]));
-    if (!(distance(product(matrix, adjoint(matrix)), identityMatrix(powerOfTwo(numQubits))) < typedMatrixTolerance))
-        throw InputError("this matrix is not unitary");
-    return matrix;
-}
-
-}  // namespace
-
 void Parser::parseVersion() {
     advance();
     const Token number = token_;
@@ -44,6 +18,11 @@ void Parser::parseVersion() {
     hasVersion_ = true;
     advance();
     expect(";");
+}
+
+/// Called at each construct that version 2 lacks.
+void Parser::noteVersion3() const {
+    if (isVersionPresumed_) throw NeedsVersion3();
 }
 
 void Parser::refuseVersion() { fail(token_.location, "the version must be the first statement of its file"); }
@@ -59,6 +38,8 @@ void Parser::parseInclude() {
     const Token name = advance();
     const std::string_view file = name.text.substr(1, name.text.size() - 2);
     if (file == "qelib1.inc" || file == "stdgates.inc") {
+        if (file == "stdgates.inc") noteVersion3();
+        isVersionPresumed_ = false;
         if (!hasVersion_ && !hasStandardGates_) isVersion2_ = file == "qelib1.inc";
         hasStandardGates_ = true;
     } else {
@@ -86,63 +67,17 @@ void Parser::parseIncluded(const Token& name, const std::string& path) {
     const Lexer outerLexer = std::exchange(lexer_, Lexer(program_.sources, *file));
     const Token outerToken = std::exchange(token_, lexer_.next());
     openFiles_.push_back(path);
+    program_.includePaths.push_back(path);
     if (token_.is("OPENQASM")) {
         const bool wasVersion2 = isVersion2_;
         parseVersion();
+        if (!isVersion2_) noteVersion3();
         isVersion2_ = wasVersion2;
     }
     while (token_.kind != Token::Kind::end) parseStatement();
     openFiles_.pop_back();
     lexer_ = outerLexer;
     token_ = outerToken;
-}
-
-/// A pragma is skipped unless it is one of Braket's that change the state.
-void Parser::parsePragma() {
-    const Lexer afterKeyword = lexer_;
-    const std::string_view line = lexer_.takeLine();
-    const auto isBraket = [&](std::string_view command) {
-        std::string_view rest = line;
-        return std::ranges::all_of(std::array{std::string_view("braket"), command}, [&](std::string_view word) {
-            rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
-            return std::exchange(rest, rest.substr(std::min(word.size(), rest.size()))).starts_with(word);
-        });
-    };
-    if (isBraket("noise"))
-        fail(token_.location, "Braket's noise pragmas are not supported; describe the noise in a noise file");
-    if (isBraket("unitary")) {
-        lexer_ = afterKeyword;
-        parseUnitaryPragma();
-    } else {
-        advance();
-    }
-}
-
-void Parser::parseUnitaryPragma() {
-    const Location location = advance().location;
-    for (const char* word : {"braket", "unitary", "(", "["}) expect(word);
-    std::vector<std::vector<Value>> rows;
-    do {
-        expect("[");
-        rows.emplace_back();
-        do rows.back().push_back(takeConstant(parseValue(), "an element of a unitary"));
-        while (continuesList("]"));
-        expect("]");
-    } while (continuesList("]"));
-    expect("]");
-    expect(")");
-
-    Gate gate{"unitary"};
-    program_.sources.at(location, [&] { gate.matrix = unitaryOf(rows); });
-    gate.numQubits = lowestBit(rows.size());
-    GateSite site{static_cast<int>(program_.gates.size())};
-    program_.gates.push_back(std::move(gate));
-    bool isConstant = true;
-    do {
-        isConstant &= parseQubitOperand().isConstant;
-        site.numOperands++;
-    } while (accept(","));
-    emitGate(std::move(site), location, isConstant);
 }
 
 }  // namespace quest::circuit

@@ -42,6 +42,7 @@ void Parser::parseGateSignature(Gate& gate) {
 void Parser::parseGateDefinition() {
     const std::uint32_t skip = emit(Opcode::jump, advance().location);
     const Token name = expectNewName("a gate's name");
+    if (name.is("CX")) noteVersion3();
     if (definedGates_.contains(name.text) || name.is("U") || name.is(isVersion2_ ? "CX" : "gphase"))
         fail(name.location, fmt::format("the gate '{}' is already defined", name.text));
 
@@ -85,6 +86,8 @@ int Parser::findGate(const Token& name) {
     }
     if (const auto found = usedBuiltins_.find(name.text); found != usedBuiltins_.end()) return found->second;
 
+    if (name.is("U") && !isVersion2_) return findVersion3U();
+    if (name.is("gphase")) noteVersion3();
     const int builtin = findBuiltinGate(name.text);
     if (builtin < 0) {
         std::string lower(name.text);
@@ -98,7 +101,7 @@ int Parser::findGate(const Token& name) {
         fail(name.location,
              fmt::format("{} '{}' is not declared", isVariable ? "the variable" : "the gate", name.text));
     }
-    const Library library = builtinGates()[builtin].library;
+    const Library library = isVersionPresumed_ ? Library::language : builtinGates()[builtin].library;
     if (library == Library::qiskit && isVersion2_ && !hasStandardGates_)
         fail(name.location, fmt::format("the gate '{}' is not declared; add: include \"qelib1.inc\";", name.text));
     if (library == Library::braket && (isVersion2_ || hasStandardGates_))
@@ -119,9 +122,8 @@ bool Parser::parseModifiers(GateSite& site) {
             // pow(1/2) always means a root, although integers divide as integers elsewhere.
             Lexer ahead = lexer_;
             const Token first = token_.is("-") ? ahead.next() : token_;
-            areLiteralsReal_ = first.kind == Token::Kind::integer && ahead.next().is("/");
-            isConstant &= parseValue().isConstant;
-            areLiteralsReal_ = false;
+            const bool isRoot = first.kind == Token::Kind::integer && ahead.next().is("/");
+            isConstant &= parseValueWith(isRoot ? Arithmetic::real : Arithmetic::exact).isConstant;
             expect(")");
             site.modifiers.push_back(Modifier::power);
         } else if (token_.is("ctrl") || token_.is("negctrl")) {
@@ -146,14 +148,12 @@ void Parser::parseGateCall() {
 
     int numParameters = 0;
     if (accept("(")) {
-        areLiteralsReal_ = isVersion2_;
         for (; !accept(")"); numParameters++) {
-            const Expression angle = parseValue();
+            const Expression angle = parseValueWith(isVersion2_ ? Arithmetic::real : Arithmetic::exact);
             if (angle.isConstant) program_.sources.at(angle.location, [&] { toFiniteReal(program_.constants.back()); });
             isConstant &= angle.isConstant;
             if (!token_.is(")") && !accept(",")) failExpecting("',' or ')'");
         }
-        areLiteralsReal_ = false;
     }
     if (const int wanted = program_.gates[site.gate].numParameters; numParameters != wanted)
         fail(name.location,

@@ -16,6 +16,7 @@ using IncludeReader = std::function<std::string(const std::string& path)>;
 Program parse(std::string name, std::string text, const IncludeReader& readInclude, const Limits& limits = {});
 
 /// The value that the constant expression `text` gives an input, such as "pi/2", "true", "0110" or "{1, 2}".
+/// The arithmetic is real unless the input holds integers, and then an inexact division is refused.
 Value parseInputValue(const Input& input, std::string text);
 
 /// `value` in the input's type. Refuses what would lose a fraction or not fit.

@@ -9,13 +9,39 @@
 
 namespace quest::circuit {
 
-Program parse(std::string name, std::string text, const IncludeReader& readInclude, const Limits& limits) {
+namespace {
+
+Program emptyProgram(Sources sources, const Limits& limits) {
     Program program;
+    program.sources = std::move(sources);
     program.limits = limits;
     for (const BuiltinGate& gate : builtinGates())
         program.gates.push_back({std::string(gate.name), gate.numParameters, gate.numQubits()});
-    Parser(program, program.sources.add(std::move(name), std::move(text), limits.sourceBytes), readInclude)
-        .parseProgram();
+    return program;
+}
+
+/// Whether converting `given` to `held` changed no integer, in an array or alone.
+bool holdsIntegersExactly(const Value& held, const Value& given) {
+    if (held.kind == Kind::list && given.kind == Kind::list)
+        return std::ranges::equal(held.elements, given.elements, holdsIntegersExactly);
+    if (!held.isIntegral()) return true;
+    // The operator == would first convert both integers to one type, and so hide a wrap.
+    if (held.kind != Kind::list && given.kind != Kind::list && given.isIntegral())
+        return toWideInteger(held) == toWideInteger(given);
+    return toBool(evaluate(Operator::equal, held, given));
+}
+
+}  // namespace
+
+Program parse(std::string name, std::string text, const IncludeReader& readInclude, const Limits& limits) {
+    Program program = emptyProgram({}, limits);
+    const SourceFile& file = program.sources.add(std::move(name), std::move(text), limits.sourceBytes);
+    try {
+        Parser(program, file, readInclude).parseProgram(true);
+    } catch (const Parser::NeedsVersion3&) {
+        program = emptyProgram(std::move(program.sources), limits);
+        Parser(program, file, readInclude).parseProgram(false);
+    }
     return program;
 }
 
@@ -26,13 +52,14 @@ Value parseInputValue(const Input& input, std::string text) {
     Program scratch;
     const SourceFile& file =
         scratch.sources.add("<value of " + input.name + ">", std::move(text), Limits().sourceBytes);
-    return toInputValue(input, Parser(scratch, file, {}).parseLoneConstant());
+    const Kind kind = input.type.kind;
+    const bool isReal = kind == Kind::real || kind == Kind::angle || kind == Kind::complex || kind == Kind::duration;
+    return toInputValue(input, Parser(scratch, file, {}).parseLoneConstant(isReal));
 }
 
 Value toInputValue(const Input& input, const Value& value) try {
     Value result = converted(value, input.type);
-    if (result.isIntegral() && !toBool(evaluate(Operator::equal, result, value)))
-        throw InputError("its type cannot hold that value exactly");
+    if (!holdsIntegersExactly(result, value)) throw InputError("its type cannot hold that value exactly");
     return result;
 } catch (const InputError& error) {
     throw InputError(fmt::format("cannot set the input '{}': {}", input.name, error.what()));
@@ -45,17 +72,21 @@ Parser::Parser(Program& program, const SourceFile& file, IncludeReader readInclu
       token_(lexer_.next()),
       openFiles_{file.name} {}
 
-void Parser::parseProgram() {
-    if (token_.is("OPENQASM")) parseVersion();
+void Parser::parseProgram(bool presumesVersion2) {
+    if (token_.is("OPENQASM"))
+        parseVersion();
+    else
+        isVersion2_ = isVersionPresumed_ = presumesVersion2;
     while (token_.kind != Token::Kind::end) parseStatement();
     if (program_.numQubits == 0 && program_.registers.empty())
         fail(token_.location, "this circuit has no qubits; declare some, as in 'qubit[2] q;'");
     emit(Opcode::halt, token_.location);
     findDisturbedQubits();
+    settleBases();
 }
 
-Value Parser::parseLoneConstant() {
-    Value value = takeConstant(parseValue(), "a value");
+Value Parser::parseLoneConstant(bool isReal) {
+    Value value = takeConstant(parseValueWith(isReal ? Arithmetic::real : Arithmetic::exact), "a value");
     if (token_.kind != Token::Kind::end) failExpecting("the end of the value");
     return value;
 }

@@ -2,6 +2,7 @@
  * The parser's state. It makes one pass and emits code as it goes, with no syntax tree.
  *
  * One grammar serves both versions. Version 2 reserves fewer words, reads `^` as a power, and has no integer division.
+ * Text with no version is read as version 2 until it uses something of version 3's, and is then read again.
  * Each group of methods below has its own source file.
  */
 #pragma once
@@ -17,10 +18,13 @@ namespace quest::circuit {
 
 class Parser {
 public:
+    /// Thrown when text that was presumed to be version 2 is not.
+    struct NeedsVersion3 : std::exception {};
+
     Parser(Program& program, const SourceFile& file, IncludeReader readInclude);
 
-    void parseProgram();
-    Value parseLoneConstant();
+    void parseProgram(bool presumesVersion2);
+    Value parseLoneConstant(bool isReal);
 
 private:
     /// What the code of an expression leaves on the stack.
@@ -74,6 +78,13 @@ private:
         bool isAllowedInGate = false;
     };
 
+    /// How the numbers of an expression are read and divided.
+    enum class Arithmetic : std::uint8_t {
+        plain,  ///< Integers divide as integers.
+        exact,  ///< An integer division that leaves a remainder is refused.
+        real,   ///< As `exact`, but decimal literals are floats.
+    };
+
     /// Counts one level against the limit on nesting, which bounds the parser's own recursion.
     class Nested {
     public:
@@ -111,18 +122,27 @@ private:
     void cutBackTo(const Mark& mark);
     void chargeForConstant(Location location);
 
-    // files.cpp: the version, includes and pragmas.
+    // files.cpp: the version and includes.
     void parseVersion();
+    void noteVersion3() const;
     void parseInclude();
     void parseIncluded(const Token& name, const std::string& path);
-    void parsePragma();
-    void parseUnitaryPragma();
     void refuseVersion();
     void refusePulses();
+
+    // pragmas.cpp
+    void parsePragma();
+    Matrix parseMatrix();
+    void parseUnitaryPragma(Location location);
+    std::vector<int> parseResultQubits(bool isList);
+    void parseResultObservable();
+    void parseResultPragma(Location endOfLine);
+    void settleBases();
 
     // expressions.cpp
     Expression parseExpression();
     Expression parseValue() { return toValue(parseExpression()); }
+    Expression parseValueWith(Arithmetic arithmetic);
     Expression parseValueFor(Kind destination);
     Expression toValue(Expression expression);
     Expression parseBinary(int minPrecedence);
@@ -210,10 +230,11 @@ private:
     int depth_ = 0;
 
     bool isVersion2_ = false;
+    bool isVersionPresumed_ = false;  ///< Version 2 is only a guess so far.
     bool hasVersion_ = false;
     bool hasStandardGates_ = false;
     bool hasPhysicalQubits_ = false;
-    bool areLiteralsReal_ = false;
+    Arithmetic arithmetic_ = Arithmetic::plain;
     std::vector<std::string> openFiles_;
     int numIncludes_ = 0;
     std::int64_t constantWeight_ = 0;
@@ -223,6 +244,7 @@ private:
     std::unordered_map<std::string_view, int> usedBuiltins_;
     std::vector<Subroutine> subroutines_;
     std::vector<Loop> loops_;
+    std::vector<MeasurementBasis> requestedBases_;  ///< One with no qubits is for each of the circuit's.
     std::optional<std::size_t> currentSubroutine_;
     std::optional<std::size_t> currentGate_;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> gateBodies_;  ///< The first instruction and the end of each.

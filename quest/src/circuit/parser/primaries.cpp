@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "circuit/classical/durations.hpp"
 #include "circuit/parser/parser.hpp"
 
 namespace quest::circuit {
@@ -16,9 +17,8 @@ struct Unit {
     double seconds;
 };
 
-/// No device is simulated, so `dt` is given a nominal length.
-constexpr auto units = std::to_array<Unit>(
-    {{"dt", 1e-9}, {"ns", 1e-9}, {"us", 1e-6}, {"\u00b5s", 1e-6}, {"\u03bcs", 1e-6}, {"ms", 1e-3}, {"s", 1}});
+constexpr auto units =
+    std::to_array<Unit>({{"ns", 1e-9}, {"us", 1e-6}, {"\u00b5s", 1e-6}, {"\u03bcs", 1e-6}, {"ms", 1e-3}, {"s", 1}});
 
 int baseOf(std::string_view digits) {
     const char prefix = digits.size() > 1 ? digits[1] : '0';
@@ -65,7 +65,9 @@ Value valueOfNumber(std::string_view text, bool isReal) {
     const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), word, base);
     if (stop != end || digits.empty()) throw InputError(fmt::format("this is not a number in base {}", base));
     if (error != std::errc()) return wideBitsOf(digits, base);
-    return {word > INT64_MAX ? Kind::unsignedInteger : Kind::integer, 0, static_cast<std::int64_t>(word)};
+    return {.kind = word > INT64_MAX ? Kind::unsignedInteger : Kind::integer,
+            .integer = static_cast<std::int64_t>(word),
+            .isLiteral = true};
 }
 
 }  // namespace
@@ -98,13 +100,15 @@ Parser::Expression Parser::parseNumber() {
     const Token number = advance();
     Value value;
     program_.sources.at(number.location, [&] {
-        value = valueOfNumber(number.text, number.kind == Token::Kind::real || areLiteralsReal_);
+        value = valueOfNumber(number.text, number.kind == Token::Kind::real || arithmetic_ == Arithmetic::real);
         if (token_.kind != Token::Kind::identifier) return;
         if (accept("im")) {
             value = Value::ofComplex({0, toReal(value)});
+        } else if (accept("dt")) {
+            value = durationOf(0, toReal(value));
         } else if (const auto* unit = std::ranges::find(units, token_.text, &Unit::name); unit != units.end()) {
             advance();
-            value = {Kind::duration, 0, 0, toReal(value) * unit->seconds};
+            value = durationOf(toReal(value) * unit->seconds);
         }
     });
     return emitConstant(std::move(value), number.location);
@@ -121,6 +125,7 @@ Parser::Expression Parser::parseName() {
     if (const auto constant = namedConstant(token_.text))
         return emitConstant(Value::ofReal(*constant), advance().location);
     if (token_.is("measure")) return parseMeasurement();
+    if (findKeyword(token_.text) != nullptr) noteVersion3();
     if (isAtType()) return parseCast();
 
     const Token name = advance();
@@ -195,7 +200,8 @@ Parser::Expression Parser::parseFunction(const Token& name, const Function& func
 Parser::Expression Parser::parseCast() {
     const Type type = parseType();
     expect("(");
-    const Expression operand = parseValue();
+    // A cast shows that an integer division is meant. Where literals are real, they stay so.
+    const Expression operand = parseValueWith(arithmetic_ == Arithmetic::real ? Arithmetic::real : Arithmetic::plain);
     expect(")");
     return emitConversion(Opcode::convert, operand, type);
 }
@@ -208,18 +214,20 @@ Parser::Expression Parser::parseSizeOf(const Token& name) {
     return emitComputed(Opcode::sizeOf, name.location, 0, 2, isConstant);
 }
 
-/// Gates take no time here, so the block is checked and dropped.
+/// Only a device knows how long gates take, so the block is checked and dropped.
 Parser::Expression Parser::parseDurationOf(const Token& name) {
     expect("(");
     const Mark start = mark();
     const bool hadMeasurement = program_.hasMeasurement;
     const std::vector<Loop> loops = std::exchange(loops_, {});
+    const Arithmetic outer = std::exchange(arithmetic_, Arithmetic::plain);
     parseBlock();
+    arithmetic_ = outer;
     loops_ = loops;
     program_.hasMeasurement = hadMeasurement;
     cutBackTo(start);
     expect(")");
-    return emitConstant({Kind::duration}, name.location);
+    return emitConstant(unknownDuration(), name.location);
 }
 
 }  // namespace quest::circuit

@@ -37,6 +37,7 @@ Parser::Expression Parser::parseQubitOperand() {
 }
 
 Parser::Expression Parser::parsePhysicalQubit() {
+    noteVersion3();
     const Token name = advance();
     if (!hasPhysicalQubits_ && !program_.declarations.empty())
         fail(name.location, "a circuit that declares its qubits cannot also use physical ones");
@@ -85,6 +86,7 @@ void Parser::parseReset() {
 
 void Parser::skipDuration() {
     if (!accept("[")) return;
+    noteVersion3();
     const Mark start = mark();
     parseValue();
     cutBackTo(start);
@@ -93,6 +95,7 @@ void Parser::skipDuration() {
 
 /// barrier, delay and nop leave the state alone, but their operands are checked.
 void Parser::parseIdling() {
+    program_.hasDelayStatement |= token_.is("delay");
     const Location location = advance().location;
     skipDuration();
     for (bool isListed = !token_.is(";"); isListed; isListed = continuesList(";")) {

@@ -78,8 +78,10 @@ void Parser::parseStatement() {
     const Nested nested(*this);
     if (token_.kind != Token::Kind::identifier) {
         if (token_.is("{")) {
+            noteVersion3();
             parseBlock();
         } else if (token_.is("@")) {  // An annotation.
+            noteVersion3();
             lexer_.takeLine();
             advance();
             parseStatement();
@@ -89,6 +91,7 @@ void Parser::parseStatement() {
         return;
     }
     const Keyword* keyword = findKeyword(token_.text);
+    if (keyword != nullptr && !keyword->isInVersion2 && !definedGates_.contains(token_.text)) noteVersion3();
     const Symbol* symbol = keyword != nullptr ? nullptr : lookUp(token_.text);
     if (keyword != nullptr && (keyword->isInVersion2 || !isVersion2_)) {
         parseKeywordStatement(*keyword);
@@ -129,6 +132,7 @@ void Parser::parseScopedStatement() {
 }
 
 void Parser::parseAssignment() {
+    noteVersion3();
     const Token name = token_;
     const Expression target = parsePostfix();
     if (!target.isPlace || target.isReadOnly)
@@ -158,6 +162,7 @@ void Parser::parseIf() {
         expect(")");
         parseScopedStatement();
         const bool hasElse = token_.is("else");
+        if (hasElse) noteVersion3();
         if (hasElse) exits.push_back(emit(Opcode::jump, advance().location));
         landHere(skip);
         if (hasElse && token_.is("if")) continue;

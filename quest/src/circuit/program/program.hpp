@@ -107,8 +107,16 @@ struct QubitDeclaration {
     Location location = 0;
 };
 
+/// The terminal measurements of these qubits are in another basis than Z.
+struct MeasurementBasis {
+    std::vector<int> qubits;
+    Matrix rotation;  ///< Takes that basis to Z's. The first qubit is its lowest bit.
+    Location location = 0;
+};
+
 struct Program {
     Sources sources;
+    std::vector<std::string> includePaths;  ///< Without the built-in libraries.
     Limits limits;
 
     std::vector<Instruction> code;
@@ -127,6 +135,8 @@ struct Program {
     int numQubits = 0;
     std::vector<bool> mayBeDisturbed;  ///< For each qubit, whether any run could apply a gate to it.
     bool hasMeasurement = false;
+    bool hasDelayStatement = false;
+    std::vector<MeasurementBasis> bases;  ///< No two share a qubit.
 };
 
 class Tape;

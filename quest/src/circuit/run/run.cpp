@@ -1,5 +1,7 @@
 #include "circuit/run/run.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -41,7 +43,7 @@ public:
     Runner(const Job& job, const Survey& survey, const RunOptions& options)
         : options_(options),
           plan_(makePlan(job.program, survey, options)),
-          course_{job, plan_.places, true, options.observable || !options.statePath.empty()},
+          course_{job, plan_.places, true, needsState() || !job.program.bases.empty()},
           state_(registerFor(deploy(job.program, plan_, options), isModel())),
           expectedOperations_(survey.numGates + (plan_.isDensityMatrix ? survey.numChannels : 0)) {
         result_.counts = Counts(registerSizesOf(job.program));
@@ -57,6 +59,7 @@ public:
             return {.wasCancelled = true};
         }
         result_.counts.merge();
+        result_.counts.setNoiseRuleUses(meanRuleUses());
         result_.traffic = state_.traffic();
         lap(result_.samplingSeconds);
         const auto shots = static_cast<Real>(options_.numShots);
@@ -66,6 +69,8 @@ public:
 
 private:
     [[nodiscard]] bool isModel() const { return options_.modelledRankBits.has_value(); }
+
+    [[nodiscard]] bool needsState() const { return options_.observable || !options_.statePath.empty(); }
 
     ShotTreeOptions treeOptions() {
         ShotTreeOptions tree{isModel() ? 1 : options_.numShots, result_.seed, options_.maxCheckpoints};
@@ -91,7 +96,9 @@ private:
         state_.flushed().wait();
         result_.numHistories++;
         lap(result_.simulationSeconds);
-        sampleBits(state_, walker.outputBits(), group.count, random, result_.counts);
+        sample(walker.outputBits(), group.count, random);
+        const std::vector<Index> uses = walker.noiseRuleUses();
+        for (std::size_t k = 0; k < uses.size(); k++) totalRuleUses_[k] += WideInteger{uses[k]} * group.count;
         lap(result_.samplingSeconds);
         if (options_.observable) {
             observe(group.count);
@@ -105,6 +112,41 @@ private:
             lap(result_.writingSeconds);
             isCommitted_ = true;
         }
+    }
+
+    /// A change of basis is part of the measurement, so it takes no noise, and is undone if the state is wanted.
+    void sample(std::span<const OutputBit> bits, Index numShots, RandomStream& random) {
+        const Program& program = course_.job.program;
+        std::vector<Operation> rotations;
+        for (const MeasurementBasis& basis : program.bases) {
+            std::vector<int> places;
+            for (const int qubit : basis.qubits) {
+                places.push_back(course_.places[qubit]);
+                if (std::ranges::count(bits, places.back(), &OutputBit::place) == 0)
+                    program.sources.fail(basis.location,
+                                         fmt::format("this result pragma needs a terminal measurement of qubit {}, but "
+                                                     "the circuit keeps none; add one, or remove every 'measure'",
+                                                     qubit));
+            }
+            rotations.push_back(placed(operationOf(basis.rotation), places));
+        }
+        for (const Operation& rotation : rotations) state_.apply(rotation);
+        sampleBits(state_, bits, numShots, random, result_.counts);
+        if (needsState())
+            for (const Operation& rotation : rotations) state_.apply(inverted(rotation));
+    }
+
+    /// The whole part is found in integers, so that a number which all shots share stays exact.
+    [[nodiscard]] std::vector<double> meanRuleUses() const {
+        const Index shots = options_.numShots;
+        std::vector<double> means;
+        means.reserve(totalRuleUses_.size());
+        for (const WideInteger total : totalRuleUses_) {
+            const WideInteger whole = total / shots;
+            means.push_back(static_cast<double>(whole) +
+                            (static_cast<double>(total % shots) / static_cast<double>(shots)));
+        }
+        return means;
     }
 
     /// A trajectory that takes a Kraus operator without reading the state cannot renormalise it.
@@ -141,6 +183,7 @@ private:
     std::vector<PauliTerm> observable_ = placedObservable(plan_, options_);
 
     RunResult result_;
+    std::vector<WideInteger> totalRuleUses_ = std::vector<WideInteger>(course_.job.noise.numRules());
     Index numShotsObserved_ = 0;
     Real squaredDeviations_ = 0;
     double fractionDone_ = 0;

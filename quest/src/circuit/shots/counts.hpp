@@ -5,6 +5,7 @@
 
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "circuit/noise/noise_model.hpp"
@@ -50,6 +51,10 @@ public:
     /// Qiskit's order: bit 0 is rightmost, and a space separates registers.
     void writeText(Index entry, std::string& text) const;
 
+    /// The mean number of times in a shot that each noise rule acted. It is set last, since merging drops it.
+    void setNoiseRuleUses(std::vector<double> uses) { noiseRuleUses_ = std::move(uses); }
+    [[nodiscard]] std::span<const double> noiseRuleUses() const { return noiseRuleUses_; }
+
 private:
     [[nodiscard]] std::span<const Mask> keyAt(Index entry) const { return {&words_[entry * numWords_], numWords_}; }
     [[nodiscard]] bool isBefore(Index first, Index second) const;
@@ -61,6 +66,7 @@ private:
     std::vector<Mask> words_;
     std::vector<Index> counts_;
     Index sizeWhenMerged_ = 0;
+    std::vector<double> noiseRuleUses_;
 };
 
 }  // namespace quest::circuit

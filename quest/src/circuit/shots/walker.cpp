@@ -25,7 +25,13 @@ void applyToDensityMatrix(Register& density, const Channel& channel, std::span<c
 }  // namespace
 
 Walker::Walker(const Course& course)
-    : course_(&course), machine_(course.job.start()), known_{course.startsAtZero ? ~Mask{0} : 0, 0} {}
+    : course_(&course),
+      machine_(course.job.start()),
+      gateRuleUses_(course.job.noise.numRules()),
+      known_{course.startsAtZero ? ~Mask{0} : 0, 0} {
+    for (const MeasurementBasis& basis : course.job.program.bases)
+        for (const int qubit : basis.qubits) rotated_ |= bit(course.places[qubit]);
+}
 
 Walker::Stop Walker::advance(Register& state, Index pauseAt) {
     while (fork_ == Fork::none) {
@@ -46,6 +52,9 @@ bool Walker::handleEvent(Register& state) {
     const Event& event = machine_.current();
     switch (event.kind) {
         case Event::Kind::measure:
+            if (const int place = course_->places[event.qubits[0]];
+                place >= 0 && mustCollapse(0, rotated_ & bit(place)))
+                return false;
             measure(event.qubits[0]);
             return true;
         case Event::Kind::reset:
@@ -62,6 +71,7 @@ bool Walker::handleEvent(Register& state) {
             break;
     }
     course_->job.noise.appendChannelsAfter(event, channels_);
+    for (const PlacedChannel& placed : channels_) gateRuleUses_[placed.rule]++;
     std::ranges::reverse(channels_);
     return true;
 }
@@ -82,8 +92,8 @@ void Walker::apply(Register& state, Operation operation) {
 }
 
 std::array<int, maxChannelWidth> Walker::channelPlaces() const {
-    const auto& [channel, qubits] = channels_.back();
-    return {course_->places[qubits[0]], course_->places[qubits.at(channel->width - 1)]};
+    const PlacedChannel& next = channels_.back();
+    return {course_->places[next.qubits[0]], course_->places[next.qubits.at(next.channel->width - 1)]};
 }
 
 void Walker::applyOnChannelQubits(Register& state, const Operation& operation) {
@@ -108,7 +118,7 @@ OutputBit Walker::sourceOf(int qubit) const {
     const int place = course_->places[qubit];
     OutputBit source{.flips = course_->job.noise.readoutOf(qubit)};
     if (place < 0 || hasBit(awaitingReset_, place)) return source;
-    if (hasBit(known_.mask, place))
+    if (hasBit(known_.mask & ~rotated_, place))
         source.value = hasBit(known_.values, place);
     else
         source.place = place;
@@ -125,6 +135,7 @@ void Walker::measure(int qubit) {
     measurements_.push_back({qubit, hasBit(measured_, source.place) ? last : -1});
     last = static_cast<int>(measurements_.size()) - 1;
     measured_ |= bit(source.place);
+    known_.mask &= ~bit(source.place);
 }
 
 void Walker::reset(Register& state, int place) {
@@ -229,6 +240,16 @@ void Walker::take(Register& state, const Decision& decision) {
     else if (!branch.isIdle)
         applyOnChannelQubits(state, branch.sureOperation);
     channels_.pop_back();
+}
+
+std::vector<Index> Walker::noiseRuleUses() const {
+    const Job& job = course_->job;
+    std::vector<Index> uses = gateRuleUses_;
+    if (uses.empty()) return uses;
+    std::vector<Index> measurementsOfQubit(job.program.numQubits, measuresEveryQubit(job.program) ? 1 : 0);
+    for (const Measurement& record : measurements_) measurementsOfQubit[record.qubit]++;
+    job.noise.countReadouts(measurementsOfQubit, uses);
+    return uses;
 }
 
 std::vector<OutputBit> Walker::outputBits() const {

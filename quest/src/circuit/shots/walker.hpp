@@ -51,6 +51,9 @@ public:
     /// At the end: the result's bits, lowest first.
     [[nodiscard]] std::vector<OutputBit> outputBits() const;
 
+    /// At the end: how often each noise rule has acted.
+    [[nodiscard]] std::vector<Index> noiseRuleUses() const;
+
     [[nodiscard]] Index numOperations() const { return numOperations_; }
     [[nodiscard]] Location location() const { return machine_.current().location; }
 
@@ -84,12 +87,14 @@ private:
     Fork fork_ = Fork::none;
     int collapsing_ = 0;
     Index numOperations_ = 0;
+    std::vector<Index> gateRuleUses_;  ///< By the rules' numbers.
 
     std::vector<Measurement> measurements_;
     std::array<int, maxIndexBits> lastUndrawn_{};  ///< For each qubit of `measured_`.
     Mask measured_ = 0;                            ///< The qubits with an undrawn measurement.
     Mask awaitingReset_ = 0;
-    Controls known_;  ///< The qubits that are certainly in a basis state.
+    Mask rotated_ = 0;  ///< The qubits of the program's measurement bases. Knowing their value in Z settles nothing.
+    Controls known_;    ///< The qubits that are certainly in a basis state.
 };
 
 /// A circuit without measurements, or without bits to keep them in, measures every qubit.
