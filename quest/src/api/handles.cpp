@@ -71,7 +71,7 @@ Table& table() {
 constexpr const char* notLive =
     "The Qureg was destroyed, or never created. Use one that createQureg or a like function returned.";
 
-Slot& lockSlot(const Qureg& qureg, std::unique_lock<std::recursive_mutex>& lock) {
+[[gnu::always_inline]] inline Slot& lockSlot(const Qureg& qureg, std::unique_lock<std::recursive_mutex>& lock) {
     Slot* slot = table().find(qureg.handle);
     if (slot == nullptr) throw InputError(notLive);
     lock = std::unique_lock(slot->mutex);

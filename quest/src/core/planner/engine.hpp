@@ -36,6 +36,9 @@ public:
         if (!isSettled_) runQueue(order);
     }
 
+    /// Whether the queue is empty and the qubits are in order.
+    [[nodiscard]] bool isSettled() const { return isSettled_; }
+
     /// These two flush, and then are as in exchanges.hpp.
     void makeLocal(Mask qubits);
     void splitOn(const std::vector<int>& qubits);
@@ -58,8 +61,8 @@ private:
     Mask rankBits_ = 0;
     Queue queue_;
     BitMap map_;
-    Controls untouched_;     ///< The index bits on which all non-zero amplitudes are believed to agree.
-    bool isSettled_ = true;  ///< The queue is empty, and the map the identity.
+    Controls untouched_;  ///< The index bits on which all non-zero amplitudes are believed to agree.
+    bool isSettled_ = true;
 };
 
 }  // namespace quest

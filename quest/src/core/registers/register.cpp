@@ -38,12 +38,13 @@ std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
     return spec.device == Device::gpu ? gpu::makeStore(spec) : cpu::makeStore(spec);
 }
 
-/// Planning a pass takes as long as several gates do on a small host register. So the first gates after a read are
-/// applied directly, up to about that cost, and only a longer run is queued.
+/// How many gates after a read are applied directly, before a longer run is queued. Up to 10 qubits, a host applies a
+/// gate sooner than it queues one. Above that, the direct gates together cost about as much as planning a pass.
 Index maxDirectGatesOn(const StoreSpec& store) {
+    constexpr int maxDirectBits = 10;
     constexpr int planningCostBits = 14;  // In updates of one amplitude.
     if (store.device == Device::gpu || store.numRankBits > 0 || store.numBits > planningCostBits) return 0;
-    return powerOfTwo(planningCostBits - store.numBits);
+    return store.numBits <= maxDirectBits ? INT64_MAX : powerOfTwo(planningCostBits - store.numBits);
 }
 
 Fingerprint fingerprintOf(const Operation& operation) {
@@ -178,6 +179,7 @@ void Register::fuse(const std::function<void()>& body) {
 }
 
 Store& Register::flushed() {
+    if (parts_->engine.isSettled()) return parts_->flush(QubitOrder::any);
     const bool isOrderNeeded = parts_->mayApplyDirectly() || !parts_->defers();
     return parts_->flush(isOrderNeeded ? QubitOrder::restored : QubitOrder::any);
 }
