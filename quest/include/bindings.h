@@ -29,8 +29,9 @@ QuregStorage getQuregStorage(Qureg qureg);
 /// distributed: its ranks may not release it at the same moment.
 void releaseQuregStorage(Qureg qureg);
 
-/// Sets a function that is asked, on the calling thread, before each pass of fused gates over a register that is not
-/// distributed. It must not call the library. Null removes it, and it needs no environment.
+/// Sets a function that is asked, on the calling thread, between the kernels of a long call on a register that is not
+/// distributed, and between a circuit's shots and sets. It must not call the library. Null removes it, and it needs no
+/// environment.
 ///
 /// If it returns true, the call ends through the error handler. Gates that were queued stay queued, so a call that
 /// only reads the register can be repeated. A call that changes the register leaves it part way.

@@ -7,6 +7,7 @@
 #include "core/distribution/ranks.hpp"
 #include "core/environment/environment.hpp"
 #include "core/environment/job.hpp"
+#include "core/planner/interruption.hpp"
 #include "core/reports/environment_report.hpp"
 #include "core/reports/style.hpp"
 #include "quest/include/distribution.h"
@@ -50,7 +51,12 @@ void finalizeQuESTEnv() {
     call(__func__, [&] {
         environment::requireLive();
         ranks::leave();
-        synchroniseAll();
+        forEachRegister([](Register& each) {
+            try {
+                each.synchronise();
+            } catch (const Interruption&) {  // NOLINT(bugprone-empty-catch): an interrupted program must still end.
+            }
+        });
         environment::stop();
     });
 }

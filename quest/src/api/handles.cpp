@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "api/raw_amplitudes.hpp"
+#include "core/backend/instruments.hpp"
 #include "core/environment/environment.hpp"
 #include "core/validation/checks.hpp"
 
@@ -145,10 +146,24 @@ void flushAll() {
     forEachRegister([](Register& each) { each.flushed(); });
 }
 
-Locked::Locked(const Qureg& qureg) : register_(lockSlot(qureg, lock_).owned.get()) {
-    insist(!environment::isLostToFork(register_->spec()),
-           "The register is on a GPU or distributed, and belongs to the process from which this one was forked. Create "
-           "a register here, or spawn the process.");
+Locked::Locked(const Qureg& qureg) {
+    Register& target = *lockSlot(qureg, lock_).owned;
+    const RegisterSpec& spec = target.spec();
+    if (spec.device == Device::gpu || target.isDistributed()) {
+        insist(!environment::isLostToFork(spec),
+               "The register is on a GPU or distributed, and belongs to the process from which this one was forked. "
+               "Create a register here, or spawn the process.");
+        if (target.isViewedOnGpu()) gpu::waitForDevice();
+    }
+    register_.reset(&target);
+}
+
+void Locked::waitQuietly() noexcept {
+    try {
+        gpu::waitForDevice();
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): the device's fault persists, and the next call reports it.
+    }
 }
 
 LockedTogether::LockedTogether(std::span<const Qureg> quregs) {

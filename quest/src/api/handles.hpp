@@ -35,11 +35,19 @@ public:
     explicit Locked(const Qureg& qureg);
 
     Register& operator*() const { return *register_; }
-    Register* operator->() const { return register_; }
+    Register* operator->() const { return register_.get(); }
 
 private:
+    struct EndCall {
+        void operator()(Register* target) const noexcept {
+            if (target->isViewedOnGpu()) waitQuietly();
+        }
+    };
+
+    static void waitQuietly() noexcept;
+
     std::unique_lock<std::recursive_mutex> lock_;
-    Register* register_;
+    std::unique_ptr<Register, EndCall> register_;  ///< The table owns it.
 };
 
 /// Several registers, which may repeat, locked so that two threads cannot wait on each other.

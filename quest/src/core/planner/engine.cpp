@@ -1,8 +1,8 @@
 #include "core/planner/engine.hpp"
 
-#include "core/base/errors.hpp"
 #include "core/operations/narrowing.hpp"
 #include "core/planner/exchanges.hpp"
+#include "core/planner/interruption.hpp"
 #include "core/planner/schedule.hpp"
 #include "core/settings/settings.hpp"
 
@@ -64,7 +64,7 @@ void Engine::runQueue(QubitOrder order) {
     untouched_ = course.untouched;
     if (!course.unfinished.empty()) {
         for (Operation& operation : course.unfinished) queue_.push(std::move(operation));
-        throw Error("The call was interrupted.");
+        throw Interruption();
     }
     isSettled_ = map_.isIdentity();
 }

@@ -242,9 +242,10 @@ void Register::expose() {
 
 bool Register::isExposed() const { return parts_->isExposed; }
 
+bool Register::hasViews() const { return parts_->numViews > 0; }
+
 void Register::addView() {
     synchronise();
-    parts_->store->orderWithProgram();
     parts_->numViews++;
 }
 

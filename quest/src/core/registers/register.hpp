@@ -111,6 +111,9 @@ public:
     void addView();
     void removeView();
 
+    /// A view's owner may work on any stream of the GPU, so each call on a viewed register begins and ends by waiting.
+    [[nodiscard]] bool isViewedOnGpu() const { return spec_.device == Device::gpu && hasViews(); }
+
     /// The amplitudes of a CPU register, or a GPU register's mirror, whose pages cost nothing until they are touched.
     [[nodiscard]] void* hostData() const;
 
@@ -134,6 +137,8 @@ public:
 
 private:
     struct Parts;
+
+    [[nodiscard]] bool hasViews() const;
 
     RegisterSpec spec_;
     Marks marks_;
