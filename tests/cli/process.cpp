@@ -11,10 +11,14 @@
 
 namespace quest::test {
 
-Command::Command(std::vector<std::string> arguments, const std::string& input) {
+Command::Command(std::vector<std::string> arguments, const std::string& input, std::vector<std::string> variables) {
     arguments.insert(arguments.begin(), QUEST_COMMAND_PATH);
     std::vector<char*> pointers(arguments.size() + 1);
     for (std::size_t k = 0; k < arguments.size(); k++) pointers[k] = arguments[k].data();
+    std::vector<char*> environment(variables.size());
+    for (std::size_t k = 0; k < variables.size(); k++) environment[k] = variables[k].data();
+    for (char** inherited = environ; *inherited != nullptr; inherited++) environment.push_back(*inherited);
+    environment.push_back(nullptr);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -31,7 +35,7 @@ Command::Command(std::vector<std::string> arguments, const std::string& input) {
     posix_spawnattr_setsigdefault(&attributes, &defaults);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
-    const int error = posix_spawn(&child_, pointers[0], &actions, &attributes, pointers.data(), environ);
+    const int error = posix_spawn(&child_, pointers[0], &actions, &attributes, pointers.data(), environment.data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + arguments[0]);

@@ -20,8 +20,9 @@ struct Finished {
 
 class Command {
 public:
-    /// Starts it, with `input` as its standard input.
-    explicit Command(std::vector<std::string> arguments, const std::string& input = "");
+    /// Starts it, with `input` as its standard input, and `variables`, each NAME=VALUE, added to its environment.
+    explicit Command(std::vector<std::string> arguments, const std::string& input = "",
+                     std::vector<std::string> variables = {});
     Command(const Command&) = delete;
     Command& operator=(const Command&) = delete;
     ~Command();

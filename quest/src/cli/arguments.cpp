@@ -36,9 +36,28 @@ std::pair<std::string, std::string> nameAndValue(const char* option, const char*
     return {CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1)};
 }
 
+/// CLI11 takes the next word for an option's value, even if the value was forgotten and that word is another option.
+void checkIsNoOption(std::string_view option, std::string_view placeholder, std::string_view text) {
+    const bool isNegativeNumber = text.find_first_of(".0123456789") == 1;
+    if (text.size() > 1 && text.front() == '-' && !isNegativeNumber)
+        throw BadInput(fmt::format("{} needs {} after it, but was given '{}', which looks like an option.", option,
+                                   placeholder, text));
+}
+
 CLI::Option* addOption(CLI::App& command, const char* name, const char* placeholder, const char* help,
                        const std::function<void(std::string)>& take) {
-    return command.add_option(name)->description(help)->type_name(placeholder)->each(take);
+    return command.add_option(name)->description(help)->type_name(placeholder)->each([=](const std::string& text) {
+        checkIsNoOption(name, placeholder, text);
+        take(text);
+    });
+}
+
+template <typename Target>
+CLI::Option* addPath(CLI::App& command, const char* name, const char* placeholder, const char* help, Target& target) {
+    return addOption(command, name, placeholder, help, [=, &target](const std::string& text) {
+        if (text == "-") throw BadInput(fmt::format("{} takes a file's name, and cannot use a standard stream.", name));
+        target = text;
+    });
 }
 
 template <typename Choice, typename Target>
@@ -69,6 +88,7 @@ void addAssignments(CLI::App& command, const char* name, const char* subject, co
                     Assignments& target) {
     const std::string help = fmt::format("{}, such as {}; repeat for each", subject, example);
     command.add_option(name, help)->type_name("NAME=VALUE")->take_all()->each([=, &target](const std::string& text) {
+        checkIsNoOption(name, "NAME=VALUE", text);
         target.push_back(nameAndValue(name, example, text));
     });
 }
@@ -97,17 +117,16 @@ void describeJob(CLI::App& command, RunArguments& run) {
     addOption(command, "--threads-per-block", "N",
               "The block size of GPU kernels: a multiple of the warp size, or auto",
               [&](Text text) { run.threadsPerBlock = text; });
-    addOption(command, "--noise", "FILE.json", "A noise model", [&](Text text) { run.noiseFile = text; });
+    addPath(command, "--noise", "FILE.json", "A noise model", run.noiseFile);
     addChoice<CircuitMethod>(command, "--method", "auto|density|trajectories",
                              "How to simulate noise; auto chooses by cost",
                              {{"auto", CIRCUIT_METHOD_AUTO},
                               {"density", CIRCUIT_METHOD_DENSITY},
                               {"trajectories", CIRCUIT_METHOD_TRAJECTORIES}},
                              run.method);
-    addOption(command, "--observable", "FILE", "Print the expectation of a Pauli sum, such as '0.5 X0 Z3'",
-              [&](Text text) { run.observableFile = text; });
-    addOption(command, "--state", "OUT.npy", "Save the state before the terminal measurements",
-              [&](Text text) { run.stateFile = text; });
+    addPath(command, "--observable", "FILE", "Print the expectation of a Pauli sum, such as '0.5 X0 Z3'",
+            run.observableFile);
+    addPath(command, "--state", "OUT.npy", "Save the state before the terminal measurements", run.stateFile);
     command.add_flag("--json", run.isJson, "Print one JSON object, with every count");
 }
 
@@ -174,9 +193,8 @@ void describeBench(CLI::App& command, BenchArguments& bench) {
     CLI::Option* const terms =
         addNumber(command, "--terms", "For energy: the size of a sum like a molecule's (default: 2000)", 1,
                   billion / 10, bench.numTerms);
-    addOption(command, "--observable", "FILE", "For energy: a Pauli sum to use instead", [&](const std::string& text) {
-        bench.observableFile = text;
-    })->excludes(terms);
+    addPath(command, "--observable", "FILE", "For energy: a Pauli sum to use instead", bench.observableFile)
+        ->excludes(terms);
     addNumber<qindex>(command, "--shots", "For shots: how many (default: 1e6)", 1, billion, bench.numShots);
     command
         .add_flag("--latency-sweep", bench.sweepsLatency, "Time eager and deferred execution against launch latency")
@@ -193,8 +211,8 @@ void describeTune(CLI::App& command, TuneArguments& tune) {
             ->type_name("");
     addOption(command, "--seconds", "S", "The time budget (default: 30)",
               [&](Text text) { tune.seconds = positiveNumber("--seconds", "seconds", text); });
-    addOption(command, "--output", "FILE.json", "The profile to make or add to (default: quest-tuning.json)",
-              [&](Text text) { tune.outputFile = text; });
+    addPath(command, "--output", "FILE.json", "The profile to make or add to (default: quest-tuning.json)",
+            tune.outputFile);
     addNumber(command, "--qubits", "The size to tune (default: the file's, or up to three sizes)", 4, 62,
               tune.numQubits);
     addDevice(command, "With auto, the GPU if there is one", tune.useGpuAccel);

@@ -8,6 +8,7 @@
 
 #include "cli/interrupts.hpp"
 #include "cli/output.hpp"
+#include "cli/overwrites.hpp"
 #include "cli/progress_bar.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
@@ -37,6 +38,14 @@ Circuit circuitFor(const RunArguments& arguments) {
     return circuit;
 }
 
+void checkOutputs(const RunArguments& arguments, Circuit circuit) {
+    FilesInUse files(arguments.profile);
+    files.addCircuit(arguments.file, circuit);
+    files.addInput("--noise", arguments.noiseFile);
+    files.addInput("--observable", arguments.observableFile);
+    files.addOutput("--state", arguments.stateFile);
+}
+
 CircuitOptions optionsFor(const RunArguments& arguments) {
     const CircuitOptions options = createCircuitOptions();
     if (arguments.numShots) setCircuitShots(options, *arguments.numShots);
@@ -49,7 +58,8 @@ CircuitOptions optionsFor(const RunArguments& arguments) {
     if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());
     if (arguments.stateFile) {
         deferInterrupts();  // The path is tried by making a file.
-        setCircuitStateFile(options, arguments.stateFile->c_str());
+        // Of replicas, one copy is enough. Ranks that share a state all write to the first rank's path.
+        setCircuitStateFile(options, isFirstRank() ? arguments.stateFile->c_str() : "/dev/null");
         resumeInterrupts();
     }
     return options;
@@ -94,6 +104,7 @@ void runCommand(const RunArguments& arguments) {
     if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const double joinSeconds = elapsed();
     const Circuit circuit = circuitFor(arguments);
+    checkOutputs(arguments, circuit);
     const CircuitOptions options = optionsFor(arguments);
     report.numQubits = getCircuitNumQubits(circuit);
     report.parseSeconds = elapsed() - joinSeconds;
@@ -124,6 +135,7 @@ void runCommand(const RunArguments& arguments) {
 void planCommand(const PlanArguments& arguments) {
     initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, 0, -1);
     const Circuit circuit = circuitFor(arguments.run);
+    checkOutputs(arguments.run, circuit);
     const CircuitOptions options = optionsFor(arguments.run);
     const RunReport report{arguments.run, planCircuit(circuit, options, arguments.numRanks),
                            getCircuitNumQubits(circuit)};

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "cli/output.hpp"
+#include "cli/overwrites.hpp"
 #include "cli/progress_bar.hpp"
 #include "formats/records.hpp"
 #include "quest/include/distribution.h"
@@ -45,8 +46,11 @@ int runTuning(const TuneArguments& arguments) {
     options.outputFile = arguments.outputFile.c_str();
     options.context = &context;
     if (isFirstRank()) options.onProgress = showProgress;
+    FilesInUse files;
+    files.addOutput("--output", arguments.outputFile);
     if (!arguments.file.empty()) {
         context.circuit = createCircuitFromFile(arguments.file.c_str());
+        files.addCircuit(arguments.file, context.circuit);
         for (const auto& [name, value] : arguments.parameters)
             setCircuitParamFromStr(context.circuit, name.c_str(), value.c_str());
         options.workload = applyUsersCircuit;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "cli/bench/molecule.hpp"
+#include "cli/overwrites.hpp"
 
 namespace quest::cli {
 
@@ -31,7 +32,7 @@ Task builtInCircuit(const std::string& name, const GateList& gates, bool isNoisy
     return {name, gates.numQubits, gates, false, prepareEntangledState, run};
 }
 
-Task fileCircuit(const std::string& path, const BenchArguments& arguments) {
+Task fileCircuit(const std::string& path, const BenchArguments& arguments, FilesInUse& files) {
     if (access(path.c_str(), F_OK) != 0) {
         std::string names;
         for (const std::string& name : workloadNames()) names += name + ", ";
@@ -40,6 +41,7 @@ Task fileCircuit(const std::string& path, const BenchArguments& arguments) {
     if (arguments.isNoisy)
         throw BadInput("--noisy is for the built-in workloads. For a file, use 'quest run --noise --profile'.");
     const Circuit circuit = createCircuitFromFile(path.c_str());
+    files.addCircuit(path, circuit);
     for (const auto& [name, value] : arguments.parameters) setCircuitParamFromStr(circuit, name.c_str(), value.c_str());
     const auto run = [circuit](Qureg qureg) {
         applyCircuit(qureg, circuit);
@@ -77,6 +79,8 @@ Task shots(int numQubits, qindex numShots) {
 std::vector<Task> tasksOf(const BenchArguments& arguments) {
     // Latency shows where kernels are brief.
     const int numQubits = arguments.numQubits.value_or(arguments.sweepsLatency ? 14 : 20);
+    FilesInUse files;
+    files.addInput("--observable", arguments.observableFile);
     std::vector<Task> tasks;
     for (const std::string& name : arguments.names.empty() ? workloadNames() : arguments.names) {
         if (const auto gates = workloads::generateWorkload(name, numQubits, arguments.seed))
@@ -86,7 +90,7 @@ std::vector<Task> tasksOf(const BenchArguments& arguments) {
         else if (name == "shots")
             tasks.push_back(shots(numQubits, arguments.numShots));
         else
-            tasks.push_back(fileCircuit(name, arguments));
+            tasks.push_back(fileCircuit(name, arguments, files));
     }
     return tasks;
 }
