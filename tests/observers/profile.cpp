@@ -175,6 +175,22 @@ TEST_CASE("the profile's calls refuse what they cannot do") {
     CHECK_THAT(scratch.read("empty.HTML"), Contains("</html>") && !Contains("nan"));
 }
 
+const ChildProgram profilesOnePart("profiles one part", [](const std::string&) {
+    initCustomQuESTEnv(0, 0, 0);
+    for (const std::string name : {"beforePart", "withinPart", "afterPart"}) {
+        if (name == "withinPart") startQuESTProfile();
+        pushQuESTRegion(name.c_str());
+        popQuESTRegion();
+        if (name == "withinPart") stopQuESTProfile();
+    }
+    finalizeQuESTEnv();
+});
+
+TEST_CASE("QUEST_PROFILE gets the whole run of a program that profiles a part of itself") {
+    CHECK_THAT(profilesOnePart.run("", {"QUEST_PROFILE=1"}).output,
+               Contains("beforePart") && Contains("withinPart") && Contains("afterPart"));
+}
+
 TEST_CASE("QUEST_PROFILE chooses the format, and ends open regions") {
     const ScratchDirectory scratch;
     CHECK_THAT(unfinishedRegion.run("", {"QUEST_PROFILE= 1 "}).output, Contains("GFLOP/s") && Contains("unfinished"));

@@ -32,11 +32,40 @@ constexpr auto formats = std::to_array<Format>({{".trace", traceOf},
                                                 {".htm", pageOf},
                                                 {".txt", tableOf}});
 
+class Recording {
+public:
+    [[nodiscard]] bool isOn() const { return isOn_; }
+
+    /// Forgets what was recorded before.
+    void start(bool usesGpu) {
+        // Every rank gets the spans of all.
+        constexpr int maxSpansInAll = 200'000;
+        constexpr int minSpansPerRank = 1000;
+        ranks::barrier();
+        recorder_.start(usesGpu, std::max(maxSpansInAll / ranks::count(), minSpansPerRank));
+        if (!isOn_.exchange(true)) addObserver(recorder_);
+    }
+
+    std::shared_ptr<const Profile> stop() {
+        insist(isOn_.exchange(false), "No profile is being recorded. Call startQuESTProfile first.");
+        removeObserver(recorder_);
+        Profile own = recorder_.stop();
+        if (own.peaks[static_cast<int>(Device::gpu)]) own.gpuName = gpu::device().name;
+        return std::make_shared<const Profile>(mergeOverRanks(std::move(own)));
+    }
+
+private:
+    Recorder recorder_;
+    std::atomic<bool> isOn_{false};
+};
+
+/// The whole run is recorded apart, so that a program that profiles a part of itself takes nothing from QUEST_PROFILE.
 struct Session {
     std::recursive_mutex mutex;
-    Recorder recorder;
-    std::atomic<bool> isRecording{false};
+    Recording part;
+    Recording wholeRun;
     std::shared_ptr<const Profile> last;
+    std::shared_ptr<const Profile> ofWholeRun;
     std::optional<Output> outputAtEnd;
 };
 
@@ -78,25 +107,19 @@ std::optional<Output> checkOutput(std::string_view destination, const char* subj
 }
 
 void start(bool usesGpu) {
-    // Every rank gets the spans of all.
-    constexpr int maxSpansInAll = 200'000;
-    constexpr int minSpansPerRank = 1000;
     const std::scoped_lock lock(session().mutex);
-    ranks::barrier();
-    session().recorder.start(usesGpu, std::max(maxSpansInAll / ranks::count(), minSpansPerRank));
-    if (!session().isRecording.exchange(true)) addObserver(session().recorder);
+    session().part.start(usesGpu);
 }
 
 void stop() {
     const std::scoped_lock lock(session().mutex);
-    insist(session().isRecording.exchange(false), "No profile is being recorded. Call startQuESTProfile first.");
-    removeObserver(session().recorder);
-    Profile own = session().recorder.stop();
-    if (own.peaks[static_cast<int>(Device::gpu)]) own.gpuName = gpu::device().name;
-    session().last = std::make_shared<const Profile>(mergeOverRanks(std::move(own)));
+    if (session().part.isOn())
+        session().last = session().part.stop();
+    else
+        session().last = session().ofWholeRun = session().wholeRun.stop();
 }
 
-bool isRecording() { return session().isRecording; }
+bool isRecording() { return session().part.isOn() || session().wholeRun.isOn(); }
 
 std::shared_ptr<const Profile> last() {
     const std::scoped_lock lock(session().mutex);
@@ -120,21 +143,21 @@ void write(const Profile& profile, const Output& output) {
 
 void recordUntilEnd(std::optional<Output> output, bool usesGpu) {
     const std::scoped_lock lock(session().mutex);
-    if (output && !isRecording()) start(usesGpu);
+    if (output && !session().wholeRun.isOn()) session().wholeRun.start(usesGpu);
     session().outputAtEnd = std::move(output);
 }
 
 void end() {
     const std::scoped_lock lock(session().mutex);
-    if (isRecording()) stop();
+    while (isRecording()) stop();
     const std::optional<Output>& output = session().outputAtEnd;
     if (!output) return;
     try {
-        write(*last(), *output);
+        write(*session().ofWholeRun, *output);
     } catch (const InputError& error) {
         // The run cannot be repeated cheaply, so its numbers are shown rather than lost.
         if (ranks::isRoot()) reports::warn(error.what());
-        write(*last(), {tableOf, ""});
+        write(*session().ofWholeRun, {tableOf, ""});
     }
 }
 

@@ -1,5 +1,6 @@
 /** @file
- * The process's one profile: starting it, stopping it and writing it. All but the two queries are collective.
+ * Starts, stops and writes the process's profiles: one of a part of the program, and one of the whole run. All but
+ * the two queries are collective.
  */
 #pragma once
 
@@ -21,7 +22,7 @@ std::optional<Output> checkOutput(std::string_view destination, const char* subj
 
 void start(bool usesGpu);
 
-/// Throws InputError if none is being recorded.
+/// Stops the profile of a part, or else that of the whole run. Throws InputError if neither is being recorded.
 void stop();
 
 bool isRecording();
@@ -31,7 +32,7 @@ std::shared_ptr<const Profile> last();
 
 void write(const Profile& profile, const Output& output);
 
-/// Has `end` write a profile, and starts one if there is an output and none is running.
+/// Has `end` write the profile of the whole run, which starts now if there is an output and it is not running.
 void recordUntilEnd(std::optional<Output> output, bool usesGpu);
 void end();
 
