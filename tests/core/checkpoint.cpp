@@ -88,6 +88,28 @@ TEST_CASE("a checkpoint of several chunks is exact, from any precision and devic
     CHECK_THROWS_WITH(checkpoint::load(folder.write("swapped", bytes)), Contains("checksum"));
 }
 
+TEST_CASE("a state beyond the range of the narrower numbers is refused, on loading and on saving") {
+    const test::ScratchDirectory folder;
+    const std::string path = folder.path("state");
+    const auto save = [&]<typename T>(Precision precision, T first, T second) {
+        Register source({.numQubits = 1, .precision = precision});
+        const std::array<std::complex<T>, 2> amplitudes{{{0, first}, {second, 0}}};
+        source.overwritten().upload(0, 2, amplitudes.data());
+        checkpoint::save(source, path);
+    };
+    for (const double extreme : {-1e60, 1e-60}) {
+        save(Precision::twice, extreme, 0.0);
+        CHECK_THROWS_WITH(checkpoint::load(path, Precision::single), Contains("for single precision"));
+        CHECK_NOTHROW(checkpoint::load(path, Precision::twice));
+    }
+    save(Precision::twice, 1e-60, 1.0);
+    CHECK(amplitudesOf(*checkpoint::load(path, Precision::single)) == std::vector<NativeComplex>{0, 1});
+
+    if (nativePrecision != Precision::extended || std::numeric_limits<long double>::max_exponent10 < 400) return;
+    for (const int exponent : {400, -400})
+        CHECK_THROWS_WITH(save(Precision::extended, std::pow(10.0L, exponent), 0.0L), Contains("Renormalise"));
+}
+
 TEST_CASE("a checkpoint that is cut, extended or altered anywhere is refused") {
     const test::ScratchDirectory folder;
     const std::string whole = fixtureBytes();

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <concepts>
+#include <limits>
 #include <optional>
 
 #include "core/distribution/ranks.hpp"
@@ -67,6 +68,24 @@ Checksum checksumOf(const std::vector<Stored>& chunk, Index position) {
 /// Runs `body`. If the ranks are working together, it fails on all of them or on none.
 void attempt(bool isShared, const std::function<void()>& body) { isShared ? ranks::agree(body) : body(); }
 
+/// Finds whether a state would be lost in numbers of a smaller range. Amplitudes that underflow do no harm beside one
+/// that does not, since they are within its rounding.
+class Magnitude {
+public:
+    void include(long double part) {
+        if (std::isfinite(part)) largest_ = std::max(largest_, std::abs(part));
+    }
+
+    /// Whether the largest part is zero or in the range. It is collective if the state is distributed.
+    [[nodiscard]] bool isWithin(long double least, long double greatest, const Register& state) const {
+        const auto anywhere = [&](bool holds) { return state.isDistributed() ? ranks::any(holds) : holds; };
+        return !anywhere(largest_ > greatest) && (anywhere(largest_ >= least) || !anywhere(largest_ > 0));
+    }
+
+private:
+    long double largest_ = 0;
+};
+
 Checksum summed(Checksum own, const Register& state) {
     if (!state.isDistributed()) return own;
     Checksum total = 0;
@@ -90,11 +109,15 @@ void saveAs(Register& source, const std::string& path) {
     std::vector<std::complex<Held>> amplitudes(size);
     std::vector<Stored> chunk(2 * size);
     Checksum total = 0;
+    constexpr bool narrows = std::is_same_v<Stored, DoublePair>;
+    Magnitude magnitude;
     const auto writeChunk = [&](Index start) {
         state::readOwnAmplitudes(source, start, size, amplitudes.data());
         for (Index k = 0; k < size; k++) {
             chunk[2 * k] = Stored(amplitudes[k].real());
             chunk[2 * k + 1] = Stored(amplitudes[k].imag());
+            if constexpr (narrows)
+                for (const Held part : {amplitudes[k].real(), amplitudes[k].imag()}) magnitude.include(part);
         }
         total += checksumOf(chunk, start / size);
         file.writeAt(offsetOf(start), chunk.data(), chunk.size() * sizeof(Stored));
@@ -102,6 +125,10 @@ void saveAs(Register& source, const std::string& path) {
     attempt(source.isDistributed(), [&] {
         for (Index done = 0; done < source.numLocalAmps(); done += size) writeChunk(source.firstIndex() + done);
     });
+    insist(!narrows || magnitude.isWithin(1e-304L, std::numeric_limits<double>::max(), source),
+           "Cannot write '{}': a checkpoint needs the largest amplitude to be from 1e-304 to 1e308. Renormalise the "
+           "state first.",
+           path);
     total = header.checksum + summed(total, source);
     attempt(source.isDistributed(), [&] {
         if (source.firstIndex() != 0) return;
@@ -142,6 +169,11 @@ public:
         total = header_.checksum + summed(total, *target);
         attempt(target->isDistributed(),
                 [&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
+        using Single = std::numeric_limits<float>;
+        insist(magnitude_.isWithin(Single::min(), Single::max(), *target),
+               "The amplitudes of '{}' are too large or too small for single precision. Load it in double precision, "
+               "with createCustomQuregFromFile.",
+               path_);
         return target;
     }
 
@@ -202,6 +234,8 @@ private:
             const Stored* const parts = chunk.data() + 2 * numSkipped;
             for (Index k = 0; k < std::ssize(own); k++)
                 own[k] = {static_cast<Held>(parts[2 * k]), static_cast<Held>(parts[2 * k + 1])};
+            if constexpr (sizeof(Held) == sizeof(float) && sizeof(Stored) > sizeof(float))
+                for (const Stored part : chunk) magnitude_.include(static_cast<double>(part));
             store.upload(done, std::ssize(own), own.data());
         }
         file_.skip(2 * sizeof(Stored) * (target.numAmps() - start));
@@ -211,6 +245,7 @@ private:
     std::string path_;
     files::InputFile file_;
     Header header_;
+    Magnitude magnitude_;  ///< It stays zero unless wider numbers are read as floats.
 };
 
 }  // namespace
