@@ -112,6 +112,7 @@ TEST_CASE("the examples run as their comments say") {
         const Json noisy =
             jsonOf({"run", example("bell.qasm"), "--noise", example("noise.json"), "--method", method, "--seed", "1"});
         REQUIRE(noisy["method"] == method);
+        REQUIRE(noisy["noiseRuleUses"] == Json{1, 1, 2, 2});
         REQUIRE(noisy["counts"].size() == 4);
     }
 }
