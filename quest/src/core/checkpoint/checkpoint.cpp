@@ -65,9 +65,6 @@ Checksum checksumOf(const std::vector<Stored>& chunk, Index position) {
     return XXH3_64bits_withSeed(chunk.data(), chunk.size() * sizeof(Stored), position);
 }
 
-/// Runs `body`. If the ranks are working together, it fails on all of them or on none.
-void attempt(bool isShared, const std::function<void()>& body) { isShared ? ranks::agree(body) : body(); }
-
 /// Finds whether a state would be lost in numbers of a smaller range. Amplitudes that underflow do no harm beside one
 /// that does not, since they are within its rounding.
 class Magnitude {
@@ -76,18 +73,16 @@ public:
         if (std::isfinite(part)) largest_ = std::max(largest_, std::abs(part));
     }
 
-    /// Whether the largest part is zero or in the range. It is collective if the state is distributed.
-    [[nodiscard]] bool isWithin(long double least, long double greatest, const Register& state) const {
-        const auto anywhere = [&](bool holds) { return state.isDistributed() ? ranks::any(holds) : holds; };
-        return !anywhere(largest_ > greatest) && (anywhere(largest_ >= least) || !anywhere(largest_ > 0));
+    /// Whether the largest part on any rank is zero or in the range.
+    [[nodiscard]] bool isWithin(long double least, long double greatest) const {
+        return !ranks::any(largest_ > greatest) && (ranks::any(largest_ >= least) || !ranks::any(largest_ > 0));
     }
 
 private:
     long double largest_ = 0;
 };
 
-Checksum summed(Checksum own, const Register& state) {
-    if (!state.isDistributed()) return own;
+Checksum summed(Checksum own) {
     Checksum total = 0;
     for (const Index part : ranks::gather(static_cast<Index>(own))) total += part;
     return total;
@@ -96,6 +91,7 @@ Checksum summed(Checksum own, const Register& state) {
 /// A rank's share is a whole number of chunks.
 template <typename Held, typename Stored = Held>
 void saveAs(Register& source, const std::string& path) {
+    const ranks::Alone alone(!source.isDistributed());
     files::SharedFile file(path, source.isDistributed());
     Header header;
     header.numQubits = source.numQubits();
@@ -122,16 +118,16 @@ void saveAs(Register& source, const std::string& path) {
         total += checksumOf(chunk, start / size);
         file.writeAt(offsetOf(start), chunk.data(), chunk.size() * sizeof(Stored));
     };
-    attempt(source.isDistributed(), [&] {
+    ranks::agree([&] {
         for (Index done = 0; done < source.numLocalAmps(); done += size) writeChunk(source.firstIndex() + done);
     });
-    insist(!narrows || magnitude.isWithin(1e-304L, std::numeric_limits<double>::max(), source),
+    insist(!narrows || magnitude.isWithin(1e-304L, std::numeric_limits<double>::max()),
            "Cannot write '{}': a checkpoint needs the largest amplitude to be from 1e-304 to 1e308. Renormalise the "
            "state first.",
            path);
-    total = header.checksum + summed(total, source);
-    attempt(source.isDistributed(), [&] {
-        if (source.firstIndex() != 0) return;
+    total = header.checksum + summed(total);
+    ranks::agree([&] {
+        if (!ranks::isRoot()) return;
         file.writeAt(0, &header, sizeof header);
         file.writeAt(offsetOf(source.numAmps()), &total, sizeof total);
     });
@@ -157,20 +153,20 @@ public:
         auto target = std::make_unique<Register>(environment::deploy(static_cast<int>(header_.numQubits),
                                                                      header_.isDensityMatrix == 1, deployment,
                                                                      precision.value_or(ownPrecision())));
+        const ranks::Alone alone(!target->isDistributed());
         Store& store = target->overwritten();
         Checksum total = 0;
         Checksum recorded = 0;
-        attempt(target->isDistributed(), [&] {
+        ranks::agree([&] {
             total = header_.bytesPerReal == sizeof(float)    ? readStoredAs<float>(*target, store)
                     : header_.bytesPerReal == sizeof(double) ? readStoredAs<double>(*target, store)
                                                              : readStoredAs<DoublePair>(*target, store);
             read(&recorded, sizeof recorded);
         });
-        total = header_.checksum + summed(total, *target);
-        attempt(target->isDistributed(),
-                [&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
+        total = header_.checksum + summed(total);
+        ranks::agree([&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
         using Single = std::numeric_limits<float>;
-        insist(magnitude_.isWithin(Single::min(), Single::max(), *target),
+        insist(magnitude_.isWithin(Single::min(), Single::max()),
                "The amplitudes of '{}' are too large or too small for single precision. Load it in double precision, "
                "with createCustomQuregFromFile.",
                path_);
@@ -268,8 +264,11 @@ std::unique_ptr<Register> load(const std::string& path, std::optional<Precision>
                                environment::Request deployment) {
     environment::requireLive();
     std::optional<Loader> loader;
-    // Unless distribution is demanded, only the header can say whether other ranks take part.
-    attempt(deployment.distribution == 1, [&] { loader.emplace(path); });
+    {
+        // Unless distribution is demanded, only the header can say whether other ranks take part.
+        const ranks::Alone alone(deployment.distribution != 1);
+        ranks::agree([&] { loader.emplace(path); });
+    }
     return loader->load(precision, deployment);  // NOLINT(bugprone-unchecked-optional-access)
 }
 

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "core/backend/network.hpp"
 #include "core/distribution/ranks.hpp"
 
 namespace quest::files {
 
 SharedFile::SharedFile(const std::string& path, bool isShared) : isShared_(isShared) {
     if (!isShared) {
-        if (ranks::isRoot() || path != "/dev/null") file_.emplace(path);
+        // The true rank counts here, even while this one acts alone.
+        if (comm::world().rank == 0 || path != "/dev/null") file_.emplace(path);
         return;
     }
     // Page sizes are powers of two, so the largest is a multiple of every rank's.
