@@ -58,8 +58,9 @@ CircuitOptions optionsFor(const RunArguments& arguments) {
     if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());
     if (arguments.stateFile) {
         deferInterrupts();  // The path is tried by making a file.
+        setCircuitStateFile(options, arguments.stateFile->c_str());
         // Of replicas, one copy is enough. Ranks that share a state all write to the first rank's path.
-        setCircuitStateFile(options, isFirstRank() ? arguments.stateFile->c_str() : "/dev/null");
+        if (!isFirstRank()) setCircuitStateFile(options, "/dev/null");
         resumeInterrupts();
     }
     return options;
