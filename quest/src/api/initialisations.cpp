@@ -7,7 +7,6 @@
 #include "api/validation/operators.hpp"
 #include "api/validation/registers.hpp"
 #include "core/operations/gates.hpp"
-#include "core/random/generator.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
 #include "core/state/probabilities.hpp"
@@ -121,7 +120,7 @@ void initArbitraryMixedState(Qureg qureg, qcomp** amps) {
 void initRandomPureState(Qureg qureg) {
     call(__func__, [&] {
         const Locked target(qureg);
-        state::setRandomPure(*target, generator::key());
+        state::setRandomPure(*target, target->drawKey());
     });
 }
 
@@ -130,7 +129,7 @@ void initRandomMixedState(Qureg qureg, qindex numPureStates) {
         const Locked target(qureg);
         checkDensityMatrix(*target);
         insist(numPureStates >= 1, "The number of pure states is {}. Make it at least 1.", numPureStates);
-        state::setRandomMixed(*target, numPureStates, generator::key());
+        state::setRandomMixed(*target, numPureStates, target->drawKey());
     });
 }
 

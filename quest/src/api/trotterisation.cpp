@@ -8,6 +8,7 @@
 #include "api/validation/qubits.hpp"
 #include "api/validation/registers.hpp"
 #include "core/operations/trotter.hpp"
+#include "core/planner/interruption.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -37,6 +38,11 @@ auto shufflerFor(const Register& target) {
     return [&target](std::span<Index> order) { target.shuffle(order); };
 }
 
+/// Factors that are wide, or that merge in the queue, never reach the planner, which asks only between its passes.
+void pollInterrupt(const Register& target) {
+    if (!target.isDistributed()) throwIfInterrupted();
+}
+
 /// Approximates exp(i angle sum).
 void exponentiate(const Qureg& qureg, ControlList given, const PauliStrSum& sum, Complex angle, Formula formula,
                   Coefficients allowed = Coefficients::real) {
@@ -46,8 +52,10 @@ void exponentiate(const Qureg& qureg, ControlList given, const PauliStrSum& sum,
     const Controls controls = checkControls(*target, given, all.x | all.z);
     checkFormula(formula, angle);
     target->fuse([&] {
-        trotter::expand(terms, angle, formula, controls, shufflerFor(*target),
-                        [&](Operation factor) { target->apply(std::move(factor)); });
+        trotter::expand(terms, angle, formula, controls, shufflerFor(*target), [&](Operation factor) {
+            pollInterrupt(*target);
+            target->apply(std::move(factor));
+        });
     });
 }
 
@@ -131,8 +139,10 @@ void applyTrotterizedNoisyTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal* d
         const std::vector<PauliTerm> generator =
             trotter::lindbladian(terms, checkedJumps(*density, damps, jumps, numJumps), qureg.numQubits);
         density->fuse([&] {
-            trotter::expand(generator, {0, -time}, formula, {}, shufflerFor(*density),
-                            [&](Operation factor) { density->applyToVector(std::move(factor)); });
+            trotter::expand(generator, {0, -time}, formula, {}, shufflerFor(*density), [&](Operation factor) {
+                pollInterrupt(*density);
+                density->applyToVector(std::move(factor));
+            });
         });
     });
 }

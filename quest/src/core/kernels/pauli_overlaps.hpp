@@ -8,6 +8,7 @@
 #pragma once
 
 #include "core/kernels/fills.hpp"
+#include "core/kernels/interrupt_poll.hpp"
 #include "core/kernels/overlap_plan.hpp"
 #include "core/kernels/pauli_terms.hpp"
 
@@ -184,7 +185,8 @@ std::vector<Real> sumOverlapPass(Executor& executor, PauliOverlaps<T>& body) {
 
 template <typename Executor, typename T>
 std::vector<Real> overlapPauliTerms(Executor& executor, const Amplitude<T>* bra, const Amplitude<T>* ket, int numBits,
-                                    int numTileBits, const std::vector<PauliTerm>& terms) {
+                                    int numTileBits, const std::vector<PauliTerm>& terms,
+                                    bool isInterruptible = false) {
     std::vector<Real> overlaps(terms.size());
     if (terms.empty()) return overlaps;
     if (numBits < minOverlapTileBits) {
@@ -203,7 +205,9 @@ std::vector<Real> overlapPauliTerms(Executor& executor, const Amplitude<T>* bra,
     const int sumsPerLane = 1 << (isGpu ? numTileBits - placeBitsPerItem : batchBits);
     const OverlapPlan plan = planOverlaps(terms, numTileBits);
     auto meaning = plan.meanings.begin();
+    InterruptPoll poll(executor, isInterruptible);
     for (const OverlapPass& pass : plan.passes) {
+        poll.beforeLaunching(pass.numTerms << numBits);
         PauliOverlaps<T> body{bra, ket, pass, numTileBits, numTiles, numLanes, sumsPerLane};
         std::copy_n(plan.terms.begin() + pass.firstTerm, pass.numTerms, body.terms.begin());
         for (const Real sum : sumOverlapPass(executor, body)) {

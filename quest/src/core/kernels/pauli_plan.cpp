@@ -39,8 +39,8 @@ void formGroups(std::span<TileTerm> terms) {
 
 }  // namespace
 
-PauliPlan planPauliSum(const std::vector<PauliTerm>& terms, int numTileBits) {
-    TileCover cover = coverWithTiles(terms, numTileBits, TileChoice::inOrder);
+PauliPlan planPauliSum(const std::vector<PauliTerm>& terms, int numTileBits, Index maxTermsPerPass) {
+    TileCover cover = coverWithTiles(terms, numTileBits, TileChoice::inOrder, maxTermsPerPass);
     PauliPlan plan{std::move(cover.passes), {}};
     plan.terms.reserve(terms.size());
     for (const PlacedString& string : cover.strings)

@@ -44,6 +44,6 @@ struct PauliPlan {
 };
 
 /// `numTileBits` is from minPauliTileBits to maxTileBits, and at most the store's. The time is that of a sort.
-PauliPlan planPauliSum(const std::vector<PauliTerm>& terms, int numTileBits);
+PauliPlan planPauliSum(const std::vector<PauliTerm>& terms, int numTileBits, Index maxTermsPerPass = INT64_MAX);
 
 }  // namespace quest::kernels

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "core/kernels/interrupt_poll.hpp"
 #include "core/kernels/pauli_terms.hpp"
 #include "core/kernels/tile_cover.hpp"
 
@@ -95,15 +96,20 @@ inline std::vector<RowTerm> rowTermsOf(const std::vector<PauliTerm>& terms, cons
 /// There is at least one term, and the tile has at least pauliLowBits.
 template <typename Executor, typename T>
 void multiplyByPauliSum(Executor& executor, Amplitude<T>* amps, const Amplitude<T>* source, int numBits,
-                        int numTileBits, const std::vector<PauliTerm>& terms, bool doesAdd) {
+                        int numTileBits, const std::vector<PauliTerm>& terms, bool doesAdd,
+                        bool isInterruptible = false) {
     // One dimension beyond the low bits lets every string into some tile.
     numTileBits = std::min(std::max(numTileBits, pauliLowBits + 1), numBits);
-    const TileCover cover = coverWithTiles(terms, numTileBits, TileChoice::greedy);
+    const TileCover cover =
+        coverWithTiles(terms, numTileBits, TileChoice::greedy, maxTermsPerKernel(Executor::device, numBits));
     const std::vector<RowTerm> rowTerms = rowTermsOf(terms, cover, numTileBits);
     const RowTerm* staged = executor.stage(rowTerms);
-    for (const PauliPass& pass : cover.passes)
+    InterruptPoll poll(executor, isInterruptible);
+    for (const PauliPass& pass : cover.passes) {
+        poll.beforeLaunching(pass.numTerms << numBits);
         executor.forEachTile(powerOfTwo(numBits - numTileBits),
                              PauliProducts<T>{amps, source, staged, pass, numTileBits, std::exchange(doesAdd, true)});
+    }
 }
 
 }  // namespace quest::kernels

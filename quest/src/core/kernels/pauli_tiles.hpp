@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/kernels/fills.hpp"
+#include "core/kernels/interrupt_poll.hpp"
 #include "core/kernels/pauli_plan.hpp"
 #include "core/kernels/reduction.hpp"
 
@@ -91,7 +92,7 @@ private:
 /// Returns the sum's place on the device.
 template <typename Executor, typename T>
 const Sum* expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numBits, int numTileBits,
-                          const std::vector<PauliTerm>& terms) {
+                          const std::vector<PauliTerm>& terms, bool isInterruptible = false) {
     constexpr int maxLaneBits = Executor::device == Device::gpu ? 13 : 9;
     const int numLaneBits = std::min(numBits - numTileBits, maxLaneBits);
     const Domain items = Domain::of(numLaneBits + numTileBits - minPauliTileBits);
@@ -99,12 +100,15 @@ const Sum* expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numB
     const auto [sums, partials] = scratchArrays<Sum, Sum>(executor, items.size(), reduction.numPartials);
     executor.forEach(items.size(), Fill<Real>{sums, 0, 0, 0});
 
-    const PauliPlan plan = planPauliSum(terms, numTileBits);
+    const PauliPlan plan = planPauliSum(terms, numTileBits, maxTermsPerKernel(Executor::device, numBits));
     const TileTerm* staged = executor.stage(plan.terms);
     const Index numTiles = powerOfTwo(numBits - numTileBits);
     const Index numLanes = powerOfTwo(numLaneBits);
-    for (const PauliPass& pass : plan.passes)
+    InterruptPoll poll(executor, isInterruptible);
+    for (const PauliPass& pass : plan.passes) {
+        poll.beforeLaunching(pass.numTerms << numBits);
         executor.forEachTile(numLanes, PauliTiles<T>{amps, staged, pass, numTileBits, numTiles, numLanes, sums});
+    }
     return reduce(executor, reduction, Partials<Sum>{sums}, partials);
 }
 

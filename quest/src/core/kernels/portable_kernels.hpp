@@ -10,6 +10,7 @@
 #include "core/kernels/diagonals.hpp"
 #include "core/kernels/exchanges.hpp"
 #include "core/kernels/fills.hpp"
+#include "core/kernels/interrupt_poll.hpp"
 #include "core/kernels/pauli_overlaps.hpp"
 #include "core/kernels/pauli_products.hpp"
 #include "core/kernels/pauli_terms.hpp"
@@ -90,7 +91,8 @@ public:
 
     void multiply(const std::vector<PauliTerm>& terms, const void* source, bool doesAdd) override {
         if (numBits() >= pauliLowBits && !terms.empty()) {
-            multiplyByPauliSum(executor_, amps(), typed(source), numBits(), numTileBits(), terms, doesAdd);
+            multiplyByPauliSum(executor_, amps(), typed(source), numBits(), numTileBits(), terms, doesAdd,
+                               !isDistributed());
             return;
         }
         const std::vector<SignedTerm> sorted = signedTerms(terms);
@@ -137,7 +139,16 @@ public:
     }
 
     Complex tracePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) override {
-        return toComplex(fetchOne(executor_, reducePauliSum(terms, routes)));
+        const auto numTerms = static_cast<Index>(terms.size());
+        const Index partSize = maxTermsPerKernel(Executor::device, numRowBits());
+        Complex sum;
+        for (Index first = 0; first < numTerms; first += partSize) {
+            if (first > 0 && !isDistributed()) throwIfInterrupted();
+            const std::vector<PauliTerm> part(terms.begin() + first,
+                                              terms.begin() + std::min(first + partSize, numTerms));
+            sum += toComplex(fetchOne(executor_, reducePauliSum(part, routes)));
+        }
+        return sum;
     }
 
     std::unique_ptr<PendingSum> startSumPopulations(const Populations& populations, Domain domain) override {
@@ -158,7 +169,8 @@ public:
     }
 
     std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>& terms, const void* bra) override {
-        return kernels::overlapPauliTerms(executor_, typed(bra), amps(), numBits(), numTileBits(), terms);
+        return kernels::overlapPauliTerms(executor_, typed(bra), amps(), numBits(), numTileBits(), terms,
+                                          !isDistributed());
     }
 
     Real squaredDistance(const void* other) override { return sumOverAmps(SquaredDistance<T>{amps(), typed(other)}); }
@@ -209,7 +221,8 @@ private:
     const Sum* reducePauliSum(const std::vector<PauliTerm>& terms) {
         if (numBits() < minPauliTileBits)
             return kernels::tracePauliSum(executor_, Projector<T>{amps(), numBits()}, numBits(), terms);
-        return kernels::expectPauliSum(executor_, amps(), numBits(), std::max(numTileBits(), minPauliTileBits), terms);
+        return kernels::expectPauliSum(executor_, amps(), numBits(), std::max(numTileBits(), minPauliTileBits), terms,
+                                       !isDistributed());
     }
 
     const Sum* reducePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) {

@@ -12,6 +12,7 @@
 #include "core/base/host_memory.hpp"
 #include "core/distribution/ranks.hpp"
 #include "core/kernels/reduction.hpp"
+#include "core/planner/interruption.hpp"
 #include "core/random/philox.hpp"
 
 namespace quest::kernels {
@@ -213,6 +214,7 @@ std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, 
     Tally tally;
     DrawShots<Source> draw{outcomes, chance, ticketEnds, numBlocks, powerOfTwo(blockBits), total, tickets, shots, 0};
     while (draw.firstShot < shots.count) {
+        if (draw.firstShot > 0 && !isDistributed) throwIfInterrupted();
         const Index numShots = std::min(batchSize, shots.count - draw.firstShot);
         executor.forEach(numShots, draw);
         tally.add(countOutcomes(executor, arrays, numShots));

@@ -65,7 +65,8 @@ Mask commonestOf(std::vector<Mask>& values) {
 
 class Planner {
 public:
-    Planner(const std::vector<PauliTerm>& terms, int numTileBits) : numTileBits_(numTileBits) {
+    Planner(const std::vector<PauliTerm>& terms, int numTileBits, Index maxTermsPerPass)
+        : numTileBits_(numTileBits), maxTermsPerPass_(maxTermsPerPass) {
         strings_.reserve(terms.size());
         for (const PauliTerm& term : terms) strings_.push_back({term.string.x, term.string.z, std::ssize(strings_)});
         std::ranges::sort(strings_, {}, [](const String& s) { return std::tie(s.x, s.z, s.number); });
@@ -124,8 +125,10 @@ private:
         }
         for (int place = 0; place < powerOfTwo(numTileBits_) && !waiting_.empty(); place += 1 << pauliLowBits)
             takeLine(pass.offsetOf(place), tile);
-        pass.numTerms = std::ssize(cover_.strings) - pass.firstTerm;
-        cover_.passes.push_back(pass);
+        for (; pass.firstTerm < std::ssize(cover_.strings); pass.firstTerm += pass.numTerms) {
+            pass.numTerms = std::min<Index>(std::ssize(cover_.strings) - pass.firstTerm, maxTermsPerPass_);
+            cover_.passes.push_back(pass);
+        }
     }
 
     void takeLine(Mask line, const Subspace& tile) {
@@ -140,6 +143,7 @@ private:
     }
 
     int numTileBits_;
+    Index maxTermsPerPass_;
     std::vector<String> strings_;
     std::vector<Mask> lines_;                        ///< Ascending.
     std::unordered_map<Mask, std::size_t> waiting_;  ///< The first string of each line that is in no pass yet.
@@ -150,8 +154,9 @@ private:
 
 }  // namespace
 
-TileCover coverWithTiles(const std::vector<PauliTerm>& terms, int numTileBits, TileChoice choice) {
-    return Planner(terms, numTileBits).plan(choice);
+TileCover coverWithTiles(const std::vector<PauliTerm>& terms, int numTileBits, TileChoice choice,
+                         Index maxTermsPerPass) {
+    return Planner(terms, numTileBits, maxTermsPerPass).plan(choice);
 }
 
 }  // namespace quest::kernels

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <vector>
 
 #include "core/kernels/body.hpp"
@@ -52,8 +53,10 @@ struct TileCover {
 /// so as to bring in the most masks, which takes some tens of microseconds a pass.
 enum class TileChoice : std::uint8_t { inOrder, greedy };
 
-/// `numTileBits` is from pauliLowBits to maxTileBits, and at most the store's.
-TileCover coverWithTiles(const std::vector<PauliTerm>& terms, int numTileBits, TileChoice choice);
+/// `numTileBits` is from pauliLowBits to maxTileBits, and at most the store's. Tiles that serve more than
+/// `maxTermsPerPass` get several passes.
+TileCover coverWithTiles(const std::vector<PauliTerm>& terms, int numTileBits, TileChoice choice,
+                         Index maxTermsPerPass = INT64_MAX);
 
 /// Brings the tile that starts at `start` on chip. It is complete once the team has synchronised.
 template <typename T, typename Team>

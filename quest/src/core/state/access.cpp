@@ -58,6 +58,20 @@ Complex summedOverRanks(const Register& source, Complex part) {
     return part;
 }
 
+void noteArguments(const Register& state, const Fingerprint& arguments) {
+    if (state.isDistributed()) ranks::noteSharedWork(arguments);
+}
+
+void noteQubits(const Register& state, std::span<const int> qubits) {
+    for (const int qubit : qubits) noteArguments(state, Fingerprint().add(qubit));
+}
+
+void noteTerms(const Register& state, std::span<const PauliTerm> terms) {
+    if (!state.isDistributed()) return;
+    for (const PauliTerm& term : terms)
+        noteArguments(state, Fingerprint().add(term.string.x, term.string.z, term.weight));
+}
+
 void* addressOf(const Store& store, Index index) {
     return static_cast<std::byte*>(store.data()) + index * bytesPerAmplitude(store.spec().precision);
 }

@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "core/backend/state_kernels.hpp"
+#include "core/base/fingerprint.hpp"
 #include "core/registers/register.hpp"
 #include "core/state/operands.hpp"
 
@@ -38,6 +40,12 @@ BitMap populationBitsOf(Register& source);
 
 /// The total of the ranks' parts of a result, if the register is distributed.
 Complex summedOverRanks(const Register& source, Complex part);
+
+/// These three describe a call's arguments, on which the ranks of a distributed register must agree. If they do not,
+/// the next collective throws.
+void noteArguments(const Register& state, const Fingerprint& arguments);
+void noteQubits(const Register& state, std::span<const int> qubits);
+void noteTerms(const Register& state, std::span<const PauliTerm> terms);
 
 void* addressOf(const Store& store, Index index);
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/distribution/ranks.hpp"
+#include "core/planner/interruption.hpp"
 #include "core/state/access.hpp"
 
 namespace quest::state {
@@ -49,6 +50,7 @@ void forEachPartOf(const Region& whole, const Visitor& visit) {
 template <typename U>
 void readRegion(Store& store, const Region& region, std::complex<U>* const* rows, bool isShared) {
     forEachPartOf(region, [&](const Region& part, Complex* table, Index row, Index column) {
+        if (row + column > 0 && store.spec().numRankBits == 0) throwIfInterrupted();
         store.kernels().read(part, table);
         if (isShared) ranks::merge(table, part.size() * sizeof(Complex));
         for (Index r = 0; r < part.numRows; r++)
@@ -75,6 +77,7 @@ Complex amplitudeAt(Register& source, Index index) {
 
 template <typename U>
 void readAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination) {
+    noteArguments(source, Fingerprint().add(start, count));
     if (source.isDistributed())
         readRegion(source.flushed(), rangeOf(source, start, count), &destination, true);
     else
@@ -112,6 +115,7 @@ void writeAmplitudes(Register& target, Index start, Index count, const NativeCom
 }
 
 void readBlock(Register& density, const Block& block, NativeComplex* const* rows) {
+    noteArguments(density, Fingerprint().add(block.firstRow, block.firstColumn, block.numRows, block.numColumns));
     readRegion(density.flushed(), regionOf(density, block), rows, density.isDistributed());
 }
 

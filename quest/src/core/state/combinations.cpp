@@ -104,6 +104,7 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
         return;
     }
     requireOnePrecision(target, source);
+    noteArguments(source, Fingerprint().add(tracedOut));
     // Split as the target is, each rank has all that its share of the target needs.
     const Mask keptQubits = lowBits(source.numQubits()) & ~tracedOut;
     std::vector<int> splitting;

@@ -70,6 +70,7 @@ Complex expectationOverRanks(Register& pure, std::span<const PauliTerm> terms) {
 }
 
 Mask multiplyOverRanks(Register& target, const Terms& terms, Register& workspace) {
+    noteTerms(target, terms);
     const int numBits = target.spec().numLocalBits();
     std::map<Mask, Terms> byRankFlips{{0, {}}};
     for (const PauliTerm& term : terms) {

@@ -21,6 +21,7 @@ std::vector<PauliTerm> placed(Register& source, std::span<const PauliTerm> terms
 }  // namespace
 
 Complex expectationOfPauliSum(Register& source, std::span<const PauliTerm> terms) {
+    noteTerms(source, terms);
     if (source.isDistributed() && !source.isDensityMatrix()) return expectationOverRanks(source, terms);
     StateKernels& kernels = source.flushed().kernels();
     const std::vector<PauliTerm> list = placed(source, terms);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/planner/interruption.hpp"
 #include "core/state/access.hpp"
 #include "core/state/amplitudes.hpp"
 #include "core/state/combinations.hpp"
@@ -11,6 +12,7 @@ namespace quest::state {
 void setBlank(Register& target) { target.overwritten().kernels().fill(0, 0, 0); }
 
 void setClassical(Register& target, Index basisState) {
+    noteArguments(target, Fingerprint().add(basisState));
     const Index column = target.isDensityMatrix() ? basisState << target.numQubits() : 0;
     target.overwritten().kernels().fill(0, column + basisState, 1);
     target.expectBasisState(column + basisState);
@@ -55,6 +57,7 @@ void setRandomMixed(Register& density, Index numPureStates, std::uint64_t key) {
     const auto pure = vectorLike(density, density.numQubits());
     Store& store = density.overwritten();
     for (Index k = 0; k < numPureStates; k++) {
+        if (k > 0 && !density.isDistributed()) throwIfInterrupted();
         pure->overwritten().kernels().fillRandom(key, k);
         store.kernels().mixPure(k == 0 ? 0 : 1, 1 / static_cast<Real>(numPureStates), settled(*pure).data());
         store.wait();
@@ -62,6 +65,7 @@ void setRandomMixed(Register& density, Index numPureStates, std::uint64_t key) {
 }
 
 void setToPauliSum(Register& density, std::span<const PauliTerm> terms) {
+    noteTerms(density, terms);
     density.overwritten().kernels().fillPauliMatrix({terms.begin(), terms.end()});
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/distribution/ranks.hpp"
+#include "core/planner/interruption.hpp"
 #include "core/state/access.hpp"
 
 namespace quest::state {
@@ -46,6 +47,8 @@ std::vector<Real> sumPopulations(Register& source, Domain domain, Mask kept) {
 /// The weight of each outcome of `qubits` among the basis states that `given` admits.
 template <typename U>
 void sumOutcomes(Register& source, std::span<const int> qubits, Controls given, U* weights) {
+    noteQubits(source, qubits);
+    noteArguments(source, Fingerprint().add(given.mask, given.values));
     const BitMap bitOf = populationBitsOf(source);
     const Mask kept = bitOf(narrowed({}, qubits, 0).mask);
     const Domain domain = domainOf(source, given);
@@ -87,8 +90,10 @@ template <typename U>
 void probabilitiesOfAllOutcomes(Register& source, std::span<const int> qubits, U* probabilities) {
     const std::size_t numLow = std::min<std::size_t>(qubits.size(), partBits);
     const std::span<const int> high = qubits.subspan(numLow);
-    for (Index part = 0; part < Index{1} << high.size(); part++)
+    for (Index part = 0; part < Index{1} << high.size(); part++) {
+        if (part > 0 && !source.isDistributed()) throwIfInterrupted();
         sumOutcomes(source, qubits.first(numLow), narrowed({}, high, part), probabilities + (part << numLow));
+    }
 }
 
 template void probabilitiesOfAllOutcomes(Register&, std::span<const int>, float*);

@@ -77,6 +77,15 @@ void applyPart(Store& store, const std::vector<Action>& actions, Index start, co
     apply(placement);
 }
 
+void noteOperator(const Register& target, std::span<const int> targets, const NativeComplex* elements, Index count,
+                  Side side, Controls controls) {
+    if (!target.isDistributed()) return;
+    noteQubits(target, targets);
+    Fingerprint print;
+    for (Index k = 0; k < count; k++) print.add(Complex(elements[k]));
+    noteArguments(target, print.add(side, controls.mask, controls.values));
+}
+
 }  // namespace
 
 void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side, Controls controls) {
@@ -85,6 +94,7 @@ void applyWideMatrix(Register& target, std::span<const int> targets, Elements ma
            "The matrix has {} targets, but each rank holds only 2^{} amplitudes. Use fewer ranks.", targets.size(),
            numBits);
     target.willChange();
+    noteOperator(target, targets, matrix.host, powerOfTwo(2 * static_cast<int>(targets.size())), side, controls);
     const NativeComplex* elements = target.spec().device == Device::gpu ? matrix.device : matrix.host;
     const std::size_t numActions = actionsOf(target, targets, side, controls).size();
     for (std::size_t k = 0; k < numActions; k++) {
@@ -105,6 +115,11 @@ void applyWideMatrix(Register& target, std::span<const int> targets, Elements ma
 void applyWideDiagonal(Register& target, std::span<const int> targets, Elements diagonal, Side side, Power power,
                        Controls controls) {
     target.willChange();
+    // A diagonal on all qubits may be divided among the ranks, and is too long to be worth comparing.
+    const Index numCompared = std::ssize(targets) < target.numQubits() && !diagonal.isDistributed
+                                  ? powerOfTwo(static_cast<int>(targets.size()))
+                                  : 0;
+    noteOperator(target, targets, diagonal.host, numCompared, side, controls);
     Store& store = target.flushed();
     const std::vector<Action> actions = actionsOf(target, targets, side, controls);
     forEachPart(diagonal, static_cast<int>(targets.size()), power, store,
