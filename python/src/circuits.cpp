@@ -32,16 +32,12 @@ void bindSums(nb::module_& module) {
         }
         new (self) OwnedSum(createPauliStrSum(strings.data(), weights.data(), std::ssize(terms)));
     });
-    module.def(
-        "parse_terms",
-        [](const char* text, bool isIndexed) {
-            return takeTerms(isIndexed ? createInlineIndexedPauliStrSum(text) : createInlinePauliStrSum(text));
-        },
-        Unlocked());
-    module.def("read_terms", [](const nb::bytes& path, bool isIndexed) {
+    // Labels come one at a time, so this keeps the GIL, which would be slow to win back from a busy thread.
+    module.def("parse_terms", [](const char* text) { return takeTerms(createPauliStrSumFromText(text)); });
+    module.def("read_terms", [](const nb::bytes& path) {
         const char* const name = path.c_str();
-        const nb::gil_scoped_release unlocked;
-        return takeTerms(isIndexed ? createPauliStrSumFromIndexedFile(name) : createPauliStrSumFromFile(name));
+        const LibraryCall call;
+        return takeTerms(createPauliStrSumFromTextFile(name));
     });
 }
 
@@ -81,11 +77,14 @@ nb::dict inputsOf(const OwnedCircuit& circuit) {
 
 nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
     const CircuitResult result = [&] {
-        const nb::gil_scoped_release unlocked;
+        const LibraryCall call;
         return runCircuit(circuit.get(), options.get());
     }();
+    nb::list uses;
+    for (qindex rule = 0; rule < result.numNoiseRules; rule++) uses.append(getNoiseRuleUses(result.counts, rule));
     nb::dict fields;
     fields["counts"] = takeCounts(result.counts);
+    fields["noise_rule_uses"] = nb::tuple(uses);
     fields["shots"] = result.numShots;
     fields["seed"] = result.seed;
     fields["expectation"] = result.expectation;
@@ -122,7 +121,7 @@ void calcGradients(const OwnedCircuit& circuit, const OwnedOptions& options, con
 void parse(OwnedCircuit* self, const nb::bytes& source, const nb::bytes& name) {
     const std::string_view text(source.c_str(), source.size());
     const char* const path = name.c_str();
-    const nb::gil_scoped_release unlocked;
+    const LibraryCall call;
     new (self) OwnedCircuit(createCircuitFromBuffer(text.data(), text.size(), path));
 }
 
@@ -131,7 +130,10 @@ void parse(OwnedCircuit* self, const nb::bytes& source, const nb::bytes& name) {
 nb::dict takeCounts(ShotCounts counts) {
     const Owned<ShotCounts, destroyShotCounts> owned(counts);
     nb::dict histogram;
-    for (qindex k = 0; k < counts.numOutcomes; k++) histogram[getShotOutcome(counts, k)] = getShotCount(counts, k);
+    for (qindex k = 0; k < counts.numOutcomes; k++) {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+        histogram[getShotOutcome(counts, k)] = getShotCount(counts, k);
+    }
     return histogram;
 }
 

@@ -8,25 +8,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <stdexcept>
-
+#include "calls.hpp"
 #include "quest/include/circuit.h"
 #include "quest/include/quest.h"
 
 namespace quest::python {
-
-namespace nb = nanobind;
-
-/// Every call that locks a register releases the GIL, since a call that holds that lock may want the GIL for signals.
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
-
-/// A signal's handler raised, and its exception is this thread's Python error.
-struct Interrupted : std::exception {};
-
-/// Reaches Python as warpquest.Error.
-struct Refusal : std::runtime_error {
-    using std::runtime_error::runtime_error;
-};
 
 template <typename Handle, void (*destroy)(Handle)>
 class Owned {

@@ -1,13 +1,15 @@
 // Registers. Arrays arrive in the library's layout, and are filled in place.
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 
 #include "core.hpp"
 #include "quest/include/bindings.h"
+#include "quest/include/checkpoints.h"
+#include "register.hpp"
 
 namespace quest::python {
 
@@ -16,52 +18,6 @@ namespace {
 using Qubits = std::vector<int>;
 template <typename Element>
 using Array = nb::ndarray<Element, nb::c_contig, nb::device::cpu>;
-
-class Register {
-public:
-    explicit Register(Qureg qureg) : qureg_(qureg) {}
-    Register(const Register&) = delete;
-    Register& operator=(const Register&) = delete;
-
-    /// One that outlives the environment is left to the operating system, as MPI has ended.
-    ~Register() {
-        const nb::gil_scoped_release unlocked;
-        if (isQuESTEnvInit() != 0) destroyQureg(qureg_);
-    }
-
-    [[nodiscard]] const Qureg& description() const { return qureg_; }
-
-    [[nodiscard]] Qureg get() const {
-        if (isPartWay_)
-            throw Refusal("An interrupted call left this register part way. Call reset, set_state or randomize first.");
-        return qureg_;
-    }
-
-    template <typename Body>
-    auto change(const Body& body) {
-        try {
-            return body(get());
-        } catch (const Interrupted&) {
-            isPartWay_ = true;
-            throw;
-        }
-    }
-
-    template <typename Body>
-    void overwrite(const Body& body) {
-        try {
-            body(qureg_);
-        } catch (const Interrupted&) {
-            isPartWay_ = true;
-            throw;
-        }
-        isPartWay_ = false;
-    }
-
-private:
-    Qureg qureg_;
-    std::atomic<bool> isPartWay_ = false;
-};
 
 using Class = nb::class_<Register>;
 
@@ -83,11 +39,11 @@ auto changing(void (*function)(Qureg, Arguments...)) {
 
 template <typename Result, typename... Arguments>
 auto reading(Result (*function)(Qureg, Arguments...)) {
-    return [function](const Register& self, Arguments... arguments) { return function(self.get(), arguments...); };
+    return [function](Register& self, Arguments... arguments) { return function(self.get(), arguments...); };
 }
 
 /// A density matrix comes by rows.
-void readState(const Register& self, const Array<qcomp>& out) {
+void readState(Register& self, const Array<qcomp>& out) {
     const Qureg qureg = self.get();
     checkSize(out.size(), qureg.numAmps);
     if (qureg.isDensityMatrix == 0) return getQuregAmps(out.data(), qureg, 0, qureg.numAmps);
@@ -107,12 +63,32 @@ void writeState(Register& self, const Array<const qcomp>& in) {
     });
 }
 
+/// What a view owns: it keeps the register alive, and its memory current.
+class Pin {
+public:
+    explicit Pin(nb::pointer_and_handle<Register> owner) : owner_(nb::borrow(owner.h)), register_(*owner.p) {
+        const LibraryCall call;
+        storage_ = register_.pin();
+    }
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    ~Pin() {
+        cleanUp([this] { register_.unpin(); });
+    }
+
+    [[nodiscard]] const QuregStorage& storage() const { return storage_; }
+
+private:
+    nb::object owner_;
+    Register& register_;
+    QuregStorage storage_{};
+};
+
 nb::ndarray<nb::array_api> viewOf(nb::pointer_and_handle<Register> self) {
-    const Qureg qureg = self.p->get();
-    const QuregStorage storage = [&] {
-        const nb::gil_scoped_release unlocked;
-        return getQuregStorage(qureg);
-    }();
+    auto* const pin = new Pin(self);
+    const nb::capsule owner(pin, [](void* dead) noexcept { delete static_cast<Pin*>(dead); });
+    const QuregStorage& storage = pin->storage();
+    const Qureg& qureg = self.p->description();
     const std::size_t numRows = qureg.isDensityMatrix != 0 ? qindex{1} << qureg.numQubits : qureg.numAmpsPerNode;
     const std::array<std::size_t, 2> shape{numRows, qureg.numAmpsPerNode / numRows};
     const std::array<std::int64_t, 2> strides{1, static_cast<std::int64_t>(numRows)};
@@ -120,11 +96,19 @@ nb::ndarray<nb::array_api> viewOf(nb::pointer_and_handle<Register> self) {
     return {storage.amps,
             qureg.isDensityMatrix != 0 ? 2U : 1U,
             shape.data(),
-            self.h,
+            owner,
             strides.data(),
             storage.numRealBits == 32 ? nb::dtype<std::complex<float>>() : nb::dtype<std::complex<double>>(),
             storage.gpuOrdinal < 0 ? nb::device::cpu::value : gpu,
             std::max(storage.gpuOrdinal, 0)};
+}
+
+/// Most calls keep the GIL, since to win it back from a busy thread takes far longer than to note a gate.
+void addGates(Register& self, const std::vector<std::string>& statements, const std::string& definition) {
+    LibraryCall::checkAllowed();
+    if (!self.addGates(statements, definition)) return;
+    const LibraryCall call;
+    self.submit();
 }
 
 void applyMatrix(Register& self, const Array<const qcomp>& elements, Qubits targets, Qubits controls, Qubits states) {
@@ -149,14 +133,15 @@ void applyKraus(Register& self, const Array<const qcomp>& elements, Qubits targe
     self.change([&](Qureg qureg) { mixKrausMap(qureg, std::move(targets), map); });
 }
 
-void readProbabilities(const Register& self, Qubits qubits, const Array<qreal>& out) {
+void readProbabilities(Register& self, Qubits qubits, const Array<qreal>& out) {
     checkSize(out.size(), qindex{1} << std::min(countOf(qubits), self.description().numQubits));
     calcProbsOfAllMultiQubitOutcomes(out.data(), self.get(), qubits.data(), countOf(qubits));
 }
 
-nb::dict sample(const Register& self, const Qubits& qubits, qindex numShots) {
+nb::dict sample(Register& self, const Qubits& qubits, qindex numShots, std::optional<unsigned long long> seed) {
     return takeCounts([&] {
-        const nb::gil_scoped_release unlocked;
+        const LibraryCall call;
+        if (seed) return sampleQuregWithSeed(self.get(), qubits.data(), countOf(qubits), numShots, *seed);
         return sampleQureg(self.get(), qubits.data(), countOf(qubits), numShots);
     }());
 }
@@ -170,29 +155,28 @@ void bindLifetime(Class& type) {
             },
             Unlocked())
         .def_static("load",
-                    [](const nb::bytes& path) {
+                    [](const nb::bytes& path, int numRealBits, int distribution, int gpu) {
                         const char* const name = path.c_str();
-                        const nb::gil_scoped_release unlocked;
-                        return own(createQuregFromFile(name));
+                        const LibraryCall call;
+                        return own(createCustomQuregFromFile(name, numRealBits, distribution, gpu, -1));
                     })
         .def("save",
-             [](const Register& self, const nb::bytes& path) {
+             [](Register& self, const nb::bytes& path) {
                  const char* const name = path.c_str();
-                 const nb::gil_scoped_release unlocked;
+                 const LibraryCall call;
                  saveQuregToFile(self.get(), name);
              })
         .def(
-            "copy", [](const Register& self) { return own(createCloneQureg(self.get())); }, Unlocked())
+            "copy", [](Register& self) { return own(createCloneQureg(self.get())); }, Unlocked())
         .def(
             "reduced",
-            [](const Register& self, Qubits qubits) {
-                return own(calcReducedDensityMatrix(self.get(), std::move(qubits)));
-            },
+            [](Register& self, Qubits qubits) { return own(calcReducedDensityMatrix(self.get(), std::move(qubits))); },
             Unlocked())
+        .def("is_single", &Register::isSinglePrecision, Unlocked())
         .def("describe", [](const Register& self) {
             const Qureg& qureg = self.description();
             return nb::make_tuple(qureg.numQubits, qureg.isDensityMatrix != 0, qureg.isGpuAccelerated != 0,
-                                  qureg.cpuAmps == nullptr, qureg.isDistributed != 0);
+                                  qureg.isDistributed != 0);
         });
 }
 
@@ -208,7 +192,7 @@ void bindOverwrites(Class& type) {
         .def("write", writeState, Unlocked())
         .def(
             "assign",
-            [](Register& self, const Register& source) {
+            [](Register& self, Register& source) {
                 const Qureg other = source.get();
                 self.overwrite([&](Qureg qureg) {
                     if (other.isDensityMatrix == qureg.isDensityMatrix) return setQuregToClone(qureg, other);
@@ -225,12 +209,9 @@ void bindOverwrites(Class& type) {
 }
 
 void bindChanges(Class& type) {
-    type.def(
-            "apply",
-            [](Register& self, const OwnedCircuit& circuit) {
-                self.change([&](Qureg qureg) { applyCircuit(qureg, circuit.get()); });
-            },
-            Unlocked())
+    type.def("add_gates", addGates)
+        .def("submit", &Register::submit, Unlocked())
+        .def("apply", &Register::apply, Unlocked())
         .def(
             "evolve",
             [](Register& self, const OwnedSum& sum, qreal time, int order, int reps) {
@@ -263,29 +244,27 @@ void bindChanges(Class& type) {
 void bindReads(Class& type) {
     type.def("read", readState, Unlocked())
         .def("view", viewOf)
-        .def("sample", sample)
+        .def("synchronize", &Register::synchronize, Unlocked())
+        .def("sample", sample, nb::arg(), nb::arg(), nb::arg().none())
         .def("probabilities", readProbabilities, Unlocked())
         .def("amplitude", reading(getQuregAmp), Unlocked())
         .def("total_probability", reading(calcTotalProb), Unlocked())
         .def("purity", reading(calcPurity), Unlocked())
         .def(
             "expectation",
-            [](const Register& self, const OwnedSum& sum) { return calcExpecPauliStrSum(self.get(), sum.get()); },
+            [](Register& self, const OwnedSum& sum) { return calcExpecPauliStrSum(self.get(), sum.get()); }, Unlocked())
+        .def(
+            "fidelity", [](Register& self, Register& other) { return calcFidelity(self.get(), other.get()); },
             Unlocked())
         .def(
-            "fidelity",
-            [](const Register& self, const Register& other) { return calcFidelity(self.get(), other.get()); },
-            Unlocked())
-        .def(
-            "inner_product",
-            [](const Register& self, const Register& other) { return calcInnerProduct(self.get(), other.get()); },
+            "inner_product", [](Register& self, Register& other) { return calcInnerProduct(self.get(), other.get()); },
             Unlocked());
 }
 
 }  // namespace
 
 void bindRegisters(nb::module_& module) {
-    Class type(module, "Register");
+    Class type(module, "Register", nb::is_weak_referenceable());
     bindLifetime(type);
     bindOverwrites(type);
     bindChanges(type);

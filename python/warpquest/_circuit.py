@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import copy
-import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,16 +30,18 @@ from ._arguments import (
     listed,
     whole,
 )
-from ._expressions import Expression
+from ._expressions import FUNCTION_NAMES, Expression
 from ._gates import Gates
 from ._noise import NoiseLike, set_noise
 from ._paulis import PauliSumLike, native_sum
 from ._program import Program, Values
-from ._qasm import MatrixGates
+from ._qasm import MatrixGate
 from ._register import Register
 from ._runtime import require_started
 
 _MAX_ELEMENTS = 2**20
+# An angle with no more brackets than this is well within the parser's limit on nesting.
+_FEW_BRACKETS = 16
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Result:
     num_histories: int
     """The distinct paths that shots took through noise and mid-circuit measurements."""
     seconds: float
+    noise_rule_uses: tuple[float, ...] = ()
+    """For each rule of the noise model, in order, the mean number of times that it acted in a shot."""
 
 
 def _options(
@@ -90,13 +93,12 @@ def _options(
     return options
 
 
-@functools.cache
-def _is_free_name(name: str) -> bool:
+def _parse_error(text: str) -> str | None:
     try:
-        _core.Circuit(f"qubit qr; bit cr; input float {name};".encode(), b"")
-    except _core.Error:
-        return False
-    return True
+        _core.Circuit(f"OPENQASM 3.0; qubit qr; bit cr; {text}".encode(), b"")
+    except _core.Error as error:
+        return str(error).splitlines()[0].partition("error: ")[2]
+    return None
 
 
 class Circuit(Gates):
@@ -111,7 +113,7 @@ class Circuit(Gates):
         """An empty circuit. Measurements add classical bits as they need them."""
         self._num_qubits = whole("number of qubits", num_qubits, 1, MAX_QUBITS)
         self._num_bits = whole("number of bits", num_bits, 0, _MAX_ELEMENTS)
-        self._matrices = MatrixGates()
+        self._definitions: dict[str, str] = {}
         self._declarations: dict[str, str] = {}
         self._statements: list[str] = []
         self._parsed: Program | None = None
@@ -132,12 +134,23 @@ class Circuit(Gates):
         if self._parsed is not None:
             return self._parsed.source.decode(errors="replace")
         registers = [f"qubit[{self._num_qubits}] qr;"] + [f"bit[{self._num_bits}] cr;"] * (self._num_bits > 0)
-        parts = [self._matrices.definitions, self._declarations.values(), registers, self._statements]
+        parts = [self._definitions.values(), self._declarations.values(), registers, self._closed_statements()]
         return "OPENQASM 3.0;\n" + "".join(f"{line}\n" for part in parts for line in part)
 
     def copy(self) -> Circuit:
         """A circuit that can be extended apart from this one."""
-        return copy.deepcopy(self)
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self))
+        twin._definitions, twin._declarations = dict(self._definitions), dict(self._declarations)
+        twin._statements = self._closed_statements()
+        return twin
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Circuit:
+        twin = memo[id(self)] = self.copy()
+        vars(twin).update(deepcopy(vars(twin), memo))
+        return twin
 
     def __repr__(self) -> str:
         return f"<Circuit: {self._num_qubits} qubits, {len(self.variables)} variables>"
@@ -172,9 +185,9 @@ class Circuit(Gates):
         targets = sources if bits is None else [whole("bit", bit, 0, _MAX_ELEMENTS - 1) for bit in listed(bits)]
         if len(sources) != len(targets):
             raise _core.Error(f"measure: there are {len(sources)} qubits, but {len(targets)} bits.")
-        for qubit, bit in zip(sources, targets, strict=True):
-            self._write(f"cr[{bit}] = measure qr[{qubit}];")
-            self._num_bits = max(self._num_bits, bit + 1)
+        self._will_change()
+        self._num_bits = max(self._num_bits, max(targets, default=-1) + 1)
+        self._write([f"cr[{bit}] = measure qr[{qubit}];" for qubit, bit in zip(sources, targets, strict=True)])
         return self
 
     def measure_all(self) -> Circuit:
@@ -183,8 +196,7 @@ class Circuit(Gates):
 
     def reset(self, qubits: Qubits) -> Circuit:
         """Returns qubits to 0."""
-        for qubit in self._qubits_or_all("reset", qubits):
-            self._write(f"reset qr[{qubit}];")
+        self._write([f"reset qr[{qubit}];" for qubit in self._qubits_or_all("reset", qubits)])
         return self
 
     @contextmanager
@@ -192,11 +204,11 @@ class Circuit(Gates):
         """What is added in the `with` block acts only in shots where the bit has that value."""
         if not 0 <= bit < self._num_bits:
             raise _core.Error(f"if_bit: there is no bit {bit}. Measure into it first.")
-        self._write(f"if (cr[{int(bit)}] == {whole('value of a bit', value, 0, 1)}) {{")
+        self._write([f"if (cr[{whole('bit', bit, 0, _MAX_ELEMENTS)}] == {whole('value of a bit', value, 0, 1)}) {{"])
         try:
             yield
         finally:
-            self._write("}")
+            self._write(["}"])
 
     def run(
         self,
@@ -321,15 +333,28 @@ class Circuit(Gates):
     def _declare(self, name: str, kind: str) -> None:
         if name in self._declarations:
             raise _core.Error(f"The parameter {name!r} is already declared.")
-        if not name.isidentifier() or not _is_free_name(name):
+        if not name.isidentifier() or name in FUNCTION_NAMES or _parse_error(f"input float {name};") is not None:
             raise _core.Error(f"{name!r} cannot name a parameter. Use an identifier that OpenQASM does not reserve.")
+        if (error := _parse_error(f"input {kind} {name};")) is not None:
+            raise _core.Error(f"The parameter {name!r} cannot be declared: {error}.")
         self._will_change()
         self._declarations[name] = f"input {kind} {name};"
 
     def _check_parameters(self, angle: Expression) -> None:
         if not angle._parameters <= self._declarations.keys():
             raise _core.Error(f"The angle {angle} has a parameter that this circuit did not declare.")
+        if str(angle).count("(") > _FEW_BRACKETS:
+            declarations = " ".join(self._declarations[name] for name in angle._parameters)
+            if (error := _parse_error(f"{declarations} if (cr) {{ gphase({angle}); }}")) is not None:
+                raise _core.Error(f"The formula of this angle cannot be used: {error}.")
 
-    def _write(self, statement: str) -> None:
+    def _write(self, statements: Sequence[str], matrix: MatrixGate | None = None) -> None:
         self._will_change()
-        self._statements.append(statement)
+        if matrix is not None:
+            self._definitions[matrix.name] = matrix.definition
+        self._statements.extend(statements)
+
+    def _closed_statements(self) -> list[str]:
+        """A copy or a run may be made inside `if_bit`, whose blocks then end there."""
+        num_open = sum(statement.endswith("{") - (statement == "}") for statement in self._statements)
+        return self._statements + ["}"] * num_open

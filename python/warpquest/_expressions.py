@@ -8,6 +8,9 @@ from typing import TypeAlias
 
 from ._arguments import finite
 
+FUNCTION_NAMES = frozenset(["abs", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "sqrt"])
+"""What formulas call in OpenQASM, where a parameter of the same name would hide the function."""
+
 
 def _operator(pattern: str) -> Callable[[Expression, Expression | float], Expression]:
     def method(self: Expression, other: Expression | float) -> Expression:

@@ -17,13 +17,15 @@ from . import _core
 from ._arguments import Qubits, check_qubits, finite, listed, whole
 from ._expressions import Angle, Expression
 from ._paulis import factors_of
-from ._qasm import MAX_MATRIX_QUBITS, MatrixGates, control_modifiers, gate_call
+from ._qasm import MAX_MATRIX_QUBITS, MatrixGate, control_modifiers, gate_call, matrix_gate
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 # Within the parser's own, so that a matrix is refused at its call.
 _UNITARY_TOLERANCE = 9e-7
+# A gate's matrix adds angles, and multiplies them by a power. An overflow there would fill the state with NaN.
+_MAX_MAGNITUDE = 1e300
 
 
 @functools.cache
@@ -33,9 +35,16 @@ def _check_signature(name: str, num_angles: int, num_qubits: int) -> None:
     # A modifier, unlike a bare statement, can only precede a gate.
     call = gate_call(f"inv @ {name}", ["0"] * num_angles, [f"q[{k}]" for k in range(num_qubits)])
     try:
-        _core.Circuit(f"qubit[{num_qubits + 1}] q; {call}".encode(), b"")
+        _core.Circuit(f"OPENQASM 3.0; qubit[{num_qubits + 1}] q; {call}".encode(), b"")
     except _core.Error as error:
         raise _core.Error("gate: " + str(error).splitlines()[0].partition("error: ")[2] + ".") from None
+
+
+def _real_literal(role: str, value: float) -> str:
+    number = finite(role, value)
+    if abs(number) > _MAX_MAGNITUDE:
+        raise _core.Error(f"The {role} is {number}. Make its magnitude at most {_MAX_MAGNITUDE}.")
+    return repr(number)
 
 
 def _control_states(controls: list[int], states: Sequence[int] | None) -> list[int]:
@@ -50,7 +59,6 @@ class Gates(ABC):
     """Names, matrices and the order of arguments are Qiskit's. Each call returns the object, for chaining."""
 
     _num_qubits: int
-    _matrices: MatrixGates
 
     @property
     def num_qubits(self) -> int:
@@ -73,9 +81,11 @@ class Gates(ABC):
         targets, extra = listed(qubits), listed(controls)
         _check_signature(name, len(angles), len(targets))
         modifiers = control_modifiers(_control_states(extra, control_states))
-        if power != 1:
-            modifiers += f"pow({finite('power', power)!r}) @ "
-        return self._call(modifiers + name, angles, *extra, *targets)
+        # Without a modifier, `delay` would be read as OpenQASM's statement of that name.
+        if power != 1 or name == "delay":
+            modifiers += f"pow({_real_literal('power', power)}) @ "
+        # OpenQASM 3's U has a global phase that Qiskit's lacks.
+        return self._call(modifiers + ("u" if name == "U" else name), angles, *extra, *targets)
 
     def unitary(
         self, matrix: ArrayLike, qubits: Qubits, *, controls: Qubits = (), control_states: Sequence[int] | None = None
@@ -101,25 +111,24 @@ class Gates(ABC):
         qubits = check_qubits("pauli_rotation", sorted(factors), self._num_qubits)
         if not qubits:
             return self.gate("gphase", (), [-theta / 2])
-        self._angle(theta)
         steps = [({"X": "h", "Y": "sx"}[factors[qubit]], [qubit]) for qubit in qubits if factors[qubit] != "Z"]
         steps += [("cx", list(pair)) for pair in itertools.pairwise(qubits)]
-        for name, operands in steps:
-            self._call(name, (), *operands)
-        self.rz(theta, qubits[-1])
-        for name, operands in reversed(steps):
-            self._call("sxdg" if name == "sx" else name, (), *operands)
+        before = [self._statement(name, (), *operands) for name, operands in steps]
+        after = [self._statement("sxdg" if name == "sx" else name, (), *operands) for name, operands in reversed(steps)]
+        self._write([*before, self._statement("rz", (theta,), qubits[-1]), *after])
         return self
 
     def qft(self, qubits: Qubits | None = None, *, inverse: bool = False) -> Self:
         """The Fourier transform of the number whose bit k is `qubits[k]`, by default on all the qubits."""
         order = self._qubits_or_all("qft", qubits)
+        statements = []
         for high in reversed(range(len(order))):
-            self.h(order[high])
+            statements.append(self._statement("h", (), order[high]))
             for low in reversed(range(high)):
-                self.cp(math.ldexp(-math.pi if inverse else math.pi, low - high), order[low], order[high])
-        for k in range(len(order) // 2):
-            self.swap(order[k], order[-1 - k])
+                angle = math.ldexp(-math.pi if inverse else math.pi, low - high)
+                statements.append(self._statement("cp", (angle,), order[low], order[high]))
+        statements += [self._statement("swap", (), order[k], order[-1 - k]) for k in range(len(order) // 2)]
+        self._write(statements)
         return self
 
     def x(self, qubit: int) -> Self:
@@ -239,9 +248,12 @@ class Gates(ABC):
         return self._call("cswap", (), control, first, second)
 
     def _call(self, name: str, angles: Sequence[Angle], *qubits: int) -> Self:
-        checked = check_qubits(name, list(map(operator.index, qubits)), self._num_qubits)
-        self._write(gate_call(name, list(map(self._angle, angles)), [f"qr[{qubit}]" for qubit in checked]))
+        self._write([self._statement(name, angles, *qubits)])
         return self
+
+    def _statement(self, name: str, angles: Sequence[Angle], *qubits: int) -> str:
+        checked = check_qubits(name, list(map(operator.index, qubits)), self._num_qubits)
+        return gate_call(name, list(map(self._angle, angles)), [f"qr[{qubit}]" for qubit in checked])
 
     def _write_matrix(
         self, matrix: NDArray[np.complex128], targets: list[int], controls: list[int], states: list[int]
@@ -253,14 +265,15 @@ class Gates(ABC):
             )
         if not np.abs(matrix @ matrix.conj().T - np.eye(len(matrix))).max() < _UNITARY_TOLERANCE:
             raise _core.Error("unitary: the matrix is not unitary.")
-        self._call(control_modifiers(states) + self._matrices.name_of(matrix), (), *controls, *targets)
+        gate = matrix_gate(matrix)
+        self._write([self._statement(control_modifiers(states) + gate.name, (), *controls, *targets)], gate)
 
     def _qubits_or_all(self, call: str, qubits: Qubits | None) -> list[int]:
         return check_qubits(call, listed(range(self._num_qubits) if qubits is None else qubits), self._num_qubits)
 
     def _angle(self, angle: Angle) -> str:
         if not isinstance(angle, Expression):
-            return repr(finite("angle", angle))
+            return _real_literal("angle", angle)
         self._check_parameters(angle)
         return str(angle)
 
@@ -268,5 +281,5 @@ class Gates(ABC):
     def _check_parameters(self, angle: Expression) -> None: ...
 
     @abstractmethod
-    def _write(self, statement: str) -> None:
-        """The qubits are the register `qr`."""
+    def _write(self, statements: Sequence[str], matrix: MatrixGate | None = None) -> None:
+        """Adds all of a call's statements or none, even if it is interrupted. The qubits are the register `qr`."""

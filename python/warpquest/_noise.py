@@ -65,6 +65,11 @@ class NoiseModel:
         """The model as `quest run --noise` reads it."""
         return _json_of(self._rules)
 
+    def __copy__(self) -> NoiseModel:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self), _rules=list(self._rules))
+        return twin
+
     def __repr__(self) -> str:
         return f"<NoiseModel: {', '.join(rule['type'] for rule in self._rules) or 'no rules'}>"
 

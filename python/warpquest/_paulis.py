@@ -7,7 +7,6 @@ import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Complex
-from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -17,11 +16,7 @@ from ._arguments import PathLike, c_path
 
 _LETTERS = "IXYZ"
 _MAX_QUBITS = 64
-_DENSE_LABEL = re.compile(r"[IXYZ]*")
-_INDEXED_LABEL = re.compile(r"(?:[IXYZ][0-9]+[\s*]*)+")
-_COMMENT = re.compile(r"#[^\r\n]*")
-_BARE_TERM = re.compile(r"(?:\A|[+-])\s*(?=[XYZ][0-9])")
-_INDEXED_TERM = re.compile(r"[XYZxyz][0-9]|\[")
+_QUBIT_NUMBER = re.compile(r"(?<=[IXYZ])\s*([0-9]+)", re.IGNORECASE)
 
 
 @runtime_checkable
@@ -31,35 +26,42 @@ class _HasTerms(Protocol):
     def to_list(self) -> Any: ...
 
 
-def factors_of(label: str) -> dict[int, str]:
-    """The Pauli on each qubit where it is not the identity."""
-    text = label.strip().upper()
-    if _DENSE_LABEL.fullmatch(text):
-        pairs = list(enumerate(reversed(text)))
-    elif _INDEXED_LABEL.fullmatch(text):
-        pairs = [(int(qubit), letter) for letter, qubit in re.findall(r"([IXYZ])([0-9]+)", text)]
-    else:
-        raise _core.Error(f"{label!r} is not a Pauli string. Write it as 'ZIIX' or as 'X0 Z3'.")
-    if len(dict(pairs)) < len(pairs):
-        raise _core.Error(f"The Pauli string {label!r} names a qubit twice.")
-    return {qubit: letter for qubit, letter in pairs if letter != "I"}
+def _c_text(text: str) -> str:
+    if "\0" in text:
+        raise _core.Error(f"The Pauli text {text[:80]!r} holds a null character.")
+    return text
 
 
 def _code_of(label: str) -> int:
-    """Two bits for each qubit, as in the library's PauliStr."""
-    factors = factors_of(label)
-    if max(factors, default=0) >= _MAX_QUBITS:
-        raise _core.Error(f"A Pauli string acts on qubit {max(factors)}, but can reach only to {_MAX_QUBITS - 1}.")
-    return sum(_LETTERS.index(letter) << 2 * qubit for qubit, letter in factors.items())
+    """Two bits for each qubit, as in the library's PauliStr. An empty label is the identity."""
+    try:
+        terms = list(_joined(_core.parse_terms(_c_text(label.strip() or "I"))))
+    except _core.Error as error:
+        reason = str(error).splitlines()[0].rpartition("error: ")[2].rstrip(".")
+        raise _core.Error(f"{label!r} is not a Pauli string: {reason}. Write it as 'ZIIX' or as 'X0 Z3'.") from None
+    if len(terms) != 1 or terms[0][1] != 1:
+        raise _core.Error(f"{label!r} is not one Pauli string without a coefficient, such as 'ZIIX' or 'X0 Z3'.")
+    return terms[0][0]
+
+
+def _factors_in(code: int) -> dict[int, str]:
+    letters = (_LETTERS[code >> shift & 3] for shift in range(0, code.bit_length(), 2))
+    return {qubit: letter for qubit, letter in enumerate(letters) if letter != "I"}
+
+
+def factors_of(label: str) -> dict[int, str]:
+    """The Pauli on each qubit where it is not the identity. The qubits may be a circuit's, beyond a sum's reach."""
+    if len(label) > _MAX_QUBITS and label.isalpha():
+        label = " ".join(f"{letter}{qubit}" for qubit, letter in enumerate(reversed(label)) if letter not in "Ii")
+    qubits = sorted(set(map(int, _QUBIT_NUMBER.findall(label))))
+    if max(qubits, default=0) < _MAX_QUBITS:
+        return _factors_in(_code_of(label))
+    renumbered = _QUBIT_NUMBER.sub(lambda match: str(qubits.index(int(match[1]))), label)
+    return {qubits[number]: letter for number, letter in _factors_in(_code_of(renumbered)).items()}
 
 
 def _label_of(code: int) -> str:
-    letters = (_LETTERS[code >> shift & 3] for shift in range(0, code.bit_length(), 2))
-    return " ".join(f"{letter}{qubit}" for qubit, letter in enumerate(letters) if letter != "I") or "I"
-
-
-def _is_indexed(text: str) -> bool:
-    return _INDEXED_TERM.search(_COMMENT.sub("", text)) is not None
+    return " ".join(f"{letter}{qubit}" for qubit, letter in _factors_in(code).items()) or "I"
 
 
 def _joined(terms: list[tuple[int, int, complex]]) -> Iterator[tuple[int, complex]]:
@@ -70,9 +72,7 @@ def _coded(terms: PauliSumLike) -> Iterable[tuple[int, complex]]:
     if isinstance(terms, PauliSum):
         return terms._terms.items()
     if isinstance(terms, str):
-        if re.fullmatch(r"\s*[IXYZixyz][\w\s*]*", terms):
-            return [(_code_of(terms), 1)]
-        return _joined(_core.parse_terms(_BARE_TERM.sub(r"\g<0>1 ", terms), _is_indexed(terms)))
+        return _joined(_core.parse_terms(_c_text(terms)))
     if isinstance(terms, np.ndarray):
         raise TypeError("An observable cannot be a matrix. Give its Pauli strings, as in {'X0 Z3': 0.5}.")
     pairs: Iterable[Any] = (
@@ -103,8 +103,7 @@ class PauliSum:
     @staticmethod
     def from_file(path: PathLike) -> PauliSum:
         """Reads one term a line, as "0.5 X0 Z3", OpenFermion's "0.5 [X0 Z3] +" or "0.5 ZIIX"."""
-        is_indexed = _is_indexed(Path(path).read_text("latin-1"))
-        return PauliSum()._add(_joined(_core.read_terms(c_path(path), is_indexed)))
+        return PauliSum()._add(_joined(_core.read_terms(c_path(path))))
 
     @property
     def num_qubits(self) -> int:

@@ -45,6 +45,10 @@ class Program:
     def __reduce__(self) -> tuple[type[Program], tuple[bytes, bytes]]:
         return Program, (self.source, self._name)
 
+    def __deepcopy__(self, memo: object) -> Program:
+        """A program never changes, and to parse it again would read its includes again."""
+        return self
+
     @contextmanager
     def with_sets(self, values: Values) -> Iterator[tuple[_core.Circuit, NDArray[np.float64]]]:
         """A circuit whose other inputs are bound, and the values of its variables along an array's last axis."""

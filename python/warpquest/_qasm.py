@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,20 +33,24 @@ def literal(value: ArrayLike) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-class MatrixGates:
-    """Defines a gate for each distinct matrix, since only a named gate can take controls."""
+class MatrixGate(NamedTuple):
+    """A matrix is defined as a gate, since only a named gate can take controls."""
 
-    def __init__(self) -> None:
-        self._names: dict[bytes, str] = {}
-        self.definitions: list[str] = []
+    name: str
+    definition: str
 
-    def name_of(self, matrix: NDArray[np.complex128]) -> str:
-        """The gate's first operand is the lowest bit of the matrix's indices."""
-        key = matrix.tobytes()
-        if key not in self._names:
-            name = self._names[key] = f"unitary_{len(self._names)}"
-            operands = [f"a{k}" for k in range(len(matrix).bit_length() - 1)]
-            rows = literal(matrix).replace("{", "[").replace("}", "]")
-            pragma = f"#pragma braket unitary({rows}) {', '.join(reversed(operands))}"
-            self.definitions.append(f"gate {name} {', '.join(operands)} {{\n{pragma}\n}}")
-        return self._names[key]
+
+def matrix_gate(matrix: NDArray[np.complex128]) -> MatrixGate:
+    """The gate's first operand is the lowest bit of the matrix's indices. Its name depends only on the matrix."""
+    return _matrix_gate(np.asarray(matrix, np.complex128).tobytes())
+
+
+@functools.lru_cache(maxsize=256)
+def _matrix_gate(elements: bytes) -> MatrixGate:
+    flat = np.frombuffer(elements, np.complex128)
+    size = math.isqrt(flat.size)
+    name = f"unitary_{hashlib.blake2b(elements, digest_size=12).hexdigest()}"
+    operands = [f"a{k}" for k in range(size.bit_length() - 1)]
+    rows = literal(flat.reshape(size, size)).replace("{", "[").replace("}", "]")
+    pragma = f"#pragma braket unitary({rows}) {', '.join(reversed(operands))}"
+    return MatrixGate(name, f"gate {name} {', '.join(operands)} {{\n{pragma}\n}}")

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core, _runtime
 from ._arguments import (
     GPU_FLAGS,
+    MAX_SEED,
     MAX_SHOTS,
     PRECISION_BITS,
     Device,
@@ -28,12 +28,11 @@ from ._expressions import Expression
 from ._gates import Gates
 from ._paulis import PauliSumLike, native_sum
 from ._program import Values
-from ._qasm import MAX_MATRIX_QUBITS, MatrixGates
+from ._qasm import MAX_MATRIX_QUBITS, MatrixGate
 
 if TYPE_CHECKING:
     from ._circuit import Circuit
 
-_GATES_PER_BATCH = 4096
 _MAX_INT = 2**31 - 1
 _DLPACK_CPU = (1, 0)
 
@@ -61,9 +60,10 @@ class Register(Gates):
         size = whole("number of qubits", num_qubits, 1, _MAX_INT)
         gpu = choice("device", device, GPU_FLAGS)
         is_single = choice("precision", precision, PRECISION_BITS) == PRECISION_BITS["single"]
-        distribution = -1 if distributed is None else int(distributed)
         _runtime.require_started()
-        self._adopt(_core.Register.create(size, bool(density), distribution, gpu, is_single))
+        self._adopt(
+            _core.Register.create(size, bool(density), _distribution_flag(distributed), gpu, is_single), is_single
+        )
 
     @classmethod
     def from_numpy(cls, state: ArrayLike, *, device: Device = "auto", precision: Precision = "double") -> Register:
@@ -73,18 +73,28 @@ class Register(Gates):
         return cls(num_qubits, density=array.ndim == 2, device=device, precision=precision).set_state(array)
 
     @classmethod
-    def load(cls, path: PathLike) -> Register:
-        """Reads a checkpoint, in double precision and on the device that suits its size."""
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        device: Device = "auto",
+        precision: Precision | None = None,
+        distributed: bool | None = None,
+    ) -> Register:
+        """Reads a checkpoint, by default in the file's precision. It is placed as a new register would be."""
+        bits = -1 if precision is None else choice("precision", precision, PRECISION_BITS)
+        gpu = choice("device", device, GPU_FLAGS)
         _runtime.require_started()
-        return cls._of(_core.Register.load(c_path(path)))
+        native = _core.Register.load(c_path(path), bits, _distribution_flag(distributed), gpu)
+        return cls._of(native, native.is_single())
 
     def save(self, path: PathLike) -> None:
         """Writes a checkpoint. An earlier file at that path stays intact until the new one is complete."""
-        self._current().save(c_path(path))
+        self._native.save(c_path(path))
 
     def copy(self) -> Register:
         """A new register with the same state, device and precision."""
-        return self._of(self._current().copy())
+        return self._of(self._native.copy(), self._is_single)
 
     __copy__ = copy
 
@@ -116,46 +126,49 @@ class Register(Gates):
 
     def reset(self, *, index: int = 0) -> Register:
         """Sets the whole register to the basis state `index`."""
-        return self._overwrite(lambda: self._native.reset(whole("basis state", index, 0, 2**self._num_qubits - 1)))
+        self._native.reset(whole("basis state", index, 0, 2**self._num_qubits - 1))
+        return self
 
     def randomize(self) -> Register:
         """Sets a Haar-random pure state."""
-        return self._overwrite(self._native.randomize)
+        self._native.randomize()
+        return self
 
     def set_state(self, state: ArrayLike | Register) -> Register:
         """Copies an array or another register. A density matrix also takes a state vector."""
         if isinstance(state, Register):
-            source = state._current()
-            return self._overwrite(lambda: self._native.assign(source))
+            self._native.assign(state._native)
+            return self
         array = np.asarray(state, np.complex128)
         vector = (2**self._num_qubits,)
         if array.shape not in (vector, self._shape):
             raise _core.Error(f"The array has the shape {array.shape}, but this register needs {self._shape}.")
-        return self._overwrite(lambda: self._native.write(np.ascontiguousarray(array.T)))
+        self._native.write(np.ascontiguousarray(array.T))
+        return self
 
     def apply(self, circuit: Circuit, values: Values = None) -> Register:
         """Applies a circuit to the lowest qubits, bar its terminal measurements, so that `sample` can follow."""
         if not hasattr(type(circuit), "_program"):
             raise TypeError(f"apply takes a warpquest.Circuit, but was given a {type(circuit).__name__}.")
         with circuit._program.bound(values) as parsed:
-            self._current().apply(parsed)
+            self._native.apply(parsed)
         return self
 
     def evolve(self, hamiltonian: PauliSumLike, time: float, *, steps: int = 1, order: int = 2) -> Register:
         """Approximates exp(-i time H) by `steps` of the Trotter-Suzuki formula of an `order` that is 1 or even."""
         numbers = whole("order", order, 1, _MAX_INT), whole("number of steps", steps, 1, _MAX_INT)
-        self._current().evolve(native_sum(hamiltonian), finite("time", time), *numbers)
+        self._native.evolve(native_sum(hamiltonian), finite("time", time), *numbers)
         return self
 
     def measure(self, qubits: Qubits | None = None) -> int:
         """Measures and collapses qubits, by default all. Bit k of the outcome belongs to `qubits[k]`."""
-        return self._current().measure(self._qubits_or_all("measure", qubits))
+        return self._native.measure(self._qubits_or_all("measure", qubits))
 
     def postselect(self, qubits: Qubits, outcome: int) -> float:
         """Collapses qubits to an outcome, as `measure` gives it, and returns the probability that it had."""
         order = self._qubits_or_all("postselect", qubits)
         number = whole("outcome", outcome, 0, 2 ** len(order) - 1)
-        return self._current().postselect(order, [number >> k & 1 for k in range(len(order))])
+        return self._native.postselect(order, [number >> k & 1 for k in range(len(order))])
 
     def depolarize(self, probability: float, qubit: int, other: int | None = None) -> Register:
         """With that probability, one of the Pauli strings other than the identity, on one qubit or on two."""
@@ -192,58 +205,55 @@ class Register(Gates):
     def numpy(self) -> NDArray[np.complex128]:
         """A copy of the state on the host: a vector, or a square density matrix."""
         out = np.empty(self._shape, np.complex128)
-        self._current().read(out)
+        self._native.read(out)
         return out
 
     def amplitude(self, index: int) -> complex:
         """One amplitude of a state vector."""
-        return self._current().amplitude(whole("basis state", index, 0, 2**self._num_qubits - 1))
+        return self._native.amplitude(whole("basis state", index, 0, 2**self._num_qubits - 1))
 
     def probabilities(self, qubits: Qubits | None = None) -> NDArray[np.float64]:
         """The probability of each outcome of some qubits, by default all. `qubits[k]` is bit k of the index."""
         order = self._qubits_or_all("probabilities", qubits)
         out = np.empty(2 ** len(order))
-        self._current().probabilities(order, out)
+        self._native.probabilities(order, out)
         return out
 
     def sample(self, shots: int = 1024, qubits: Qubits | None = None, *, seed: int | None = None) -> dict[str, int]:
         """Counts of some qubits, by default all, with `qubits[0]` rightmost. The state stays as it is.
 
-        A `seed` is passed to `warpquest.seed` first.
+        A `seed` repeats the counts, and has no effect on other calls.
         """
         order, count = self._qubits_or_all("sample", qubits), whole("number of shots", shots, 1, MAX_SHOTS)
-        native = self._current()
-        if seed is not None:
-            _runtime.seed(seed)
-        return native.sample(order, count)
+        return self._native.sample(order, count, None if seed is None else whole("seed", seed, 0, MAX_SEED))
 
     def expectation(self, observable: PauliSumLike) -> float:
         """The exact expectation of a sum with real coefficients."""
-        return self._current().expectation(native_sum(observable))
+        return self._native.expectation(native_sum(observable))
 
     def total_probability(self) -> float:
         """The squared norm, or the trace."""
-        return self._current().total_probability()
+        return self._native.total_probability()
 
     def purity(self) -> float:
         """Tr(rho^2)."""
-        return self._current().purity()
+        return self._native.purity()
 
     def fidelity(self, other: Register) -> float:
         """|<a|b>|^2, or <psi|rho|psi>. At least one register must be a state vector."""
-        return self._current().fidelity(_current_of(other))
+        return self._native.fidelity(_native_of(other))
 
     def inner_product(self, other: Register) -> complex:
         """<self|other>, or Tr(self^dagger other)."""
-        return self._current().inner_product(_current_of(other))
+        return self._native.inner_product(_native_of(other))
 
     def reduced(self, qubits: Qubits) -> Register:
         """A new density matrix of some of this density matrix's qubits, in ascending order."""
-        return self._of(self._density("reduced").reduced(self._qubits_or_all("reduced", qubits)))
+        return self._of(self._density("reduced").reduced(self._qubits_or_all("reduced", qubits)), self._is_single)
 
     def synchronize(self) -> None:
-        """Returns once every gate has been applied, and so brings this register's views up to date."""
-        self._current().view()
+        """Returns once every gate has been applied."""
+        self._native.synchronize()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -260,83 +270,57 @@ class Register(Gates):
     ) -> Any:
         """A view of the register's own memory, for `from_dlpack` in NumPy, CuPy, PyTorch or JAX.
 
-        All work on the register has finished by then, so any stream may use it. After further gates, the view means
-        nothing until `synchronize`. If the register is distributed, it is this rank's share.
+        It shows the state whenever a call on the register returns, so while it lives, gates are applied one call at a
+        time. If the register is distributed, it is this rank's share.
         """
         if dl_device == _DLPACK_CPU and self._is_on_gpu and copy is not False:
             return self.numpy().__dlpack__(max_version=max_version)
         source = self.copy() if copy else self
-        return source._current().view().__dlpack__(max_version=max_version, dl_device=dl_device)
+        return source._native.view().__dlpack__(max_version=max_version, dl_device=dl_device)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self._current().view().__dlpack_device__()
+        return self._native.view().__dlpack_device__() if self._is_on_gpu else _DLPACK_CPU
 
     @property
     def _shape(self) -> tuple[int, ...]:
         return (2**self._num_qubits,) * (2 if self._is_density else 1)
 
     @classmethod
-    def _of(cls, native: _core.Register) -> Register:
+    def _of(cls, native: _core.Register, is_single: bool) -> Register:
         register = cls.__new__(cls)
-        register._adopt(native)
+        register._adopt(native, is_single)
         return register
 
-    def _adopt(self, native: _core.Register) -> None:
-        self._native = native
-        self._num_qubits, self._is_density, self._is_on_gpu, self._is_single, self._is_distributed = native.describe()
-        # A profile or a region may submit the gate calls from another thread.
-        self._lock = threading.RLock()
-        self._statements: list[str] = []
-        self._matrices = MatrixGates()
-        _runtime.track(self)
-
-    def _overwrite(self, write: Callable[[], None]) -> Register:
-        with self._lock:
-            write()
-            self._statements.clear()
-        return self
-
-    def _current(self) -> _core.Register:
-        self._submit()
-        return self._native
+    def _adopt(self, native: _core.Register, is_single: bool) -> None:
+        self._native, self._is_single = native, is_single
+        self._num_qubits, self._is_density, self._is_on_gpu, self._is_distributed = native.describe()
+        _runtime.track(native)
 
     def _density(self, call: str) -> _core.Register:
         if not self._is_density:
             raise _core.Error(f"{call} needs a density matrix. Create the register with density=True.")
-        return self._current()
-
-    def _submit(self) -> None:
-        """Gate calls reach the library in batches, which spreads the cost of a parse."""
-        with self._lock:
-            if not (count := len(self._statements)):
-                return
-            lines = [f"qubit[{self._num_qubits}] qr;", *self._matrices.definitions, *self._statements[:count]]
-            batch = _core.Circuit("\n".join(lines).encode(), b"<gates>")
-            try:
-                self._native.apply(batch)
-            finally:
-                del self._statements[:count]
-                self._matrices = MatrixGates()
+        return self._native
 
     def _check_parameters(self, angle: Expression) -> None:
         raise TypeError(f"A register's gates take numbers, but the angle is {angle}. Put the gate in a Circuit.")
 
-    def _write(self, statement: str) -> None:
-        self._statements.append(statement)
-        if len(self._statements) >= _GATES_PER_BATCH:
-            self._submit()
+    def _write(self, statements: Sequence[str], matrix: MatrixGate | None = None) -> None:
+        self._native.add_gates(statements, "" if matrix is None else matrix.definition)
 
     def _write_matrix(
         self, matrix: NDArray[np.complex128], targets: list[int], controls: list[int], states: list[int]
     ) -> None:
-        with self._lock:
-            if len(targets) > MAX_MATRIX_QUBITS:
-                self._current().unitary(matrix, targets, controls, states)
-            else:
-                super()._write_matrix(matrix, targets, controls, states)
+        if len(targets) > MAX_MATRIX_QUBITS:
+            self._native.unitary(matrix, targets, controls, states)
+        else:
+            super()._write_matrix(matrix, targets, controls, states)
 
 
-def _current_of(other: Register) -> _core.Register:
+def _distribution_flag(distributed: bool | None) -> int:
+    return -1 if distributed is None else int(distributed)
+
+
+def _native_of(other: Register) -> _core.Register:
     if not isinstance(other, Register):
         raise TypeError(f"A Register is needed, not a {type(other).__name__}. Register.from_numpy makes one.")
-    return other._current()
+    return other._native

@@ -9,21 +9,15 @@ import sys
 import threading
 import weakref
 from dataclasses import dataclass
-from typing import Protocol
 
 from . import _core
 from ._arguments import GPU_FLAGS, MAX_SEED, Device, choice, whole
 
-
-class _Buffered(Protocol):
-    def _submit(self) -> None: ...
-
-
-_lock = threading.Lock()
-_is_started = False
+_starting = threading.RLock()
+_is_forked = False
 _serials = itertools.count()
 # In order of creation, so that all ranks visit them alike.
-_registers: weakref.WeakValueDictionary[int, _Buffered] = weakref.WeakValueDictionary()
+_registers: weakref.WeakValueDictionary[int, _core.Register] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -42,40 +36,46 @@ def init(*, device: Device = "auto") -> None:
     With "cpu" the GPU's driver is never started, and with "gpu" a missing GPU is an error.
     """
     flag = choice("device", device, GPU_FLAGS)
-    with _lock:
-        if not _is_started:
+    with _starting:
+        if not _core.is_started():
             _start(flag)
         elif flag >= 0 and flag != _core.environment()[0]:
             raise _core.Error(f"The simulator has already started {'without' if flag else 'with'} a GPU.")
 
 
 def require_started() -> None:
-    if not _is_started:
+    if not _core.is_started():
         init()
 
 
 def _start(gpu: int) -> None:
-    global _is_started
-    is_distributed = _core.is_under_launcher()
+    is_distributed = _core.is_under_launcher() and not _is_worker()
     mpi = sys.modules.get("mpi4py.MPI")
     _core.start(int(is_distributed), is_distributed and mpi is not None and mpi.Is_initialized(), gpu, -1)
-    # Nothing here reads a register's memory unannounced, so a CPU's gates can be fused too.
-    if _core.get_setting("execution") == "auto":
-        _core.set_setting("execution", "deferred")
-    atexit.register(_core.stop)
-    _is_started = True
+
+
+def _is_worker() -> bool:
+    """A rank's child inherits the launcher's variables, but is not a rank."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    return _is_forked or (multiprocessing is not None and multiprocessing.parent_process() is not None)
 
 
 def _after_fork() -> None:
-    _core.set_main_thread(threading.get_ident())
-    if _is_started:
-        atexit.unregister(_core.stop)
-        # OpenMP's threads do not survive a fork, and a team that waited for them would hang.
-        _core.set_setting("default_num_cpu_threads", "1")
+    global _starting, _is_forked
+    # Another thread may have held the lock, and only this thread lives on.
+    _starting = threading.RLock()
+    _is_forked = True
+    for serial, register in list(_registers.items()):
+        if any(register.describe()[2:]):
+            # The GPU and MPI stay with the parent, so `synchronize` must pass over the registers that need them.
+            del _registers[serial]
+    _core.forget_other_threads()
 
 
 _core.set_main_thread(threading.main_thread().ident or 0)
 os.register_at_fork(after_in_child=_after_fork)
+# Exit handlers run in reverse order, so those that a program registers after its imports can still use the library.
+atexit.register(_core.stop)
 
 
 def environment() -> Environment:
@@ -95,19 +95,21 @@ def seed(value: int | None = None) -> None:
 
 def synchronize() -> None:
     """Returns once every register's gates have been applied. Call it before reading a clock."""
-    submit_all()
-    _core.synchronize()
+    for register in _live_registers():
+        register.synchronize()
 
 
-def track(register: _Buffered) -> None:
-    with _lock:
-        _registers[next(_serials)] = register
+def track(register: _core.Register) -> None:
+    _registers[next(_serials)] = register
 
 
 def submit_all() -> None:
     """Hands the library the gate calls that registers still hold."""
+    for register in _live_registers():
+        register.submit()
+
+
+def _live_registers() -> list[_core.Register]:
     require_started()
-    with _lock:
-        live = list(_registers.values())
-    for register in live:
-        register._submit()
+    # Unlike iteration, `valuerefs` is safe while other threads create registers.
+    return [register for reference in _registers.valuerefs() if (register := reference()) is not None]

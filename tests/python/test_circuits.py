@@ -1,3 +1,4 @@
+import copy
 import json
 import math
 import pickle
@@ -34,6 +35,41 @@ def test_a_circuit_grows_after_a_run_and_apart_from_its_copy():
     assert circuit.run(shots=1).counts == {"01": 1}
     assert circuit.copy().x(1).run(shots=1).counts == {"11": 1}
     assert circuit.swap(0, 1).run(shots=1).counts == {"10": 1}
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_copies_are_independent(duplicate):
+    circuit = wq.Circuit(2).x(0)
+    twin = duplicate(circuit)
+    twin.rx(twin.parameter("t"), 0).unitary(pauli("X"), 1).measure(1, 3)
+    assert circuit.to_qasm() == wq.Circuit(2).x(0).to_qasm()
+    assert circuit.h(1).h(1).run(shots=1).counts == {"01": 1}
+    assert twin.run([0], shots=1).counts == {"1000": 1}
+
+    model = wq.NoiseModel()
+    duplicate(model).readout(1)
+    assert circuit.run(shots=1, noise=model).counts == {"01": 1}
+
+    register = wq.Register(2).x(0)
+    assert (duplicate(register).x(1).measure(), register.measure()) == (3, 1)
+
+    total = wq.PauliSum("Z0")
+    other = duplicate(total)
+    other += wq.PauliSum("Z1")
+    assert (register.expectation(total), register.expectation(other)) == (-1, 0)
+
+
+def test_a_copy_made_inside_a_condition_ends_it():
+    circuit = wq.Circuit(3).measure(0)
+    with circuit.if_bit(0):
+        twin = circuit.x(1).copy()
+    assert twin.x(2).measure_all().run(shots=1).counts == {"100": 1}
+
+
+def test_whole_numbers_in_an_angle_divide_as_reals():
+    circuit = wq.Circuit(1)
+    t = circuit.parameter("t")
+    assert_close(circuit.ry(t / 2 + 1 / t, 0).expectation("Z0", {"t": 3}), math.cos(3 / 2 + 1 / 3))
 
 
 def test_inputs_of_every_type():
@@ -123,11 +159,16 @@ def test_bad_values_are_refused_even_after_good_ones(values, words):
 
 def test_bad_parameters_are_refused():
     circuit = variational()
-    for name in ("t", "angle", "a b", "qr"):
+    for name in ("t", "angle", "a b", "qr", "sin"):
         with pytest.raises(wq.Error, match=name):
             circuit.parameter(name)
     with pytest.raises(wq.Error, match="did not declare"):
         circuit.rx(wq.Circuit(1).parameter("other"), 0)
+    with pytest.raises(wq.Error, match="cannot be declared"):
+        circuit.parameter_array("huge", 2**20, 2**20)
+    with pytest.raises(wq.Error, match="formula"):
+        circuit.rx(sum([circuit.parameter("s")] * 1000), 0)
+    assert_close(circuit.expectation(OBSERVABLE, np.zeros(8)), dense_energy(np.zeros(7)))
     with pytest.raises(TypeError, match="numbers"):
         wq.Register(1).rx(circuit.parameter("x"), 0)
 
@@ -144,6 +185,13 @@ def test_noise(device, tmp_path, method):
         assert_distribution(result.counts, expected)
     assert_close(circuit.simulate(noise=model, device=device).numpy(), np.diag([0.18, 0.08, 0.02, 0.72]))
     assert_close(circuit.expectation("Z0", noise=model, method=method, shots=10**8, device=device), -0.6, 1e-3)
+
+
+def test_a_result_says_how_often_each_noise_rule_acted():
+    circuit = wq.Circuit(2).h(0).cx(0, 1).gate("cnot", [1, 0]).measure(0)
+    model = wq.NoiseModel().depolarize(0.1, width=2, gates="cx").damp(0.1, gates="swap").dephase(0.1).readout(0.1)
+    assert_close(circuit.run(noise=model).noise_rule_uses, [2, 0, 5, 1])
+    assert circuit.run().noise_rule_uses == ()
 
 
 def test_each_channel_of_a_model_is_the_registers():

@@ -85,6 +85,12 @@ def test_pauli_rotations_and_the_fourier_transform(device):
     assert_acts_as(lambda target: target.qft([2, 6, 0, 1], inverse=True), fourier.conj().T, [2, 6, 0, 1], device)
 
 
+def test_gates_whose_names_mean_something_else_in_openqasm(device):
+    assert_acts_as(lambda target: target.gate("delay", 3, [1.0]), pauli("I"), [3], device)
+    qiskits = rotation("Z", 0.2) @ rotation("Y", B) @ rotation("Z", 0.3) * np.exp(0.25j)
+    assert_acts_as(lambda target: target.gate("U", 3, [B, 0.2, 0.3], controls=1), controlled(qiskits), [1, 3], device)
+
+
 def test_many_gates_cross_the_batch_size(device):
     register, matrix = wq.Register(6, device=device), random_unitary(1)
     for _ in range(2100):
@@ -102,6 +108,8 @@ def test_many_gates_cross_the_batch_size(device):
         (lambda target: target.h(0.5), TypeError, "integer"),
         (lambda target: target.cx(1, 1), wq.Error, "distinct"),
         (lambda target: target.rx(math.nan, 0), wq.Error, "finite"),
+        (lambda target: target.u(0, 1e308, 1e308, 0), wq.Error, "magnitude"),
+        (lambda target: target.gate("h", 0, power=1e308), wq.Error, "magnitude"),
         (lambda target: target.rx(1j, 0), TypeError, "real"),
         (lambda target: target.pauli_rotation(math.inf, "X0 Y1"), wq.Error, "finite"),
         (lambda target: target.gate("hadamard", 0), wq.Error, "'hadamard' is not declared"),

@@ -29,6 +29,17 @@ def test_a_string_may_leave_out_a_coefficient_of_one():
     assert wq.PauliSum("-Y1 + 5e-1 X0 Z3") == wq.PauliSum("Y1 + 0.5*X0*Z3 - 2 Y1") == SUM
 
 
+def test_a_line_is_a_term():
+    assert dict(wq.PauliSum("Z0\nZ1")) == {"Z0": 1, "Z1": 1}
+    assert dict(wq.PauliSum("1.0 Z 0")) == {"Z0": 1}
+
+
+@pytest.mark.parametrize("label", ["Y3 X100", "X" + "I" * 96 + "YIII"])
+def test_a_rotation_reaches_all_of_a_circuits_qubits(label):
+    circuit = wq.Circuit(101).pauli_rotation(np.pi, label).measure([3, 100, 0], [0, 1, 2])
+    assert circuit.run(shots=1).counts == {"011": 1}
+
+
 def test_arithmetic():
     total = 1 - np.float64(2) * sum(wq.PauliSum(f"Z{k}") for k in (0, 40)) + SUM / 2
     assert dict(total) == {"I": 1, "Z0": -2, "Z40": -2, "X0 Z3": 0.25, "Y1": -0.5}
@@ -41,9 +52,13 @@ def test_arithmetic():
 @pytest.mark.parametrize(
     ("terms", "words"),
     [
-        ("XQ", "not a Pauli"),
+        ("XQ", ":1:"),
+        ({"XQ": 1}, "not a Pauli"),
+        ({"Z0\nZ1": 1}, "not one Pauli"),
+        ({"2 Z0": 1}, "coefficient"),
+        ("Z0\0Z1", "null"),
         ("X0 Z0", "twice"),
-        ("Z64", "64"),
+        ("Z64", "63"),
         ({"Z": np.nan}, "finite"),
         ("0.5 Q", ":1:"),
         ("Z5", "5"),

@@ -1,6 +1,7 @@
 import copy
 import gc
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -33,6 +34,16 @@ def test_arrays_and_checkpoints_round_trip(device, tmp_path, state, precision, t
         wq.Register.load(tmp_path / "état"),
     ):
         assert_close(np.asarray(twin), state, tolerance)
+
+
+@pytest.mark.parametrize("saved", ["double", "single"])
+@pytest.mark.parametrize("asked", [None, "double", "single"])
+def test_a_checkpoint_loads_in_its_own_precision_or_as_asked(device, tmp_path, saved, asked):
+    state = random_state(6)
+    wq.Register.from_numpy(state, precision=saved).save(tmp_path / "state")
+    loaded = wq.Register.load(tmp_path / "state", precision=asked, device=device, distributed=False)
+    assert (loaded.precision, loaded.device) == (asked or saved, device)
+    assert_close(loaded.numpy(), state.astype(np.complex64) if "single" in (saved, asked) else state, 0)
 
 
 def test_a_damaged_checkpoint_is_refused(tmp_path):
@@ -81,6 +92,42 @@ def test_overwriting_drops_earlier_gates(device):
         register.x(0).set_state([1, 0])
 
 
+def test_overwriting_keeps_no_matrix():
+    register, matrices = wq.Register(1), [rotation("X", k) for k in range(3000)]
+    tracemalloc.start()
+    try:
+        sizes = []
+        for part in (matrices[:1000], matrices[1000:]):
+            for matrix in part:
+                register.unitary(matrix, 0).reset()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert sizes[1] - sizes[0] < 50_000
+
+
+def test_a_circuit_that_fails_leaves_the_old_state_or_a_refusal():
+    register = wq.Register(2).x(1)
+    for text in ("qubit[3] q; x q;", "qubit[2] q; x q[0]; int k = 2; x q[k];"):
+        with pytest.raises(wq.Error):
+            register.apply(wq.Circuit.from_qasm(text))
+        assert_close(register.numpy(), [0, 0, 1, 0])
+    with pytest.raises(wq.Error, match="index"):
+        register.apply(wq.Circuit.from_qasm("qubit[2] q; x q[0]; bit b = measure q[1]; int k = 2 * int(b); x q[k];"))
+    with pytest.raises(wq.Error, match="part way"):
+        register.numpy()
+    assert register.reset(index=1).measure() == 1
+
+
+def test_a_samples_seed_is_its_own():
+    register = wq.Register(8).randomize()
+    wq.seed(1)
+    expected = register.sample()
+    wq.seed(1)
+    register.sample(seed=2)
+    assert register.sample() == expected
+
+
 def test_channels(device):
     rho = random_density(3)
     pairs = [a + b for a in "IXYZ" for b in "IXYZ"][1:]
@@ -125,7 +172,7 @@ def assert_shares_memory(from_dlpack, to_numpy, device, precision):
     view = from_dlpack(register)
     assert to_numpy(view).dtype == (np.complex64 if precision == "single" else np.complex128)
     assert_close(to_numpy(view), np.roll(state, 32), tolerance)
-    register.x(5).synchronize()
+    register.x(5)
     assert_close(to_numpy(view), state, tolerance)
     view *= -1
     assert_close(register.numpy(), -state, tolerance)
@@ -150,6 +197,53 @@ def test_dlpack_shares_the_gpus_memory(consumer, precision):
     to_numpy = module.asnumpy if consumer == "cupy" else lambda tensor: tensor.cpu().numpy()
     assert wq.Register(6, device="gpu").__dlpack_device__() in [(2, 0), (10, 0)]
     assert_shares_memory(module.from_dlpack, to_numpy, "gpu", precision)
+
+
+@pytest.mark.parametrize("density", [False, True])
+def test_a_view_shows_the_state_after_every_call(density):
+    register, twin = (wq.Register(6, density=density, device="cpu") for _ in range(2))
+    view, other_view = np.from_dlpack(register), np.from_dlpack(register)
+    del other_view
+    for change in [
+        lambda r: r.x(0),
+        lambda r: r.swap(0, 5),
+        lambda r: r.qft(),
+        lambda r: r.unitary(random_unitary(2), [4, 1]),
+        lambda r: r.unitary(random_unitary(5), range(5)),
+        lambda r: r.apply(wq.Circuit(6).h(2).swap(2, 3)),
+        lambda r: r.evolve("X0 Y5 + Z1", 0.3),
+        lambda r: r.damp(0.2, 3) if density else r.t(3),
+        lambda r: r.postselect([1], 1),
+        lambda r: r.reset(index=9),
+        lambda r: r.set_state(random_state(6)),
+    ]:
+        change(register)
+        change(twin)
+        assert_close(view, twin.numpy())
+
+
+def test_a_write_through_a_view_is_seen():
+    register = wq.Register(18, device="cpu").x(0)
+    view = np.from_dlpack(register)
+    register.reset()
+    view[0], view[2**17 + 2] = 0, 1
+    assert register.x(0).swap(1, 2).measure() == 2**17 + 5
+
+
+def test_gates_are_fused_again_once_the_last_view_has_gone():
+    register = wq.Register(16, device="cpu").randomize()
+
+    def num_kernels():
+        with wq.profile() as profile:
+            for qubit in range(10):
+                register.h(qubit)
+        return profile.total.num_kernels
+
+    view = np.from_dlpack(register)[1:]
+    assert num_kernels() >= 10
+    del view
+    register.synchronize()
+    assert num_kernels() < 5
 
 
 def test_dlpack_copies_when_asked(device):

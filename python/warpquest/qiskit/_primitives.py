@@ -92,17 +92,17 @@ def _values_of(pub: SamplerPub | EstimatorPub, translation: Translation) -> NDAr
     return np.reshape(values, (len(rows), len(translation.angles)))
 
 
-def _pauli_terms(observable: SparseObservable) -> Iterator[tuple[str, complex]]:
+def _pauli_terms(observable: SparseObservable) -> Iterator[tuple[dict[int, str], complex]]:
     """Projectors are expanded."""
     for letters, qubits, weight in observable.as_paulis().to_sparse_list():
-        yield " ".join(map("{}{}".format, letters, qubits)), weight
+        yield dict(zip(qubits, letters, strict=True)), weight
 
 
-def _placed(terms: Iterable[tuple[str, complex]], places: Mapping[int, int]) -> PauliSum:
+def _placed(terms: Iterable[tuple[dict[int, str], complex]], places: Mapping[int, int]) -> PauliSum:
     """An idle qubit stays at 0, where Z is 1 and the expectations of X and Y vanish."""
     kept = []
-    for label, weight in terms:
-        factors = factors_of(label).items()
+    for string, weight in terms:
+        factors = string.items()
         if all(letter == "Z" or qubit in places for qubit, letter in factors):
             kept.append((" ".join(f"{letter}{places[qubit]}" for qubit, letter in factors if qubit in places), weight))
     return PauliSum(kept)
@@ -217,7 +217,7 @@ def objective(
     Pass it to SciPy's `minimize` with `jac=True`.
     """
     translation = translate(circuit)
-    terms = _placed(PauliSum(observable), translation.places)
+    terms = _placed(((factors_of(label), weight) for label, weight in PauliSum(observable)), translation.places)
     parameters = list(circuit.parameters)
     positions = {parameter: k for k, parameter in enumerate(parameters)}
     slopes = [(k, p, angle.gradient(p)) for k, angle in enumerate(translation.angles) for p in angle.parameters]

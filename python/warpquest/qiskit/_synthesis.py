@@ -25,7 +25,7 @@ def preparation(amplitudes: ArrayLike, operands: Sequence[str]) -> Iterator[str]
         for above in np.flatnonzero(ones).tolist():
             modifiers = control_modifiers([above >> k & 1 for k in range(len(controls))])
             angles = [str(thetas[above]), str(phis[above]), "0"]
-            steps.append(gate_call(modifiers + "U", angles, [*controls, operands[target]]))
+            steps.append(gate_call(modifiers + "u", angles, [*controls, operands[target]]))
         level = np.hypot(abs(zeros), abs(ones)) * np.exp(1j * np.angle(zeros))
     yield f"gphase({np.angle(level[0])});"
     yield from reversed(steps)

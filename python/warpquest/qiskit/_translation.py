@@ -24,7 +24,7 @@ from .._arguments import finite
 from .._circuit import Circuit
 from .._core import Error
 from .._noise import NoiseModel
-from .._qasm import MAX_MATRIX_QUBITS, MatrixGates, control_modifiers, gate_call
+from .._qasm import MAX_MATRIX_QUBITS, control_modifiers, gate_call, matrix_gate
 from ._classical import Classical
 from ._noise import Channels
 from ._synthesis import definition_of, preparation
@@ -90,15 +90,15 @@ class _Writer:
         self._touched: set[int] = set()
         self._loop_depth = 0
         self._measures = self._is_random = False
-        self._matrices = MatrixGates()
+        self._definitions: dict[str, str] = {}
         self._classical = Classical()
         self._channels = Channels(noise_model)
 
     def finish(self, source: QuantumCircuit) -> Translation:
-        header = [*self._matrices.definitions, *self._channels.definitions, f"qubit[{len(self.places) or 1}] q;"]
+        header = [*self._definitions.values(), *self._channels.definitions, f"qubit[{len(self.places) or 1}] q;"]
         header += [f"bit[{source.num_clbits}] c;"] * (source.num_clbits > 0)
         header += [f"input array[float, {len(self._angles)}] a;"] * (len(self._angles) > 0)
-        text = "\n".join([*header, "{", *self._classical.declarations(), *self._lines, "}"])
+        text = "\n".join(["OPENQASM 3.0;", *header, "{", *self._classical.declarations(), *self._lines, "}"])
         noise = None if self._channels.is_empty() else self._channels.model
         return Translation(
             Circuit.from_qasm(text), list(self._angles), self.places, noise, self._measures, self._is_random
@@ -153,7 +153,9 @@ class _Writer:
         if operation.name.startswith(("save_", "set_")) and operation.definition is None:
             raise Error(f"The instruction {operation.name} is not supported here.")
         if isinstance(operation, UnitaryGate) and operation.num_qubits <= MAX_MATRIX_QUBITS:
-            self._write_gate(self._matrices.name_of(operation.to_matrix()), [], site)
+            name, definition = matrix_gate(operation.to_matrix())
+            self._definitions[name] = definition
+            self._write_gate(name, [], site)
         elif (isinstance(operation, Initialize) and _are_amplitudes(operation)) or (
             isinstance(operation, StatePreparation) and _are_amplitudes(operation) and self._are_zero(site)
         ):

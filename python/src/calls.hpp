@@ -1,0 +1,59 @@
+/** @file
+ * How a Python thread enters the library: the GIL, errors, signals, and the interpreter's exit.
+ */
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+#include <stdexcept>
+
+namespace quest::python {
+
+namespace nb = nanobind;
+
+/// The call was stopped by a signal whose handler raised, or by the interpreter's exit.
+struct Interrupted : std::exception {};
+
+/// Reaches Python as warpquest.Error.
+struct Refusal : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// Releases the GIL, and makes the interpreter's exit wait. Every call that locks a register needs one, since a call
+/// that holds that lock may want the GIL for signals.
+class LibraryCall {
+public:
+    LibraryCall();
+    LibraryCall(const LibraryCall&) = delete;
+    LibraryCall& operator=(const LibraryCall&) = delete;
+    ~LibraryCall();
+
+    /// Throws if the interpreter is exiting on another thread, or if this is a signal's handler within another call.
+    static void checkAllowed();
+
+private:
+    friend void cleanUp(const std::function<void()>& body) noexcept;
+    struct Unchecked {};
+    explicit LibraryCall(Unchecked tag);
+
+    PyThreadState* thread_;
+};
+
+using Unlocked = nb::call_guard<LibraryCall>;
+
+/// Calls the library for a destructor. Once the interpreter is exiting, the work is left to the operating system.
+void cleanUp(const std::function<void()>& body) noexcept;
+
+/// While one lives, this thread's calls run to their end.
+class Uninterrupted {
+public:
+    Uninterrupted();
+    Uninterrupted(const Uninterrupted&) = delete;
+    Uninterrupted& operator=(const Uninterrupted&) = delete;
+    ~Uninterrupted();
+};
+
+void bindCalls(nb::module_& module);
+
+}  // namespace quest::python
