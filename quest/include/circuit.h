@@ -154,9 +154,14 @@ void setCircuitSeed(CircuitOptions options, unsigned long long seed);
 /// 1 demands the GPU, 0 forbids it, and -1 uses it if the environment has one and it should be faster.
 void setCircuitGpuAccel(CircuitOptions options, int useGpuAccel);
 
-/// 1 divides the state among the environment's ranks unless it has too few qubits, 0 replicates it on each, and -1
-/// chooses as createQureg() does.
+/// 1 divides the state among the environment's ranks unless it has too few qubits, 0 keeps it whole, and -1
+/// chooses as createQureg() does. A run whose state is divided needs every rank, with the same circuit and options.
+/// Any other run is the calling rank's own.
 void setCircuitDistribution(CircuitOptions options, int useDistrib);
+
+/// If true, every run needs every rank, even if its state is not divided. Ranks that bring different circuits or
+/// options are then always refused, and a run that one rank cancels ends on all.
+void setCircuitCollective(CircuitOptions options, bool isCollective);
 
 /// Takes 32 for single precision or 64 for double.
 void setCircuitPrecision(CircuitOptions options, int numRealBits);

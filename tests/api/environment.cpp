@@ -1,6 +1,13 @@
 // Starting and ending the library, its environment variables, seeds and settings.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdio>
+#include <iterator>
 #include <map>
+#include <numeric>
+#include <set>
+#include <sstream>
 
 #include "api/common.hpp"
 #include "support/block_sizes.hpp"
@@ -299,6 +306,49 @@ TEST_CASE("the GPU cache never shrinks until it is cleared, and registers outliv
     std::array<char, 200> text{};
     getEnvironmentString(text.data());
     requireContains(text.data(), "CUDA=" + std::to_string(gpuFlag()) + " ");
+}
+
+namespace {
+
+/// Prints a register's outcome as the parent and two forked children measure it, and what each child may use.
+const ChildProgram forks("forks", [](const std::string& how) {
+    initCustomQuESTEnv(0, -1, -1);
+    if (how == "seeded") setQuESTSeeds({5});
+    const Qureg inherited = createCustomQureg(16, 0, 0, 0, -1);
+    const auto draw = [&] {
+        std::vector<int> qubits(16);
+        std::iota(qubits.begin(), qubits.end(), 0);
+        for (int round = 0; round < 4; round++) {
+            initPlusState(inherited);
+            std::printf("%lld,", applyMultiQubitMeasurement(inherited, qubits));
+        }
+        std::printf(" ");
+        std::fflush(stdout);
+    };
+    initPlusState(inherited);  // The parent's threads have now started.
+    for (int child = 0; child < 2; child++) {
+        if (fork() == 0) {
+            draw();
+            const bool usesGpu = getQuESTEnv().isGpuAccelerated || createQureg(16).isGpuAccelerated != 0;
+            finalizeQuESTEnv();
+            _exit(usesGpu ? 1 : 0);
+        }
+        int status = 0;
+        wait(&status);
+        if (status != 0) std::exit(EXIT_FAILURE);
+    }
+    draw();
+});
+
+}  // namespace
+
+TEST_CASE("forked children use the CPU, and draw their own numbers unless seeded", "[environment]") {
+    const bool isSeeded = GENERATE(false, true);
+    const ChildResult result = forks.run(isSeeded ? "seeded" : "");
+    REQUIRE(result.exitStatus == 0);
+    std::istringstream words(result.output);
+    const std::set<std::string> draws(std::istream_iterator<std::string>(words), {});
+    REQUIRE(draws.size() == (isSeeded ? 1 : 3));
 }
 
 }  // namespace quest::test

@@ -39,6 +39,8 @@ job(succeeds "Replicated on 2 ranks" 2 ${run} ${ghz})
 job(succeeds "Distributed over 2 ranks" 2 ${run} ${ghz} --distribute on)
 job(fails "--distribute takes" 2 ${run} ${ghz} --distribute maybe)
 job(fails "Cannot read 'absent.qasm'" 1 ${run} ${ghz} : -n 1 ${run} absent.qasm)
+job(fails "different circuits" 1 ${run} ${ghz} : -n 1 ${run} examples/circuits/bell.qasm)
+job(succeeds "Distributed over 2 ranks" 2 sh -c "cat ${ghz} | '${QUEST}' run - --device cpu --distribute on")
 job(fails "QUEST_MAX_MESSAGE_BYTES is " 1 ${run} ${ghz} : -n 1 ${CMAKE_COMMAND} -E env QUEST_MAX_MESSAGE_BYTES=1KiB ${run} ${ghz})
 
 # Ranks tune together, and all take the first one's profile, whatever their own variables say.

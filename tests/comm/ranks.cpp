@@ -6,7 +6,9 @@
 #include <map>
 
 #include "core/distribution/ranks.hpp"
+#include "quest/include/checkpoints.h"
 #include "quest/include/circuit.h"
+#include "quest/include/distribution.h"
 #include "support/output.hpp"
 #include "support/random.hpp"
 #include "support/refusals.hpp"
@@ -144,6 +146,7 @@ TEST_CASE("a checkpoint moves between distributed and replicated registers", "[.
         initRandomPureState(saved);
         applyHadamard(saved, numQubits - 1);
         saveQuregToFile(saved, path);
+        ranks::barrier();
         const ScopedSettings threshold({{"QUEST_MIN_QUBITS_FOR_DISTRIBUTION", isSavedDistributed == 1 ? "64" : "0"},
                                         {"QUEST_MIN_QUBITS_FOR_GPU", saved.isGpuAccelerated == 1 ? "0" : "64"}});
         const Owned loaded(createQuregFromFile(path));
@@ -151,8 +154,70 @@ TEST_CASE("a checkpoint moves between distributed and replicated registers", "[.
         requireClose(calcInnerProduct(saved, loaded), 1);
     }
     const std::string onlyOnRoot = ranks::isRoot() ? path : path + "-absent";
-    REQUIRE_THAT(REQUIRE_REFUSED(createQuregFromFile, onlyOnRoot), Contains("On rank 1: Cannot read"));
+    REQUIRE_THAT(REQUIRE_REFUSED(createCustomQuregFromFile, onlyOnRoot.c_str(), 0, 1, -1, -1),
+                 Contains("On rank 1: Cannot read"));
     if (ranks::isRoot()) REQUIRE(std::remove(path.c_str()) == 0);
+}
+
+TEST_CASE("work that is not distributed is each rank's own, and needs no other rank", "[.ranks]") {
+    const int rank = ranks::own();
+    const CircuitOptions options = createCircuitOptions();
+    setCircuitProgressHandler(options, [](CircuitStage, double, void*) { return true; }, nullptr);
+    // Each rank makes another number of calls.
+    for (int round = 0; round < rank; round++) {
+        const std::string text = "qubit[4] q; x q[" + std::to_string(rank % 4) + "];";
+        const Circuit circuit = createInlineCircuit(text.c_str());
+        const Owned qureg(createQureg(4));
+        applyCircuit(qureg, circuit);
+        REQUIRE(applyMultiQubitMeasurement(qureg, {0, 1, 2, 3}) == 1 << rank % 4);
+        const ShotCounts counts = runCircuit(circuit, options).counts;
+        REQUIRE(std::stoi(getShotOutcome(counts, 0), nullptr, 2) == 1 << rank % 4);
+        destroyShotCounts(counts);
+        destroyCircuit(circuit);
+        const Owned diagonal(createFullStateDiagMatr(3));
+    }
+    destroyCircuitOptions(options);
+    syncQuESTEnv();
+}
+
+TEST_CASE("distributed work draws from the root's generator, whatever the others hold", "[.ranks]") {
+    const Owned sum(createInlinePauliStrSum("1 XIZYII\n2 ZXIIIY\n3 IYXIZI\n4 YZIXIX"));
+    const auto history = [&](int useDistrib, unsigned seed) {
+        setQuESTSeedsOfRank(&seed, 1);
+        const Owned qureg(createCustomQureg(6, 0, useDistrib, 0, 0));
+        initRandomPureState(qureg);
+        applyTrotterizedUnitaryTimeEvolution(qureg, sum, 1, 1, 2, true);
+        const auto counts = sampled(qureg, {5, 0, 3});
+        return std::tuple{counts, applyQubitMeasurement(qureg, 5), applyMultiQubitMeasurement(qureg, {0, 1, 2, 3, 4})};
+    };
+    const auto expected = history(0, 0);
+    REQUIRE((history(1, ranks::own()) == expected));
+    REQUIRE((history(0, ranks::own()) == expected) == ranks::isRoot());
+}
+
+TEST_CASE("ranks that bring different circuits or options to shared work are refused", "[.ranks]") {
+    const bool isLast = ranks::own() == ranks::count() - 1;
+    const Circuit same = createInlineCircuit("qubit[6] q; h q;");
+    const Circuit different = createInlineCircuit(isLast ? "qubit[6] q; h q; z q[0];" : "qubit[6] q; h q;");
+    const CircuitOptions options = createCircuitOptions();
+    const bool isDistributed = GENERATE(false, true);
+    isDistributed ? setCircuitDistribution(options, 1) : setCircuitCollective(options, true);
+    REQUIRE_THAT(REQUIRE_REFUSED(runCircuit, different, options), Contains("different circuits"));
+    setCircuitShots(options, isLast ? 10 : 20);
+    REQUIRE_THAT(REQUIRE_REFUSED(runCircuit, same, options), Contains("different circuits"));
+
+    const Owned qureg(createCustomQureg(6, 0, 1, 0, 0));
+    REQUIRE_THAT(REQUIRE_REFUSED(applyCircuit, qureg, different), Contains("different circuits"));
+    requireClose(calcProbOfBasisState(qureg, 0), 1);
+    destroyCircuitOptions(options);
+    destroyCircuit(different);
+    destroyCircuit(same);
+}
+
+TEST_CASE("every rank gets the root's bytes", "[.ranks]") {
+    std::vector<int> values(100, ranks::own() + 1);
+    broadcastQuESTBytes(values.data(), values.size() * sizeof(int));
+    REQUIRE(values == std::vector<int>(100, 1));
 }
 
 TEST_CASE("only the root reports, and it says whether a register is replicated", "[.ranks]") {

@@ -19,7 +19,7 @@ namespace quest::cli {
 
 namespace {
 
-/// A launcher gives standard input to the first rank, and the library shares it.
+/// A launcher gives standard input to the first rank alone.
 Circuit readStandardInput() {
     constexpr std::size_t maxBytes = std::size_t{2} << 30;  // The library refuses more.
     std::string text;
@@ -29,6 +29,10 @@ Circuit readStandardInput() {
         if (std::ferror(stdin) != 0)
             throw BadInput("Cannot read standard input: " + std::generic_category().message(errno) + ".");
     }
+    std::size_t size = text.size();
+    broadcastQuESTBytes(&size, sizeof size);
+    text.resize(size);
+    broadcastQuESTBytes(text.data(), size);
     return createCircuitFromBuffer(text.data(), text.size(), "<stdin>");
 }
 
@@ -53,6 +57,7 @@ CircuitOptions optionsFor(const RunArguments& arguments) {
     if (arguments.numRealBits) setCircuitPrecision(options, *arguments.numRealBits);
     setCircuitGpuAccel(options, arguments.useGpuAccel);
     setCircuitDistribution(options, arguments.useDistrib);
+    setCircuitCollective(options, true);
     setCircuitMethod(options, arguments.method);
     if (arguments.noiseFile) setCircuitNoiseFromFile(options, arguments.noiseFile->c_str());
     if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());

@@ -6,7 +6,6 @@
 #include "circuit/gradients/cone.hpp"
 #include "circuit/gradients/cuts.hpp"
 #include "circuit/shots/shot_tree.hpp"
-#include "core/distribution/ranks.hpp"
 #include "core/operations/gates.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/state/comparisons.hpp"
@@ -58,7 +57,7 @@ void applyGates(const Sweep& sweep, Register& state, double share) {
 bool mayHaveCone(Register& state) {
     const int numTileBits = state.flushed().tileShape().numBits;
     const int minQubits = state.spec().device == Device::gpu ? 2 * numTileBits - 2 : numTileBits + 2;
-    return ranks::count() == 1 && state.numQubits() >= minQubits;
+    return !state.isDistributed() && state.numQubits() >= minQubits;
 }
 
 /// Takes one pair of registers back through a segment, bar its cone.

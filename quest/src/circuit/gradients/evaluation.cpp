@@ -22,10 +22,10 @@ public:
         : batch_(batch), options_(std::move(options)), handler_(std::move(options_.onProgress)), inputs_(batch.inputs) {
         options_.statePath.clear();
         options_.onProgress = nullptr;
-        if (isWatched_)
+        if (handler_)
             options_.onProgress = [this](Stage /*stage*/, double fraction) {
                 const double done = (static_cast<double>(set_) + fraction) / static_cast<double>(batch_.numSets);
-                return !handler_ || handler_(Stage::simulating, done);
+                return handler_(Stage::simulating, done);
             };
     }
 
@@ -88,7 +88,7 @@ private:
         if (!workspace_ || recording.survey.isDisturbed != isDisturbed_) allocate(recording.survey);
         result_.description = {.spec = workspace_->spec(), .numGates = recording.survey.numGates, .numHistories = 1};
         Sweep sweep{recording.gates, plan_.places, observable_};
-        if (isWatched_) sweep.onProgress = [this](double fraction) { report(fraction); };
+        if (isWatched()) sweep.onProgress = [this](double fraction) { report(fraction); };
         return sweep;
     }
 
@@ -101,7 +101,7 @@ private:
         plan_ = makePlan(batch_.program, survey, pure);
         plan_.isDoubled = batch_.wantsGradients;
         observable_ = placedObservable(plan_, options_);
-        workspace_ = std::make_unique<Workspace>(deploy(batch_.program, plan_, options_));
+        workspace_ = std::make_unique<Workspace>(deploy({batch_.program, inputs_}, plan_, options_));
     }
 
     Real described(Real energy) {
@@ -109,14 +109,20 @@ private:
         return energy;
     }
 
+    /// Whether the condition holds on any rank that shares the present set.
+    [[nodiscard]] bool onAnyRank(bool condition) const {
+        return isShared(result_.description.spec, options_) ? ranks::any(condition) : condition;
+    }
+
+    [[nodiscard]] bool isWatched() const { return onAnyRank(handler_ != nullptr); }
+
     void report(double fraction) const {
-        if (isWatched_ && ranks::any(!options_.onProgress(Stage::simulating, fraction))) throw Cancelled();
+        if (onAnyRank(handler_ && !options_.onProgress(Stage::simulating, fraction))) throw Cancelled();
     }
 
     const Batch& batch_;
     RunOptions options_;
     ProgressHandler handler_;  ///< The user's. That of `options_` takes the fraction of one set.
-    bool isWatched_ = ranks::any(handler_ != nullptr);
     InputValues inputs_;
     Index set_ = 0;
 

@@ -3,7 +3,6 @@
 #include "api/boundary.hpp"
 #include "circuit/interface/objects.hpp"
 #include "circuit/parser/parse.hpp"
-#include "core/distribution/ranks.hpp"
 #include "core/files/input_file.hpp"
 
 namespace {
@@ -19,7 +18,7 @@ std::string readInclude(const std::string& path) {
 }
 
 Circuit load(std::string name, std::string text) {
-    return {liveCircuits().create(parse(std::move(name), ranks::fromRoot(std::move(text)), readInclude))};
+    return {liveCircuits().create(parse(std::move(name), std::move(text), readInclude))};
 }
 
 }  // namespace

@@ -69,6 +69,10 @@ void setCircuitDistribution(CircuitOptions options, int useDistrib) {
     });
 }
 
+void setCircuitCollective(CircuitOptions options, bool isCollective) {
+    change(__func__, options, [&](RunOptions& run) { run.isCollective = isCollective; });
+}
+
 void setCircuitPrecision(CircuitOptions options, int numRealBits) {
     change(__func__, options, [&](RunOptions& run) {
         insist(numRealBits == 32 || numRealBits == 64, "The precision must be 32 or 64 bits, but is {}.", numRealBits);

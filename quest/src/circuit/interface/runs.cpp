@@ -7,7 +7,6 @@
 #include "circuit/run/plan.hpp"
 #include "circuit/run/run.hpp"
 #include "core/environment/environment.hpp"
-#include "core/random/generator.hpp"
 
 namespace {
 
@@ -36,7 +35,7 @@ ShotCounts sampleChecked(Qureg qureg, const int* qubits, int numQubits, qindex n
     const api::Locked state(qureg);
     api::checkTargets(*state, qubits, numQubits);
     checkNumShots(numShots);
-    return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, seed ? *seed : generator::key()));
+    return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, seed ? *seed : state->drawKey()));
 }
 
 }  // namespace
@@ -48,7 +47,7 @@ void applyCircuit(Qureg qureg, Circuit circuit) {
         const Program& program = bound->program();
         checkHolds(*state, program);
         bound->surveyFor({});
-        applyTo(*state, {program, bound->inputs()}, generator::key());
+        applyTo(*state, {program, bound->inputs()});
     });
 }
 
@@ -59,8 +58,7 @@ void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options) {
         const RunOptions chosen = *liveOptions().find(options.handle);
         checkHolds(*state, bound->program());
         bound->surveyFor(chosen);
-        setToShot(*state, makeJob(bound->program(), bound->inputs(), chosen),
-                  chosen.seed ? *chosen.seed : generator::key());
+        setToShot(*state, makeJob(bound->program(), bound->inputs(), chosen), chosen);
     });
 }
 

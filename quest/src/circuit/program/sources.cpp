@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/fingerprint.hpp"
 #include "core/files/positions.hpp"
 
 namespace quest::circuit {
@@ -23,6 +24,12 @@ const SourceFile& Sources::add(std::string name, std::string text, std::int64_t 
 
 const SourceFile& Sources::fileAt(Location location) const {
     return **std::prev(std::ranges::upper_bound(files_, location, {}, &SourceFile::base));
+}
+
+std::uint64_t Sources::fingerprint() const {
+    Fingerprint print;
+    for (const auto& file : files_) print.add(file->text);
+    return print.value();
 }
 
 void Sources::fail(Location location, std::string_view cause) const {

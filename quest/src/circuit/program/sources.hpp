@@ -38,6 +38,9 @@ public:
 
     [[nodiscard]] std::int64_t size() const { return size_; }
 
+    /// Of the texts, whatever the files are called.
+    [[nodiscard]] std::uint64_t fingerprint() const;
+
     [[noreturn]] void fail(Location location, std::string_view cause) const;
 
     /// Runs `body`, and gives a position to any InputError that has none. The body may change `location`.

@@ -33,6 +33,7 @@ void writeAs(Register& source, const std::string& path, const std::function<void
     std::vector<std::complex<T>> piece(std::min(ampsPerPiece, source.numLocalAmps()));
     source.synchronise();
     onProgress(0);
+    const ranks::Alone alone(!source.isDistributed());
     files::SharedFile file(path, source.isDistributed());
     const std::string header = headerOf(source, sizeof(piece[0]));
     for (Index done = 0; done < source.numLocalAmps(); done += std::ssize(piece)) {

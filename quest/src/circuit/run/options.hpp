@@ -21,6 +21,7 @@ struct RunOptions {
     std::optional<std::uint64_t> seed{};  ///< By default, from the library's generator.
     std::optional<Device> device{};
     int distribution = -1;                  ///< As in environment::Request, but 1 yields if the state is too small.
+    bool isCollective = false;              ///< Whether the ranks share the run even if each holds the whole state.
     std::optional<int> modelledRankBits{};  ///< If set, the run only counts its traffic on a model.
     Precision precision = nativePrecision;
     Method method = Method::automatic;

@@ -112,6 +112,32 @@ RegisterSpec modelFor(const Plan& plan, const RunOptions& options, int numRankBi
     return spec;
 }
 
+RegisterSpec place(const Program& program, const Plan& plan, const RunOptions& options, bool isGpuFaster) {
+    const bool maySplit = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
+    const auto numThatFit = [&](Device device) {
+        return maxQubitsOnAllRanks({plan.numQubits, plan.isDensityMatrix, options.precision, device, false,
+                                    maySplit ? ranks::numBits() : 0}) -
+               (plan.isDoubled ? 1 : 0);
+    };
+    const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
+    Device device = options.device.value_or(Device::cpu);
+    if (!options.device && hasGpu) {
+        const int onGpu = std::min(numThatFit(Device::gpu), plan.numQubits);
+        const int onCpu = std::min(numThatFit(Device::cpu), plan.numQubits);
+        if (onGpu == onCpu ? isGpuFaster : onGpu > onCpu) device = Device::gpu;
+    }
+    if ((device == Device::cpu || hasGpu) && plan.numQubits > numThatFit(device))
+        refuseSize(program, plan, numThatFit(device), device == Device::gpu ? "the GPU holds" : "memory holds");
+    return environment::deploy(
+        plan.numQubits, plan.isDensityMatrix,
+        {.distribution = maySplit ? options.distribution : 0, .gpu = device == Device::gpu ? 1 : 0}, options.precision);
+}
+
+void addValue(Fingerprint& print, const Value& value) {
+    print.add(value.kind, value.integer, value.number.real(), value.number.imag());
+    for (const Value& element : value.elements) addValue(print, element);
+}
+
 }  // namespace
 
 Plan makePlan(const Program& program, const Survey& survey, const RunOptions& options) {
@@ -135,26 +161,32 @@ std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& opti
 
 bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpuStartSeconds < plan.cpuSeconds; }
 
-RegisterSpec deploy(const Program& program, const Plan& plan, const RunOptions& options) {
+RegisterSpec deploy(const Job& job, const Plan& plan, const RunOptions& options) {
+    if (options.isCollective) checkSameOnAllRanks(job, options);
     if (options.modelledRankBits) return modelFor(plan, options, *options.modelledRankBits);
-    const bool maySplit = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
-    const auto numThatFit = [&](Device device) {
-        return maxQubitsOnAllRanks({plan.numQubits, plan.isDensityMatrix, options.precision, device, false,
-                                    maySplit ? ranks::numBits() : 0}) -
-               (plan.isDoubled ? 1 : 0);
-    };
-    const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
-    Device device = options.device.value_or(Device::cpu);
-    if (!options.device && hasGpu) {
-        const int onGpu = std::min(numThatFit(Device::gpu), plan.numQubits);
-        const int onCpu = std::min(numThatFit(Device::cpu), plan.numQubits);
-        if (onGpu == onCpu ? ranks::any(plan.gpuSeconds < plan.cpuSeconds) : onGpu > onCpu) device = Device::gpu;
-    }
-    if ((device == Device::cpu || hasGpu) && plan.numQubits > numThatFit(device))
-        refuseSize(program, plan, numThatFit(device), device == Device::gpu ? "the GPU holds" : "memory holds");
-    return environment::deploy(
-        plan.numQubits, plan.isDensityMatrix,
-        {.distribution = maySplit ? options.distribution : 0, .gpu = device == Device::gpu ? 1 : 0}, options.precision);
+    const bool isGpuFaster = plan.gpuSeconds < plan.cpuSeconds;
+    const RegisterSpec own = place(job.program, plan, options, isGpuFaster);
+    if (ranks::count() == 1 || !isShared(own, options)) return own;
+    if (!options.isCollective) checkSameOnAllRanks(job, options);
+    // Nodes with different numbers of cores could choose differently.
+    return place(job.program, plan, options, ranks::any(isGpuFaster));
+}
+
+bool isShared(const RegisterSpec& spec, const RunOptions& options) {
+    return options.isCollective || (spec.numRankBits > 0 && !options.modelledRankBits);
+}
+
+void checkSameOnAllRanks(const Job& job, const RunOptions& options) {
+    if (ranks::count() == 1) return;
+    Fingerprint print;
+    print.add(job.program.sources.fingerprint(), options.noise ? options.noise->sources.fingerprint() : 0);
+    for (const std::optional<Value>& input : job.inputs) addValue(print, input.value_or(Value{}));
+    for (const PauliTerm& term : options.observable.value_or(std::vector<PauliTerm>()))
+        print.add(term.string.x, term.string.z, term.weight);
+    ranks::noteSharedWork(print.add(options.numShots, options.seed.has_value(), options.seed.value_or(0),
+                                    options.distribution, options.precision, options.method,
+                                    options.statePath.empty()));
+    ranks::barrier();
 }
 
 }  // namespace quest::circuit

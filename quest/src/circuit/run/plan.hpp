@@ -27,6 +27,13 @@ std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& opti
 bool repaysStartingGpu(const Plan& plan);
 
 /// The register for a plan in the live environment. Refuses one that does not fit, at the declaration to blame.
-RegisterSpec deploy(const Program& program, const Plan& plan, const RunOptions& options);
+/// It is collective only if the result is shared.
+RegisterSpec deploy(const Job& job, const Plan& plan, const RunOptions& options);
+
+/// Whether a run on such a register needs every rank.
+bool isShared(const RegisterSpec& spec, const RunOptions& options);
+
+/// Collective. Refuses ranks whose circuits, inputs or options differ.
+void checkSameOnAllRanks(const Job& job, const RunOptions& options);
 
 }  // namespace quest::circuit

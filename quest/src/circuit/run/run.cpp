@@ -32,7 +32,11 @@ std::vector<Index> registerSizesOf(const Program& program) {
 }
 
 /// A default seed has few enough bits to survive JSON readers that hold numbers as doubles.
-std::uint64_t drawSeed() { return generator::key() & lowBits(std::numeric_limits<double>::digits); }
+std::uint64_t drawSeed() {
+    std::uint64_t key = generator::key();
+    ranks::broadcast(&key, sizeof key);
+    return key & lowBits(std::numeric_limits<double>::digits);
+}
 
 Register registerFor(const RegisterSpec& spec, bool isModel) {
     return isModel ? Register(spec, Register::Modelled{}) : Register(spec);
@@ -40,11 +44,11 @@ Register registerFor(const RegisterSpec& spec, bool isModel) {
 
 class Runner {
 public:
-    Runner(const Job& job, const Survey& survey, const RunOptions& options)
+    Runner(const Job& job, const Survey& survey, const RunOptions& options, Plan plan, const RegisterSpec& spec)
         : options_(options),
-          plan_(makePlan(job.program, survey, options)),
+          plan_(std::move(plan)),
           course_{job, plan_.places, true, needsState() || !job.program.bases.empty()},
-          state_(registerFor(deploy(job.program, plan_, options), isModel())),
+          state_(registerFor(spec, isModel())),
           expectedOperations_(survey.numGates + (plan_.isDensityMatrix ? survey.numChannels : 0)) {
         result_.counts = Counts(registerSizesOf(job.program));
         result_.seed = options.seed ? *options.seed : drawSeed();
@@ -191,7 +195,10 @@ private:
     bool isWatched_ = ranks::any(options_.onProgress != nullptr);
 };
 
-void runInPlace(Register& state, const Job& job, std::uint64_t seed, bool startsAtZero) {
+void runInPlace(Register& state, const Job& job, const RunOptions& options, bool startsAtZero) {
+    const ranks::Alone alone(!state.isDistributed());
+    checkSameOnAllRanks(job, options);
+    const std::uint64_t seed = options.seed ? *options.seed : state.drawKey();
     Course course{job, std::vector<int>(job.program.numQubits), startsAtZero, true};
     std::iota(course.places.begin(), course.places.end(), 0);
     runShotTree(course, state, {.seed = seed});
@@ -204,18 +211,22 @@ Job makeJob(const Program& program, const InputValues& inputs, const RunOptions&
 }
 
 RunResult run(const Job& job, const Survey& survey, const RunOptions& options) {
-    return Runner(job, survey, options).run();
+    Plan plan = makePlan(job.program, survey, options);
+    const RegisterSpec spec = deploy(job, plan, options);
+    const ranks::Alone alone(!isShared(spec, options));
+    return Runner(job, survey, options, std::move(plan), spec).run();
 }
 
-void applyTo(Register& state, const Job& job, std::uint64_t seed) { runInPlace(state, job, seed, false); }
+void applyTo(Register& state, const Job& job) { runInPlace(state, job, {}, false); }
 
-void setToShot(Register& state, const Job& job, std::uint64_t seed) {
-    runInPlace(state, job, seed, true);
+void setToShot(Register& state, const Job& job, const RunOptions& options) {
+    runInPlace(state, job, options, true);
     if (!state.isDensityMatrix() && job.noise.affectsGates())
         state.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state)), {}));
 }
 
 Counts sampleQubits(Register& state, std::span<const int> qubits, Index numShots, std::uint64_t seed) {
+    if (state.isDistributed()) ranks::noteSharedWork(Fingerprint().add(numShots, seed));
     std::vector<OutputBit> bits;
     for (const int qubit : qubits) bits.push_back({.place = qubit});
     Counts counts({std::ssize(qubits)});

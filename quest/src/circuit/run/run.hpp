@@ -18,10 +18,10 @@ Job makeJob(const Program& program, const InputValues& inputs, const RunOptions&
 RunResult run(const Job& job, const Survey& survey, const RunOptions& options);
 
 /// One shot without its terminal measurements, on a register in any state. Circuit qubit q is the register's qubit q.
-void applyTo(Register& state, const Job& job, std::uint64_t seed);
+void applyTo(Register& state, const Job& job);
 
-/// The same from the zero state, and normalised.
-void setToShot(Register& state, const Job& job, std::uint64_t seed);
+/// The same from the zero state, with the options' noise and seed, and normalised.
+void setToShot(Register& state, const Job& job, const RunOptions& options);
 
 /// Counts of these qubits of a register, the first being the lowest bit.
 Counts sampleQubits(Register& state, std::span<const int> qubits, Index numShots, std::uint64_t seed);

@@ -117,6 +117,7 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
 
     validation::setEpsilon(fresh.defaultEpsilon);
     seedFromEntropy();
+    agreeOnCapacity(fresh.isGpuAccelerated);
     observers::start(fresh.isGpuAccelerated);
     state = new State(std::move(fresh));
     generator::keepForksIndependent();

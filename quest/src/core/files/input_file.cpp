@@ -7,7 +7,6 @@
 #include <system_error>
 #include <utility>
 
-#include "core/distribution/ranks.hpp"
 #include "core/registers/capacity.hpp"
 #include "core/validation/checks.hpp"
 
@@ -35,7 +34,7 @@ std::optional<std::size_t> InputFile::size() const {
 
 void InputFile::fail() const { refuse("Cannot read '{}': {}.", path_, std::generic_category().message(errno)); }
 
-std::string readOwnCopy(const std::string& path, std::size_t maxBytes) {
+std::string readAll(const std::string& path, std::size_t maxBytes) {
     const auto checkSize = [&](std::size_t bytes) {
         if (bytes > maxBytes)
             refuse("Cannot read '{}': it is over the limit of {}.", path, formatBytes(static_cast<double>(maxBytes)));
@@ -52,12 +51,6 @@ std::string readOwnCopy(const std::string& path, std::size_t maxBytes) {
         text.append(piece.data(), count);
     }
     return text;
-}
-
-std::string readAll(const std::string& path, std::size_t maxBytes) {
-    std::string text;
-    ranks::agree([&] { text = readOwnCopy(path, maxBytes); });
-    return ranks::fromRoot(std::move(text));
 }
 
 }  // namespace quest::files

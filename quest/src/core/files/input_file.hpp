@@ -34,9 +34,6 @@ private:
 };
 
 /// The whole file, which is refused if it is longer than `maxBytes`.
-std::string readOwnCopy(const std::string& path, std::size_t maxBytes);
-
-/// The same as a collective: every rank must be able to read the file, and all get the root's text.
 std::string readAll(const std::string& path, std::size_t maxBytes);
 
 }  // namespace quest::files

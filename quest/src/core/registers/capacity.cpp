@@ -68,6 +68,15 @@ std::size_t roomUnderProcessLimits() {
     return room;
 }
 
+std::size_t commonHostBytes = 0;
+std::size_t commonGpuBytes = 0;
+
+int maxQubitsWithin(std::size_t bytes, const RegisterSpec& spec) {
+    // Strictly less than all of it, since the program needs some too.
+    const std::size_t numAmps = (std::max<std::size_t>(bytes, 1) - 1) / bytesPerAmplitude(spec.precision);
+    return numAmps == 0 ? 0 : (highestBit(numAmps) + spec.numRankBits) / (spec.isDensityMatrix ? 2 : 1);
+}
+
 const char* describeMemory(Device device) {
     if (device == Device::gpu) return "the GPU's free memory";
     if (roomUnderProcessLimits() < shareOfHost()) return "the memory left under this process's ulimit";
@@ -85,14 +94,18 @@ std::size_t spareBytes(Device device) {
     return std::min(leftOf(shareOfHost() / 2, currentUsage().resident), roomUnderProcessLimits() / 2);
 }
 
-int maxQubitsThatFit(const RegisterSpec& spec) {
-    // Strictly less than all of it, since the program needs some too.
-    const std::size_t numAmps =
-        (std::max<std::size_t>(availableBytes(spec.device), 1) - 1) / bytesPerAmplitude(spec.precision);
-    return numAmps == 0 ? 0 : (highestBit(numAmps) + spec.numRankBits) / (spec.isDensityMatrix ? 2 : 1);
+int maxQubitsThatFit(const RegisterSpec& spec) { return maxQubitsWithin(availableBytes(spec.device), spec); }
+
+void agreeOnCapacity(bool usesGpu) {
+    if (ranks::count() == 1) return;
+    commonHostBytes = ranks::minimum(static_cast<Index>(availableBytes(Device::cpu)));
+    if (usesGpu) commonGpuBytes = ranks::minimum(static_cast<Index>(availableBytes(Device::gpu)));
 }
 
-int maxQubitsOnAllRanks(const RegisterSpec& spec) { return static_cast<int>(ranks::minimum(maxQubitsThatFit(spec))); }
+int maxQubitsOnAllRanks(const RegisterSpec& spec) {
+    if (ranks::count() == 1) return maxQubitsThatFit(spec);
+    return maxQubitsWithin(spec.device == Device::gpu ? commonGpuBytes : commonHostBytes, spec);
+}
 
 void refuseForSize(const RegisterSpec& spec) {
     const double numBits = spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0) - spec.numRankBits;

@@ -18,7 +18,10 @@ std::size_t spareBytes(Device device);
 /// The most qubits that a register like `spec` can have on its device now.
 int maxQubitsThatFit(const RegisterSpec& spec);
 
-/// The least of that on any rank. It is collective, and fit for choices that all ranks must share.
+/// Collective. Records the least memory that any rank has when the job starts.
+void agreeOnCapacity(bool usesGpu);
+
+/// As maxQubitsThatFit, but within that record, so that all ranks make the same choice without asking each other.
 int maxQubitsOnAllRanks(const RegisterSpec& spec);
 
 /// Throws the InputError for a register that does not fit.

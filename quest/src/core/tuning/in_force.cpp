@@ -55,6 +55,14 @@ void warnOfSkipping(const std::string& name, const Entry& example, const std::st
         profileVariable, noProfile));
 }
 
+std::string readOnRoot(const std::string& path) {
+    std::string text;
+    ranks::agree([&] {
+        if (ranks::isRoot()) text = files::readAll(path, maxProfileBytes);
+    });
+    return ranks::fromRoot(std::move(text));
+}
+
 /// Returns false, and changes nothing, if no entry is for this machine.
 bool tryToInstall(std::string_view text, const std::string& name, bool mayWarn = true) {
     const std::vector<Entry> all = parseProfile(text, name);
@@ -89,7 +97,7 @@ void start(GpuUse gpu) {
 void load(std::string_view request) {
     const std::string path = ranks::fromRoot(std::string(request));
     if (!settings::equalIgnoringCase(path, noProfile)) {
-        if (!path.empty() && tryToInstall(files::readAll(path, maxProfileBytes), path)) return;
+        if (!path.empty() && tryToInstall(readOnRoot(path), path)) return;
         const std::string_view compiled = compiledText.data();
         if (!compiled.empty() && tryToInstall(compiled, "compiled", path.empty())) return;
     }

@@ -18,7 +18,7 @@ namespace {
 /// A file that is absent or empty counts as a profile with no entries.
 std::string textIn(const std::string& path) {
     const bool isAbsent = access(path.c_str(), F_OK) != 0 && errno == ENOENT;
-    const std::string text = isAbsent ? "" : files::readOwnCopy(path, maxProfileBytes);
+    const std::string text = isAbsent ? "" : files::readAll(path, maxProfileBytes);
     return text.empty() ? textOf(std::span<const Entry>()) : text;
 }
 
@@ -27,7 +27,7 @@ std::string textIn(const std::string& path) {
 bool holdsProfile(const std::string& path) {
     std::error_code isNoFile;
     return std::filesystem::file_size(path, isNoFile) <= maxProfileBytes && access(path.c_str(), R_OK) == 0 &&
-           claimsToBeProfile(files::readOwnCopy(path, maxProfileBytes));
+           claimsToBeProfile(files::readAll(path, maxProfileBytes));
 }
 
 void checkCanSave(const std::string& path) {
