@@ -33,11 +33,15 @@ public:
 
     void run(const RegisterPass& pass, const RegisterStage& stage, Mask first) {
         if (data_.empty())
-            for (const Amplitude<double> value : pass.data) data_.push_back(rounded(value));
+            for (const Amplitude<double> value : pass.data) data_.push_back(convertTo<T>(value));
         const auto numBlocks = static_cast<unsigned>(tile_.size() / blockLength);
         checkBlocksAreDisjoint(stage, numBlocks);
         forEachThread(numBlocks, [&](unsigned number) {
-            RegisterBlock<T>(tile_.data(), stage, number, first).run(pass.instructions.data(), data_.data());
+            const Instruction* const instructions = pass.instructions.data();
+            if (pass.computesInDouble)
+                RegisterBlock<T, double>(tile_.data(), stage, number, first).run(instructions, pass.data.data());
+            else
+                RegisterBlock<T, T>(tile_.data(), stage, number, first).run(instructions, data_.data());
         });
         checkBanks(numBlocks, [&](unsigned thread) { return combine(stage.blockOffsets, thread); });
     }
@@ -49,9 +53,10 @@ public:
         for (unsigned number = 0; number < tile_.size() >> numChunkBits; number++) {
             // A warp begins anywhere, and then counts up.
             chunk = number % 3 == 0 ? stage.chunk(number) : stage.chunkAfter(chunk, number);
+            Chunk input = loadChunk(stage, chunk);
             if (stage.phases.firstRow != PhaseTables::none)
-                applyPhases(pass.phaseRows, stage, chunk, number, extractBits(first, ~tileBits_));
-            multiply(pass.matrices.at(stage.matrixForTile(first) + chunk.matrix()), stage, chunk);
+                applyPhases(pass.phaseRows, stage.phases, number, extractBits(first, ~tileBits_), input);
+            storeProduct(pass.matrices.at(stage.matrixForTile(first) + chunk.matrix()), input, stage, chunk);
         }
         checkBanks(fragment::numLanes,
                    [&](unsigned lane) { return stage.offsetsOf<T>(lane).input[0] / sizeof(tile_[0]); });
@@ -60,9 +65,8 @@ public:
     }
 
 private:
-    static Amplitude<T> rounded(Amplitude<double> value) {
-        return {static_cast<T>(value.re), static_cast<T>(value.im)};
-    }
+    /// By row and column. Tensor stages compute in double precision, whatever the tile holds.
+    using Chunk = std::array<std::array<Amplitude<double>, 1 << numColumnBits>, blockLength>;
 
     /// Warps run in any order. Here the last goes first.
     template <typename Visit>
@@ -100,45 +104,52 @@ private:
         }
     }
 
-    void applyPhases(const std::vector<PhaseRow<double>>& rows, const TensorStage& stage, ChunkWord chunk,
-                     unsigned number, Index tileNumber) {
-        for (unsigned lane = 0; lane < fragment::numLanes; lane++)
+    Amplitude<T>& at(ChunkWord chunk, unsigned offset) {
+        return tile_.at((chunk.offset() ^ offset) / sizeof(tile_[0]));
+    }
+
+    Chunk loadChunk(const TensorStage& stage, ChunkWord chunk) {
+        Chunk input{};
+        for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
+            const LaneOffsets offsets = stage.offsetsOf<T>(lane);
             for (unsigned k = 0; k < fragment::chunkLength; k++) {
-                const fragment::Cell cell = fragment::ofInput(lane, k);
-                Amplitude<T>& amplitude =
-                    tile_.at((chunk.offset() ^ stage.offsetsOf<T>(lane).input[k]) / sizeof(tile_[0]));
-                const auto multiplyBy = [&](unsigned row) {
-                    amplitude = amplitude * rounded(rows.at(row).factors[cell.row]);
-                };
-                multiplyBy(stage.phases.rowOfColumn(cell.column));
-                multiplyBy(stage.phases.rowOfChunk(number));
-                stage.phases.forEachRowOfTile(tileNumber, tile_.size() >> numChunkBits, multiplyBy);
+                const auto [row, column] = fragment::ofInput(lane, k);
+                input[row][column] = convertTo<double>(at(chunk, offsets.input[k]));
             }
+        }
+        return input;
+    }
+
+    void applyPhases(const std::vector<PhaseRow>& rows, const PhaseTables& tables, unsigned number, Index tileNumber,
+                     Chunk& input) const {
+        for (unsigned column = 0; column < 1U << numColumnBits; column++) {
+            const auto multiplyBy = [&](unsigned tableRow) {
+                for (int row = 0; row < blockLength; row++)
+                    input[row][column] = input[row][column] * rows.at(tableRow).factors[row];
+            };
+            multiplyBy(tables.rowOfColumn(column));
+            multiplyBy(tables.rowOfChunk(number));
+            tables.forEachRowOfTile(tileNumber, tile_.size() >> numChunkBits, multiplyBy);
+        }
     }
 
     /// What a warp's mma instructions do between them.
-    void multiply(const TensorMatrix<double>& packed, const TensorStage& stage, ChunkWord chunk) {
-        Amplitude<T> matrix[blockLength][blockLength] = {};
-        Amplitude<T> input[blockLength][1 << numColumnBits] = {};
-        const auto at = [&](unsigned offset) -> Amplitude<T>& {
-            return tile_.at((chunk.offset() ^ offset) / sizeof(tile_[0]));
-        };
-        for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
+    void storeProduct(const TensorMatrix& packed, const Chunk& input, const TensorStage& stage, ChunkWord chunk) {
+        Amplitude<double> matrix[blockLength][blockLength] = {};
+        for (unsigned lane = 0; lane < fragment::numLanes; lane++)
             for (unsigned k = 0; k < fragment::matrixLength; k++) {
                 const auto [row, column] = fragment::ofMatrix(lane, k);
-                matrix[row][column] = rounded(packed.elements[k][lane]);
+                matrix[row][column] = packed.elements[k][lane];
             }
-            const LaneOffsets offsets = stage.offsetsOf<T>(lane);
-            for (unsigned k = 0; k < fragment::chunkLength; k++)
-                input[fragment::ofInput(lane, k).row][fragment::ofInput(lane, k).column] = at(offsets.input[k]);
-        }
         for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
             const LaneOffsets offsets = stage.offsetsOf<T>(lane);
             for (unsigned k = 0; k < fragment::chunkLength; k++) {
                 const auto [row, column] = fragment::ofOutput(lane, k);
-                Amplitude<T> sum{0, 0};
+                Amplitude<double> sum{0, 0};
                 for (int j = 0; j < blockLength; j++) sum = multiplyAdd(matrix[row][j], input[j][column], sum);
-                at(offsets.output[k]) = sum;
+                const Amplitude<T> plainlyRounded{static_cast<T>(sum.re), static_cast<T>(sum.im)};
+                at(chunk, offsets.output[k]) =
+                    stage.phases.firstRow == PhaseTables::none ? plainlyRounded : convertTo<T>(sum);
             }
         }
     }

@@ -29,13 +29,12 @@ public:
         return offset;
     }
 
-    /// Each item is an array of Amplitude<double>, which becomes one of Amplitude<T>.
-    template <typename T, typename Item>
-    std::size_t addRounded(const std::vector<Item>& items) {
+    template <typename T>
+    std::size_t addRounded(const std::vector<Amplitude<double>>& items) {
         if constexpr (std::is_same_v<T, double>) return add(std::span(items));
-        const std::vector<T> rounded(reinterpret_cast<const double*>(items.data()),
-                                     reinterpret_cast<const double*>(items.data() + items.size()));
-        return add(std::span(rounded));
+        std::vector<Amplitude<T>> rounded(items.size());
+        std::ranges::transform(items, rounded.begin(), convertTo<T, double>);
+        return add<Amplitude<T>>(rounded);
     }
 
     void send(Stream& stream) { onDevice_ = static_cast<const std::byte*>(stream.stage(bytes_.data(), bytes_.size())); }
@@ -65,7 +64,10 @@ public:
 
     void apply(const Operation& operation) override {
         if (operation.kind != Operation::Kind::dense || operation.targets.size() <= maxSingleOperationTargets) {
-            launchSingleOperation(*stream_, amps(), spec(), operation);
+            if (computesInDouble(spec(), device()))
+                launchSingleOperation<T, double>(*stream_, amps(), spec(), operation);
+            else
+                launchSingleOperation<T, T>(*stream_, amps(), spec(), operation);
             return;
         }
         const int numTileBits = tileShape().numBits;
@@ -139,28 +141,35 @@ private:
     /// If a pass takes several launches, the first is credited with its gates.
     void launchPass(const TensorPass& pass, Work work) {
         Parcel parcel;
-        const std::size_t matrices = parcel.addRounded<T>(pass.matrices);
-        const std::size_t phaseRows = parcel.addRounded<T>(pass.phaseRows);
+        const std::size_t matrices = parcel.add(std::span(pass.matrices));
+        const std::size_t phaseRows = parcel.add(std::span(pass.phaseRows));
         parcel.send(*stream_);
-        work.arithmetic = std::is_same_v<T, float> ? Arithmetic::singleTensor : Arithmetic::tensor;
+        work.arithmetic = Arithmetic::tensor;
         for (const auto& program : pass.programs) {
-            work.flops = flopsPerAmplitude(program, spec().precision) * work.problemSize;
-            launchTensorPass(*stream_, work, amps(), program, parcel.at<TensorMatrix<T>>(matrices),
-                             parcel.at<PhaseRow<T>>(phaseRows));
+            work.flops = flopsPerAmplitude(program) * work.problemSize;
+            launchTensorPass(*stream_, work, amps(), program, parcel.at<TensorMatrix>(matrices),
+                             parcel.at<PhaseRow>(phaseRows));
             work.numGates = 0;
         }
     }
 
     void launchPass(const RegisterPass& pass, Work work) {
+        if (!pass.computesInDouble) return launchPassIn<T>(pass, work);
+        work.arithmetic = Arithmetic::twice;
+        launchPassIn<double>(pass, work);
+    }
+
+    template <typename C>
+    void launchPassIn(const RegisterPass& pass, Work work) {
         Parcel parcel;
         const std::size_t instructions = parcel.add(std::span(pass.instructions));
-        const std::size_t operands = parcel.addRounded<T>(pass.data);
+        const std::size_t operands = parcel.addRounded<C>(pass.data);
         parcel.send(*stream_);
         for (const auto& program : pass.programs) {
             work.flops = std::llround(arithmeticPerAmplitude(program, pass.instructions).flops *
                                       static_cast<double>(work.problemSize));
             launchRegisterPass(*stream_, work, amps(), program, parcel.at<Instruction>(instructions),
-                               parcel.at<Amplitude<T>>(operands));
+                               parcel.at<Amplitude<C>>(operands));
             work.numGates = 0;
         }
     }

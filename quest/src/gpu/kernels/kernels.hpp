@@ -1,5 +1,6 @@
 /** @file
- * The launches of the kernels that apply operations, for amplitudes of `float` or `double`.
+ * The launches of the kernels that apply operations, for amplitudes of type T, which is `float` or `double`. Those with
+ * a parameter C compute in that type, which is T or `double`.
  */
 #pragma once
 
@@ -15,16 +16,16 @@ namespace quest::gpu {
 /// Larger matrices fit neither a thread's registers nor a kernel's arguments, and go through a tile.
 inline constexpr int maxSingleOperationTargets = 3;
 
-template <typename T>
+template <typename T, typename C>
 void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& store, const Operation& operation);
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix<T>* matrices, const PhaseRow<T>* phaseRows);
+                      const TensorMatrix* matrices, const PhaseRow* phaseRows);
 
-template <typename T>
+template <typename T, typename C>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
-                        const Instruction* instructions, const Amplitude<T>* data);
+                        const Instruction* instructions, const Amplitude<C>* data);
 
 template <typename T>
 void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const BitSwapProgram& program);

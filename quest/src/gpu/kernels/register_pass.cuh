@@ -1,6 +1,6 @@
 /** @file
- * The portable tile kernel, whose stages apply gates one by one in registers. It is slow to compile, so each precision
- * has a translation unit of its own.
+ * The portable tile kernel, whose stages apply gates one by one in registers. It is slow to compile, so each pair of
+ * types has a translation unit of its own.
  */
 #pragma once
 
@@ -9,10 +9,10 @@
 
 namespace quest::gpu {
 
-template <typename T, int MaxThreads>
+template <typename T, typename C, int MaxThreads>
 __global__ __launch_bounds__(MaxThreads,
                              1) void registerPass(Amplitude<T>* amps, const Instruction* __restrict__ instructions,
-                                                  const Amplitude<T>* __restrict__ data,
+                                                  const Amplitude<C>* __restrict__ data,
                                                   const __grid_constant__ TileProgram<RegisterStage> program) {
     Amplitude<T>* const tile = sharedTile<T>();
     const TileLayout& layout = program.layout;
@@ -25,7 +25,7 @@ __global__ __launch_bounds__(MaxThreads,
         for (int k = 0; k < program.numStages; k++) {
             ArgumentElement<RegisterStage> stage = program.stages[k];
             for (unsigned block = threadIdx.x; block < numBlocks; block += blockDim.x)
-                RegisterBlock<T>(tile, stage, block, first).run(instructions, data);
+                RegisterBlock<T, C>(tile, stage, block, first).run(instructions, data);
             __syncthreads();
         }
         storeTile(tile, amps + first, layout);
@@ -33,12 +33,12 @@ __global__ __launch_bounds__(MaxThreads,
     }
 }
 
-template <typename T>
+template <typename T, typename C>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
-                        const Instruction* instructions, const Amplitude<T>* data) {
+                        const Instruction* instructions, const Amplitude<C>* data) {
     static constexpr KernelInfo info{"quest::registerPass"};
     const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
-    stream.launchEither(info, work, registerPass<T, roomyBlockSize>, registerPass<T, maxBlockSize>, grid, amps,
+    stream.launchEither(info, work, registerPass<T, C, roomyBlockSize>, registerPass<T, C, maxBlockSize>, grid, amps,
                         instructions, data, program);
 }
 

@@ -66,34 +66,37 @@ struct SwapUpdate {
 template <int Size>
 constexpr int setsPerThread = Size < 4 ? 4 / Size : 1;
 
-template <typename T, int Size, typename Update>
+template <typename T, typename C, int Size, typename Update>
 __global__ __launch_bounds__(maxBlockSize) void updateSets(Amplitude<T>* amps, const __grid_constant__ Sets<Size> sets,
                                                            const __grid_constant__ Update update) {
     constexpr int batch = setsPerThread<Size>;
     const Index perBlock = Index{blockDim.x} * batch;
     for (Index start = blockIdx.x * perBlock + threadIdx.x; start < sets.count; start += gridDim.x * perBlock) {
         Mask first[batch];
-        Amplitude<T> old[batch][Size];
+        Amplitude<T> loaded[batch][Size];
         QUEST_UNROLL
         for (int k = 0; k < batch; k++) {
             if (start + k * blockDim.x >= sets.count) break;
             first[k] = insertZeros(start + k * blockDim.x, sets.fixed.mask) | sets.fixed.values;
             QUEST_UNROLL
-            for (int row = 0; row < Size; row++) old[k][row] = amps[first[k] ^ sets.offsets[row]];
+            for (int row = 0; row < Size; row++) loaded[k][row] = amps[first[k] ^ sets.offsets[row]];
         }
         QUEST_UNROLL
         for (int k = 0; k < batch; k++) {
             if (start + k * blockDim.x >= sets.count) break;
+            Amplitude<C> old[Size];
+            QUEST_UNROLL
+            for (int row = 0; row < Size; row++) old[row] = convertTo<C>(loaded[k][row]);
             QUEST_UNROLL
             for (int row = 0; row < Size; row++) {
                 const Mask index = first[k] ^ sets.offsets[row];
-                amps[index] = update(old[k], row, index);
+                amps[index] = convertTo<T>(update(old, row, index));
             }
         }
     }
 }
 
-template <typename T>
+template <typename T, typename C>
 class Launcher {
 public:
     Launcher(Stream& stream, Amplitude<T>* amps, const StoreSpec& store, const Operation& operation)
@@ -101,7 +104,7 @@ public:
 
     template <int Size>
     void dense() const {
-        DenseUpdate<T, Size> update{};
+        DenseUpdate<C, Size> update{};
         copyElements(update.matrix);
         Sets<Size> sets = setsApartFrom<Size>(operation_.moves());
         for (int row = 0; row < Size; row++) sets.offsets[row] = operation_.targets.spread(row);
@@ -109,7 +112,7 @@ public:
     }
 
     void diagonal() const {
-        DiagonalUpdate<T> update{};
+        DiagonalUpdate<C> update{};
         copyElements(update.diagonal);
         update.targets = Selector::of(operation_.targets);
         launch(setsApartFrom<1>(0), update);
@@ -120,19 +123,19 @@ public:
         const PauliMasks string = operation_.string;
         Sets<Size> sets = setsApartFrom<Size>(Size == 1 ? 0 : bit(highestBit(string.x)));
         sets.offsets[Size - 1] = string.x;
-        launch(sets, PauliUpdate<T, Size>{toAmplitude<T>(operation_.elements[0]),
-                                          toAmplitude<T>(operation_.elements[1] * string.phase()), string});
+        launch(sets, PauliUpdate<C, Size>{toAmplitude<C>(operation_.elements[0]),
+                                          toAmplitude<C>(operation_.elements[1] * string.phase()), string});
     }
 
     void swap() const {
         Sets<2> sets = setsApartFrom<2>(operation_.moves());
         for (int row = 0; row < 2; row++) sets.offsets[row] = bit(operation_.targets[row]);
-        launch(sets, SwapUpdate<T>{});
+        launch(sets, SwapUpdate<C>{});
     }
 
 private:
-    void copyElements(Amplitude<T>* destination) const {
-        for (const Complex& element : operation_.elements) *destination++ = toAmplitude<T>(element);
+    void copyElements(Amplitude<C>* destination) const {
+        for (const Complex& element : operation_.elements) *destination++ = toAmplitude<C>(element);
     }
 
     template <int Size>
@@ -143,7 +146,9 @@ private:
 
     template <int Size, typename Update>
     void launch(const Sets<Size>& sets, const Update& update) const {
-        stream_.launch(Update::info, workOf(operation_, store_), updateSets<T, Size, Update>,
+        Work work = workOf(operation_, store_);
+        if (std::is_same_v<C, double>) work.arithmetic = Arithmetic::twice;
+        stream_.launch(Update::info, work, updateSets<T, C, Size, Update>,
                        gridOfThreads(sets.count / setsPerThread<Size>), amps_, sets, update);
     }
 
@@ -155,9 +160,9 @@ private:
 
 }  // namespace
 
-template <typename T>
+template <typename T, typename C>
 void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& store, const Operation& operation) {
-    const Launcher<T> launcher(stream, amps, store, operation);
+    const Launcher<T, C> launcher(stream, amps, store, operation);
     switch (operation.kind) {
         case Operation::Kind::dense:
             if (operation.targets.size() == 1) return launcher.template dense<2>();
@@ -172,7 +177,8 @@ void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& 
     }
 }
 
-template void launchSingleOperation(Stream&, Amplitude<float>*, const StoreSpec&, const Operation&);
-template void launchSingleOperation(Stream&, Amplitude<double>*, const StoreSpec&, const Operation&);
+template void launchSingleOperation<float, float>(Stream&, Amplitude<float>*, const StoreSpec&, const Operation&);
+template void launchSingleOperation<float, double>(Stream&, Amplitude<float>*, const StoreSpec&, const Operation&);
+template void launchSingleOperation<double, double>(Stream&, Amplitude<double>*, const StoreSpec&, const Operation&);
 
 }  // namespace quest::gpu

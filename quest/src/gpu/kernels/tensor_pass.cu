@@ -10,10 +10,9 @@ namespace quest::gpu {
 namespace {
 
 /// A lane's share of a stage's leading phases, with the factors that are the same for all chunks multiplied out.
-template <typename T>
 class PhaseShare {
 public:
-    __device__ __forceinline__ PhaseShare(const PhaseTables& tables, const PhaseRow<T>* rows, Index tileNumber,
+    __device__ __forceinline__ PhaseShare(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
                                           unsigned numChunks, unsigned lane)
         : ofChunks_(rows + tables.rowOfChunk(0)), lane_(lane) {
         QUEST_UNROLL
@@ -25,11 +24,11 @@ public:
         });
     }
 
-    __device__ __forceinline__ ChunkShare<T> operator()(ChunkShare<T> chunk, unsigned number) const {
+    __device__ __forceinline__ ChunkShare<double> operator()(ChunkShare<double> chunk, unsigned number) const {
         QUEST_UNROLL
         for (int k = 0; k < chunkLength; k++) {
-            const Amplitude<T> product =
-                common_[k] * Amplitude<T>{chunk.x[k], chunk.y[k]} * factorIn(ofChunks_[number], k);
+            const Amplitude<double> product =
+                common_[k] * Amplitude<double>{chunk.x[k], chunk.y[k]} * factorIn(ofChunks_[number], k);
             chunk.x[k] = product.re;
             chunk.y[k] = product.im;
         }
@@ -37,18 +36,17 @@ public:
     }
 
 private:
-    __device__ __forceinline__ Amplitude<T> factorIn(const PhaseRow<T>& row, int k) const {
+    __device__ __forceinline__ Amplitude<double> factorIn(const PhaseRow& row, int k) const {
         return row.factors[fragment::ofInput(lane_, k).row];
     }
 
-    const PhaseRow<T>* ofChunks_;
+    const PhaseRow* ofChunks_;
     unsigned lane_;
-    Amplitude<T> common_[chunkLength];
+    Amplitude<double> common_[chunkLength];
 };
 
 struct NoPhases {
-    template <typename T>
-    __device__ __forceinline__ ChunkShare<T> operator()(ChunkShare<T> chunk, unsigned /*number*/) const {
+    __device__ __forceinline__ ChunkShare<double> operator()(ChunkShare<double> chunk, unsigned /*number*/) const {
         return chunk;
     }
 };
@@ -68,12 +66,11 @@ __device__ __forceinline__ WarpShare shareOfThisWarp(const TileLayout& layout) {
 }
 
 /// Where a warp begins a stage. It is found a stage early, so that the matrix is in the cache when it is needed.
-template <typename T>
 struct StageEntry {
-    const TensorMatrix<T>* matrices;
+    const TensorMatrix* matrices;
     ChunkWord chunk;
 
-    __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix<T>* allMatrices, Mask firstIndex,
+    __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix* allMatrices, Mask firstIndex,
                                           const WarpShare& warp)
         : matrices(allMatrices + stage.matrixForTile(firstIndex)), chunk(stage.chunk(warp.firstChunk)) {
         prefetch(chunk, warp);
@@ -81,15 +78,14 @@ struct StageEntry {
 
     __device__ __forceinline__ void prefetch(ChunkWord ofChunk, const WarpShare& warp) const {
         prefetchLine(reinterpret_cast<const char*>(matrices + ofChunk.matrix()) +
-                     warp.lane * (sizeof(TensorMatrix<T>) / warpWidth));
+                     warp.lane * (sizeof(TensorMatrix) / warpWidth));
     }
 };
 
 /// The rows that this warp will need are fetched together, rather than each when it is missed.
-template <typename T>
-__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow<T>* rows, Index tileNumber,
+__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
                                                unsigned numChunks, const WarpShare& warp) {
-    // A row is at most two lines.
+    // A row is two lines.
     const auto prefetch = [&](unsigned row) { prefetchLine(&rows[row].factors[warp.lane % 2 * (blockLength / 2)]); };
     const unsigned pair = warp.lane / 2;
     prefetch(tables.rowOfColumn(pair % (1U << numColumnBits)));
@@ -99,11 +95,11 @@ __device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const 
 
 /// Begins with a barrier, after starting to fetch its matrix. Each chunk is loaded while the one before is multiplied.
 template <typename T, typename Phases>
-__device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& stage, const StageEntry<T>& entry,
+__device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& stage, const StageEntry& entry,
                                          const Phases& withPhases, const WarpShare& warp) {
     char* const tile = reinterpret_cast<char*>(amps);
     ChunkWord current = entry.chunk;
-    MatrixShare<T> matrix;
+    MatrixShare matrix;
     const auto loadMatrix = [&](ChunkWord chunk, unsigned number) {
         matrix.load(entry.matrices[chunk.matrix()], warp.lane);
         const unsigned later = number + stage.chunksPerMatrix;
@@ -114,25 +110,46 @@ __device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& 
     __syncthreads();
     if (warp.firstChunk == warp.endChunk) return;
 
-    ChunkShare<T> chunk;
-    chunk.load(tile, current, offsets);
+    constexpr bool isSingle = std::is_same_v<T, float>;
+    const auto store = [&](ChunkShare<double> product) {
+        // Without phases, it is enough that the encoder has dropped the matrix's rounding error.
+        if constexpr (isSingle && !std::is_same_v<Phases, NoPhases>) {
+            QUEST_UNROLL
+            for (int k = 0; k < chunkLength; k++) {
+                product.x[k] = dropRoundingError(product.x[k]);
+                product.y[k] = dropRoundingError(product.y[k]);
+            }
+        }
+        product.as<T>().store(tile, current, offsets);
+    };
+
+    // A chunk of floats is also converted, and given its phases, while the tensor cores work on the one before. That
+    // saves a tenth of the time, but would cost doubles 2%.
+    const auto productOf = [&](const ChunkShare<double>& chunk, unsigned number) {
+        return isSingle ? matrix * chunk : matrix * withPhases(chunk, number);
+    };
+    ChunkShare<T> loaded;
+    loaded.load(tile, current, offsets);
+    ChunkShare<double> chunk =
+        isSingle ? withPhases(loaded.template as<double>(), warp.firstChunk) : loaded.template as<double>();
     QUEST_KEEP_LOOP
     for (unsigned number = warp.firstChunk + 1; number < warp.endChunk; number++) {
         const ChunkWord upcoming = stage.chunkAfter(current, number);
-        ChunkShare<T> next;
-        next.load(tile, upcoming, offsets);
-        (matrix * withPhases(chunk, number - 1)).store(tile, current, offsets);
+        loaded.load(tile, upcoming, offsets);
+        const ChunkShare<double> product = productOf(chunk, number - 1);
+        if constexpr (isSingle) chunk = withPhases(loaded.template as<double>(), number);
+        store(product);
         if (upcoming.matrix() != current.matrix()) loadMatrix(upcoming, number);
         current = upcoming;
-        chunk = next;
+        if constexpr (!isSingle) chunk = loaded;
     }
-    (matrix * withPhases(chunk, warp.endChunk - 1)).store(tile, current, offsets);
+    store(productOf(chunk, warp.endChunk - 1));
 }
 
 template <typename T, int MaxThreads>
 __global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
-                                                            const TensorMatrix<T>* __restrict__ matrices,
-                                                            const PhaseRow<T>* __restrict__ phaseRows,
+                                                            const TensorMatrix* __restrict__ matrices,
+                                                            const PhaseRow* __restrict__ phaseRows,
                                                             const __grid_constant__ TileProgram<TensorStage> program) {
     Amplitude<T>* const tile = sharedTile<T>();
     const TileLayout& layout = program.layout;
@@ -168,15 +185,15 @@ constexpr KernelInfo info{"quest::tensorPass"};
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix<T>* matrices, const PhaseRow<T>* phaseRows) {
+                      const TensorMatrix* matrices, const PhaseRow* phaseRows) {
     const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
     stream.launchEither(info, work, tensorPass<T, roomyBlockSize>, tensorPass<T, maxBlockSize>, grid, amps, matrices,
                         phaseRows, program);
 }
 
 template void launchTensorPass(Stream&, const Work&, Amplitude<float>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix<float>*, const PhaseRow<float>*);
+                               const TensorMatrix*, const PhaseRow*);
 template void launchTensorPass(Stream&, const Work&, Amplitude<double>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix<double>*, const PhaseRow<double>*);
+                               const TensorMatrix*, const PhaseRow*);
 
 }  // namespace quest::gpu

@@ -33,8 +33,6 @@ constexpr double tensorLeadingPhases = 3;
 constexpr double registerStage = 1.1;
 constexpr double instruction = 0.4;
 constexpr double multiply = 0.11;
-constexpr double singleRegisterShare = 0.75;
-constexpr double singleTensorShare = 0.85;
 constexpr double hostMatrixProduct = 0.0005;  ///< The same for any number of amplitudes.
 }  // namespace cost
 
@@ -42,12 +40,12 @@ bool isForced(GpuStages kind, const StoreSpec& store) {
     return settings::get(Setting::gpuStages, store) == static_cast<std::int64_t>(kind);
 }
 
-double costOf(const RegisterPass& pass, const StoreSpec& store) {
+double costOf(const RegisterPass& pass) {
     double total = cost::instruction * static_cast<double>(pass.instructions.size());
     for (const auto& program : pass.programs)
         total += cost::registerStage * program.numStages +
                  cost::multiply * arithmeticPerAmplitude(program, pass.instructions).multiplies;
-    return store.precision == Precision::single ? cost::singleRegisterShare * total : total;
+    return total;
 }
 
 /// On a small register, the host takes longer to multiply the matrices out than the GPU takes to apply them.
@@ -60,7 +58,6 @@ double costOf(const Pass& pass, const std::vector<TensorStagePlan>& stages, cons
         onHost += std::ldexp(cost::hostMatrixProduct, countBits(stage.selectors)) *
                   static_cast<double>(stage.inMatrix.size());
     }
-    if (store.precision == Precision::single) onDevice *= cost::singleTensorShare;
     return std::max(onDevice, std::ldexp(onHost, 30 - store.numBits));
 }
 
@@ -114,14 +111,18 @@ TileShape tileShapeOf(const StoreSpec& spec) {
     return chooseTileShape(spec, device);
 }
 
+bool computesInDouble(const StoreSpec& store, const DeviceInfo& device) {
+    return device.hasDoubleTensorCores && !isForced(GpuStages::portable, store);
+}
+
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
     TensorPlan plan;
     const bool mayGain = store.numBits >= minBitsForTensorCores || isForced(GpuStages::tensor, store);
-    if (device.hasDoubleTensorCores && mayGain && !isForced(GpuStages::portable, store))
-        plan = planForTensorCores(pass, store);
+    if (mayGain && computesInDouble(store, device)) plan = planForTensorCores(pass, store);
     if (plan.stages.empty() || !isForced(GpuStages::tensor, store)) {
         RegisterPass inRegisters = encodeRegisterPass(pass, store, planningEffort(store));
-        if (plan.stages.empty() || costOf(inRegisters, store) < plan.cost) return inRegisters;
+        inRegisters.computesInDouble = computesInDouble(store, device);
+        if (plan.stages.empty() || costOf(inRegisters) < plan.cost) return inRegisters;
     }
     return plan.inParities ? encodeTensorPass(plan.inParities->pass, plan.inParities->basis, plan.stages, store)
                            : encodeTensorPass(pass, {}, plan.stages, store);

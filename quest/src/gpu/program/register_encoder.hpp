@@ -18,7 +18,9 @@ struct ArithmeticCount {
 struct RegisterPass {
     std::vector<TileProgram<RegisterStage>> programs;
     std::vector<Instruction> instructions;
-    std::vector<Amplitude<double>> data;  ///< To be rounded to the store's precision.
+    std::vector<Amplitude<double>> data;
+    bool computesInDouble =
+        false;  ///< Even if the store holds floats. Otherwise `data` is rounded to the store's type.
 };
 
 RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort);

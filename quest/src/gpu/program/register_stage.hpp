@@ -65,13 +65,14 @@ struct RegisterStage {
     unsigned endInstruction = 0;
 };
 
-/// One thread's block of amplitudes during a stage.
-template <typename T>
+/// One thread's block of amplitudes during a stage. The tile holds them as T, and the thread computes in C.
+template <typename T, typename C>
 class RegisterBlock {
 public:
-    using Amp = Amplitude<T>;
+    using Amp = Amplitude<C>;
 
-    QUEST_HOST_DEVICE RegisterBlock(Amp* tile, const RegisterStage& stage, unsigned number, Mask firstIndexOfTile)
+    QUEST_HOST_DEVICE RegisterBlock(Amplitude<T>* tile, const RegisterStage& stage, unsigned number,
+                                    Mask firstIndexOfTile)
         : tile_(tile), stage_(stage), offset_(combine(stage.blockOffsets, number)), index_(firstIndexOfTile) {
         QUEST_UNROLL
         for (int k = 0; k < RegisterStage::maxBlockBits; k++)
@@ -92,9 +93,9 @@ private:
 #define QUEST_FOR_EACH_AMPLITUDE(i) \
     QUEST_UNROLL for (int i = 0; (i) < blockLength; (i)++)  // NOLINT(*-macro-parentheses)
 
-    QUEST_HOST_DEVICE Amp& home(unsigned i) const { return tile_[offset_ ^ combine(stage_.slotOffsets, i)]; }
-    QUEST_HOST_DEVICE void load() { QUEST_FOR_EACH_AMPLITUDE(i) amps_[i] = home(i); }
-    QUEST_HOST_DEVICE void store() const { QUEST_FOR_EACH_AMPLITUDE(i) home(i) = amps_[i]; }
+    QUEST_HOST_DEVICE Amplitude<T>& home(unsigned i) const { return tile_[offset_ ^ combine(stage_.slotOffsets, i)]; }
+    QUEST_HOST_DEVICE void load() { QUEST_FOR_EACH_AMPLITUDE(i) amps_[i] = convertTo<C>(home(i)); }
+    QUEST_HOST_DEVICE void store() const { QUEST_FOR_EACH_AMPLITUDE(i) home(i) = convertTo<T>(amps_[i]); }
 
     template <int Slot, typename Update>
     QUEST_HOST_DEVICE void forEachPair(unsigned enabled, const Update& update) {
@@ -189,7 +190,8 @@ private:
         const unsigned partners = offset_ ^ combine(stage_.slotOffsets, instruction.partner);
         QUEST_FOR_EACH_AMPLITUDE(i) {
             if (((instruction.enabled >> i) & 1) != 0)
-                amps_[i] = multiplyAdd(own, amps_[i], row[i] * tile_[partners ^ combine(stage_.slotOffsets, i)]);
+                amps_[i] =
+                    multiplyAdd(own, amps_[i], row[i] * convertTo<C>(tile_[partners ^ combine(stage_.slotOffsets, i)]));
         }
     }
 
@@ -198,7 +200,7 @@ private:
         for (int row = 0; row < blockLength; row++) {
             Amp sum{0, 0};
             QUEST_FOR_EACH_AMPLITUDE(i) sum = multiplyAdd(data[blockLength * row + i], amps_[i], sum);
-            home(row) = sum;
+            home(row) = convertTo<T>(sum);
         }
         load();
     }
@@ -233,7 +235,7 @@ private:
 #undef QUEST_FOR_EACH_AMPLITUDE
     }
 
-    Amp* tile_;
+    Amplitude<T>* tile_;
     const RegisterStage& stage_;
     unsigned offset_;
     Mask index_;  ///< Of the block's first amplitude.

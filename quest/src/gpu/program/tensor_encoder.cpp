@@ -66,17 +66,20 @@ std::vector<BlockMatrix> multiplyOut(const Pass& pass, const TensorStagePlan& st
     return matrices;
 }
 
-void pack(const BlockMatrix& matrix, TensorMatrix<double>& packed) {
+void pack(const BlockMatrix& matrix, Precision precision, TensorMatrix& packed) {
     for (int k = 0; k < fragment::matrixLength; k++)
         for (int lane = 0; lane < fragment::numLanes; lane++) {
             const auto [row, column] = fragment::ofMatrix(lane, k);
-            packed.elements[k][lane] = toAmplitude<double>(matrix.at(row, column));
+            Amplitude<double>& element = packed.elements[k][lane];
+            element = toAmplitude<double>(matrix.at(row, column));
+            if (precision == Precision::single)
+                element = {dropRoundingError(element.re), dropRoundingError(element.im)};
         }
 }
 
 /// Adds a table with a row for each value of `bits`, holding the product of the leading phases that read them.
 void addPhaseTable(const Pass& pass, const TensorStagePlan& stage, const Targets& rows, const std::vector<int>& bits,
-                   std::vector<PhaseRow<double>>& table) {
+                   std::vector<PhaseRow>& table) {
     const std::size_t first = table.size();
     std::ranges::fill(table.emplace_back().factors, Amplitude<double>{1, 0});
     for (const int position : bits) {
@@ -98,7 +101,7 @@ void addPhaseTable(const Pass& pass, const TensorStagePlan& stage, const Targets
 }
 
 PhaseTables encodePhases(const Pass& pass, const TensorStagePlan& stage, const ChunkBits& chunk,
-                         const std::vector<int>& chunkNumberBits, std::vector<PhaseRow<double>>& rows) {
+                         const std::vector<int>& chunkNumberBits, std::vector<PhaseRow>& rows) {
     PhaseTables tables{static_cast<unsigned>(rows.size())};
     addPhaseTable(pass, stage, chunk.rows, {chunk.columns.begin(), chunk.columns.end()}, rows);
     addPhaseTable(pass, stage, chunk.rows, chunkNumberBits, rows);
@@ -132,7 +135,7 @@ TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swi
     stage.chunksPerMatrix = 1U << (countBits(plainBits) - numColumnBits);
     Targets selectors;
     for (const BlockMatrix& matrix : multiplyOut(pass, plan, chunk.rows, selectors))
-        pack(matrix, encoded.matrices.emplace_back());
+        pack(matrix, precision, encoded.matrices.emplace_back());
     for (int k = 0; k < selectors.size(); k++)
         if (!hasBit(pass.tile, selectors[k])) stage.outsideTile.assign(k, selectors[k]);
 
@@ -195,10 +198,9 @@ TensorPass encodeTensorPass(const Pass& pass, const ParityBasis& basis, const st
     return encoded;
 }
 
-Index flopsPerAmplitude(const TileProgram<TensorStage>& program, Precision precision) {
-    // Three real 16x16 products make the complex one, after one addition; in single precision, each is three more.
-    // Leading phases take two complex products.
-    const Index perMatrix = Index{precision == Precision::single ? 9 : 3} * 2 * blockLength + 1;
+Index flopsPerAmplitude(const TileProgram<TensorStage>& program) {
+    // Three real 16x16 products make the complex one, after one addition. Leading phases take two complex products.
+    constexpr Index perMatrix = Index{3} * 2 * blockLength + 1;
     constexpr Index perPhase = Index{2} * 6;
     Index total = 0;
     for (int k = 0; k < program.numStages; k++)

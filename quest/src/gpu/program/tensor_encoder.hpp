@@ -11,11 +11,10 @@
 
 namespace quest::gpu {
 
-/// The matrices and phases are rounded to the store's precision when they are sent.
 struct TensorPass {
     std::vector<TileProgram<TensorStage>> programs;
-    std::vector<TensorMatrix<double>> matrices;
-    std::vector<PhaseRow<double>> phaseRows;
+    std::vector<TensorMatrix> matrices;
+    std::vector<PhaseRow> phaseRows;
 };
 
 /// The operations of one stage, as indices into its pass's.
@@ -33,6 +32,6 @@ std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadi
 TensorPass encodeTensorPass(const Pass& pass, const ParityBasis& basis, const std::vector<TensorStagePlan>& stages,
                             const StoreSpec& store);
 
-Index flopsPerAmplitude(const TileProgram<TensorStage>& program, Precision precision);
+Index flopsPerAmplitude(const TileProgram<TensorStage>& program);
 
 }  // namespace quest::gpu

@@ -17,8 +17,7 @@ inline constexpr int numChunkBits = numSlots + numColumnBits;
 
 QUEST_HOST_DEVICE unsigned numChunksIn(const TileLayout& layout) { return 1U << (layout.numBits - numChunkBits); }
 
-/// Which elements of its operands each lane holds in tensorMultiplyAdd: PTX's mma.m16n8k16.f64, or two of
-/// mma.m16n8k8.tf32.
+/// Which elements of its operands each lane holds in tensorMultiplyAdd: PTX's mma.m16n8k16.f64.
 namespace fragment {
 
 inline constexpr int numLanes = 32;
@@ -36,15 +35,13 @@ QUEST_HOST_DEVICE Cell ofOutput(unsigned lane, unsigned k) { return {lane / 4 + 
 }  // namespace fragment
 
 /// A matrix in the order that a warp loads it.
-template <typename T>
 struct TensorMatrix {
-    Amplitude<T> elements[fragment::matrixLength][fragment::numLanes];
+    Amplitude<double> elements[fragment::matrixLength][fragment::numLanes];
 };
 
 /// A factor for each row of a chunk.
-template <typename T>
 struct PhaseRow {
-    Amplitude<T> factors[blockLength];
+    Amplitude<double> factors[blockLength];
 };
 
 /// A stage's leading phases are a product of rows from several tables, which lie one after another: by column, by

@@ -6,6 +6,10 @@
  */
 #pragma once
 
+#include <cstdint>
+#include <cstring>
+
+#include "core/base/amplitude.hpp"
 #include "core/operations/operation.hpp"
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
@@ -23,6 +27,27 @@ inline constexpr int maxTileBits = 13;
 /// A stage works on this many of the tile's bits, called its slots, and so on blocks of 16 amplitudes.
 inline constexpr int numSlots = 4;
 inline constexpr int blockLength = 1 << numSlots;
+
+/// Rounds to 37 significant bits, which removes a double's rounding error and keeps far more than a float holds.
+///
+/// A result such as (x + y) / 2 often lies halfway between two floats, and should round to the even one. If the factor
+/// comes from two Hadamards it is not exactly 1/2, and its error would break every such tie in the same direction.
+QUEST_HOST_DEVICE double dropRoundingError(double value) {
+    constexpr std::uint64_t lastKeptBit = 1U << 16;
+    std::uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (bits + lastKeptBit / 2) & ~(lastKeptBit - 1);
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
+template <typename To, typename From>
+QUEST_HOST_DEVICE Amplitude<To> convertTo(const Amplitude<From> amplitude) {
+    if constexpr (sizeof(To) < sizeof(From))
+        return {static_cast<To>(dropRoundingError(amplitude.re)), static_cast<To>(dropRoundingError(amplitude.im))};
+    else
+        return {amplitude.re, amplitude.im};
+}
 
 /// The XOR of the images of the bits of `number`.
 template <typename Image, int N>
