@@ -9,6 +9,7 @@
 #include "core.hpp"
 #include "quest/include/bindings.h"
 #include "quest/include/checkpoints.h"
+#include "quest/include/distribution.h"
 #include "register.hpp"
 
 namespace quest::python {
@@ -56,6 +57,7 @@ void readState(Register& self, const Array<qcomp>& out) {
 /// Takes a state vector, or a density matrix by columns.
 void writeState(Register& self, const Array<const qcomp>& in) {
     self.overwrite([&](Qureg qureg) {
+        if (qureg.isDistributed != 0) checkQuESTBytesAgree(in.data(), in.nbytes());
         auto* const amps = const_cast<qcomp*>(in.data());
         if (static_cast<qindex>(in.size()) == qindex{1} << qureg.numQubits) return initArbitraryPureState(qureg, amps);
         checkSize(in.size(), qureg.numAmps);

@@ -24,6 +24,10 @@ void setQuESTSeedsOfRank(const unsigned* seeds, int numSeeds);
 /// the same size.
 void broadcastQuESTBytes(void* bytes, size_t numBytes);
 
+/// Refuses on every rank unless all have given the same bytes. Calls such as initArbitraryPureState() do not check
+/// that, since each rank reads only its own part of the array.
+void checkQuESTBytesAgree(const void* bytes, size_t numBytes);
+
 /// Writes a line to standard error and ends every rank. Call it on all ranks or on only some: the line appears once,
 /// and no rank is left waiting. An error handler can end with it.
 void exitQuESTWithError(const char* message, int status);

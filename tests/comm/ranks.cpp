@@ -214,9 +214,22 @@ TEST_CASE("ranks that bring different circuits or options to shared work are ref
     destroyCircuit(same);
 }
 
+TEST_CASE("a register that ranks have changed in different ways is refused until it is initialised", "[.ranks]") {
+    const Owned qureg(createCustomQureg(6, 0, 1, 0, 0));
+    applyRotateX(qureg, 0, ranks::own());
+    REQUIRE_THAT(REQUIRE_REFUSED(calcTotalProb, qureg), Contains("different circuits"));
+    REQUIRE_THAT(REQUIRE_REFUSED(calcTotalProb, qureg), Contains("holds no state"));
+    REQUIRE_THAT(REQUIRE_REFUSED(applyPauliX, qureg, 0), Contains("holds no state"));
+    initPlusState(qureg);
+    requireClose(calcTotalProb(qureg), 1);
+}
+
 TEST_CASE("every rank gets the root's bytes", "[.ranks]") {
     std::vector<int> values(100, ranks::own() + 1);
-    broadcastQuESTBytes(values.data(), values.size() * sizeof(int));
+    const std::size_t size = values.size() * sizeof(int);
+    REQUIRE_THAT(REQUIRE_REFUSED(checkQuESTBytesAgree, values.data(), size), Contains("different"));
+    broadcastQuESTBytes(values.data(), size);
+    checkQuESTBytesAgree(values.data(), size);
     REQUIRE(values == std::vector<int>(100, 1));
 }
 

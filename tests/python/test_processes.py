@@ -178,6 +178,7 @@ def test_work_that_is_not_distributed_is_each_ranks_own(tmp_path):
         "register.apply(wq.Circuit(6).rx(rank, 0))",
         "register.reset(index=rank)",
         "register.unitary(np.eye(32) * (-1) ** rank, range(5))",
+        "register.set_state(np.eye(64)[63 * rank])",
         "register.expectation(f'Z{rank}')",
         "register.probabilities(rank)",
         "register.amplitude(rank)",

@@ -43,6 +43,14 @@ void broadcastQuESTBytes(void* bytes, size_t numBytes) {
     });
 }
 
+void checkQuESTBytesAgree(const void* bytes, size_t numBytes) {
+    call(__func__, [&] {
+        const auto* const first = static_cast<const char*>(numBytes > 0 ? nonNull(bytes, "bytes") : bytes);
+        ranks::noteSharedWork(Fingerprint().add(std::string_view(first, numBytes)));
+        ranks::barrier();
+    });
+}
+
 void exitQuESTWithError(const char* message, int status) {
     environment::exitJob(std::string(message != nullptr ? message : "") + "\n", stderr, status);
 }

@@ -41,6 +41,8 @@ thread_local bool isAlone = false;
 
 /// Since the last collective.
 Fingerprint sharedWork;
+Index numRounds = 0;
+std::vector<Index> roundsThatDiffered;
 
 template <typename T>
 std::vector<T> fromEach(const T& value) {
@@ -94,6 +96,9 @@ std::vector<Greeting> greet(Purpose purpose, const void* operand = nullptr, std:
     if (count() == 1) return {greeting};
     greeting.sharedWork = std::exchange(sharedWork, {}).value();
     std::vector<Greeting> all = fromEach(greeting);
+    if (std::ranges::count(all, all[0].sharedWork, &Greeting::sharedWork) != count())
+        roundsThatDiffered.push_back(numRounds);
+    numRounds++;
     const auto numLeaving = std::ranges::count(all, Purpose::leave, &Greeting::purpose);
     if (numLeaving == count()) return all;
     if (numLeaving > 0) endJobWithout(all);
@@ -131,6 +136,10 @@ Alone::~Alone() { isAlone = wasAlone_; }
 void noteSharedWork(const Fingerprint& work) {
     if (count() > 1) sharedWork.add(work.value());
 }
+
+Index round() { return numRounds; }
+
+bool didWorkDiffer(Index round) { return std::ranges::binary_search(roundsThatDiffered, round); }
 
 void barrier() { greet(Purpose::barrier); }
 

@@ -40,6 +40,10 @@ private:
 /// Describes work that every rank must have been given too. The next collective compares what each has noted.
 void noteSharedWork(const Fingerprint& work);
 
+/// Counts the collectives so far. The work noted in one round is compared at its end.
+Index round();
+bool didWorkDiffer(Index round);
+
 void barrier();
 
 /// The last collective before a rank ends. If another rank is still waiting for this one's work, that ends the job.

@@ -90,7 +90,16 @@ struct Register::Parts {
         return maxDirectGates > 0 && !isFusing && settings::get(Setting::execution) == automatic;
     }
 
+    /// The ranks' shares do not form one state if the ranks changed them in different ways.
+    [[nodiscard]] bool isInconsistent() const { return shard && ranks::didWorkDiffer(roundOfLastChange); }
+
+    void checkConsistent() const {
+        insist(!isInconsistent(),
+               "The ranks changed this register in different ways, so it holds no state. Initialise it again.");
+    }
+
     Store& flush(QubitOrder order) {
+        checkConsistent();
         engine.flush(order);
         numDirectGates = 0;
         return *store;
@@ -106,6 +115,7 @@ struct Register::Parts {
     bool isFusing = false;
     bool isExposed = false;
     Index numViews = 0;
+    Index roundOfLastChange = -1;
     Index maxDirectGates = maxDirectGatesOn(store->spec());
     Index numDirectGates = 0;  ///< Since the last read.
 };
@@ -186,8 +196,19 @@ Store& Register::flushed() {
 
 Store& Register::ordered() { return parts_->flush(QubitOrder::restored); }
 
+void Register::synchronise() {
+    if (!parts_->isInconsistent()) ordered().wait();
+}
+
+void Register::willChange() {
+    parts_->checkConsistent();
+    marks_.modify(Device::gpu);
+    if (parts_->shard) parts_->roundOfLastChange = ranks::round();
+}
+
 Store& Register::overwritten() {
-    willChange();
+    marks_.modify(Device::gpu);
+    if (parts_->shard) parts_->roundOfLastChange = ranks::round();
     parts_->engine.forget();
     parts_->numDirectGates = 0;
     return *parts_->store;
@@ -196,11 +217,13 @@ Store& Register::overwritten() {
 void Register::expectBasisState(Index index) { parts_->engine.expectBasisState(index); }
 
 Store& Register::holding(Mask qubits) {
+    parts_->checkConsistent();
     parts_->engine.makeLocal(qubits);
     return *parts_->store;
 }
 
 Store& Register::splitOn(const std::vector<int>& qubits) {
+    parts_->checkConsistent();
     parts_->engine.splitOn(qubits);
     return *parts_->store;
 }

@@ -100,7 +100,7 @@ public:
     void shuffle(std::span<Index> order) const;
 
     /// Flushes, restores qubit order and waits.
-    void synchronise() { ordered().wait(); }
+    void synchronise();
 
     /// The program may now hold the amplitudes' address, so the register is eager from here on, unless the user has
     /// demanded deferred execution.
@@ -133,7 +133,7 @@ public:
     [[nodiscard]] Marks& marks() { return marks_; }
 
     /// Call before writing through flushed() or ordered(). Throws InputError if the host's copy is marked as newer.
-    void willChange() { marks_.modify(Device::gpu); }
+    void willChange();
 
 private:
     struct Parts;
