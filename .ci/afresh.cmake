@@ -17,7 +17,8 @@ endfunction()
 function(quest_precompile)
     set(common algorithm array chrono cmath complex filesystem functional map memory mutex numeric optional random span
         string unordered_map variant vector fmt/format.h)
-    quest_share_headers("${common}" quest_core quest_cpu quest_gpu quest_comm quest_api quest_circuit)
+    quest_share_headers("${common}" quest_core quest_cpu quest_gpu quest_comm quest_io quest_circuit quest_qasm
+        quest_simulate quest_tuning quest_profiling quest_api)
     quest_share_headers("${common}" quest)
     quest_share_headers("${common};catch2/catch.hpp" quest_test_support)
     quest_share_headers("${common};catch2/catch.hpp" test_api test_circuit test_cli test_comm test_core test_observers)

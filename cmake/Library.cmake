@@ -63,7 +63,7 @@ function(quest_gpu_sources result)
 endfunction()
 
 set(quest_objects "")
-foreach(layer IN ITEMS core cpu gpu comm api circuit workloads)
+foreach(layer IN ITEMS core cpu gpu comm io circuit qasm simulate tuning profiling api)
     if(layer STREQUAL "gpu")
         quest_gpu_sources(sources)
     elseif(layer STREQUAL "comm" AND NOT QUEST_ENABLE_MPI)

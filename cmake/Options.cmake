@@ -59,10 +59,10 @@ elseif(QUEST_ENABLE_HIP AND QUEST_FLOAT_PRECISION EQUAL 4)
 endif()
 
 include(cmake/Settings.cmake)
-quest_configure_settings(${quest_generated}/core/settings/rows.inc)
+quest_configure_settings(${quest_generated}/core/runtime/setting_rows.inc)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file})
 include(cmake/TuningProfile.cmake)
-quest_configure_tuning_profile(${quest_generated}/core/tuning/compiled_profile.inc)
+quest_configure_tuning_profile(${quest_generated}/tuning/compiled_profile.inc)
 
 option(QUEST_ENABLE_MPI "Distribute registers with MPI" OFF)
 option(QUEST_ENABLE_SUBCOMM "Accept the user's MPI communicator; the headers then include mpi.h" OFF)

@@ -1,6 +1,6 @@
-# Reads the table of settings, quest/src/core/settings/table.json. The rules for values are those of values.cpp there.
+# Reads the table of settings, quest/src/core/runtime/settings.json. The rules for values are as in setting_values.cpp.
 
-set(quest_settings_file ${CMAKE_CURRENT_LIST_DIR}/../quest/src/core/settings/table.json)
+set(quest_settings_file ${CMAKE_CURRENT_LIST_DIR}/../quest/src/core/runtime/settings.json)
 file(READ ${quest_settings_file} quest_settings_table)
 string(JSON quest_last_setting LENGTH "${quest_settings_table}")
 math(EXPR quest_last_setting "${quest_last_setting} - 1")

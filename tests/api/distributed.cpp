@@ -3,7 +3,7 @@
 
 #include "api/catalogue/arguments.hpp"
 #include "api/catalogue/steps.hpp"
-#include "core/distribution/ranks.hpp"
+#include "core/backend/ranks.hpp"
 #include "support/refusals.hpp"
 
 namespace quest::test {

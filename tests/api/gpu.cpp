@@ -6,7 +6,7 @@
 #include <set>
 
 #include "api/catalogue/steps.hpp"
-#include "core/launch/launch.hpp"
+#include "core/runtime/launch.hpp"
 #include "support/block_sizes.hpp"
 #include "support/output.hpp"
 
@@ -69,30 +69,30 @@ constexpr const char* kernelFunctions[] = {
     "calcPartialTrace",
 };
 
-std::vector<Circuit> kernelTour(int numQubits, bool isDensityMatrix) {
+std::vector<Circuit> kernelExercises(int numQubits, bool isDensityMatrix) {
     Random random(1);
-    std::vector<Circuit> tour = {drawCircuit(Style::unbroken, numQubits, isDensityMatrix, 25, random)};
+    std::vector<Circuit> exercise = {drawCircuit(Style::unbroken, numQubits, isDensityMatrix, 25, random)};
     for (const char* name : kernelFunctions)
         if (functionNamed(name).accepts(isDensityMatrix))
-            tour.push_back(drawCall(functionNamed(name), numQubits, isDensityMatrix, random));
+            exercise.push_back(drawCall(functionNamed(name), numQubits, isDensityMatrix, random));
 
     // Wide operands have kernels of their own.
     for (const char* name :
          {"leftapplyCompMatr", "applyDiagMatr", "applyPauliStr", "calcProbsOfAllMultiQubitOutcomes"}) {
         const int numTargets = functionNamed(name).has(takes::heapDense) ? std::min(numQubits, 7) : numQubits;
-        tour.push_back(drawCall(functionNamed(name), numQubits, isDensityMatrix, random, {numTargets, {}}));
+        exercise.push_back(drawCall(functionNamed(name), numQubits, isDensityMatrix, random, {numTargets, {}}));
     }
-    return tour;
+    return exercise;
 }
 
-void runTour(const std::vector<Circuit>& tour, const Deployment& deployment) {
+void runExercises(const std::vector<Circuit>& exercise, const Deployment& deployment) {
     deployment.use([&] {
-        const Owned qureg(deployment.create(tour[0].first.numQubits, tour[0].first.isDensityMatrix));
-        for (const Circuit& circuit : tour) circuit.check(qureg, deployment);
+        const Owned qureg(deployment.create(exercise[0].first.numQubits, exercise[0].first.isDensityMatrix));
+        for (const Circuit& circuit : exercise) circuit.check(qureg, deployment);
 
-        tour[0].check(qureg, deployment);
+        exercise[0].check(qureg, deployment);
         syncQuregFromGpu(qureg);
-        if (!deployment.isSingle) requireClose(rawAmplitudesOf(qureg), tour[0].last.amps);
+        if (!deployment.isSingle) requireClose(rawAmplitudesOf(qureg), exercise[0].last.amps);
 
         initRandomPureState(qureg);
         if (qureg.isDensityMatrix != 0) initRandomMixedState(qureg, 2);
@@ -165,7 +165,7 @@ void checkLargeFourier(Qureg qureg) {
 TEST_CASE("each block size gives right results, and is the block size of every kernel", "[gpu]") {
     const std::vector<Deployment> onGpu = gpuDeployments();
     if (onGpu.empty()) return;
-    const std::array tours = {kernelTour(13, false), kernelTour(5, true)};
+    const std::array exercises = {kernelExercises(13, false), kernelExercises(5, true)};
 
     for (int blockSize = blockSizeStep; blockSize <= 1024; blockSize += blockSizeStep) {
         CAPTURE(blockSize);
@@ -174,9 +174,9 @@ TEST_CASE("each block size gives right results, and is the block size of every k
 
         // Every deployment fuses a circuit, and they take turns at the other kernels.
         BlockSizeLog log;
-        for (const Deployment& deployment : onGpu) runTour({tours[0].front()}, deployment);
-        runTour(tours[0], onGpu[blockSize / blockSizeStep % onGpu.size()]);
-        runTour(tours[1], onGpu[(blockSize / blockSizeStep + onGpu.size() / 2) % onGpu.size()]);
+        for (const Deployment& deployment : onGpu) runExercises({exercises[0].front()}, deployment);
+        runExercises(exercises[0], onGpu[blockSize / blockSizeStep % onGpu.size()]);
+        runExercises(exercises[1], onGpu[(blockSize / blockSizeStep + onGpu.size() / 2) % onGpu.size()]);
 
         REQUIRE_FALSE(log.sizes.empty());
         for (const auto& [kernel, sizes] : log.sizes) {
@@ -188,15 +188,15 @@ TEST_CASE("each block size gives right results, and is the block size of every k
 
 // Short enough to run under compute-sanitizer. Without a GPU it tours the host's kernels.
 TEST_CASE("a short tour reaches every kind of kernel", "[kernels]") {
-    const std::array tours = {kernelTour(13, false), kernelTour(5, true)};
+    const std::array exercises = {kernelExercises(13, false), kernelExercises(5, true)};
     const std::vector<Deployment> chosen = getQuESTEnv().isGpuAccelerated ? gpuDeployments() : plainDeployments();
 
     // The other kernels have no tiles, so one deployment of each precision tours them.
-    std::set<bool> touredPrecisions;
+    std::set<bool> exercisedPrecisions;
     for (const Deployment& deployment : chosen) {
-        const bool isWholeTour = touredPrecisions.insert(deployment.isSingle).second;
-        for (const std::vector<Circuit>& tour : tours)
-            runTour(isWholeTour ? tour : std::vector{tour.front()}, deployment);
+        const bool exercisesAll = exercisedPrecisions.insert(deployment.isSingle).second;
+        for (const std::vector<Circuit>& exercise : exercises)
+            runExercises(exercisesAll ? exercise : std::vector{exercise.front()}, deployment);
     }
 }
 

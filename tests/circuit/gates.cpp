@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "circuit/gates/gate_table.hpp"
 #include "common.hpp"
+#include "core/operations/gate_table.hpp"
 #include "support/random.hpp"
 
 namespace quest::test {

@@ -3,12 +3,11 @@
 
 #include <cmath>
 
+#include "api/support/circuit_objects.hpp"
 #include "circuit/classical/tape.hpp"
-#include "circuit/gradients/cone.hpp"
-#include "circuit/gradients/cuts.hpp"
-#include "circuit/gradients/recording.hpp"
-#include "circuit/interface/objects.hpp"
+#include "circuit/recording.hpp"
 #include "common.hpp"
+#include "simulate/gradients/cuts.hpp"
 #include "support/random.hpp"
 #include "support/refusals.hpp"
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <fstream>
 
-#include "circuit/parser/parse.hpp"
-#include "circuit/run/run.hpp"
 #include "common.hpp"
-#include "core/registers/capacity.hpp"
+#include "core/state/capacity.hpp"
+#include "qasm/parse.hpp"
+#include "simulate/run.hpp"
 
 // A sanitiser's allocator ends the process when it meets such a limit.
 #if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
@@ -44,10 +44,10 @@ TEST_CASE("shots replay their gates where the process's limits leave no room for
         "dynamic", "qubit[22] q; bit[2] c; h q; c[0] = measure q[0]; h q[21]; if (c[0]) x q[21]; c[1] = measure q[21];",
         {});
     const circuit::InputValues inputs;
-    circuit::RunOptions options{.numShots = 100, .seed = 1, .device = Device::cpu, .precision = Precision::twice};
+    circuit::RunOptions options{.numShots = 100, .seed = 1, .device = Device::cpu, .precision = Precision::fp64};
     const auto countsOf = [&] {
-        const circuit::Job job = circuit::makeJob(program, inputs, options);
-        const circuit::Counts counts = circuit::run(job, circuit::survey(job), options).counts;
+        const circuit::BoundProgram boundProgram = circuit::bindProgram(program, inputs, options);
+        const circuit::Counts counts = circuit::run(boundProgram, circuit::makeDryRun(boundProgram), options).counts;
         Histogram histogram;
         std::string text;
         for (Index k = 0; k < counts.size(); k++) {
@@ -63,7 +63,7 @@ TEST_CASE("shots replay their gates where the process's limits leave no room for
     REQUIRE(availableBytes(Device::cpu) < 2 * stateBytes);
     REQUIRE(countsOf() == unlimited);
     // A copy that was expected to fit may still be refused.
-    options.maxCheckpoints = 4;
+    options.maxSavedStates = 4;
     REQUIRE(countsOf() == unlimited);
 }
 

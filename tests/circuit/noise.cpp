@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "common.hpp"
-#include "core/launch/launch.hpp"
+#include "core/runtime/launch.hpp"
 #include "support/random.hpp"
 
 namespace quest::test {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "circuit/execution/job.hpp"
-#include "circuit/parser/parse.hpp"
+#include "circuit/dry_run.hpp"
 #include "common.hpp"
+#include "qasm/parse.hpp"
 
 namespace quest::test {
 
@@ -15,9 +15,9 @@ std::string repeated(const std::string& text, int count) {
 }
 
 /// Parses and dry-runs under a low limit on steps.
-void surveyBriefly(const std::string& text) {
+void dryRunBriefly(const std::string& text) {
     const circuit::Program program = circuit::parse("brief", text, {}, {.steps = 10000});
-    circuit::survey({program, {}});
+    circuit::makeDryRun({program, {}});
 }
 
 }  // namespace
@@ -131,8 +131,8 @@ TEST_CASE("runaway circuits meet the stated limits") {
         requireContains(refusalOf("qubit q; " + repeated(opener, 100000)), "limit of 200");
 
     const auto steps = Catch::Contains("more steps than the limit of 10000");
-    REQUIRE_THROWS_WITH(surveyBriefly("qubit q; for int k in [0:1 << 60] x q;"), steps);
-    REQUIRE_THROWS_WITH(surveyBriefly("qubit q; def f(int n) { if (n > 0) { f(n - 1); f(n - 1); } } f(60);"), steps);
+    REQUIRE_THROWS_WITH(dryRunBriefly("qubit q; for int k in [0:1 << 60] x q;"), steps);
+    REQUIRE_THROWS_WITH(dryRunBriefly("qubit q; def f(int n) { if (n > 0) { f(n - 1); f(n - 1); } } f(60);"), steps);
 }
 
 TEST_CASE("includes cannot cycle or multiply") {
@@ -151,7 +151,7 @@ TEST_CASE("length alone meets no limit, and costs one instruction a gate") {
         circuit::parse("long", "qubit[2] q;" + repeated("crx(pi / 2) q[0], q[1];", 50000), {}, {.steps = 10});
     REQUIRE(program.code.size() == 50001);
     REQUIRE(program.constants.empty());
-    REQUIRE(circuit::survey({program, {}}).numGates == 50000);
+    REQUIRE(circuit::makeDryRun({program, {}}).numGates == 50000);
 
     REQUIRE(certainOutcome("qubit q; rx(0" + repeated(" + pi / 5000", 5000) + ") q;") == "1");
     REQUIRE(certainOutcome("qubit q; " + repeated("if (false) { } else ", 5000) + "x q;") == "1");

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "circuit/parser/parse.hpp"
-#include "circuit/run/run.hpp"
-#include "circuit/shots/binomial.hpp"
 #include "common.hpp"
+#include "qasm/parse.hpp"
+#include "simulate/run.hpp"
+#include "simulate/sampling.hpp"
 #include "support/random.hpp"
 
 namespace quest::test {
@@ -125,13 +125,13 @@ TEST_CASE("the counts do not depend on the room for checkpoints") {
     const auto countsWith = [&](Index room) {
         const circuit::RunOptions options{.numShots = 300,
                                           .seed = 1,
-                                          .precision = Precision::twice,
+                                          .precision = Precision::fp64,
                                           .method = circuit::Method::trajectories,
                                           .noise = std::make_shared<circuit::NoiseModel>(circuit::parseNoiseModel(
                                               "noise", R"({"noise": [{"type": "damping", "probability": 0.02}]})")),
-                                          .maxCheckpoints = room};
-        const circuit::Job job = circuit::makeJob(program, inputs, options);
-        const circuit::Counts counts = circuit::run(job, circuit::survey(job), options).counts;
+                                          .maxSavedStates = room};
+        const circuit::BoundProgram boundProgram = circuit::bindProgram(program, inputs, options);
+        const circuit::Counts counts = circuit::run(boundProgram, circuit::makeDryRun(boundProgram), options).counts;
         Histogram histogram;
         std::string text;
         for (Index k = 0; k < counts.size(); k++) {
@@ -308,10 +308,10 @@ TEST_CASE("the progress handler sees rising fractions and can cancel either stag
     const ScratchDirectory folder;
     const Options options;
     setCircuitStateFile(options, folder.path("state.npy").c_str());
-    const auto handler = [](CircuitStage stage, double fraction, void* context) {
+    const auto handler = [](CircuitStage phase, double fraction, void* context) {
         auto& seen = *static_cast<Watch*>(context);
-        if (stage == CIRCUIT_STAGE_SIMULATING) seen.fractions.push_back(fraction);
-        return stage != seen.stageToCancel || fraction == 0;
+        if (phase == CIRCUIT_STAGE_SIMULATING) seen.fractions.push_back(fraction);
+        return phase != seen.stageToCancel || fraction == 0;
     };
     setCircuitProgressHandler(options, handler, &watch);
     const bool isCancelled = watch.stageToCancel >= 0;

@@ -9,7 +9,7 @@
 #include <chrono>
 #include <map>
 
-#include "core/distribution/ranks.hpp"
+#include "core/backend/ranks.hpp"
 #include "quest/include/circuit.h"
 #include "support/registers.hpp"
 

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/operations/gates.hpp"
-#include "core/registers/register.hpp"
+#include "core/state/register.hpp"
 #include "quest/include/circuit.h"
 #include "quest/include/distribution.h"
 #include "support/child_process.hpp"
@@ -21,7 +21,7 @@ struct Cost {
 };
 
 Cost costOf(int numQubits, int numRankBits, bool isRestored, const std::function<void(Register&)>& body) {
-    Register model({.numQubits = numQubits, .precision = Precision::twice, .numRankBits = numRankBits},
+    Register model({.numQubits = numQubits, .precision = Precision::fp64, .numRankBits = numRankBits},
                    Register::Modelled{});
     Traffic unrestored;
     model.fuse([&] {

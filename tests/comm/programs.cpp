@@ -7,7 +7,7 @@
 
 #include <cstdio>
 
-#include "core/environment/environment.hpp"
+#include "api/support/lifecycle.hpp"
 #include "quest.h"
 #include "support/child_process.hpp"
 

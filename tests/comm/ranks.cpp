@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <map>
 
-#include "core/distribution/ranks.hpp"
+#include "core/backend/ranks.hpp"
 #include "quest/include/checkpoints.h"
 #include "quest/include/circuit.h"
 #include "quest/include/distribution.h"

@@ -1,4 +1,4 @@
-#include "core/checkpoint/checkpoint.hpp"
+#include "io/checkpoint.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,12 +10,12 @@
 #include <filesystem>
 
 #include "core/base/errors.hpp"
-#include "core/environment/environment.hpp"
-#include "core/files/atomic_file.hpp"
-#include "core/files/input_file.hpp"
-#include "core/files/shared_file.hpp"
 #include "core/state/amplitudes.hpp"
+#include "core/state/environment.hpp"
 #include "core/state/initialisations.hpp"
+#include "io/atomic_file.hpp"
+#include "io/input_file.hpp"
+#include "io/shared_file.hpp"
 #include "support/output.hpp"
 
 using namespace quest;
@@ -66,7 +66,7 @@ TEST_CASE("a version 1 checkpoint loads, and is written again byte for byte") {
     CHECK(amplitudesOf(*loaded) == fixtureAmplitudes);
 
     const test::ScratchDirectory folder;
-    Register doubles({.numQubits = 1, .isDensityMatrix = true, .precision = Precision::twice});
+    Register doubles({.numQubits = 1, .isDensityMatrix = true, .precision = Precision::fp64});
     state::writeAmplitudes(doubles, 0, 4, fixtureAmplitudes.data());
     checkpoint::save(doubles, folder.path("state"));
     CHECK(folder.read("state") == fixtureBytes());
@@ -75,8 +75,7 @@ TEST_CASE("a version 1 checkpoint loads, and is written again byte for byte") {
 TEST_CASE("a checkpoint of several chunks is exact, from any precision and device") {
     const test::ScratchDirectory folder;
     const int gpu = GENERATE(0, -1);
-    Register saved(
-        environment::deploy(18, false, {.gpu = gpu}, GENERATE(Precision::single, Precision{nativePrecision})));
+    Register saved(environment::deploy(18, false, {.gpu = gpu}, GENERATE(Precision::fp32, Precision{nativePrecision})));
     state::setRandomPure(saved, 1);
     saved.apply(Operation::swap(0, 17));
     checkpoint::save(saved, folder.path("state"));
@@ -98,12 +97,12 @@ TEST_CASE("a state beyond the range of the narrower numbers is refused, on loadi
         checkpoint::save(source, path);
     };
     for (const double extreme : {-1e60, 1e-60}) {
-        save(Precision::twice, extreme, 0.0);
-        CHECK_THROWS_WITH(checkpoint::load(path, Precision::single), Contains("for single precision"));
-        CHECK_NOTHROW(checkpoint::load(path, Precision::twice));
+        save(Precision::fp64, extreme, 0.0);
+        CHECK_THROWS_WITH(checkpoint::load(path, Precision::fp32), Contains("for single precision"));
+        CHECK_NOTHROW(checkpoint::load(path, Precision::fp64));
     }
-    save(Precision::twice, 1e-60, 1.0);
-    CHECK(amplitudesOf(*checkpoint::load(path, Precision::single)) == std::vector<NativeComplex>{0, 1});
+    save(Precision::fp64, 1e-60, 1.0);
+    CHECK(amplitudesOf(*checkpoint::load(path, Precision::fp32)) == std::vector<NativeComplex>{0, 1});
 
     if (nativePrecision != Precision::extended || std::numeric_limits<long double>::max_exponent10 < 400) return;
     for (const int exponent : {400, -400})

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "core/paulis/parser.hpp"
-#include "core/reports/style.hpp"
+#include "api/reports/style.hpp"
+#include "io/pauli_text.hpp"
 #include "support/output.hpp"
 
 using namespace quest;
@@ -44,7 +44,7 @@ TEST_CASE("a coefficient's imaginary unit touches its number") {
 }
 
 TEST_CASE("a subnormal coefficient is read") {
-    if constexpr (nativePrecision == Precision::single)
+    if constexpr (nativePrecision == Precision::fp32)
         CHECK(paulis::parse("1e-40 X", Form::dense, "")[0].weight.real() == Real{1e-40F});
     else
         CHECK(static_cast<double>(paulis::parse("1e-310 X", Form::dense, "")[0].weight.real()) == 1e-310);

@@ -23,17 +23,18 @@ public:
     [[nodiscard]] TileShape tileShape() const override { return shape_; }
 
     void apply(const Operation& operation) override {
-        numTrips++;
+        numMemoryPasses++;
         follow(operation);
     }
 
     void run(const Pass& pass) override {
-        numTrips++;
+        numMemoryPasses++;
         REQUIRE(countBits(pass.tile) == shape_.numBits);
         REQUIRE(isSubset(pass.tile, lowBits(spec().numBits)));
         REQUIRE(isSubset(lowBits(shape_.numLowBits) | pass.destination.displaced(), pass.tile));
         REQUIRE(std::ranges::all_of(pass.operations, [&](const Operation& operation) {
-            return isSubset(operation.moves(), pass.tile) && countBits(operation.moves()) <= maxOperationTargets &&
+            return isSubset(operation.nonDiagonalQubits(), pass.tile) &&
+                   countBits(operation.nonDiagonalQubits()) <= maxOperationTargets &&
                    operation.kind != Operation::Kind::swap;
         }));
         for (const Operation& operation : pass.operations) follow(operation);
@@ -41,7 +42,7 @@ public:
     }
 
     void swapBits(const BitMap& pairs) override {
-        numTrips++;
+        numMemoryPasses++;
         REQUIRE(pairs.then(pairs).isIdentity());
         follow(pairs);
     }
@@ -63,7 +64,7 @@ public:
 
     oracle::Vector amps;
     Mask basisState = 0;  ///< Followed instead if there are no amplitudes, while every operation is a controlled NOT.
-    int numTrips = 0;
+    int numMemoryPasses = 0;
     int numFlipOffers = -1;  ///< Set it to 0 to be offered flips.
 
 private:
@@ -71,7 +72,7 @@ private:
         if (!amps.empty())
             amps = afterOperation(operation, amps);
         else if (operation.controls.admit(basisState))
-            basisState ^= operation.moves();
+            basisState ^= operation.nonDiagonalQubits();
     }
 
     void follow(const BitMap& permutation) {
@@ -135,8 +136,8 @@ TEST_CASE("long reversible circuits are planned rightly on up to 45 qubits") {
             const oracle::Qubits q = random.qubits(3, numBits);
             const Operation gate =
                 k % 9 == 8 ? Operation::swap(q[0], q[1]) : controlledNot(q[0], k % 2 == 0 ? 0 : bit(q[1]) | bit(q[2]));
-            if (k % 9 == 8 ? hasOddParity(expected & gate.moves()) : gate.controls.admit(expected))
-                expected ^= gate.moves();
+            if (k % 9 == 8 ? hasOddParity(expected & gate.nonDiagonalQubits()) : gate.controls.admit(expected))
+                expected ^= gate.nonDiagonalQubits();
             engine.defer(gate);
         }
         engine.flush(QubitOrder::restored);
@@ -179,7 +180,7 @@ TEST_CASE("X on qubit 0 and a swap with qubit 33 give index 2^33") {
         engine.defer(Operation::swap(0, 33));
         engine.flush(QubitOrder::restored);
         REQUIRE(store.basisState == bit(33));
-        REQUIRE(store.numTrips == 1);
+        REQUIRE(store.numMemoryPasses == 1);
     }
 }
 
@@ -195,9 +196,9 @@ TEST_CASE("swaps move no data until order is needed, and then at most twice") {
         if (hasBit(expected, q[0]) != hasBit(expected, q[1])) expected ^= bit(q[0]) | bit(q[1]);
     }
     engine.flush(QubitOrder::any);
-    REQUIRE(store.numTrips == 0);
+    REQUIRE(store.numMemoryPasses == 0);
     engine.flush(QubitOrder::restored);
-    REQUIRE(store.numTrips == 2);
+    REQUIRE(store.numMemoryPasses == 2);
     REQUIRE(store.basisState == expected);
 }
 
@@ -206,7 +207,7 @@ TEST_CASE("a full queue runs without being asked") {
     CheckingStore store(20, {12, 3});
     Engine engine(store);
     for (int k = 0; k < 1000; k++) engine.defer(controlledNot(k % 3, lowBits(3) & ~bit(k % 3)));
-    REQUIRE(store.numTrips >= 10);
+    REQUIRE(store.numMemoryPasses >= 10);
 }
 
 TEST_CASE("the queue merges only what needs no further qubit on chip") {
@@ -220,7 +221,7 @@ TEST_CASE("the queue merges only what needs no further qubit on chip") {
 
     const std::vector<Operation> zz = merged({cx, gates::pauliRotation({0, bit(1)}, Real{1}), cx});
     REQUIRE(zz.size() == 1);
-    REQUIRE(zz[0].moves() == 0);
+    REQUIRE(zz[0].nonDiagonalQubits() == 0);
 }
 
 TEST_CASE("operations overtake only those that they commute with") {
@@ -240,7 +241,7 @@ TEST_CASE("a group never reads more outside qubits than the rules allow") {
     std::vector<Operation> operations;
     while (operations.size() < 200) {
         Operation operation = randomOperation(random, 16, lowBits(12), maxOperationTargets);
-        if (countBits(operation.reads()) <= 3) operations.push_back(std::move(operation));
+        if (countBits(operation.diagonalQubits()) <= 3) operations.push_back(std::move(operation));
     }
     for (const int effort : {1, 30}) {
         std::size_t numPlaced = 0;

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "core/reports/layout.hpp"
+#include "api/reports/layout.hpp"
 
 using namespace quest;
 using reports::Style;

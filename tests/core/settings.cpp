@@ -1,4 +1,4 @@
-#include "core/settings/settings.hpp"
+#include "core/runtime/settings.hpp"
 
 #include <catch2/catch.hpp>
 #include <cstdlib>
@@ -7,12 +7,11 @@
 
 #include "core/backend/store.hpp"
 #include "core/base/errors.hpp"
-#include "core/observers/catalogue.hpp"
-#include "core/settings/kernels.hpp"
-#include "core/settings/tuned.hpp"
-#include "core/settings/values.hpp"
-#include "core/tuning/in_force.hpp"
+#include "core/runtime/setting_table.hpp"
+#include "core/runtime/setting_values.hpp"
+#include "profiling/catalogue.hpp"
 #include "support/block_sizes.hpp"
+#include "tuning/in_force.hpp"
 
 using namespace quest;
 using namespace quest::settings;
@@ -131,7 +130,7 @@ TEST_CASE_METHOD(CleanSettings, "a store takes the tuned values nearest to its s
         for (const int numBits : {21, 24}) REQUIRE(valueAt(numBits) == row.min);
         for (const int numBits : {7, 13, 20}) REQUIRE(valueAt(numBits) == row.compiled);
 
-        const Precision otherPrecision = nativePrecision == Precision::single ? Precision::twice : Precision::single;
+        const Precision otherPrecision = nativePrecision == Precision::fp32 ? Precision::fp64 : Precision::fp32;
         const Device otherDevice = row.sizedOn == Device::gpu ? Device::cpu : Device::gpu;
         REQUIRE(get(row.setting, {26, otherPrecision, *row.sizedOn}) == row.compiled);
         REQUIRE(get(row.setting, {26, nativePrecision, otherDevice}) == row.compiled);

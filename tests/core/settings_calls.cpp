@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <string>
 
-#include "core/settings/table.hpp"
+#include "core/runtime/setting_table.hpp"
 #include "quest.h"
 #include "support/child_process.hpp"
 #include "support/deployments.hpp"

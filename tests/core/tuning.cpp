@@ -2,11 +2,11 @@
 #include <cmath>
 #include <random>
 
-#include "core/settings/kernels.hpp"
-#include "core/tuning/candidates.hpp"
-#include "core/tuning/in_force.hpp"
+#include "core/runtime/settings.hpp"
 #include "support/output.hpp"
 #include "support/registers.hpp"
+#include "tuning/in_force.hpp"
+#include "tuning/search.hpp"
 
 using namespace quest;
 using namespace quest::test;

@@ -4,12 +4,12 @@
 #include <thread>
 
 #include "core/backend/backends.hpp"
-#include "core/files/input_file.hpp"
-#include "core/files/writers_lock.hpp"
-#include "core/tuning/saving.hpp"
+#include "io/input_file.hpp"
+#include "io/writers_lock.hpp"
 #include "quest.h"
 #include "support/child_process.hpp"
 #include "support/output.hpp"
+#include "tuning/saving.hpp"
 
 using namespace quest;
 using namespace quest::test;
@@ -18,7 +18,7 @@ using Catch::Matchers::Contains;
 
 namespace {
 
-std::string fixture() { return files::readOwnCopy(QUEST_SOURCE_DIR "/tests/fixtures/tuning_v1.json", maxProfileBytes); }
+std::string fixture() { return files::readAll(QUEST_SOURCE_DIR "/tests/fixtures/tuning_v1.json", maxProfileBytes); }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
     for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
@@ -89,7 +89,7 @@ TEST_CASE("writers at once lose none of each other's entries, and readers see wh
     std::vector<std::jthread> writers;
     for (int writer = 1; writer <= numWriters; writer++)
         writers.emplace_back([&, writer] {
-            for (const Precision precision : {Precision::single, Precision::twice, Precision::single})
+            for (const Precision precision : {Precision::fp32, Precision::fp64, Precision::fp32})
                 save(path, std::array{Entry{"Example CPU", {Device::cpu, settings::TunedSize{precision, writer}}}});
         });
     for (int reading = 0; reading < 50; reading++) CHECK(parseProfile(folder.read("p.json"), path).size() >= 3);
@@ -118,8 +118,8 @@ TEST_CASE("saving keeps a profile's comments, layout and line endings", "[tuning
     })";
     const ScratchDirectory folder;
     const std::string path = folder.write("p.json", inFile(start + old + " // three\n]} // four"));
-    save(path, std::array{Entry{"B", {Device::cpu, settings::TunedSize{Precision::single, 9}}},
-                          Entry{"C", {Device::cpu, settings::TunedSize{Precision::single, 9}}}});
+    save(path, std::array{Entry{"B", {Device::cpu, settings::TunedSize{Precision::fp32, 9}}},
+                          Entry{"C", {Device::cpu, settings::TunedSize{Precision::fp32, 9}}}});
     CHECK(folder.read("p.json") == inFile(start + "/* one */\n    // two\n    " + fresh + ", // three\n    " +
                                           replaced(fresh, "B", "C") + "\n  ]} // four"));
     CHECK(parseProfile(folder.read("p.json"), path).size() == 3);
@@ -176,7 +176,7 @@ TEST_CASE("the variable loads a profile, skips another device's, and refuses a d
 TEST_CASE("a call loads a profile, which reaches the stores and the report", "[tuning]") {
     const ScratchDirectory folder;
     const std::string path = folder.write("p.json", fixtureForThisCpu());
-    const auto tileOf = [](int numBits) { return cpu::makeStore({numBits, Precision::single})->tileShape().numBits; };
+    const auto tileOf = [](int numBits) { return cpu::makeStore({numBits, Precision::fp32})->tileShape().numBits; };
     loadQuESTTuningProfile(path.c_str());
     REQUIRE_REFUSED(loadQuESTTuningProfile, folder.write("bad.json", "[]").c_str());
     REQUIRE_REFUSED(loadQuESTTuningProfile, nullptr);

@@ -4,9 +4,9 @@
 #include <catch2/catch.hpp>
 
 #include "core/backend/backends.hpp"
-#include "core/launch/launch.hpp"
 #include "core/operations/gates.hpp"
 #include "core/planner/engine.hpp"
+#include "core/runtime/launch.hpp"
 #include "support/matchers.hpp"
 #include "support/operations.hpp"
 #include "support/scoped_setting.hpp"
@@ -22,7 +22,7 @@ constexpr Mask start = 0b1001'0110'0101;
 /// A store in the basis state, with an engine that has been told so, and what the oracle makes of the same gates.
 struct Experiment : Observer {
     explicit Experiment(Device device)
-        : store((device == Device::gpu ? gpu::makeStore : cpu::makeStore)({numBits, Precision::twice, device})) {
+        : store((device == Device::gpu ? gpu::makeStore : cpu::makeStore)({numBits, Precision::fp64, device})) {
         expected[start] = 1;
         setContents(*store, expected);
         engine.expectBasisState(start);
@@ -33,7 +33,7 @@ struct Experiment : Observer {
     ~Experiment() override { removeObserver(*this); }
 
     void begin(const Launch& launch) override {
-        numTrips += static_cast<double>(launch.work.bytesModified) / (16 << numBits);
+        numMemoryPasses += static_cast<double>(launch.work.bytesModified) / (16 << numBits);
     }
     void end(const Launch& /*launch*/) noexcept override {}
 
@@ -44,7 +44,7 @@ struct Experiment : Observer {
 
     void requireRight() {
         engine.flush(QubitOrder::restored);
-        requireClose(contentsOf(*store), expected, toleranceOf(Precision::twice));
+        requireClose(contentsOf(*store), expected, toleranceOf(Precision::fp64));
     }
 
     ScopedSetting cpuTile{Setting::cpuTileQubits, 5};
@@ -52,7 +52,7 @@ struct Experiment : Observer {
     std::unique_ptr<Store> store;
     Engine engine{*store};
     oracle::Vector expected = oracle::Vector(bit(numBits));
-    double numTrips = 0;
+    double numMemoryPasses = 0;
 };
 
 Device anyDevice() {
@@ -99,7 +99,7 @@ TEST_CASE("qubits that are only read or flipped cost nothing") {
     }
     experiment.requireRight();
     // Dozens of passes, each over 1/64 of the state.
-    REQUIRE(experiment.numTrips < 1);
+    REQUIRE(experiment.numMemoryPasses < 1);
 }
 
 TEST_CASE("amplitudes that were written behind the planner's back are not lost") {

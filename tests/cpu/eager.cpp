@@ -10,7 +10,8 @@ namespace quest::test {
 namespace {
 
 void requireApplies(const Operation& operation, const oracle::Vector& before) {
-    CAPTURE(before.size(), operation.kind, operation.moves(), operation.reads(), operation.controls.mask);
+    CAPTURE(before.size(), operation.kind, operation.nonDiagonalQubits(), operation.diagonalQubits(),
+            operation.controls.mask);
     requireOnEveryVariant(before, [&](Store& store) { store.apply(operation); }, afterOperation(operation, before));
 }
 

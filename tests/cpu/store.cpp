@@ -2,11 +2,11 @@
 #include <set>
 
 #include "core/backend/backends.hpp"
-#include "core/launch/launch.hpp"
 #include "core/operations/gates.hpp"
-#include "cpu/eager/sweep.hpp"
+#include "core/runtime/launch.hpp"
+#include "cpu/eager/vector_gate.hpp"
 #include "cpu/tile/compiler.hpp"
-#include "cpu/tile/tiling.hpp"
+#include "cpu/tile/tile_engine.hpp"
 #include "support/random.hpp"
 #include "variants.hpp"
 
@@ -46,7 +46,7 @@ TEST_CASE("every tile shape leaves room for an operation beside the low bits") {
         const ScopedSetting tile(Setting::cpuTileQubits, setting == 3 ? automatic : setting);
         for (int numBits = 1; numBits <= 45; numBits++) {
             for (const int numThreads : {1, 3, 256}) {
-                const TileShape shape = cpu::chooseTileShape({numBits, Precision::single}, numThreads);
+                const TileShape shape = cpu::chooseTileShape({numBits, Precision::fp32}, numThreads);
                 const bool hasRoom =
                     shape.numBits == numBits || shape.numBits >= shape.numLowBits + maxOperationTargets;
                 const bool isObeyed = setting == 3 || shape.numBits == std::min(setting, numBits);
@@ -56,18 +56,18 @@ TEST_CASE("every tile shape leaves room for an operation beside the low bits") {
             }
         }
     }
-    REQUIRE(cpu::chooseTileShape({16, Precision::single}, 16).numBits <= 12);
+    REQUIRE(cpu::chooseTileShape({16, Precision::fp32}, 16).numBits <= 12);
 }
 
 TEST_CASE("a sweep of 45 bits reaches the last amplitude") {
-    const cpu::Sweep<double> sweep(Operation::swap(0, 33, Controls::allOnes(bit(40))), 45, 1);
-    const Index size = sweep.walk.size();
+    const cpu::VectorGate<double> gate(Operation::swap(0, 33, Controls::allOnes(bit(40))), 45, 1);
+    const Index size = gate.walk.size();
     REQUIRE(size == powerOfTwo(42));
-    REQUIRE(sweep.rows[1] == bit(33));
-    cpu::Position middle = sweep.walk.at(sweep.origin, size / 2 - 1);
-    middle ^= sweep.walk.stepTo(size / 2);
+    REQUIRE(gate.rows[1] == bit(33));
+    cpu::Position middle = gate.walk.at(gate.origin, size / 2 - 1);
+    middle ^= gate.walk.stepTo(size / 2);
     REQUIRE(middle.address == (bit(44) | bit(40)));
-    REQUIRE(sweep.walk.at(sweep.origin, size - 1).address == (lowBits(45) ^ bit(33) ^ 1));
+    REQUIRE(gate.walk.at(gate.origin, size - 1).address == (lowBits(45) ^ bit(33) ^ 1));
 }
 
 TEST_CASE("within a block, NOT and CNOT need no step, and a Toffoli only a swap") {
@@ -106,12 +106,12 @@ TEST_CASE("a matrix on two qubits is factorised only if it is unitary") {
     Operation gate = Operation::dense({5, 8}, {});
     for (const oracle::Vector& row : unitary) gate.elements.insert(gate.elements.end(), row.begin(), row.end());
     REQUIRE(stepsFor({gate})[0].numRotations == 6);
-    gate.elements[6] += Real{nativePrecision == Precision::single ? 1e-5 : 1e-13};
+    gate.elements[6] += Real{nativePrecision == Precision::fp32 ? 1e-5 : 1e-13};
     REQUIRE(stepsFor({gate})[0].action == cpu::Step::Action::multiply);
 }
 
 TEST_CASE("upload and download copy just their range, even from the store itself") {
-    const std::unique_ptr<Store> store = cpu::makeStore({15, Precision::twice, Device::cpu, true});
+    const std::unique_ptr<Store> store = cpu::makeStore({15, Precision::fp64, Device::cpu, true});
     std::vector<std::complex<double>> expected(store->numAmps());
     for (std::size_t k = 0; k < expected.size(); k++) expected[k] = static_cast<double>(k);
     store->upload(0, store->numAmps(), expected.data());
@@ -128,7 +128,7 @@ TEST_CASE("each kernel is launched with its name, work and threads") {
     const ScopedSetting tile(Setting::cpuTileQubits, 8);
     const int numThreads = QUEST_COMPILE_OMP ? 2 : 1;
     REQUIRE(cpu::numThreads() == numThreads);
-    const std::unique_ptr<Store> store = cpu::makeStore({16, Precision::single, Device::cpu, true});
+    const std::unique_ptr<Store> store = cpu::makeStore({16, Precision::fp32, Device::cpu, true});
     BitMap pairs;
     pairs.swapImages(0, 15);
 
@@ -148,7 +148,7 @@ TEST_CASE("each kernel is launched with its name, work and threads") {
 
 TEST_CASE("a store too large for any machine is refused") {
     for (const int numBits : {55, 60, 63})
-        REQUIRE_THROWS_AS(cpu::makeStore({numBits, Precision::twice}), std::bad_alloc);
+        REQUIRE_THROWS_AS(cpu::makeStore({numBits, Precision::fp64}), std::bad_alloc);
 }
 
 }  // namespace quest::test

@@ -5,7 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/backend/backends.hpp"
-#include "cpu/eager/sweep_kernels-inl.hpp"
+#include "cpu/eager/vector_gate_kernels-inl.hpp"
 #include "cpu/simd/portable_lanes.hpp"
 #include "cpu/store.hpp"
 #include "cpu/tile/tile_kernels-inl.hpp"
@@ -19,7 +19,7 @@ namespace {
 template <typename T>
 StoreVariant variantWith(const std::string& name, const cpu::KernelSet<T>& kernels) {
     constexpr bool isSingle = std::is_same_v<T, float>;
-    return {name + (isSingle ? ", float" : ", double"), isSingle ? Precision::single : Precision::twice,
+    return {name + (isSingle ? ", float" : ", double"), isSingle ? Precision::fp32 : Precision::fp64,
             [kernels](const StoreSpec& spec) { return cpu::makeStoreWith(spec, kernels); }};
 }
 
@@ -28,7 +28,7 @@ StoreVariant emulatedVariant() {
     using Lanes = cpu::PortableLanes<T, numBytes / sizeof(T)>;
     namespace kernels = cpu::HWY_NAMESPACE;
     return variantWith<T>("emulated " + std::to_string(8 * numBytes) + " bits",
-                          {kernels::TileRunner<Lanes>::kernels(), kernels::SweepKernels<Lanes>::run});
+                          {kernels::TileRunner<Lanes>::kernels(), kernels::VectorGateKernels<Lanes>::run});
 }
 
 std::vector<StoreVariant> findVariants() {

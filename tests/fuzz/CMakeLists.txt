@@ -4,10 +4,7 @@ option(QUEST_BUILD_FUZZERS "Build the libFuzzer targets, with AddressSanitizer a
 
 if(QUEST_BUILD_FUZZERS)
     # Only the parsers are instrumented. The rest of the library supplies whatever else they call.
-    set(patterns circuit/classical/* circuit/execution/* circuit/gates/* circuit/lexer/* circuit/noise/*
-        circuit/parser/* circuit/program/* core/files/input_file core/files/positions core/operations/channels
-        core/operations/gates core/operations/matrix core/operations/operation core/paulis/line_reader
-        core/paulis/parser core/validation/checks)
+    set(patterns circuit/* circuit/classical/* qasm/* core/base/checks core/operations/* io/input_file io/pauli_* io/sources)
     list(TRANSFORM patterns REPLACE "^.+$" "${quest_src}/\\0.cpp")
     file(GLOB sources CONFIGURE_DEPENDS ${patterns})
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "circuit/execution/machine.hpp"
-#include "circuit/parser/parse.hpp"
+#include "circuit/machine.hpp"
+#include "qasm/parse.hpp"
 #include "target.hpp"
 
 namespace quest::fuzz {
@@ -35,7 +35,7 @@ void consume(const std::string& text) {
         if (event->kind != Event::Kind::gate) continue;
         for (const int qubit : event->qubits) check(program.mayBeDisturbed.at(qubit), "the parser foresaw each qubit");
         const Operation operation = lower(*event, places);
-        check((operation.moves() & operation.controls.mask) == 0, "no control is a target");
+        check((operation.nonDiagonalQubits() & operation.controls.mask) == 0, "no control is a target");
         check(std::ranges::all_of(operation.elements, [](Complex z) { return std::abs(z) < 2; }), "a gate is finite");
     }
     for (const Value& bit : machine.outputBits()) check(Value::ofList({bit}).isBits(), "registers hold bits");

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/paulis/parser.hpp"
+#include "io/pauli_text.hpp"
 #include "target.hpp"
 
 namespace quest::fuzz {

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "core/files/input_file.hpp"
-#include "core/random/philox.hpp"
+#include "core/base/philox.hpp"
+#include "io/input_file.hpp"
 #include "target.hpp"
 
 namespace {

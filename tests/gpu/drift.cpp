@@ -15,7 +15,7 @@ namespace {
 
 constexpr int numBits = 10;
 constexpr int numTileBits = 9;
-const StoreSpec spec{numBits, Precision::single, Device::gpu};
+const StoreSpec spec{numBits, Precision::fp32, Device::gpu};
 
 /// Rounding to nearest moves the norm by about 3e-9 a stage, in either direction, and so by 2e-7 in the longest
 /// run here. A bias, as from matrices of floats or from sums rounded toward zero, adds 4e-9 to 2e-7 in every stage.

@@ -179,8 +179,8 @@ Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps, const D
 
 Emulation emulate(const CompiledPass& pass, Precision precision, const oracle::Vector& amps, const DeviceInfo& device) {
     const auto inPrecision = [&](const auto& encoded) {
-        return precision == Precision::single ? emulateIn<float>(encoded, amps, device)
-                                              : emulateIn<double>(encoded, amps, device);
+        return precision == Precision::fp32 ? emulateIn<float>(encoded, amps, device)
+                                            : emulateIn<double>(encoded, amps, device);
     };
     return std::visit(inPrecision, pass);
 }

@@ -95,7 +95,7 @@ TEST_CASE("a GPU takes flips that leave few bits changed, and declines the rest 
                                          {rare, false}}) {
         oracle::Vector after = before;
         for (Mask index = 0; isTaken && index < before.size(); index++) after[imageOf(index, flips)] = before[index];
-        for (const Precision precision : {Precision::single, Precision::twice}) {
+        for (const Precision precision : {Precision::fp32, Precision::fp64}) {
             const auto store = gpu::makeStore({numBits, precision, Device::gpu});
             setContents(*store, before);
             REQUIRE(store->tryFlips(flips, 1) == isTaken);

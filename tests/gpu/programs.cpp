@@ -15,7 +15,7 @@ namespace quest::test {
 
 namespace {
 
-constexpr std::array precisions{Precision::single, Precision::twice};
+constexpr std::array precisions{Precision::fp32, Precision::fp64};
 
 ScopedSetting forceStages(GpuStages kind) { return {Setting::gpuStages, static_cast<std::int64_t>(kind)}; }
 
@@ -70,7 +70,7 @@ Pass randomPass(Random& random, int numBits, TileShape shape, int numOperations,
     Pass pass = emptyPass(random, numBits, shape);
     while (std::ssize(pass.operations) < numOperations) {
         Operation operation = randomOperation(random, numBits, pass.tile, maxOperationTargets);
-        if (countBits(operation.reads()) <= maxReads) pass.operations.push_back(std::move(operation));
+        if (countBits(operation.diagonalQubits()) <= maxReads) pass.operations.push_back(std::move(operation));
     }
     return pass;
 }
@@ -181,7 +181,7 @@ TEST_CASE("a chain of gates that conserve parity takes one stage for each four l
             gpu::encodeTensorPass(rewritten->pass, rewritten->basis, stages, specFor(before, precision));
         requireClose(emulate(encoded, precision, before).amps, afterPass(pass, before), 10 * toleranceOf(precision));
     }
-    REQUIRE(std::get<gpu::TensorPass>(gpu::compile(pass, {30, Precision::twice, Device::gpu}, hopper))
+    REQUIRE(std::get<gpu::TensorPass>(gpu::compile(pass, {30, Precision::fp64, Device::gpu}, hopper))
                 .programs.at(0)
                 .numStages == 2);
 
@@ -268,7 +268,7 @@ TEST_CASE("any pairs of bits are exchanged in one trip", "[kernels]") {
             const oracle::Vector after = afterPermutation(pairs, before);
             for (const gpu::DeviceInfo* device : {&hopper, &instinct})
                 requireClose(emulate(gpu::encodeBitSwaps(pairs, numBits, tileBits, 16), before, *device).amps, after,
-                             toleranceOf(Precision::twice));
+                             toleranceOf(Precision::fp64));
             for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
                 const ScopedSetting forced = forceStages(kind);
                 requireOnGpu(before, [&](Store& store) { store.swapBits(pairs); }, after);

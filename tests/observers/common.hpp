@@ -6,7 +6,7 @@
 #include <catch2/catch.hpp>
 #include <string_view>
 
-#include "core/launch/launch.hpp"
+#include "core/runtime/launch.hpp"
 #include "support/output.hpp"
 #include "support/registers.hpp"
 

@@ -1,7 +1,7 @@
 // Work estimates, against counts made one amplitude at a time.
 #include <set>
 
-#include "core/operations/work.hpp"
+#include "core/backend/store.hpp"
 #include "observers/common.hpp"
 
 namespace quest::test {
@@ -18,7 +18,7 @@ bool touches(const Operation& operation, Mask index) {
 
 TEST_CASE("an operation's bytes are those of the sectors that it touches") {
     constexpr int numBits = 5;
-    for (const Precision precision : {Precision::single, Precision::twice}) {
+    for (const Precision precision : {Precision::fp32, Precision::fp64}) {
         for (Mask controls = 0; controls < bit(numBits); controls++) {
             const Mask free = lowBits(numBits) & ~controls;
             if (countBits(free) < 2) continue;

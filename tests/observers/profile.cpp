@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "core/profile/formats.hpp"
-#include "core/profile/ledger.hpp"
 #include "observers/common.hpp"
+#include "profiling/formats.hpp"
+#include "profiling/ledger.hpp"
 #include "support/child_process.hpp"
 
 namespace quest::test {
@@ -58,10 +58,10 @@ TEST_CASE("the profile finds rates, bounds and each region's share of the device
 }
 
 TEST_CASE("each kind of arithmetic is held to its own peak rate") {
-    for (const auto& [arithmetic, share] : {std::pair{Arithmetic::twice, 0.5},
-                                            {Arithmetic::single, 0.25},
-                                            {Arithmetic::tensor, 0.125},
-                                            {Arithmetic::singleTensor, 0.0625}}) {
+    for (const auto& [arithmetic, share] : {std::pair{Arithmetic::fp64, 0.5},
+                                            {Arithmetic::fp32, 0.25},
+                                            {Arithmetic::fp64Tensor, 0.125},
+                                            {Arithmetic::fp32Tensor, 0.0625}}) {
         profile::Ledger ledger(1);
         ledger.addLaunch({{"crunch"}, Device::gpu, {.flops = 1, .arithmetic = arithmetic}}, 0, 1);
         const auto closed =

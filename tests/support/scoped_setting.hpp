@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/settings/settings.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest::test {
 

@@ -6,8 +6,8 @@ namespace {
 
 template <typename Body>
 void withRealTypeOf(Precision precision, const Body& body) {
-    if (precision == Precision::single) return body(float{});
-    if (precision == Precision::twice) return body(double{});
+    if (precision == Precision::fp32) return body(float{});
+    if (precision == Precision::fp64) return body(double{});
     body(Real{});
 }
 
@@ -31,7 +31,7 @@ oracle::Vector contentsOf(Store& store) {
 }
 
 oracle::Real toleranceOf(Precision precision) {
-    return precision == Precision::single ? 5e-6L : precision == Precision::twice ? 2e-14L : 2e-17L;
+    return precision == Precision::fp32 ? 5e-6L : precision == Precision::fp64 ? 2e-14L : 2e-17L;
 }
 
 }  // namespace quest::test

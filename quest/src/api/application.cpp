@@ -2,13 +2,12 @@
 
 #include <numbers>
 
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/operators.hpp"
-#include "api/validation/registers.hpp"
-#include "core/kernels/diagonals.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/pauli_sums.hpp"
+#include "core/backend/kernels/diagonals.hpp"
 #include "core/operations/gates.hpp"
-#include "core/operations/projectors.hpp"
 #include "core/state/wide_operators.hpp"
 
 namespace quest::api {
@@ -81,8 +80,8 @@ template <typename Diagonal>
 Elements Application::checkDiagonal(const Diagonal& matrix, int numTargets, Complex exponent) const {
     const Elements elements = syncedElements(matrix);
     checkWidth(matrix.numQubits, numTargets);
-    insist(!elements.isDistributed || target_->isDistributed(),
-           "The matrix is distributed, but the Qureg is not. Deploy them alike.");
+    checkAlways(!elements.isDistributed || target_->isDistributed(),
+                "The matrix is distributed, but the Qureg is not. Deploy them alike.");
     checkFinite(exponent, "exponent");
     if (side_ == Side::both) checkUnitaryPower(matrix, exponent);
     checkPowerExists(matrix, exponent);

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "api/handles.hpp"
-#include "api/validation/qubits.hpp"
-#include "core/state/operands.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/handles.hpp"
+#include "core/backend/state_kernels.hpp"
 #include "quest/include/matrices.h"
 
 namespace quest::api {

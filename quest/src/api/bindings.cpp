@@ -2,10 +2,10 @@
 
 #include <climits>
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "core/backend/peers.hpp"
-#include "core/planner/interruption.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/handles.hpp"
+#include "core/backend/backends.hpp"
+#include "core/base/errors.hpp"
 
 using namespace quest;
 using namespace quest::api;

@@ -1,14 +1,12 @@
 #include "quest/include/calculations.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/operators.hpp"
-#include "api/validation/qubits.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
+#include "api/support/pauli_sums.hpp"
 #include "core/state/combinations.hpp"
-#include "core/state/comparisons.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/probabilities.hpp"
 
@@ -34,10 +32,10 @@ Real realExpectation(const Qureg& qureg, const FullStateDiagMatr& matrix, Power 
     const Real exponent = power.exponent.real();
     checkFinite(exponent, "exponent");
     if (exponent != std::trunc(exponent) && validation::isOn())
-        require(holds(matrix.isStrictlyNonNegative, validation::areNonNegative, matrix),
-                "The exponent {} is not an integer, but the matrix has a negative element. Use "
-                "calcExpecNonHermitianFullStateDiagMatrPower.",
-                exponent);
+        checkIfValidating(holds(matrix.isStrictlyNonNegative, validation::areNonNegative, matrix),
+                          "The exponent {} is not an integer, but the matrix has a negative element. Use "
+                          "calcExpecNonHermitianFullStateDiagMatrPower.",
+                          exponent);
     checkPowerExists(matrix, exponent);
     const Complex value = state::expectationOfDiagonal(*source, elements, power);
     return source->isDensityMatrix() ? realPartOf(value, epsilonFor(*source), expectationName) : value.real();
@@ -66,8 +64,8 @@ public:
     [[nodiscard]] Complex innerProduct() const { return state::innerProduct(held_[0], held_[1]); }
 
     [[nodiscard]] Real fidelity() const {
-        insist(numDensityMatrices() < 2,
-               "Both Quregs are density matrices. Make one a state vector, or use calcDistance.");
+        checkAlways(numDensityMatrices() < 2,
+                    "Both Quregs are density matrices. Make one a state vector, or use calcDistance.");
         return numDensityMatrices() == 0 ? std::norm(innerProduct())
                                          : realPartOf(innerProduct(), epsilon(), "fidelity");
     }
@@ -77,8 +75,9 @@ public:
         const bool arePure = numDensityMatrices() == 0;
         const Real overlap = arePure ? std::abs(innerProduct()) : fidelity();
         if (validation::isNumeric())
-            require(overlap <= 1 + 100 * epsilon(),
-                    "The states' overlap is {}, above 1. Normalise them, with setQuregToRenormalized.", overlap);
+            checkIfValidating(overlap <= 1 + 100 * epsilon(),
+                              "The states' overlap is {}, above 1. Normalise them, with setQuregToRenormalized.",
+                              overlap);
         return std::sqrt((arePure ? 2 : 1) * (1 - std::min(overlap, Real{1})));
     }
 

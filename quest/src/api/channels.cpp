@@ -1,9 +1,9 @@
 #include "quest/include/channels.h"
 
-#include "api/boundary.hpp"
-#include "api/objects/matrices.hpp"
-#include "api/objects/records.hpp"
-#include "api/objects/rows.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/matrices.hpp"
+#include "api/support/records.hpp"
+#include "api/support/rows.hpp"
 #include "core/operations/channels.hpp"
 
 using namespace quest;

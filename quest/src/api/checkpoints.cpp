@@ -1,9 +1,9 @@
 #include "quest/include/checkpoints.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/validation/arguments.hpp"
-#include "core/checkpoint/checkpoint.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/handles.hpp"
+#include "io/checkpoint.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -14,9 +14,9 @@ namespace {
 std::optional<Precision> precisionOf(int numRealBits) {
     if (numRealBits == CHECKPOINT_PRECISION_OF_FILE) return std::nullopt;
     if (numRealBits == CHECKPOINT_PRECISION_OF_QREAL) return nativePrecision;
-    insist(numRealBits == 32 || numRealBits == 64,
-           "numRealBits is {}. Pass 32, 64, -1 for the file's precision, or 0 for that of qreal.", numRealBits);
-    return numRealBits == 32 ? Precision::single : Precision::twice;
+    checkAlways(numRealBits == 32 || numRealBits == 64,
+                "numRealBits is {}. Pass 32, 64, -1 for the file's precision, or 0 for that of qreal.", numRealBits);
+    return numRealBits == 32 ? Precision::fp32 : Precision::fp64;
 }
 
 }  // namespace

@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/operators.hpp"
-#include "api/validation/qubits.hpp"
-#include "api/validation/registers.hpp"
-#include "core/launch/events.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
+#include "api/support/pauli_sums.hpp"
+#include "core/runtime/events.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/probabilities.hpp"
 
@@ -62,7 +62,8 @@ public:
 private:
     std::map<qindex, Pending>::iterator find(PendingReal pending) {
         const auto found = pending_.find(pending.handle);
-        insist(found != pending_.end(), "The PendingReal was collected already, or never started. Collect each once.");
+        checkAlways(found != pending_.end(),
+                    "The PendingReal was collected already, or never started. Collect each once.");
         return found;
     }
 

@@ -1,15 +1,15 @@
 #include "quest/include/debug.h"
 
-#include "api/boundary.hpp"
-#include "api/objects/records.hpp"
-#include "api/validation/arguments.hpp"
+#include "api/reports/style.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/records.hpp"
 #include "core/backend/backends.hpp"
 #include "core/backend/network.hpp"
-#include "core/distribution/ranks.hpp"
-#include "core/environment/environment.hpp"
-#include "core/random/generator.hpp"
-#include "core/reports/style.hpp"
-#include "core/settings/settings.hpp"
+#include "core/backend/ranks.hpp"
+#include "core/base/generator.hpp"
+#include "core/runtime/settings.hpp"
+#include "core/state/environment.hpp"
 #include "quest/include/distribution.h"
 
 using namespace quest;
@@ -32,7 +32,7 @@ void restyle(const char* function, const std::function<void(reports::Style&)>& c
 }
 
 std::vector<unsigned> checkedSeeds(const unsigned* seeds, int numSeeds) {
-    insist(numSeeds >= 1, "The number of seeds is {}. Give at least 1.", numSeeds);
+    checkAlways(numSeeds >= 1, "The number of seeds is {}. Give at least 1.", numSeeds);
     return {nonNull(seeds, "seeds"), seeds + numSeeds};
 }
 
@@ -85,7 +85,7 @@ void setQuESTValidationOff() {
 
 void setQuESTValidationEpsilon(qreal eps) {
     callLive(__func__, [&] {
-        require(eps >= 0, "The epsilon is {}. Make it positive, or 0 to turn the numerical checks off.", eps);
+        checkIfValidating(eps >= 0, "The epsilon is {}. Make it positive, or 0 to turn the numerical checks off.", eps);
         changeEpsilon(eps);
     });
 }
@@ -98,8 +98,9 @@ qreal getQuESTValidationEpsilon() { return callLive(__func__, validation::epsilo
 
 void setQuESTMaxNumReportedItems(qindex numRows, qindex numCols) {
     restyle(__func__, [&](reports::Style& style) {
-        require(numRows >= 0 && numCols >= 0,
-                "The limits are {} rows and {} columns. Make each positive, or 0 for none.", numRows, numCols);
+        checkIfValidating(numRows >= 0 && numCols >= 0,
+                          "The limits are {} rows and {} columns. Make each positive, or 0 for none.", numRows,
+                          numCols);
         style.maxRows = numRows;
         style.maxColumns = numCols;
     });
@@ -107,14 +108,14 @@ void setQuESTMaxNumReportedItems(qindex numRows, qindex numCols) {
 
 void setQuESTMaxNumReportedSigFigs(int numSigFigs) {
     restyle(__func__, [&](reports::Style& style) {
-        require(numSigFigs >= 1, "The number of significant figures is {}. Make it at least 1.", numSigFigs);
+        checkIfValidating(numSigFigs >= 1, "The number of significant figures is {}. Make it at least 1.", numSigFigs);
         style.significantFigures = numSigFigs;
     });
 }
 
 void setQuESTNumReportedNewlines(int numNewlines) {
     restyle(__func__, [&](reports::Style& style) {
-        require(numNewlines >= 0, "The number of newlines is {}. Make it at least 0.", numNewlines);
+        checkIfValidating(numNewlines >= 0, "The number of newlines is {}. Make it at least 0.", numNewlines);
         style.numNewlines = numNewlines;
     });
 }
@@ -129,7 +130,7 @@ void setQuESTReportedPauliChars(const char* paulis) {
 
 void setQuESTReportedPauliStrStyle(int style) {
     restyle(__func__, [&](reports::Style& current) {
-        require(style == 0 || style == 1, "The style is {}. Pass 0 for XIIZ, or 1 for Z0 X3.", style);
+        checkIfValidating(style == 0 || style == 1, "The style is {}. Pass 0 for XIIZ, or 1 for Z0 X3.", style);
         current.indexesPaulis = style == 1;
     });
 }

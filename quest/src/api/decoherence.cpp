@@ -1,11 +1,10 @@
 #include "quest/include/decoherence.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/operators.hpp"
-#include "api/validation/qubits.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
 #include "core/operations/channels.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/wide_operators.hpp"
@@ -34,9 +33,9 @@ void mix(const Qureg& qureg, std::initializer_list<int> targets, Real probabilit
 void checkPauliProbabilities(qreal x, qreal y, qreal z) {
     for (const qreal probability : {x, y, z}) checkProbability(probability);
     const qreal none = 1 - x - y - z;
-    require(std::max({x, y, z}) <= none,
-            "The probabilities {}, {} and {} leave {} for no error. Make none of them larger than that.", x, y, z,
-            none);
+    checkIfValidating(std::max({x, y, z}) <= none,
+                      "The probabilities {}, {} and {} leave {} for no error. Make none of them larger than that.", x,
+                      y, z, none);
 }
 
 void applySuperoperator(Register& density, std::span<const int> targets, const SuperOp& superop) {

@@ -3,14 +3,13 @@
 #include <exception>
 #include <functional>
 
-#include "api/boundary.hpp"
 #include "api/c_complex.hpp"
-#include "api/objects/matrices.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/matrices.hpp"
+#include "api/support/pauli_sums.hpp"
 #include "core/backend/backends.hpp"
-#include "core/paulis/codes.hpp"
-#include "core/paulis/diagonal.hpp"
+#include "core/operations/paulis.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -55,16 +54,16 @@ struct Variables {
     int areSigned = 0;
 
     void check(int numQubits) const {
-        insist(count >= 1 && count <= numQubits, "The number of variables is {}. Make it from 1 to {}.", count,
-               numQubits);
+        checkAlways(count >= 1 && count <= numQubits, "The number of variables is {}. Make it from 1 to {}.", count,
+                    numQubits);
         Index total = 0;
         for (const int width : std::span(nonNull(widths, "numQubitsPerVar"), count)) {
-            insist(width >= 1, "A variable has {} qubits. Give each at least 1.", width);
+            checkAlways(width >= 1, "A variable has {} qubits. Give each at least 1.", width);
             total += width;
         }
-        insist(total == numQubits, "The variables have {} qubits in all, but the matrix has {}. Make them equal.",
-               total, numQubits);
-        require(areSigned == 0 || areSigned == 1, "areSigned is {}. Make it 0 or 1.", areSigned);
+        checkAlways(total == numQubits, "The variables have {} qubits in all, but the matrix has {}. Make them equal.",
+                    total, numQubits);
+        checkIfValidating(areSigned == 0 || areSigned == 1, "areSigned is {}. Make it 0 or 1.", areSigned);
     }
 
     void decode(Index index, qindex* values) const {
@@ -106,7 +105,7 @@ void fillFromLists(const Diagonal& matrix, void* lists, Variables variables) {
 
 std::vector<PauliTerm> diagonalTerms(const PauliStrSum& sum, int numQubits) {
     std::vector<PauliTerm> terms = termsOf(sum, numQubits);
-    require(unionOf(terms).x == 0, "The sum has an X or a Y, so it is not diagonal. Use only I and Z.");
+    checkIfValidating(unionOf(terms).x == 0, "The sum has an X or a Y, so it is not diagonal. Use only I and Z.");
     return terms;
 }
 

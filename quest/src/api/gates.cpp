@@ -1,9 +1,9 @@
 #include "quest/include/gates.h"
 
 #include "api/application.hpp"
-#include "api/boundary.hpp"
 #include "api/families.hpp"
-#include "api/validation/arguments.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
 
 using namespace quest;
 using namespace quest::api;

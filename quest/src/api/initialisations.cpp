@@ -1,11 +1,11 @@
 #include "quest/include/initialisations.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/operators.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
+#include "api/support/pauli_sums.hpp"
 #include "core/operations/gates.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
@@ -29,7 +29,7 @@ void writeRows(Register& density, const state::Block& block, const qcomp* const*
 
 /// The inputs of a sum, and after them its output.
 LockedTogether lockTerms(const Qureg& out, const Qureg* in, int numIn) {
-    insist(numIn >= 1, "The number of input Quregs is {}. Give at least 1.", numIn);
+    checkAlways(numIn >= 1, "The number of input Quregs is {}. Give at least 1.", numIn);
     std::vector<Qureg> all(nonNull(in, "in"), in + numIn);
     all.push_back(out);
     LockedTogether held(all);
@@ -58,8 +58,8 @@ void setToTrace(const Qureg& out, const Qureg& in, const int* qubits, int count,
     checkDensityMatrix(held[0]);
     const Mask tracedOut = checkTrace(held[1], qubits, count, listed);
     const int numLeft = in.numQubits - countBits(tracedOut);
-    insist(out.numQubits == numLeft, "The output Qureg has {} qubits, but {} remain. Make them equal.", out.numQubits,
-           numLeft);
+    checkAlways(out.numQubits == numLeft, "The output Qureg has {} qubits, but {} remain. Make them equal.",
+                out.numQubits, numLeft);
     checkSameDevice(held[0], held[1]);
     checkDistributedAlike(held[0], held[1]);
     state::setToPartialTrace(held[0], held[1], tracedOut);
@@ -128,7 +128,7 @@ void initRandomMixedState(Qureg qureg, qindex numPureStates) {
     call(__func__, [&] {
         const Locked target(qureg);
         checkDensityMatrix(*target);
-        insist(numPureStates >= 1, "The number of pure states is {}. Make it at least 1.", numPureStates);
+        checkAlways(numPureStates >= 1, "The number of pure states is {}. Make it at least 1.", numPureStates);
         state::setRandomMixed(*target, numPureStates, target->drawKey());
     });
 }

@@ -1,10 +1,10 @@
 #include "quest/include/matrices.h"
 
-#include "api/boundary.hpp"
-#include "api/objects/matrices.hpp"
-#include "api/objects/records.hpp"
-#include "api/objects/rows.hpp"
-#include "core/environment/environment.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/matrices.hpp"
+#include "api/support/records.hpp"
+#include "api/support/rows.hpp"
+#include "core/state/environment.hpp"
 
 using namespace quest;
 using namespace quest::api;

@@ -1,9 +1,9 @@
 #include "quest/include/operations.h"
 
 #include "api/application.hpp"
-#include "api/boundary.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_registers.hpp"
 #include "core/state/probabilities.hpp"
 
 using namespace quest;
@@ -24,9 +24,10 @@ bool isNearlyNormalised(const Register& source, Real total) {
 }
 
 void checkTotal(const Register& source, Real total) {
-    insist(total > 0 && std::isfinite(total) && (!validation::isNumeric() || isNearlyNormalised(source, total)),
-           "The state's total probability is {}, not 1, so it cannot be measured. Call setQuregToRenormalized first.",
-           total);
+    checkAlways(
+        total > 0 && std::isfinite(total) && (!validation::isNumeric() || isNearlyNormalised(source, total)),
+        "The state's total probability is {}, not 1, so it cannot be measured. Call setQuregToRenormalized first.",
+        total);
 }
 
 struct Draw {
@@ -66,9 +67,10 @@ Real force(const Qureg& qureg, const int* qubits, const int* outcomes, int count
     const Controls outcome = checkOutcomes(*target, qubits, outcomes, count);
     const Real probability = state::probabilityOf(*target, outcome);
     if (validation::isNumeric())
-        require(probability >= validation::epsilon(),
-                "The outcome's probability is {}, below the validation epsilon of {}. Force a possible outcome.",
-                probability, validation::epsilon());
+        checkIfValidating(
+            probability >= validation::epsilon(),
+            "The outcome's probability is {}, below the validation epsilon of {}. Force a possible outcome.",
+            probability, validation::epsilon());
     collapse(*target, outcome, probability);
     return probability;
 }

@@ -1,11 +1,11 @@
 #include "quest/include/multiplication.h"
 
 #include "api/application.hpp"
-#include "api/boundary.hpp"
 #include "api/families.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/pauli_sums.hpp"
 #include "core/state/combinations.hpp"
 
 using namespace quest;
@@ -17,7 +17,7 @@ void multiplyBySum(const Qureg& qureg, const PauliStrSum& sum, const Qureg& work
     const LockedTogether held(qureg, workspace);
     if (side == Side::right) checkDensityMatrix(held[0]);
     checkSameLayout(held[0], held[1]);
-    insist(&held[0] != &held[1], "The workspace is the Qureg itself. Make another, with createCloneQureg.");
+    checkAlways(&held[0] != &held[1], "The workspace is the Qureg itself. Make another, with createCloneQureg.");
     state::multiplyByPauliSum(held[0], termsOf(sum, qureg.numQubits), side, held[1]);
 }
 

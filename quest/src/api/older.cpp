@@ -1,10 +1,10 @@
 #include "quest/include/older.h"
 
-#include "api/boundary.hpp"
 #include "api/families.hpp"
-#include "api/handles.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
 
 using namespace quest;
 using namespace quest::api;

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "api/application.hpp"
-#include "api/boundary.hpp"
-#include "api/validation/arguments.hpp"
-#include "core/operations/fourier.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "core/operations/gates.hpp"
 
 using namespace quest;
 using namespace quest::api;

@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-#include "api/boundary.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/objects/records.hpp"
-#include "api/validation/arguments.hpp"
-#include "core/paulis/codes.hpp"
-#include "core/paulis/parser.hpp"
-#include "core/paulis/written_terms.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/pauli_sums.hpp"
+#include "api/support/records.hpp"
+#include "core/operations/paulis.hpp"
+#include "io/pauli_terms.hpp"
+#include "io/pauli_text.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -18,22 +18,22 @@ namespace {
 using paulis::Form;
 
 int checkedCode(int code) {
-    insist(code >= 0 && code < paulis::numCodes, "The Pauli code {} is unknown. Use 0, 1, 2 or 3 for I, X, Y or Z.",
-           code);
+    checkAlways(code >= 0 && code < paulis::numCodes,
+                "The Pauli code {} is unknown. Use 0, 1, 2 or 3 for I, X, Y or Z.", code);
     return code;
 }
 
 int checkedCode(char character) {
-    insist(character != '\0', "The string ends before its last Pauli. Give one character for each index.");
+    checkAlways(character != '\0', "The string ends before its last Pauli. Give one character for each index.");
     const int code = paulis::codeOf(character);
-    insist(code >= 0, "The character '{}' is not a Pauli. Use one of IXYZ, ixyz or 0123.", character);
+    checkAlways(code >= 0, "The character '{}' is not a Pauli. Use one of IXYZ, ixyz or 0123.", character);
     return code;
 }
 
 template <typename Pauli>
 PauliStr assemble(const Pauli* given, const int* indices, int count) {
-    insist(count >= 1 && count <= maxIndexBits, "The number of Paulis is {}. Make it from 1 to {}.", count,
-           maxIndexBits);
+    checkAlways(count >= 1 && count <= maxIndexBits, "The number of Paulis is {}. Make it from 1 to {}.", count,
+                maxIndexBits);
     std::array<int, maxIndexBits> codes{};
     for (int k = 0; k < count; k++) codes[k] = checkedCode(nonNull(given, "paulis")[k]);
 
@@ -42,7 +42,7 @@ PauliStr assemble(const Pauli* given, const int* indices, int count) {
     for (int k = 0; k < count; k++) {
         const int qubit = nonNull(indices, "indices")[k];
         checkIndex(qubit, maxIndexBits, "index of a Pauli");
-        require(!hasBit(seen, qubit), "The index {} is given twice. Give each qubit one Pauli.", qubit);
+        checkIfValidating(!hasBit(seen, qubit), "The index {} is given twice. Give each qubit one Pauli.", qubit);
         seen |= bit(qubit);
         paulis::place(string, qubit, codes[k]);
     }
@@ -103,11 +103,12 @@ PauliStr getPauliStr(std::string paulis, std::vector<int> indices) {
 
 PauliStr getPauliStr(std::string paulis) {
     return call(__func__, [&] {
-        insist(!paulis::Spelling(paulis).isIndexed(),
-               "The Paulis '{:.200}' name their qubits, but this call reads only dense strings such as \"XIZ\". Pass "
-               "the qubits apart, as in getPauliStr(\"XZ\", {{0, 3}}), or use createInlineIndexedPauliStrSum. If the "
-               "digits are codes for I, X, Y and Z, write those letters.",
-               paulis);
+        checkAlways(
+            !paulis::Spelling(paulis).isIndexed(),
+            "The Paulis '{:.200}' name their qubits, but this call reads only dense strings such as \"XIZ\". Pass "
+            "the qubits apart, as in getPauliStr(\"XZ\", {{0, 3}}), or use createInlineIndexedPauliStrSum. If the "
+            "digits are codes for I, X, Y and Z, write those letters.",
+            paulis);
         std::vector<int> indices(paulis.size());
         std::iota(indices.rbegin(), indices.rend(), 0);
         return assemble(paulis.data(), indices.data(), lengthOf(indices));
@@ -116,7 +117,7 @@ PauliStr getPauliStr(std::string paulis) {
 
 PauliStrSum createPauliStrSum(PauliStr* strings, qcomp* coeffs, qindex numTerms) {
     return call(__func__, [&] {
-        insist(numTerms >= 1, "The number of terms is {}. Give at least 1.", numTerms);
+        checkAlways(numTerms >= 1, "The number of terms is {}. Give at least 1.", numTerms);
         checkFits(static_cast<double>(numTerms) * (sizeof(PauliStr) + sizeof(qcomp)), Device::cpu, "PauliStrSum");
         nonNull(strings, "strings");
         nonNull(coeffs, "coeffs");

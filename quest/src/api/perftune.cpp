@@ -3,11 +3,11 @@
 #include <array>
 #include <string>
 
-#include "api/boundary.hpp"
+#include "api/support/boundary.hpp"
 #include "core/backend/backends.hpp"
-#include "core/environment/environment.hpp"
-#include "core/settings/table.hpp"
-#include "core/validation/checks.hpp"
+#include "core/base/checks.hpp"
+#include "core/runtime/setting_table.hpp"
+#include "core/state/environment.hpp"
 
 using namespace quest;
 
@@ -16,7 +16,7 @@ static_assert(QUEST_AUTO == automatic);
 namespace {
 
 const char* present(const char* text, const char* part) {
-    insist(text != nullptr, "The setting's {} is a null pointer, but must be a string.", part);
+    checkAlways(text != nullptr, "The setting's {} is a null pointer, but must be a string.", part);
     return text;
 }
 
@@ -29,8 +29,8 @@ Setting liveSetting(const char* name) {
 Setting numericSetting(const char* name) {
     const Setting setting = liveSetting(name);
     const settings::Row& row = settings::rowOf(setting);
-    insist(row.type != settings::Type::choice, "The values of {} are words. Use getQuESTSetting or setQuESTSetting.",
-           row.name);
+    checkAlways(row.type != settings::Type::choice,
+                "The values of {} are words. Use getQuESTSetting or setQuESTSetting.", row.name);
     return setting;
 }
 
@@ -96,8 +96,8 @@ int getQuESTNumSettings() { return static_cast<int>(settings::table.size()); }
 
 const char* getQuESTSettingName(int index) {
     return api::call(__func__, [&] {
-        insist(index >= 0 && index < std::ssize(settings::table),
-               "The index is {}, but the settings are numbered from 0 to {}.", index, settings::table.size() - 1);
+        checkAlways(index >= 0 && index < std::ssize(settings::table),
+                    "The index is {}, but the settings are numbered from 0 to {}.", index, settings::table.size() - 1);
         return settings::table[index].name;
     });
 }

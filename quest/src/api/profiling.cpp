@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/validation/arguments.hpp"
-#include "core/environment/environment.hpp"
-#include "core/launch/events.hpp"
-#include "core/observers/catalogue.hpp"
-#include "core/observers/observers.hpp"
-#include "core/profile/session.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/handles.hpp"
+#include "core/runtime/events.hpp"
+#include "core/state/environment.hpp"
+#include "profiling/catalogue.hpp"
+#include "profiling/observers.hpp"
+#include "profiling/session.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -23,7 +23,7 @@ void reachRegionEdge() {
 
 std::shared_ptr<const profile::Profile> lastProfile() {
     auto last = profile::last();
-    insist(last != nullptr, "No profile has been stopped. Call startQuESTProfile and stopQuESTProfile first.");
+    checkAlways(last != nullptr, "No profile has been stopped. Call startQuESTProfile and stopQuESTProfile first.");
     return last;
 }
 
@@ -52,7 +52,7 @@ QuESTProfileEntry publicEntryOf(const profile::Entry& entry) {
 
 template <typename List>
 const auto& itemOf(const List& list, int index) {
-    insist(!list.empty(), "The index is {}, but there are no entries.", index);
+    checkAlways(!list.empty(), "The index is {}, but there are no entries.", index);
     checkIndex(index, std::ssize(list), "index");
     return list[index];
 }
@@ -67,7 +67,8 @@ const catalogue::Attribute& attributeNamed(const char* name) {
     const auto all = catalogue::attributes();
     const auto found =
         std::ranges::find(all, std::string_view(nonNull(name, "attribute")), &catalogue::Attribute::name);
-    insist(found != all.end(), "There is no attribute named '{}'. getQuESTKernelAttributeName gives the names.", name);
+    checkAlways(found != all.end(), "There is no attribute named '{}'. getQuESTKernelAttributeName gives the names.",
+                name);
     return *found;
 }
 
@@ -92,7 +93,7 @@ const char* valueOf(const catalogue::Kernel& kernel, const catalogue::Attribute&
 
 void pushQuESTRegion(const char* name) {
     call(__func__, [&] {
-        insist(*nonNull(name, "name") != '\0', "The region's name is empty. Give it one.");
+        checkAlways(*nonNull(name, "name") != '\0', "The region's name is empty. Give it one.");
         reachRegionEdge();
         events::pushRegion(name);
     });

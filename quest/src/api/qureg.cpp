@@ -1,11 +1,11 @@
 #include "quest/include/qureg.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/registers.hpp"
-#include "core/environment/environment.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
 #include "core/state/combinations.hpp"
+#include "core/state/environment.hpp"
 #include "core/state/initialisations.hpp"
 #include "quest/include/experimental.h"
 #include "quest/include/single_precision.h"
@@ -17,8 +17,8 @@ namespace {
 
 Qureg create(int numQubits, int isDensMatr, environment::Request request = {}, Precision precision = nativePrecision) {
     const RegisterSpec spec = environment::deploy(numQubits, isDensMatr != 0, request, precision);
-    require(isDensMatr == 0 || isDensMatr == 1,
-            "isDensMatr is {}. Pass 0 for a state vector, or 1 for a density matrix.", isDensMatr);
+    checkIfValidating(isDensMatr == 0 || isDensMatr == 1,
+                      "isDensMatr is {}. Pass 0 for a state vector, or 1 for a density matrix.", isDensMatr);
     auto created = std::make_unique<Register>(spec);
     state::setClassical(*created, 0);
     return publish(std::move(created));
@@ -73,7 +73,7 @@ Qureg createCustomQureg(int numQubits, int isDensMatr, int useDistrib, int useGp
 
 Qureg createSinglePrecisionQureg(int numQubits, int isDensMatr, int useDistrib, int useGpuAccel, int useMultithread) {
     return call(__func__, [&] {
-        return create(numQubits, isDensMatr, {useDistrib, useGpuAccel, useMultithread}, Precision::single);
+        return create(numQubits, isDensMatr, {useDistrib, useGpuAccel, useMultithread}, Precision::fp32);
     });
 }
 

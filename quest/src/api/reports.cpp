@@ -1,16 +1,17 @@
 #include "quest/include/quest.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/operators.hpp"
-#include "core/environment/environment.hpp"
-#include "core/paulis/codes.hpp"
-#include "core/registers/capacity.hpp"
-#include "core/reports/environment_report.hpp"
-#include "core/reports/layout.hpp"
+#include "api/reports/environment_report.hpp"
+#include "api/reports/layout.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/handles.hpp"
+#include "api/support/pauli_sums.hpp"
+#include "core/base/output.hpp"
+#include "core/operations/paulis.hpp"
 #include "core/state/amplitudes.hpp"
+#include "core/state/capacity.hpp"
+#include "core/state/environment.hpp"
 
 using namespace quest;
 using namespace quest::api;

@@ -1,14 +1,14 @@
 #include "quest/include/trotterisation.h"
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/objects/pauli_sums.hpp"
-#include "api/validation/arguments.hpp"
-#include "api/validation/operators.hpp"
-#include "api/validation/qubits.hpp"
-#include "api/validation/registers.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/check_operators.hpp"
+#include "api/support/check_registers.hpp"
+#include "api/support/handles.hpp"
+#include "api/support/pauli_sums.hpp"
+#include "core/base/errors.hpp"
 #include "core/operations/trotter.hpp"
-#include "core/planner/interruption.hpp"
+#include "core/state/capacity.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -28,10 +28,10 @@ std::vector<PauliTerm> checkedTerms(const Register& target, const PauliStrSum& s
 
 void checkFormula(Formula formula, Complex angle) {
     checkFinite(angle, "angle or time");
-    insist(formula.order == 1 || (formula.order > 0 && formula.order % 2 == 0),
-           "The Trotter order is {}. Make it 1, or positive and even.", formula.order);
-    require(formula.numRepetitions >= 1, "The number of repetitions is {}. Make it at least 1.",
-            formula.numRepetitions);
+    checkAlways(formula.order == 1 || (formula.order > 0 && formula.order % 2 == 0),
+                "The Trotter order is {}. Make it 1, or positive and even.", formula.order);
+    checkIfValidating(formula.numRepetitions >= 1, "The number of repetitions is {}. Make it at least 1.",
+                      formula.numRepetitions);
 }
 
 auto shufflerFor(const Register& target) {
@@ -61,7 +61,7 @@ void exponentiate(const Qureg& qureg, ControlList given, const PauliStrSum& sum,
 
 std::vector<trotter::Jump> checkedJumps(const Register& target, const qreal* damps, const PauliStrSum* jumps,
                                         int count) {
-    insist(count >= 0, "The number of jump operators is {}. Make it at least 0.", count);
+    checkAlways(count >= 0, "The number of jump operators is {}. Make it at least 0.", count);
     std::vector<trotter::Jump> checked;
     checked.reserve(std::min(count, maxIndexBits));
     for (int k = 0; k < count; k++)
@@ -136,8 +136,8 @@ void applyTrotterizedNoisyTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal* d
         const std::vector<PauliTerm> terms = checkedTerms(*density, hamil, Coefficients::real);
         const Formula formula{order, reps, permuteTerms};
         checkFormula(formula, time);
-        const std::vector<PauliTerm> generator =
-            trotter::lindbladian(terms, checkedJumps(*density, damps, jumps, numJumps), qureg.numQubits);
+        const std::vector<PauliTerm> generator = trotter::lindbladian(
+            terms, checkedJumps(*density, damps, jumps, numJumps), qureg.numQubits, availableBytes(Device::cpu));
         density->fuse([&] {
             trotter::expand(generator, {0, -time}, formula, {}, shufflerFor(*density), [&](Operation factor) {
                 pollInterrupt(*density);

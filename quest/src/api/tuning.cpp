@@ -4,14 +4,14 @@
 #include <mutex>
 #include <utility>
 
-#include "api/boundary.hpp"
-#include "api/handles.hpp"
-#include "api/validation/arguments.hpp"
-#include "core/environment/environment.hpp"
-#include "core/tuning/in_force.hpp"
-#include "core/tuning/tuner.hpp"
-#include "core/validation/checks.hpp"
-#include "workloads/gate_list.hpp"
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/handles.hpp"
+#include "core/base/checks.hpp"
+#include "core/state/environment.hpp"
+#include "tuning/gate_list.hpp"
+#include "tuning/in_force.hpp"
+#include "tuning/tuner.hpp"
 
 using namespace quest;
 
@@ -63,21 +63,22 @@ private:
 };
 
 tuning::Request requestOf(const QuESTTuningOptions& options) {
-    insist(std::isfinite(options.seconds) && options.seconds > 0,
-           "The budget is {} seconds, but must be a positive number. Start from getQuESTTuningOptions().",
-           options.seconds);
+    checkAlways(std::isfinite(options.seconds) && options.seconds > 0,
+                "The budget is {} seconds, but must be a positive number. Start from getQuESTTuningOptions().",
+                options.seconds);
     const int minQubits = options.workload != nullptr ? 1 : minBuiltInQubits;
-    insist(options.numQubits == 0 || options.numQubits >= minQubits,
-           "numQubits is {}. Make it at least {}, or 0 for several sizes.", options.numQubits, minQubits);
-    insist(options.isDensityMatrix == 0 || options.isDensityMatrix == 1,
-           "isDensityMatrix is {}. Make it 0 for a state vector, or 1 for a density matrix.", options.isDensityMatrix);
+    checkAlways(options.numQubits == 0 || options.numQubits >= minQubits,
+                "numQubits is {}. Make it at least {}, or 0 for several sizes.", options.numQubits, minQubits);
+    checkAlways(options.isDensityMatrix == 0 || options.isDensityMatrix == 1,
+                "isDensityMatrix is {}. Make it 0 for a state vector, or 1 for a density matrix.",
+                options.isDensityMatrix);
 
     tuning::Request request;
     request.seconds = options.seconds;
     request.numQubits = options.numQubits;
     request.isDensityMatrix = options.isDensityMatrix != 0;
     request.useGpu = options.useGpuAccel;
-    if (options.isSinglePrecision) request.precision = Precision::single;
+    if (options.isSinglePrecision) request.precision = Precision::fp32;
     if (options.outputFile != nullptr) request.outputPath = options.outputFile;
     if (options.onProgress != nullptr)
         request.onProgress = [&options](double fraction) { return options.onProgress(fraction, options.context); };
@@ -100,7 +101,8 @@ class SoleTuning {
 public:
     SoleTuning() {
         const std::scoped_lock lock(history().mutex);
-        insist(!std::exchange(history().isTuning, true), "Tuning is already under way. Wait until it has returned.");
+        checkAlways(!std::exchange(history().isTuning, true),
+                    "Tuning is already under way. Wait until it has returned.");
     }
     SoleTuning(const SoleTuning&) = delete;
     SoleTuning& operator=(const SoleTuning&) = delete;
@@ -137,9 +139,9 @@ int tuneQuEST(QuESTTuningOptions options) {
 QuESTTuningResult getQuESTTuningResult(int index) {
     return api::call(__func__, [&] {
         const std::scoped_lock lock(history().mutex);
-        insist(index >= 0 && index < std::ssize(history().results),
-               "The index is {}, but the last tuning has {} results, numbered from 0.", index,
-               history().results.size());
+        checkAlways(index >= 0 && index < std::ssize(history().results),
+                    "The index is {}, but the last tuning has {} results, numbered from 0.", index,
+                    history().results.size());
         const auto& [spec, finding, changes] = history().results[index];
         return QuESTTuningResult{
             spec.numLocalBits(),   spec.device == Device::gpu, finding.isComplete, finding.numCandidates,

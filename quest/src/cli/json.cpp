@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/output.hpp"
-#include "formats/records.hpp"
+#include "io/tables.hpp"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
 

@@ -8,11 +8,9 @@
 #include <system_error>
 
 #include "cli/arguments.hpp"
-#include "cli/bench/commands.hpp"
-#include "cli/interrupts.hpp"
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/run_command.hpp"
-#include "cli/tune_command.hpp"
+#include "cli/terminal.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 

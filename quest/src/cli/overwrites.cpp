@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "cli/arguments.hpp"
-#include "core/files/links.hpp"
+#include "io/links.hpp"
 
 namespace quest::cli {
 

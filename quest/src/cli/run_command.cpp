@@ -1,4 +1,4 @@
-#include "cli/run_command.hpp"
+#include "cli/commands.hpp"
 
 #include <array>
 #include <cerrno>
@@ -6,10 +6,9 @@
 #include <cstdio>
 #include <system_error>
 
-#include "cli/interrupts.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
-#include "cli/progress_bar.hpp"
+#include "cli/terminal.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 #include "quest/include/gradients.h"

@@ -1,11 +1,11 @@
-#include "cli/tune_command.hpp"
+#include "cli/commands.hpp"
 
 #include <sstream>
 
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
-#include "cli/progress_bar.hpp"
-#include "formats/records.hpp"
+#include "cli/terminal.hpp"
+#include "io/tables.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/perftune.h"
 

@@ -6,9 +6,9 @@
 #include <cstdio>
 
 #include "comm/world.hpp"
-#include "core/launch/launch.hpp"
-#include "core/settings/settings.hpp"
-#include "core/validation/checks.hpp"
+#include "core/base/checks.hpp"
+#include "core/runtime/launch.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest::comm {
 

@@ -1,16 +1,16 @@
 /** @file
- * Chooses the route of each trade: straight between the GPUs of one machine, or else by messages.
+ * Chooses the route of each exchange: straight between the GPUs of one machine, or else by messages.
  */
 #include <algorithm>
 #include <exception>
 #include <vector>
 
 #include "comm/messages.hpp"
-#include "core/backend/peers.hpp"
+#include "core/backend/backends.hpp"
+#include "core/backend/ranks.hpp"
 #include "core/backend/state_kernels.hpp"
-#include "core/distribution/ranks.hpp"
-#include "core/settings/settings.hpp"
-#include "core/validation/checks.hpp"
+#include "core/base/checks.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest::comm {
 
@@ -22,8 +22,9 @@ Staging stagingFor(const Store& store) {
     if (store.spec().device == Device::cpu) return Staging::host;
     if (isForced(GpuExchange::staged)) return Staging::pinned;
     if (!isForced(GpuExchange::direct)) return world().isGpuAware.value_or(false) ? Staging::device : Staging::pinned;
-    insist(world().isGpuAware.value_or(true),
-           "QUEST_GPU_EXCHANGE is direct, but this MPI says that it is not GPU-aware. Choose auto, ipc or staged.");
+    checkAlways(
+        world().isGpuAware.value_or(true),
+        "QUEST_GPU_EXCHANGE is direct, but this MPI says that it is not GPU-aware. Choose auto, ipc or staged.");
     return Staging::device;
 }
 
@@ -78,21 +79,21 @@ class StoreLink final : public Link {
 public:
     explicit StoreLink(Store& store) : store_(store) {}
 
-    void trade(std::span<const Trade> trades) override {
-        insist(world().isActive, "The QuEST environment was finalised. Call finalizeQuESTEnv last.");
+    void exchange(std::span<const Exchange> exchanges) override {
+        checkAlways(world().isActive, "The QuEST environment was finalised. Call finalizeQuESTEnv last.");
         const Staging staging = stagingFor(store_);
         store_.wait();
         ranks::barrier();
         const bool isMapped = mapNeighbours();
-        std::vector<Trade> byMessage;
-        for (const Trade& trade : trades) {
-            if (trade.partner == world().rank) continue;
-            if (isMapped && neighbours_->ampsOf(trade.partner) != nullptr)
-                swapHalf(trade);
+        std::vector<Exchange> byMessage;
+        for (const Exchange& exchange : exchanges) {
+            if (exchange.partner == world().rank) continue;
+            if (isMapped && neighbours_->ampsOf(exchange.partner) != nullptr)
+                swapHalf(exchange);
             else
-                byMessage.push_back(trade);
+                byMessage.push_back(exchange);
         }
-        tradeByMessages(store_, byMessage, staging);
+        exchangeByMessages(store_, byMessage, staging);
         if (!isMapped) return;
         store_.wait();
         ranks::barrier();
@@ -103,19 +104,21 @@ private:
         if (store_.spec().device != Device::gpu || isForced(GpuExchange::direct) || isForced(GpuExchange::staged))
             return false;
         if (!neighbours_) neighbours_ = std::make_unique<Neighbours>(store_);
-        insist(neighbours_->areReachable() || !isForced(GpuExchange::ipc),
-               "QUEST_GPU_EXCHANGE is ipc, but the ranks of a node cannot map each other's GPU memory. Let every rank "
-               "see all the node's GPUs, or choose auto.");
+        checkAlways(
+            neighbours_->areReachable() || !isForced(GpuExchange::ipc),
+            "QUEST_GPU_EXCHANGE is ipc, but the ranks of a node cannot map each other's GPU memory. Let every rank "
+            "see all the node's GPUs, or choose auto.");
         return neighbours_->areReachable();
     }
 
     /// Each partner swaps half of the amplitudes, so that both GPUs and both directions of their wire are busy.
-    void swapHalf(const Trade& trade) {
-        const Index half = trade.own.size() / 2;
-        const Stretch stretch = world().rank < trade.partner ? Stretch{trade.own, 0, half}
-                                                             : Stretch{trade.own, half, trade.own.size() - half};
+    void swapHalf(const Exchange& exchange) {
+        const Index half = exchange.own.size() / 2;
+        const Stretch stretch = world().rank < exchange.partner
+                                    ? Stretch{exchange.own, 0, half}
+                                    : Stretch{exchange.own, half, exchange.own.size() - half};
         if (stretch.count > 0)
-            store_.kernels().swapWith(stretch, neighbours_->ampsOf(trade.partner), trade.partners.fixed);
+            store_.kernels().swapWith(stretch, neighbours_->ampsOf(exchange.partner), exchange.partners.fixed);
     }
 
     Store& store_;

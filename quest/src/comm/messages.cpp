@@ -5,10 +5,9 @@
 
 #include "comm/world.hpp"
 #include "core/backend/backends.hpp"
-#include "core/backend/peers.hpp"
 #include "core/backend/state_kernels.hpp"
-#include "core/launch/launch.hpp"
-#include "core/settings/settings.hpp"
+#include "core/runtime/launch.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest::comm {
 
@@ -53,20 +52,20 @@ std::byte* reserve(Staging staging, Index bytes) {
 /// A ring of slots, each with one piece on its way out, and on its way in the piece that will replace it.
 class Pipeline {
 public:
-    Pipeline(Store& store, Index ampsPerTrade, Staging staging)
+    Pipeline(Store& store, Index ampsPerExchange, Staging staging)
         : store_(store), staging_(staging), ampBytes_(static_cast<Index>(bytesPerAmplitude(store.spec().precision))) {
         // What is sent and what is awaited both count as in flight.
         const Index maxEachWay = settings::get(Setting::maxBytesInFlight) / 2;
         const Index maxBytes = std::min(settings::get(Setting::maxMessageBytes), maxEachWay);
-        pieceAmps_ = std::min(ampsPerTrade, powerOfTwo(highestBit(maxBytes / ampBytes_)));
+        pieceAmps_ = std::min(ampsPerExchange, powerOfTwo(highestBit(maxBytes / ampBytes_)));
         numSlots_ = std::min(maxEachWay / pieceBytes(), maxSlots);
         memory_ = reserve(staging, 2 * numSlots_ * pieceBytes());
     }
 
-    void send(const Trade& trade) {
-        for (Index first = 0; first < trade.own.size(); first += pieceAmps_) {
+    void send(const Exchange& exchange) {
+        for (Index first = 0; first < exchange.own.size(); first += pieceAmps_) {
             if (numPosted_ - numLanded_ == numSlots_) land();
-            post(trade, first);
+            post(exchange, first);
         }
     }
 
@@ -96,16 +95,16 @@ private:
         return outbox;
     }
 
-    void post(const Trade& trade, Index first) {
+    void post(const Exchange& exchange, Index first) {
         std::byte* const in = inbox(numPosted_);
-        const void* const out = outgoing(trade.own, first, in + pieceBytes());
+        const void* const out = outgoing(exchange.own, first, in + pieceBytes());
         Slot& slot = slots_[numPosted_++ % numSlots_];
-        slot.domain = trade.own;
+        slot.domain = exchange.own;
         slot.first = first;
         const auto size = static_cast<int>(pieceBytes());
         launch({{"quest::sendMessage", Pattern::message}, Device::cpu, {.bytesRead = size, .bytesWritten = size}}, [&] {
-            check(MPI_Irecv(in, size, MPI_BYTE, trade.partner, 0, communicator(), slot.requests.data()), "receive");
-            check(MPI_Isend(out, size, MPI_BYTE, trade.partner, 0, communicator(), &slot.requests[1]), "send");
+            check(MPI_Irecv(in, size, MPI_BYTE, exchange.partner, 0, communicator(), slot.requests.data()), "receive");
+            check(MPI_Isend(out, size, MPI_BYTE, exchange.partner, 0, communicator(), &slot.requests[1]), "send");
         });
     }
 
@@ -129,10 +128,10 @@ private:
 
 }  // namespace
 
-void tradeByMessages(Store& store, std::span<const Trade> trades, Staging staging) {
-    if (trades.empty()) return;
-    Pipeline pipeline(store, trades.front().own.size(), staging);
-    for (const Trade& trade : trades) pipeline.send(trade);
+void exchangeByMessages(Store& store, std::span<const Exchange> exchanges, Staging staging) {
+    if (exchanges.empty()) return;
+    Pipeline pipeline(store, exchanges.front().own.size(), staging);
+    for (const Exchange& exchange : exchanges) pipeline.send(exchange);
     pipeline.drain();
 }
 

@@ -1,5 +1,5 @@
 /** @file
- * Trades amplitudes in place, as messages that pass through a small buffer.
+ * Exchanges amplitudes in place, as messages that pass through a small buffer.
  */
 #pragma once
 
@@ -10,7 +10,7 @@ namespace quest::comm {
 /// Where MPI finds a message. It cannot find one in a GPU's memory unless it is GPU-aware.
 enum class Staging : std::uint8_t { host, pinned, device };
 
-/// The trades are equally large, and with other ranks. Returns when the amplitudes are in their places.
-void tradeByMessages(Store& store, std::span<const Trade> trades, Staging staging);
+/// The exchanges are equally large, and with other ranks. Returns when the amplitudes are in their places.
+void exchangeByMessages(Store& store, std::span<const Exchange> exchanges, Staging staging);
 
 }  // namespace quest::comm

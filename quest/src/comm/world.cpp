@@ -1,4 +1,5 @@
 #include "comm/world.hpp"
+#include "core/base/output.hpp"
 
 #if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
 #include <mpi-ext.h>
@@ -11,7 +12,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/validation/checks.hpp"
+#include "core/base/checks.hpp"
 
 namespace quest::comm {
 
@@ -97,7 +98,7 @@ bool ownsMpi() { return isMpiOurs; }
 
 void start(bool userOwnsMpi, const void* communicator, void (*onEarlyEnd)()) {
     MPI_Comm given = communicator != nullptr ? *static_cast<const MPI_Comm*>(communicator) : MPI_COMM_WORLD;
-    insist(given != MPI_COMM_NULL, "The communicator is MPI_COMM_NULL. Call the library only from its members.");
+    checkAlways(given != MPI_COMM_NULL, "The communicator is MPI_COMM_NULL. Call the library only from its members.");
     if (!userOwnsMpi && !isMpiOurs) {
         int provided = 0;
         check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "start");
@@ -108,17 +109,20 @@ void start(bool userOwnsMpi, const void* communicator, void (*onEarlyEnd)()) {
         check(MPI_Comm_set_errhandler(*duplicate, MPI_ERRORS_RETURN), "set an error handler");
     }
     current = describe(working);
+    setPrinting(current.rank == 0);
     if (userOwnsMpi && std::exchange(earlyEndHandler, onEarlyEnd) == nullptr) watchForFinalize();
 }
 
 void disown() noexcept {
     current = {};
+    setPrinting(true);
     isMpiOurs = false;
 }
 
 void leave() noexcept {
     if (!current.isActive) return;
     current = {};
+    setPrinting(true);
     releaseBuffers();
     if (!isMpiRunning()) return;
     MPI_Comm_free(&working);

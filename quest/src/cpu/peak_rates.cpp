@@ -12,10 +12,8 @@
 #include <vector>
 
 #include "core/backend/backends.hpp"
-#include "core/backend/instruments.hpp"
 #include "core/base/host_memory.hpp"
-#include "cpu/caches.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/host/machine.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace quest::cpu::HWY_NAMESPACE {
@@ -41,7 +39,7 @@ double multiplyAndAdd(T seed) {
 
 double computeInPrecision(Arithmetic arithmetic, float seed) {
     using Wide = std::conditional_t<HWY_HAVE_FLOAT64, double, float>;
-    return arithmetic == Arithmetic::single ? multiplyAndAdd<float>(seed) : multiplyAndAdd<Wide>(seed);
+    return arithmetic == Arithmetic::fp32 ? multiplyAndAdd<float>(seed) : multiplyAndAdd<Wide>(seed);
 }
 
 /// Returns the bytes moved. One core keeps more requests in flight along several streams than along one.
@@ -101,7 +99,7 @@ PeakRates measurePeakRates() {
         return HWY_DYNAMIC_DISPATCH(changeInPlace)(static_cast<float*>(memory.data()) + share.index * floatsPerThread,
                                                    floatsPerThread);
     });
-    return {bytesPerSecond, {flopsIn(Arithmetic::twice), flopsIn(Arithmetic::single), 0, 0}};
+    return {bytesPerSecond, {flopsIn(Arithmetic::fp64), flopsIn(Arithmetic::fp32), 0, 0}};
 }
 
 }  // namespace quest::cpu

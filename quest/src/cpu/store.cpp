@@ -4,14 +4,13 @@
 #include <functional>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/store.hpp"
 #include "core/base/errors.hpp"
 #include "core/base/host_memory.hpp"
-#include "core/launch/events.hpp"
-#include "core/operations/work.hpp"
+#include "core/runtime/events.hpp"
 #include "cpu/eager/scalar.hpp"
-#include "cpu/state/kernels.hpp"
+#include "cpu/state/executor.hpp"
 #include "cpu/tile/tile_engine.hpp"
-#include "cpu/tile/tiling.hpp"
 
 namespace quest::cpu {
 
@@ -23,7 +22,7 @@ constexpr std::array<KernelInfo, 4> gateKernels{
 constexpr KernelInfo tilePassKernel{"quest::tilePass"};
 constexpr KernelInfo swapBitsKernel{"quest::swapBits"};
 
-/// By number of targets: a gate that changes fewer than 2^this amplitudes does not repay a Sweep's preparation.
+/// By number of targets: a gate that changes fewer than 2^this amplitudes does not repay a VectorGate's preparation.
 constexpr std::array<int, maxOperationTargets + 1> minBitsForVectors{7, 7, 7, 7, 8};
 
 /// Waking a thread takes as long as sweeping a few thousand amplitudes.
@@ -48,7 +47,7 @@ public:
         const int numFreeBits = spec().numBits - countBits(operation.controls.mask);
         const int numShares = threadsFor(powerOfTwo(numFreeBits));
         launch({gateKernels[static_cast<int>(operation.kind)], Device::cpu, workOf(operation, spec()), numShares}, [&] {
-            if (kernels_.sweep != nullptr && numFreeBits >= minBitsForVectors[operation.targets.size()])
+            if (kernels_.applyGate != nullptr && numFreeBits >= minBitsForVectors[operation.targets.size()])
                 return applyWithVectors(operation, numShares);
             forEachShare(numShares, [&](Share share) { applyScalar(amps(), spec().numBits, operation, share); });
         });
@@ -100,13 +99,13 @@ private:
     /// Not inlined, so that a tiny store's gates need not make room for the sweep.
     [[gnu::noinline]] void applyWithVectors(const Operation& operation, int numShares) {
         if constexpr (!std::is_same_v<T, long double>) {
-            const Sweep<T> sweep(operation, spec().numBits, kernels_.tile.numLaneBits - 1);
-            forEachShare(numShares, [&](Share share) { kernels_.sweep(amps(), sweep, share); });
+            const VectorGate<T> gate(operation, spec().numBits, kernels_.tile.numLaneBits - 1);
+            forEachShare(numShares, [&](Share share) { kernels_.applyGate(amps(), gate, share); });
         }
     }
 
     void runTiles(const KernelInfo& kernel, const Pass& pass, const BitMap& pairs) {
-        Work work = workOfTrip(spec(), countBits(pass.tile), pass.occupied);
+        Work work = workOfMemoryPass(spec(), countBits(pass.tile), pass.occupied);
         work.numGates = numGatesIn(pass);
         for (const Operation& operation : pass.operations)
             work.flops += workOf(operation, spec()).flops >> countBits(pass.occupied.mask);
@@ -148,8 +147,8 @@ template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<
 template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<double>&);
 
 std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
-    if (spec.precision == Precision::single) return makeStoreWith(spec, vectorKernels<float>());
-    if (spec.precision == Precision::twice) return makeStoreWith(spec, vectorKernels<double>());
+    if (spec.precision == Precision::fp32) return makeStoreWith(spec, vectorKernels<float>());
+    if (spec.precision == Precision::fp64) return makeStoreWith(spec, vectorKernels<double>());
 #if QUEST_FLOAT_PRECISION == 4
     return makeStoreWith(spec, scalarKernels<long double>());
 #else

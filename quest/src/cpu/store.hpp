@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "core/backend/store.hpp"
-#include "cpu/simd/kernel_set.hpp"
+#include "cpu/kernel_set.hpp"
 
 namespace quest::cpu {
 

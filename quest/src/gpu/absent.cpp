@@ -2,8 +2,6 @@
  * The GPU entry points of a build without a GPU back end.
  */
 #include "core/backend/backends.hpp"
-#include "core/backend/instruments.hpp"
-#include "core/backend/peers.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::gpu {

@@ -62,7 +62,7 @@ bool tryFlipsOn(Store& store, Stream& stream, const std::vector<Flip>& flips, In
     if (!fits(moved)) return false;
 
     const FlipProgram program = makeFlipProgram(stageSteps(stream, steps), std::ssize(steps), numBits, moved, spanBits);
-    const auto apply = store.spec().precision == Precision::single ? applyBySpans<float> : applyBySpans<double>;
+    const auto apply = store.spec().precision == Precision::fp32 ? applyBySpans<float> : applyBySpans<double>;
     apply(store, stream, program, scratch, numGates);
     return true;
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/backend/backends.hpp"
-#include "core/operations/work.hpp"
+#include "core/backend/store.hpp"
 #include "gpu/flips.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/program/compile.hpp"
@@ -71,16 +71,16 @@ public:
             return;
         }
         const int numTileBits = tileShape().numBits;
-        run({topUp(operation.moves(), ~Mask{0}, numTileBits), {operation}, {}});
+        run({topUp(operation.nonDiagonalQubits(), ~Mask{0}, numTileBits), {operation}, {}});
     }
 
     void run(const Pass& pass) override {
         if (spec().numBits >= numSlots) {
             const CompiledPass compiled = compile(pass, spec(), device());
             if constexpr (QUEST_TENSOR_KERNELS)
-                std::visit([&](const auto& encoded) { launchPass(encoded, tripOf(pass)); }, compiled);
+                std::visit([&](const auto& encoded) { launchPass(encoded, memoryWorkOf(pass)); }, compiled);
             else
-                launchPass(std::get<RegisterPass>(compiled), tripOf(pass));
+                launchPass(std::get<RegisterPass>(compiled), memoryWorkOf(pass));
             return;
         }
         for (const Operation& operation : pass.operations) apply(operation);
@@ -89,7 +89,7 @@ public:
 
     void swapBits(const BitMap& pairs) override {
         if (spec().numBits >= numSlots)
-            launchBitSwaps(*stream_, workOfTrip(spec(), tileShape().numBits), amps(),
+            launchBitSwaps(*stream_, workOfMemoryPass(spec(), tileShape().numBits), amps(),
                            encodeBitSwaps(pairs, spec().numBits, tileShape().numBits, sizeof(Amplitude<T>)));
         else
             permuteBySingleSwaps(pairs);
@@ -120,8 +120,8 @@ public:
 private:
     [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(data()); }
 
-    [[nodiscard]] Work tripOf(const Pass& pass) const {
-        Work work = workOfTrip(spec(), countBits(pass.tile), pass.occupied);
+    [[nodiscard]] Work memoryWorkOf(const Pass& pass) const {
+        Work work = workOfMemoryPass(spec(), countBits(pass.tile), pass.occupied);
         work.numGates = numGatesIn(pass);
         return work;
     }
@@ -144,7 +144,7 @@ private:
         const std::size_t matrices = parcel.add(std::span(pass.matrices));
         const std::size_t phaseRows = parcel.add(std::span(pass.phaseRows));
         parcel.send(*stream_);
-        work.arithmetic = Arithmetic::tensor;
+        work.arithmetic = Arithmetic::fp64Tensor;
         for (const auto& program : pass.programs) {
             work.flops = flopsPerAmplitude(program) * work.problemSize;
             launchTensorPass(*stream_, work, amps(), program, parcel.at<TensorMatrix>(matrices),
@@ -155,7 +155,7 @@ private:
 
     void launchPass(const RegisterPass& pass, Work work) {
         if (!pass.computesInDouble) return launchPassIn<T>(pass, work);
-        work.arithmetic = Arithmetic::twice;
+        work.arithmetic = Arithmetic::fp64;
         launchPassIn<double>(pass, work);
     }
 
@@ -182,7 +182,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
-    if (spec.precision == Precision::single) return std::make_unique<GpuStore<float>>(spec);
+    if (spec.precision == Precision::fp32) return std::make_unique<GpuStore<float>>(spec);
     return std::make_unique<GpuStore<double>>(spec);
 }
 

@@ -27,8 +27,8 @@ std::unique_ptr<Register> Place::holding(const oracle::State& state) const {
 
 void forEachPlace(const std::function<void(const Place&)>& check) {
     const ScopedSetting deferral(Setting::execution, static_cast<std::int64_t>(Execution::deferred));
-    std::vector<Place> places{{Device::cpu, nativePrecision, true}, {Device::cpu, Precision::single, false}};
-    if (!gpu::whyUnavailable()) places.insert(places.end(), {{Device::gpu}, {Device::gpu, Precision::single}});
+    std::vector<Place> places{{Device::cpu, nativePrecision, true}, {Device::cpu, Precision::fp32, false}};
+    if (!gpu::whyUnavailable()) places.insert(places.end(), {{Device::gpu}, {Device::gpu, Precision::fp32}});
     for (const Place& place : places) {
         CAPTURE(place.device == Device::gpu, bytesPerAmplitude(place.precision));
         check(place);

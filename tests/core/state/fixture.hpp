@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/registers/register.hpp"
-#include "core/state/operands.hpp"
+#include "core/backend/state_kernels.hpp"
+#include "core/state/register.hpp"
 #include "support/matchers.hpp"
 #include "support/random.hpp"
 #include "support/scoped_setting.hpp"
@@ -21,7 +21,7 @@ struct Place {
     bool isMultithreaded = false;
 
     [[nodiscard]] oracle::Real tolerance() const {
-        return precision == Precision::single ? singleTolerance : nativeTolerance;
+        return precision == Precision::fp32 ? singleTolerance : nativeTolerance;
     }
     [[nodiscard]] std::unique_ptr<Register> make(int numQubits, bool isDensityMatrix = false) const;
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <thread>
 
-#include "core/kernels/pauli_overlaps.hpp"
+#include "core/backend/kernels/pauli_overlaps.hpp"
 #include "core/state/fixture.hpp"
 
 namespace quest::test::state {

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "core/kernels/pauli_plan.hpp"
-#include "core/random/philox.hpp"
+#include "core/backend/kernels/pauli_tiles.hpp"
+#include "core/base/philox.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/fixture.hpp"

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "core/random/philox.hpp"
+#include "core/base/philox.hpp"
 #include "core/state/fixture.hpp"
 #include "core/state/initialisations.hpp"
 #include "core/state/probabilities.hpp"

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "core/kernels/reduction.hpp"
+#include "core/backend/kernels/reduction.hpp"
 #include "core/state/access.hpp"
-#include "core/state/comparisons.hpp"
+#include "core/state/expectations.hpp"
 #include "core/state/fixture.hpp"
 #include "core/state/initialisations.hpp"
 #include "core/state/probabilities.hpp"

@@ -1,11 +1,11 @@
-#include "core/state/sampling.hpp"
+#include "core/state/probabilities.hpp"
 
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <map>
 
 #include "core/base/errors.hpp"
-#include "core/random/philox.hpp"
+#include "core/base/philox.hpp"
 #include "core/state/fixture.hpp"
 #include "core/state/initialisations.hpp"
 

@@ -4,7 +4,7 @@
 #include "core/state/access.hpp"
 #include "core/state/amplitudes.hpp"
 #include "core/state/combinations.hpp"
-#include "core/state/comparisons.hpp"
+#include "core/state/expectations.hpp"
 #include "core/state/fixture.hpp"
 #include "core/state/initialisations.hpp"
 

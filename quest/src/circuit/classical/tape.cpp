@@ -46,7 +46,7 @@ void Tape::append(std::span<const Value> operands, Slopes slopes, Value& result)
     nodes_.push_back(entry);
 }
 
-void Tape::sweepBack(std::span<double> gradient) {
+void Tape::backPropagate(std::span<double> gradient) {
     for (std::int64_t node = std::ssize(nodes_) - 1; node > numVariables_; node--) {
         const Entry& entry = nodes_[node];
         const std::complex<double> slope = entry.isReal ? entry.slope.real() : entry.slope;

@@ -23,7 +23,7 @@ public:
     void addSlope(Node node, double slope) { nodes_[node].slope += slope; }
 
     /// Writes the derivative of the final result by each variable. It can be called once.
-    void sweepBack(std::span<double> gradient);
+    void backPropagate(std::span<double> gradient);
 
 private:
     struct Entry {

@@ -3,11 +3,13 @@
  */
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "core/backend/store.hpp"
+#include "core/runtime/launch.hpp"
 
 namespace quest::cpu {
 
@@ -68,5 +70,86 @@ void copyToDevice(void* destination, const void* source, std::size_t bytes);
 /// The scratch memory that all stores hold. These two also work without a GPU.
 std::size_t scratchBytes();
 void releaseScratch();
+
+}  // namespace quest::gpu
+
+namespace quest::cpu {
+
+// The entry points of the back ends that only distribution needs.
+
+/// The tile that such a store would have.
+TileShape tileShapeOf(const StoreSpec& spec);
+
+}  // namespace quest::cpu
+
+namespace quest::gpu {
+
+/// The tile that such a store would have on a data-centre GPU. It needs none.
+TileShape tileShapeOf(const StoreSpec& spec);
+
+// The rest need an available GPU.
+
+/// Differs between any two GPUs.
+using DeviceId = std::array<char, 16>;
+
+/// Makes all threads use one of the visible GPUs, taken in turn. Call it before anything else uses one.
+DeviceId bindToDevice(int rankOnNode);
+
+/// The number of the GPU in use, among those that are visible.
+int ordinal();
+
+/// Host memory that kernels can reach. `allocatePinned` throws std::bad_alloc.
+void* allocatePinned(std::size_t bytes);
+void releasePinned(void* memory) noexcept;
+
+/// Lets another process of this machine reach an allocation.
+using MemoryHandle = std::array<char, 64>;
+
+/// These give nothing or null where the driver, or the wiring of the GPUs, does not allow it.
+std::optional<MemoryHandle> exportMemory(void* memory);
+void* importMemory(const MemoryHandle& handle);
+void closeImport(void* memory) noexcept;
+
+}  // namespace quest::gpu
+
+namespace quest {
+
+// What the back ends offer to observers. None of it passes the door for launches.
+
+/// A device's roofline.
+struct PeakRates {
+    double bytesPerSecond = 0;               ///< Of changing an array in place that is too large for the caches.
+    std::array<double, 4> flopsPerSecond{};  ///< By Arithmetic; 0 for units that the device lacks.
+};
+
+}  // namespace quest
+
+namespace quest::cpu {
+
+/// On all threads. Takes a fraction of a second, and throws std::bad_alloc if it finds no memory.
+PeakRates measurePeakRates();
+
+}  // namespace quest::cpu
+
+// These need an available GPU.
+namespace quest::gpu {
+
+PeakRates measurePeakRates();
+
+/// Waits for every stream.
+void waitForDevice();
+
+/// The moment at which a stream finishes the work that it has been given so far. Taking one does not wait.
+using Timestamp = std::unique_ptr<void, void (*)(void*) noexcept>;
+Timestamp takeTimestamp(void* stream);
+
+bool hasPassed(const Timestamp& timestamp);
+
+/// Waits for `end`; `start` has passed by then.
+double secondsBetween(const Timestamp& start, const Timestamp& end);
+
+/// NVTX ranges, on the calling thread.
+void pushRange(const char* name);
+void popRange();
 
 }  // namespace quest::gpu

@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-#include "core/backend/operands.hpp"
+#include "core/backend/state_kernels.hpp"
 #include "core/backend/store.hpp"
 
 namespace quest::comm {
@@ -57,13 +57,13 @@ bool areAllFailing() noexcept;
 /// `all` gets `bytes` from each rank. `advice`, unless null, is printed after a minute's wait.
 void allGather(const void* own, void* all, std::size_t bytes, const char* advice);
 
-// These are as in core/distribution/ranks.hpp, but trust the ranks to be in step.
+// These are as in core/backend/ranks.hpp, but trust the ranks to be in step.
 void sum(Real* values, Index count);
 void merge(void* data, std::size_t bytes);
 void broadcast(void* data, std::size_t bytes, int source);
 
-/// Two ranks trade the amplitudes of equally large parts of their stores, in ascending order.
-struct Trade {
+/// Two ranks exchange the amplitudes of equally large parts of their stores, in ascending order.
+struct Exchange {
     int partner = 0;
     Domain own;
     Domain partners;
@@ -77,8 +77,9 @@ public:
     Link& operator=(const Link&) = delete;
     virtual ~Link() = default;
 
-    /// In place. Partners list their trade at the same position, and a rank that is its own partner sits that one out.
-    virtual void trade(std::span<const Trade> trades) = 0;
+    /// In place. Partners list their exchange at the same position, and a rank that is its own partner sits that one
+    /// out.
+    virtual void exchange(std::span<const Exchange> exchanges) = 0;
 };
 
 std::unique_ptr<Link> makeLink(Store& store);

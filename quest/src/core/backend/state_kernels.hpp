@@ -13,11 +13,137 @@
 #include <memory>
 #include <vector>
 
-#include "core/backend/operands.hpp"
-#include "core/backend/pending_sum.hpp"
 #include "core/backend/store.hpp"
+#include "core/base/bit_map.hpp"
+#include "core/base/types.hpp"
+#include "core/operations/operation.hpp"
 
 namespace quest {
+
+// What the state kernels are given and give back. Device code includes this, so it is C++17.
+
+/// A user's array. `device` is its copy in GPU memory, or null if it has none.
+struct Elements {
+    const NativeComplex* host = nullptr;
+    const NativeComplex* device = nullptr;
+    bool isDistributed = false;  ///< If so, these are this rank's equal share of a diagonal.
+};
+
+/// How each element d of a diagonal is raised before use.
+struct Power {
+    Complex exponent{1};
+    bool isReal = false;  ///< pow(Re d, Re exponent), in place of the principal complex power.
+
+    [[nodiscard]] bool changesElements() const { return isReal || exponent != Complex{1}; }
+};
+
+struct OutcomeCount {
+    Index outcome = 0;
+    Index count = 0;
+};
+
+/// The indices in which the bits of `varying` take every value, and the rest spell `fixed`.
+struct Domain {
+    Mask varying = 0;
+    Mask fixed = 0;
+
+    /// The indices of `numBits` bits that `controls` admits.
+    static Domain of(int numBits, Controls controls = {}) {
+        return {lowBits(numBits) & ~controls.mask, controls.values};
+    }
+
+    [[nodiscard]] Index size() const { return powerOfTwo(countBits(varying)); }
+
+    /// Member k, in ascending order, is insertZeros(k, gaps()) | fixed.
+    [[nodiscard]] Mask gaps() const { return varying == 0 ? 0 : lowBits(highestBit(varying)) & ~varying; }
+};
+
+/// Consecutive members of a domain.
+struct Stretch {
+    Domain domain;
+    Index first = 0;
+    Index count = 0;
+};
+
+/// A column-major table whose entry (r, c) is the amplitude at index routes(start + r + c * columnStride).
+struct Region {
+    Index start = 0;
+    Index numRows = 1;
+    Index numColumns = 0;
+    Index columnStride = 1;
+    BitRoutes routes;
+
+    [[nodiscard]] Index size() const { return numRows * numColumns; }
+};
+
+/// Where the weight of basis state i lies: |amps[i]|^2, or in a density matrix Re amps[diagonal(i) | offset].
+struct Populations {
+    int numQubits = 0;
+    bool isDensityMatrix = false;
+    BitRoutes diagonal;
+    Mask offset = 0;
+};
+
+/// Amplitudes of the store's precision, on its device.
+struct WeightedAmplitudes {
+    Complex weight;
+    const void* amps = nullptr;
+};
+
+/// 2^numBits elements of a user's diagonal. A copy is made if they are on another device or must be raised.
+struct DiagonalPart {
+    const NativeComplex* elements = nullptr;
+    Device device = Device::cpu;
+    int numBits = 0;
+    Power power;
+};
+
+/// Amplitude j of the domain gains the factors d[plain(j)] and conj(d[conjugated(j)]). Empty routes add no factor.
+/// The routes see the rank bits of j too.
+struct DiagonalPlacement {
+    Domain domain;
+    BitRoutes plain;
+    BitRoutes conjugated;
+};
+
+/// A user's row-major matrix, on the store's device. targets[k] is bit k of its row and column.
+struct WideMatrix {
+    const NativeComplex* elements = nullptr;
+    std::vector<int> targets;
+    Controls controls;
+    bool isConjugated = false;
+    bool isTransposed = false;
+};
+
+struct Shots {
+    Index count = 0;
+    std::uint64_t key = 0;
+    BitRoutes outcomeOf;   ///< From a basis state to the outcome that it counts for.
+    Index firstState = 0;  ///< The basis state that a rank's populations start at.
+};
+
+// The result of a reduction that a device may still be working on. It does not depend on the store that started it.
+
+class PendingSum {
+public:
+    virtual ~PendingSum() = default;
+
+    [[nodiscard]] virtual bool isReady() const = 0;
+
+    /// Waits for this sum, but not for later work.
+    virtual Complex collect() = 0;
+};
+
+class ReadySum final : public PendingSum {
+public:
+    explicit ReadySum(Complex value) : value_(value) {}
+
+    [[nodiscard]] bool isReady() const override { return true; }
+    Complex collect() override { return value_; }
+
+private:
+    Complex value_;
+};
 
 class StateKernels {
 public:

@@ -10,28 +10,18 @@
 
 #include "core/base/bit_map.hpp"
 #include "core/operations/operation.hpp"
+#include "core/runtime/launch.hpp"
 
 namespace quest {
 
 class StateKernels;
-
-struct StoreSpec {
-    int numBits = 0;  ///< The store holds 2^numBits amplitudes.
-    Precision precision = nativePrecision;
-    Device device = Device::cpu;
-    bool isMultithreaded = false;
-
-    /// A distributed state has this many more index bits, and the store holds its amplitudes from `firstIndex` on.
-    int numRankBits = 0;
-    Index firstIndex = 0;
-};
 
 struct TileShape {
     int numBits = 0;     ///< At least maxOperationTargets + numLowBits, unless that is the whole store.
     int numLowBits = 0;  ///< The lowest index bits belong to every tile, so that memory moves in whole lines.
 };
 
-/// One trip over memory: each tile is brought on chip, takes every operation, and is put back.
+/// One memory pass: each tile is brought on chip, takes every operation, and is put back.
 struct Pass {
     /// The index bits that vary within a tile: exactly TileShape::numBits of them, the low bits among them.
     Mask tile = 0;
@@ -73,14 +63,14 @@ public:
 
     virtual void run(const Pass& pass) = 0;
 
-    /// Moves the amplitude at each index j to pairs(j) in one trip. `pairs` is its own inverse.
+    /// Moves the amplitude at each index j to pairs(j) in one memory pass. `pairs` is its own inverse.
     virtual void swapBits(const BitMap& pairs) = 0;
 
     /// Whether tryFlips is worth calling.
     [[nodiscard]] virtual bool takesFlips() const { return false; }
 
-    /// Applies any number of flips, which stand for `numGates` gates, in about three trips; or does nothing, and
-    /// returns false. It may wait for the device.
+    /// Applies any number of flips, which stand for `numGates` gates, in about three memory passes; or does nothing,
+    /// and returns false. It may wait for the device.
     virtual bool tryFlips(const std::vector<Flip>& /*flips*/, Index /*numGates*/) { return false; }
 
     /// Copy between a range of amplitudes and host memory of the same precision, and return when done.
@@ -99,5 +89,15 @@ public:
 private:
     StoreSpec spec_;
 };
+
+// The memory traffic and arithmetic that an operation needs.
+
+/// For the operation applied on its own to a whole store.
+Work workOf(const Operation& operation, const StoreSpec& store);
+
+/// For bringing every tile on chip and putting it back, with no arithmetic yet.
+Work workOfMemoryPass(const StoreSpec& store, int numTileBits, Controls occupied = {});
+
+Index numGatesIn(const Pass& pass);
 
 }  // namespace quest

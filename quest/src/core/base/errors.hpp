@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <atomic>
 #include <stdexcept>
 
 namespace quest {
@@ -23,5 +24,24 @@ class DeviceError : public Error {
 public:
     using Error::Error;
 };
+
+// Lets the program stop a long call between two kernels. Work on a distributed register must never ask, since one rank
+// could stop while the others went on.
+
+inline std::atomic<bool (*)()> interruptHandler{nullptr};
+
+inline bool isInterrupted() {
+    const auto handler = interruptHandler.load();
+    return handler != nullptr && handler();
+}
+
+class Interruption : public Error {
+public:
+    Interruption() : Error("The call was interrupted.") {}
+};
+
+inline void throwIfInterrupted() {
+    if (isInterrupted()) throw Interruption();
+}
 
 }  // namespace quest

@@ -29,19 +29,35 @@ using Real = std::conditional_t<QUEST_FLOAT_PRECISION == 4, long double, double>
 using Complex = std::complex<Real>;
 
 /// The type of a register's amplitudes. `extended` exists only on the CPU, in a long double build.
-enum class Precision : std::uint8_t { single, twice, extended };
+enum class Precision : std::uint8_t { fp32, fp64, extended };
 
 /// The precision of `qreal`.
-inline constexpr Precision nativePrecision = QUEST_FLOAT_PRECISION == 1   ? Precision::single
-                                             : QUEST_FLOAT_PRECISION == 2 ? Precision::twice
+inline constexpr Precision nativePrecision = QUEST_FLOAT_PRECISION == 1   ? Precision::fp32
+                                             : QUEST_FLOAT_PRECISION == 2 ? Precision::fp64
                                                                           : Precision::extended;
 
+/// The types `qreal` and `qcomp`.
+using NativeReal = std::conditional_t<nativePrecision == Precision::fp32, float, Real>;
+using NativeComplex = std::complex<NativeReal>;
+
 constexpr std::size_t bytesPerAmplitude(Precision precision) {
-    return 2 * (precision == Precision::single  ? sizeof(float)
-                : precision == Precision::twice ? sizeof(double)
-                                                : sizeof(long double));
+    return 2 * (precision == Precision::fp32   ? sizeof(float)
+                : precision == Precision::fp64 ? sizeof(double)
+                                               : sizeof(long double));
 }
 
 enum class Device : std::uint8_t { cpu, gpu };
+
+/// One rank's share of a state, on one device.
+struct StoreSpec {
+    int numBits = 0;  ///< The store holds 2^numBits amplitudes.
+    Precision precision = nativePrecision;
+    Device device = Device::cpu;
+    bool isMultithreaded = false;
+
+    /// A distributed state has this many more index bits, and the store holds its amplitudes from `firstIndex` on.
+    int numRankBits = 0;
+    Index firstIndex = 0;
+};
 
 }  // namespace quest

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace quest::gates {
 
@@ -37,3 +38,34 @@ Operation axisRotation(int target, Real angle, std::array<Real, 3> axis, Control
 }
 
 }  // namespace quest::gates
+
+namespace quest {
+
+std::vector<Operation> projector(Controls outcome, Real factor) {
+    std::vector<Operation> parts;
+    for (Mask rest = outcome.mask; rest != 0;) {
+        const Targets targets = Targets::of(depositBits(lowBits(maxOperationTargets), rest));
+        rest &= ~targets.mask();
+        std::vector<Complex> diagonal(powerOfTwo(targets.size()));
+        diagonal[targets.gather(outcome.values)] = rest == 0 ? factor : 1;
+        parts.push_back(Operation::diagonal(targets, std::move(diagonal)));
+    }
+    return parts;
+}
+
+std::vector<Operation> fourierTransform(std::span<const int> targets, bool inverse) {
+    // The matrix is symmetric, so its inverse is its conjugate: the same circuit with each angle negated.
+    const Real halfTurn = inverse ? -std::numbers::pi_v<Real> : std::numbers::pi_v<Real>;
+    const auto count = static_cast<int>(targets.size());
+    std::vector<Operation> circuit;
+    for (int high = count - 1; high >= 0; high--) {
+        circuit.push_back(gates::hadamard(targets[high]));
+        for (int low = high - 1; low >= 0; low--)
+            circuit.push_back(gates::phase(std::polar(Real{1}, std::ldexp(halfTurn, low - high)),
+                                           Controls::allOnes(bit(targets[high]) | bit(targets[low]))));
+    }
+    for (int k = 0; k < count / 2; k++) circuit.push_back(Operation::swap(targets[k], targets[count - 1 - k]));
+    return circuit;
+}
+
+}  // namespace quest

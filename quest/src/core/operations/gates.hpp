@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <span>
+
 #include "core/operations/operation.hpp"
 
 namespace quest::gates {
@@ -23,3 +25,17 @@ Operation pauliRotation(PauliMasks string, Complex angle, Controls controls = {}
 Operation axisRotation(int target, Real angle, std::array<Real, 3> axis, Controls controls = {});
 
 }  // namespace quest::gates
+
+namespace quest {
+
+// Projectors on any number of qubits, as diagonal operations.
+
+/// Multiplies by `factor` where the outcome holds, and by 0 elsewhere. The outcome names at least one qubit.
+std::vector<Operation> projector(Controls outcome, Real factor = 1);
+
+// The quantum Fourier transform, as a list of operations.
+
+/// targets[k] is bit k of the transformed number. The final reversal is made of swaps, which move no data.
+std::vector<Operation> fourierTransform(std::span<const int> targets, bool inverse);
+
+}  // namespace quest

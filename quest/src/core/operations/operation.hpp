@@ -7,6 +7,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <optional>
 #include <vector>
 
 #include "core/base/bit_map.hpp"
@@ -81,6 +82,18 @@ struct PauliMasks {
     [[nodiscard]] Complex phase() const;
 };
 
+struct PauliTerm {
+    PauliMasks string;
+    Complex weight{1};
+};
+
+/// Where an operator M stands.
+enum class Side : std::uint8_t {
+    both,   ///< psi -> M psi, or rho -> M rho M^dagger.
+    left,   ///< psi -> M psi, or rho -> M rho. The qubits are the vector's, so a superoperator acts this way too.
+    right,  ///< rho -> rho M.
+};
+
 struct Operation {
     enum class Kind : std::uint8_t {
         dense,     ///< `elements` is a row-major matrix on `targets`.
@@ -102,12 +115,12 @@ struct Operation {
     static Operation swap(int first, int second, Controls controls = {});
 
     /// The qubits whose values it changes, which must be on chip together.
-    [[nodiscard]] Mask moves() const {
+    [[nodiscard]] Mask nonDiagonalQubits() const {
         return kind == Kind::diagonal ? 0 : kind == Kind::pauli ? string.x : targets.mask();
     }
 
     /// The other qubits that it depends on. It is diagonal in these, so they can be anywhere.
-    [[nodiscard]] Mask reads() const { return support() & ~moves(); }
+    [[nodiscard]] Mask diagonalQubits() const { return support() & ~nonDiagonalQubits(); }
 
     [[nodiscard]] Mask support() const { return targets.mask() | controls.mask | string.x | string.z; }
 };
@@ -122,10 +135,17 @@ Operation shifted(Operation operation, int offset);
 Operation relabelled(Operation operation, const BitMap& map);
 inline Controls relabelled(Controls controls, const BitMap& map) { return {map(controls.mask), map(controls.values)}; }
 
-inline Mask movedBy(const std::vector<Operation>& operations) {
+inline Mask nonDiagonalQubitsOf(const std::vector<Operation>& operations) {
     Mask moved = 0;
-    for (const Operation& operation : operations) moved |= operation.moves();
+    for (const Operation& operation : operations) moved |= operation.nonDiagonalQubits();
     return moved;
 }
+
+// Simplifies an operation for amplitudes that agree on some index bits: a rank's share, or a state with untouched
+// qubits.
+
+/// What the operation does to the amplitudes that `fixed` admits, if anything. It moves none of those bits, and the
+/// result does not read them.
+std::optional<Operation> specialised(Operation operation, Controls fixed);
 
 }  // namespace quest

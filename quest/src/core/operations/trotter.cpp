@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/checks.hpp"
+#include "core/base/output.hpp"
 #include "core/operations/gates.hpp"
-#include "core/registers/capacity.hpp"
-#include "core/validation/checks.hpp"
 
 namespace quest::trotter {
 
@@ -79,8 +79,8 @@ void appendJump(std::vector<PauliTerm>& generator, const Jump& jump, int numQubi
 void expand(std::span<const PauliTerm> hamiltonian, Complex angle, Formula formula, Controls controls,
             const std::function<void(std::span<Index>)>& shuffle, const std::function<void(Operation)>& emit) {
     if (angle == Complex{}) return;
-    insist(formula.order <= maxOrder, "A Trotter formula of order {} would never finish. The limit is {}.",
-           formula.order, maxOrder);
+    checkAlways(formula.order <= maxOrder, "A Trotter formula of order {} would never finish. The limit is {}.",
+                formula.order, maxOrder);
 
     Expansion expansion{hamiltonian, std::vector<Index>(hamiltonian.size()), controls, emit};
     std::iota(expansion.sequence.begin(), expansion.sequence.end(), 0);
@@ -90,15 +90,16 @@ void expand(std::span<const PauliTerm> hamiltonian, Complex angle, Formula formu
     }
 }
 
-std::vector<PauliTerm> lindbladian(std::span<const PauliTerm> hamiltonian, std::span<const Jump> jumps, int numQubits) {
+std::vector<PauliTerm> lindbladian(std::span<const PauliTerm> hamiltonian, std::span<const Jump> jumps, int numQubits,
+                                   std::size_t maxBytes) {
     auto numTerms = static_cast<double>(2 * hamiltonian.size());
     for (const Jump& jump : jumps) {
         const auto size = static_cast<double>(jump.terms.size());
         numTerms += size * size + size * (size - 1) + 2;
     }
     const double bytes = numTerms * (sizeof(PauliTerm) + sizeof(Index));
-    insist(
-        bytes < static_cast<double>(availableBytes(Device::cpu)),
+    checkAlways(
+        bytes < static_cast<double>(maxBytes),
         "The Lindbladian has {:.4g} terms and needs {}, more than this machine's memory. Use shorter jump operators.",
         numTerms, formatBytes(bytes));
 

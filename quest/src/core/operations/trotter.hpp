@@ -6,7 +6,7 @@
 #include <functional>
 #include <span>
 
-#include "core/state/operands.hpp"
+#include "core/operations/operation.hpp"
 
 namespace quest::trotter {
 
@@ -27,7 +27,8 @@ struct Jump {
 };
 
 /// The generator of the Lindblad equation, on the row and column qubits of a density matrix. No terms are merged.
-/// Throws InputError if it would not fit in memory.
-std::vector<PauliTerm> lindbladian(std::span<const PauliTerm> hamiltonian, std::span<const Jump> jumps, int numQubits);
+/// Throws InputError if it would need `maxBytes` or more.
+std::vector<PauliTerm> lindbladian(std::span<const PauliTerm> hamiltonian, std::span<const Jump> jumps, int numQubits,
+                                   std::size_t maxBytes);
 
 }  // namespace quest::trotter

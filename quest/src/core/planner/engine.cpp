@@ -1,10 +1,10 @@
 #include "core/planner/engine.hpp"
 
-#include "core/operations/narrowing.hpp"
+#include "core/base/errors.hpp"
+#include "core/operations/paulis.hpp"
 #include "core/planner/exchanges.hpp"
-#include "core/planner/interruption.hpp"
 #include "core/planner/schedule.hpp"
-#include "core/settings/settings.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest {
 
@@ -27,8 +27,8 @@ void Engine::defer(Operation operation) {
 
 // NOLINTNEXTLINE(misc-no-recursion)
 void Engine::applyWide(Operation rotation) {
-    if (countBits(rotation.moves()) <= store_.spec().numBits) {
-        makeLocal(rotation.moves());
+    if (countBits(rotation.nonDiagonalQubits()) <= store_.spec().numBits) {
+        makeLocal(rotation.nonDiagonalQubits());
         store_.apply(relabelled(std::move(rotation), map_));
         return;
     }
@@ -56,14 +56,14 @@ void Engine::splitOn(const std::vector<int>& qubits) {
 
 void Engine::runQueue(QubitOrder order) {
     if (queue_.isEmpty() && order == QubitOrder::any) return;
-    Course course{untouched_, {}};
+    FlushState flush{untouched_, {}};
     if (rankBits_ != 0)
         runOnRanks(queue_.take(), *shard_, map_, order);
     else
-        runOnStore(queue_.take(), store_, map_, order, course);
-    untouched_ = course.untouched;
-    if (!course.unfinished.empty()) {
-        for (Operation& operation : course.unfinished) queue_.push(std::move(operation));
+        runOnStore(queue_.take(), store_, map_, order, flush);
+    untouched_ = flush.untouched;
+    if (!flush.unfinished.empty()) {
+        for (Operation& operation : flush.unfinished) queue_.push(std::move(operation));
         throw Interruption();
     }
     isSettled_ = map_.isIdentity();

@@ -23,8 +23,8 @@ public:
     /// Submits the operation, and all before it, leaving the qubits in order.
     void applyNow(const Operation& operation) {
         flush(QubitOrder::restored);
-        if (rankBits_ == 0 || (operation.moves() & rankBits_) == 0) {
-            untouched_ = untouched_.within(~operation.moves());
+        if (rankBits_ == 0 || (operation.nonDiagonalQubits() & rankBits_) == 0) {
+            untouched_ = untouched_.within(~operation.nonDiagonalQubits());
             store_.apply(operation);
             return;
         }

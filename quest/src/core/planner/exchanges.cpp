@@ -85,7 +85,7 @@ private:
     /// amplitudes lie in the longest runs.
     [[nodiscard]] Mask chooseLeavers(Mask candidates, int count) const {
         for (const Footprint& item : waiting_) {
-            const Mask needed = candidates & item.moves;
+            const Mask needed = candidates & item.nonDiagonal;
             candidates &= ~depositBits(lowBits(countBits(candidates) - count), needed);
         }
         const auto rankOf = [&](int wire) { return std::tuple(home_[wire] >= numLocal_, positions_[wire]); };
@@ -101,11 +101,11 @@ private:
     /// For shares too small to plan for.
     void runOneByOne() {
         for (const Operation& operation : operations_) {
-            if (countBits(operation.moves()) > numLocal_) {
+            if (countBits(operation.nonDiagonalQubits()) > numLocal_) {
                 shard_.applyGathered(relabelled(operation, positions_));
                 continue;
             }
-            fetch(operation.moves());
+            fetch(operation.nonDiagonalQubits());
             shard_.apply(relabelled(operation, positions_));
         }
     }
@@ -126,7 +126,7 @@ private:
             window.size() == 1 ? 1 : std::min(passesPerExchange * planningEffort(shard_.spec()), maxEffort);
         const Partition found = searchGroups(window, rules, effort, horizon, random_);
         Mask wires = 0;
-        for (const int member : found.groups.front().members) wires |= operations_[member].moves();
+        for (const int member : found.groups.front().members) wires |= operations_[member].nonDiagonalQubits();
         return wires;
     }
 

@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "core/distribution/shard.hpp"
+#include "core/backend/shard.hpp"
 #include "core/planner/passes.hpp"
 
 namespace quest {

@@ -25,12 +25,12 @@ struct Blockage {
     Mask sensed = 0;
 
     [[nodiscard]] bool stops(const Footprint& item) const {
-        return ((item.moves & sensed) | (item.senses & moved)) != 0;
+        return ((item.nonDiagonal & sensed) | (item.nonDiagonalInX & moved)) != 0;
     }
     [[nodiscard]] bool stopsAllOn(Mask qubits) const { return isSubset(qubits, moved & sensed); }
     void add(const Footprint& item) {
-        moved |= item.moves;
-        sensed |= item.senses;
+        moved |= item.nonDiagonal;
+        sensed |= item.nonDiagonalInX;
     }
 };
 
@@ -53,17 +53,17 @@ std::vector<Reward> findRewards(std::span<const Footprint> items, const GroupRul
     Blockage blockage;
     for (const Footprint& item : items) {
         const Mask needs = blockage.stops(item) ? ~Mask{0}
-                                                : item.moves | unionOver(neededToMove, item.moves) |
-                                                      unionOver(neededToSense, item.senses);
+                                                : item.nonDiagonal | unionOver(neededToMove, item.nonDiagonal) |
+                                                      unionOver(neededToSense, item.nonDiagonalInX);
         if (!canGrowToGroup(needs, rules)) {
             blockage.add(item);
             if (isSubset(rules.universe, blockage.sensed)) break;
             continue;
         }
-        addToEach(neededToMove, item.senses, needs);
-        addToEach(neededToSense, item.moves, needs);
-        if (item.moves == 0) continue;
-        std::size_t& last = lastReward[lowestBit(item.moves)];
+        addToEach(neededToMove, item.nonDiagonalInX, needs);
+        addToEach(neededToSense, item.nonDiagonal, needs);
+        if (item.nonDiagonal == 0) continue;
+        std::size_t& last = lastReward[lowestBit(item.nonDiagonal)];
         if (last >= rewards.size() || rewards[last].qubits != needs) {
             last = rewards.size();
             rewards.push_back({needs, 0});
@@ -107,7 +107,7 @@ Mask fill(Mask qubits, std::span<const Footprint> items, const GroupRules& rules
     };
     for (const Footprint& item : items) {
         if (countBits(qubits) == rules.size) return qubits;
-        offer(item.senses);
+        offer(item.nonDiagonalInX);
     }
     offer(rules.anchors);
     offer(rules.universe);
@@ -129,9 +129,9 @@ Scan scan(std::span<const Footprint> items, Mask qubits, const GroupRules& rules
     const bool isLimited = rules.maxOutsideReads < maxIndexBits;
     for (int k = 0; k < std::ssize(items) && !blockage.stopsAllOn(qubits); k++) {
         const Footprint& item = items[k];
-        bool isFree = !blockage.stops(item) && isSubset(item.moves, qubits);
-        if (isFree && isLimited && item.moves != 0) {
-            const Mask reads = result.reads | item.senses | unionOver(readBeforeMoving, item.moves);
+        bool isFree = !blockage.stops(item) && isSubset(item.nonDiagonal, qubits);
+        if (isFree && isLimited && item.nonDiagonal != 0) {
+            const Mask reads = result.reads | item.nonDiagonalInX | unionOver(readBeforeMoving, item.nonDiagonal);
             isFree = countBits(reads & ~qubits) <= rules.maxOutsideReads;
             if (isFree) result.reads = reads;
         }
@@ -139,9 +139,9 @@ Scan scan(std::span<const Footprint> items, Mask qubits, const GroupRules& rules
             blockage.add(item);
             continue;
         }
-        if (isLimited && item.moves == 0 && !(rules.areLeadingPairsFree && item.isLeadingPair(qubits, moved)))
-            addToEach(readBeforeMoving, item.senses & qubits, item.senses);
-        moved |= item.moves;
+        if (isLimited && item.nonDiagonal == 0 && !(rules.areLeadingPairsFree && item.isLeadingPair(qubits, moved)))
+            addToEach(readBeforeMoving, item.nonDiagonalInX & qubits, item.nonDiagonalInX);
+        moved |= item.nonDiagonal;
         result.free.push_back(k);
     }
     result.leavesMovers = blockage.moved != 0;
@@ -155,8 +155,8 @@ Footprint footprintOf(const Operation& operation, int position) {
     const std::vector<Complex>& m = operation.elements;
     if (operation.kind == Operation::Kind::pauli) commutesWithX = operation.string.x & ~operation.string.z;
     if (operation.kind == Operation::Kind::dense && m.size() == 4 && m[0] == m[3] && m[1] == m[2])
-        commutesWithX = operation.moves();
-    return {operation.moves(), operation.support() & ~commutesWithX, position};
+        commutesWithX = operation.nonDiagonalQubits();
+    return {operation.nonDiagonalQubits(), operation.support() & ~commutesWithX, position};
 }
 
 std::vector<Footprint> footprintsOf(std::span<const Operation> operations) {
@@ -181,7 +181,7 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
         if (std::ranges::find(groups, group) == groups.end()) groups.push_back(group);
     }
     // Rewards ignore the limit on reads, which may stop everything in those groups; the first operation always fits.
-    if (rules.maxOutsideReads < maxIndexBits) groups.push_back(fill(items.front().moves, items, rules));
+    if (rules.maxOutsideReads < maxIndexBits) groups.push_back(fill(items.front().nonDiagonal, items, rules));
     return groups;
 }
 
@@ -193,19 +193,20 @@ std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, co
     Mask movedLater = 0;
     for (std::size_t k = found.free.size(); k-- > 0;) {
         const Footprint& item = items[found.free[k]];
-        isNeeded[k] = item.moves != 0 || (item.senses & movedLater) != 0;
-        movedLater |= item.moves;
+        isNeeded[k] = item.nonDiagonal != 0 || (item.nonDiagonalInX & movedLater) != 0;
+        movedLater |= item.nonDiagonal;
     }
     const bool isLastChance = movedLater == 0 || !found.leavesMovers;
     // But under a limit on reads, taking it now spares a later group.
     const bool isCostlyLater = rules.maxOutsideReads < maxIndexBits && !rules.areLeadingPairsFree;
     std::size_t numTaken = 0;
     for (std::size_t k = 0; k < found.free.size(); k++) {
-        const Mask senses = items[found.free[k]].senses;
-        const bool isWanted = isLastChance || isSubset(senses, qubits) || (isCostlyLater && (senses & qubits) != 0);
+        const Mask nonDiagonalInX = items[found.free[k]].nonDiagonalInX;
+        const bool isWanted =
+            isLastChance || isSubset(nonDiagonalInX, qubits) || (isCostlyLater && (nonDiagonalInX & qubits) != 0);
         if (!isNeeded[k]) {
-            if (!isWanted || countBits((found.reads | senses) & ~qubits) > rules.maxOutsideReads) continue;
-            found.reads |= senses;
+            if (!isWanted || countBits((found.reads | nonDiagonalInX) & ~qubits) > rules.maxOutsideReads) continue;
+            found.reads |= nonDiagonalInX;
         }
         found.free[numTaken++] = found.free[k];
     }

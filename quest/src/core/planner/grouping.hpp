@@ -16,19 +16,20 @@ namespace quest {
 
 /// All that planning needs to know of an operation.
 struct Footprint {
-    Mask moves = 0;    ///< The qubits on which it does not commute with Z.
-    Mask senses = 0;   ///< The qubits on which it does not commute with X.
-    int position = 0;  ///< In the caller's list.
+    Mask nonDiagonal = 0;     ///< The qubits on which it does not commute with Z.
+    Mask nonDiagonalInX = 0;  ///< The qubits on which it does not commute with X.
+    int position = 0;         ///< In the caller's list.
 
     bool operator==(const Footprint& other) const = default;
 
     /// Operations that move nothing can run almost anywhere, so they count for little.
-    [[nodiscard]] int weight() const { return moves == 0 ? 1 : 8 + 8 * countBits(moves); }
+    [[nodiscard]] int weight() const { return nonDiagonal == 0 ? 1 : 8 + 8 * countBits(nonDiagonal); }
 
     /// Whether it is a diagonal between one of a group's qubits and an outside one, which can be applied before all the
     /// operations that the group has so far. Those have moved `moved`.
     [[nodiscard]] bool isLeadingPair(Mask group, Mask moved) const {
-        return moves == 0 && countBits(senses & group) == 1 && countBits(senses) == 2 && (senses & moved) == 0;
+        return nonDiagonal == 0 && countBits(nonDiagonalInX & group) == 1 && countBits(nonDiagonalInX) == 2 &&
+               (nonDiagonalInX & moved) == 0;
     }
 };
 

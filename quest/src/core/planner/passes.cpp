@@ -5,7 +5,7 @@
 #include <deque>
 #include <limits>
 
-#include "core/planner/interruption.hpp"
+#include "core/base/errors.hpp"
 #include "core/planner/partition.hpp"
 #include "core/planner/placement.hpp"
 
@@ -23,7 +23,7 @@ constexpr int firstSearchDivisor = 8;
 struct Plan {
     std::deque<Group> passes;
     bool isComplete = false;  ///< If not, the last pass only guides the choice of low wires before it.
-    int numTrips = std::numeric_limits<int>::max();  ///< Those that restore qubit order included.
+    int numMemoryPasses = std::numeric_limits<int>::max();  ///< Those that restore qubit order included.
 };
 
 /// Operations that together touch no more memory than one pass are quicker one by one.
@@ -44,9 +44,9 @@ public:
           placement_(home, shape_),
           order_(order),
           untouched_(untouched),
-          universe_(topUp(
-              (lowBits(store.spec().numBits) & ~untouched.mask) | movedBy(operations_) | lowBits(shape_.numLowBits),
-              ~Mask{0}, shape_.numBits)) {}
+          universe_(topUp((lowBits(store.spec().numBits) & ~untouched.mask) | nonDiagonalQubitsOf(operations_) |
+                              lowBits(shape_.numLowBits),
+                          ~Mask{0}, shape_.numBits)) {}
 
     /// Returns each wire's index bit.
     BitMap run(std::vector<Operation>* unfinished) {
@@ -59,7 +59,7 @@ public:
             const bool isExhausted = !plan.isComplete && plan.passes.size() < 2;
             if (isExhausted || (numRun == 1 && isWorthSecondSearch)) {
                 Plan fresh = search(numRun == 0 && isWorthSecondSearch ? effort / firstSearchDivisor : effort);
-                if (!plan.isComplete || fresh.numTrips < plan.numTrips) plan = std::move(fresh);
+                if (!plan.isComplete || fresh.numMemoryPasses < plan.numMemoryPasses) plan = std::move(fresh);
             }
             runFirstPass(plan);
         }
@@ -83,14 +83,15 @@ private:
         return !window_.empty();
     }
 
-    /// Changing the low wires between passes saves passes, but may cost more trips to restore order than it saves.
+    /// Changing the low wires between passes saves passes, but may cost more memory passes to restore order than it
+    /// saves.
     Plan search(int effort) {
-        // Those trips would cost far more than passes that skip tiles.
+        // Those memory passes would cost far more than passes that skip tiles.
         if (universe_ != lowBits(store_.spec().numBits)) return search(effort, false);
         Plan changing = search(effort, true);
-        if (!changing.isComplete || changing.numTrips == std::ssize(changing.passes)) return changing;
+        if (!changing.isComplete || changing.numMemoryPasses == std::ssize(changing.passes)) return changing;
         Plan fixed = search(effort, false);
-        return std::move(fixed.numTrips <= changing.numTrips ? fixed : changing);
+        return std::move(fixed.numMemoryPasses <= changing.numMemoryPasses ? fixed : changing);
     }
 
     Plan search(int effort, bool mayChangeLowWires) {
@@ -106,30 +107,30 @@ private:
         return plan;
     }
 
-    /// Gives the last tile's spare places to restoring order, and counts the trips.
+    /// Gives the last tile's spare places to restoring order, and counts the memory passes.
     void finishPlan(Plan& plan) const {
         Placement placement = placement_;
         for (std::size_t k = 0; k + 1 < plan.passes.size(); k++)
             placement.rearrange(plan.passes[k].qubits, plan.passes[k + 1].qubits);
         Group& last = plan.passes.back();
         Mask moved = 0;
-        for (const int member : last.members) moved |= operations_[member].moves();
+        for (const int member : last.members) moved |= operations_[member].nonDiagonalQubits();
         last.qubits = placement.lastTile(moved);
         placement.rearrange(last.qubits, 0);
-        plan.numTrips =
-            static_cast<int>(plan.passes.size()) + (order_ == QubitOrder::restored ? placement.numTripsHome() : 0);
+        plan.numMemoryPasses = static_cast<int>(plan.passes.size()) +
+                               (order_ == QubitOrder::restored ? placement.numPassesToRestore() : 0);
     }
 
     void runFirstPass(Plan& plan) {
         const Group group = std::move(plan.passes.front());
         plan.passes.pop_front();
-        plan.numTrips--;
+        plan.numMemoryPasses--;
 
         Pass pass{placement_.positions()(group.qubits),
                   {},
                   {},
                   relabelled(untouched_.within(~group.qubits), placement_.positions())};
-        for (const int member : group.members) untouched_ = untouched_.within(~operations_[member].moves());
+        for (const int member : group.members) untouched_ = untouched_.within(~operations_[member].nonDiagonalQubits());
         pass.operations.reserve(group.members.size());
         for (const int member : group.members)
             pass.operations.push_back(relabelled(std::move(operations_[member]), placement_.positions()));
@@ -167,12 +168,12 @@ void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, Q
     map = map.then(PassRunner(std::move(operations), store, map.inverse(), order, {}).run(nullptr));
 }
 
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, Course& course) {
-    const Controls remaining = course.untouched.within(~movedBy(operations));
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
+    const Controls remaining = flush.untouched.within(~nonDiagonalQubitsOf(operations));
     const BitMap positions =
-        PassRunner(std::move(operations), store, map.inverse(), order, course.untouched).run(&course.unfinished);
+        PassRunner(std::move(operations), store, map.inverse(), order, flush.untouched).run(&flush.unfinished);
     map = map.then(positions);
-    course.untouched = relabelled(remaining, positions);
+    flush.untouched = relabelled(remaining, positions);
 }
 
 }  // namespace quest

@@ -1,5 +1,5 @@
 /** @file
- * Runs a list of operations on a store in as few trips over memory as it can find.
+ * Runs a list of operations on a store in as few memory passes as it can find.
  */
 #pragma once
 
@@ -19,13 +19,13 @@ int planningEffort(const StoreSpec& store);
 void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order);
 
 /// What is carried through the parts of a flush. It names the index bits of the moment.
-struct Course {
+struct FlushState {
     Controls untouched;  ///< Admits every amplitude that is not zero.
 
     /// What did not run because of isInterrupted(). Once there is any, nothing more runs.
     std::vector<Operation> unfinished;
 };
 
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, Course& course);
+void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush);
 
 }  // namespace quest

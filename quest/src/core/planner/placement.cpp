@@ -74,7 +74,7 @@ bool Placement::canGoHomeInOneTile() const {
     return countBits(wayHome().displaced() | lowBits(shape_.numLowBits)) <= shape_.numBits;
 }
 
-int Placement::numTripsHome() const {
+int Placement::numPassesToRestore() const {
     const BitMap way = wayHome();
     if (way.isIdentity()) return 0;
     return canGoHomeInOneTile() || way.then(way).isIdentity() ? 1 : 2;

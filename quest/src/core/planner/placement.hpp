@@ -32,8 +32,8 @@ public:
     /// The permutation of index bits that would bring every wire home.
     [[nodiscard]] BitMap wayHome() const { return positions_.inverse().then(home_); }
 
-    /// How many trips over memory goHome would make: at most two.
-    [[nodiscard]] int numTripsHome() const;
+    /// How many memory passes goHome would make: at most two.
+    [[nodiscard]] int numPassesToRestore() const;
 
     void goHome(Store& store);
 

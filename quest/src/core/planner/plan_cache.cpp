@@ -21,7 +21,8 @@ PlanCache* PlanCache::current() { return cacheOfThread(); }
 std::size_t PlanCache::Hash::operator()(const Question& question) const {
     constexpr Mask multiplier = 1'000'003;
     Mask hash = question.rules.universe ^ question.rules.anchors;
-    for (const Footprint& item : question.items) hash = ((hash * multiplier) + item.moves) * multiplier + item.senses;
+    for (const Footprint& item : question.items)
+        hash = ((hash * multiplier) + item.nonDiagonal) * multiplier + item.nonDiagonalInX;
     return hash;
 }
 

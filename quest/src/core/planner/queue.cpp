@@ -31,7 +31,7 @@ bool isBareString(const Operation& operation) { return operation.elements[0] == 
 }  // namespace
 
 bool Queue::accepts(const Operation& operation) {
-    return countBits(operation.moves()) <= maxOperationTargets || isBareString(operation);
+    return countBits(operation.nonDiagonalQubits()) <= maxOperationTargets || isBareString(operation);
 }
 
 void Queue::push(Operation operation) {
@@ -90,7 +90,7 @@ bool Queue::mergeOnOneQubit(const Operation& operation) {
     if (last == none) return false;
     Operation& host = entries_[last].operation;
     const Mask support = host.support();
-    if (!isOneQubitGate(last) && (countBits(support) != 2 || host.moves() != support)) return false;
+    if (!isOneQubitGate(last) && (countBits(support) != 2 || host.nonDiagonalQubits() != support)) return false;
 
     BlockMatrix product(Targets::of(support));
     product.append(host);
@@ -111,15 +111,15 @@ bool Queue::mergeOnPair(const Operation& operation) {
     if (host == none || host != hosts[1] || entries_[host].operation.support() != pair) return false;
 
     BlockMatrix product(qubits);
-    Mask moved = operation.moves();
+    Mask moved = operation.nonDiagonalQubits();
     for (const int entry : {host, between[0], between[1]}) {
         if (entry == none) continue;
         product.append(entries_[entry].operation);
-        moved |= entries_[entry].operation.moves();
+        moved |= entries_[entry].operation.nonDiagonalQubits();
     }
     product.append(operation);
     Operation merged = product.toOperation();
-    if (!isSubset(merged.moves(), moved)) return false;
+    if (!isSubset(merged.nonDiagonalQubits(), moved)) return false;
 
     int numGates = operation.numGates;
     for (const int entry : between) {
@@ -136,7 +136,7 @@ bool Queue::mergeOnPair(const Operation& operation) {
 void Queue::absorbEarlierOneQubitGates(int host) {
     Entry& entry = entries_[host];
     const Mask pair = entry.operation.support();
-    if (entry.operation.moves() != pair) return;
+    if (entry.operation.nonDiagonalQubits() != pair) return;
     if (!isOneQubitGate(entry.previous[0]) && !isOneQubitGate(entry.previous[1])) return;
 
     BlockMatrix product(Targets::of(pair));

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
-#include "core/distribution/ranks.hpp"
 #include "core/state/combinations.hpp"
 
 namespace quest::state {

@@ -3,6 +3,9 @@
  *
  * Each store has its own stream. So before one store's kernel reads another, that one must have finished; and the
  * reader must finish before the call returns.
+ *
+ * They validate nothing but precision: the caller has checked kinds, sizes and ranges. They name qubits, see through a
+ * register's queue and map, and leave an eager register in order.
  */
 #pragma once
 
@@ -13,8 +16,7 @@
 
 #include "core/backend/state_kernels.hpp"
 #include "core/base/fingerprint.hpp"
-#include "core/registers/register.hpp"
-#include "core/state/operands.hpp"
+#include "core/state/register.hpp"
 
 namespace quest::state {
 

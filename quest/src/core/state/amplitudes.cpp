@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/distribution/ranks.hpp"
-#include "core/planner/interruption.hpp"
+#include "core/backend/ranks.hpp"
+#include "core/base/errors.hpp"
 #include "core/state/access.hpp"
 
 namespace quest::state {
 
 namespace {
 
-/// Whether a range is best copied as it lies. Restoring order takes trips over the whole state, so it must be long.
+/// Whether a range is best copied as it lies. Restoring order takes memory passes over the whole state, so it must be
+/// long.
 template <typename U>
 bool isPlainCopy(Register& state, Index count) {
     constexpr Index longShare = 8;

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "core/registers/register.hpp"
-#include "core/state/operands.hpp"
+#include "core/backend/state_kernels.hpp"
+#include "core/state/register.hpp"
 
 namespace quest::state {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "core/distribution/ranks.hpp"
+#include "core/backend/ranks.hpp"
 #include "core/state/access.hpp"
 #include "core/state/distributed_paulis.hpp"
 

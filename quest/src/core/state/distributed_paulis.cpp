@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
-#include "core/distribution/shard.hpp"
-#include "core/operations/narrowing.hpp"
+#include "core/backend/shard.hpp"
+#include "core/operations/paulis.hpp"
 #include "core/state/access.hpp"
 #include "core/state/combinations.hpp"
 

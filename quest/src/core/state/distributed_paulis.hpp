@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "core/registers/register.hpp"
-#include "core/state/operands.hpp"
+#include "core/backend/state_kernels.hpp"
+#include "core/state/register.hpp"
 
 namespace quest::state {
 

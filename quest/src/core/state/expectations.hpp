@@ -5,9 +5,8 @@
 
 #include <span>
 
-#include "core/backend/pending_sum.hpp"
-#include "core/registers/register.hpp"
-#include "core/state/operands.hpp"
+#include "core/backend/state_kernels.hpp"
+#include "core/state/register.hpp"
 
 namespace quest::state {
 
@@ -16,5 +15,16 @@ std::unique_ptr<PendingSum> startExpectationOfPauliSum(Register& source, std::sp
 
 /// `diagonal` has 2^numQubits elements.
 Complex expectationOfDiagonal(Register& source, Elements diagonal, Power power = {});
+
+// Compares two registers of equally many qubits, which may be the same one.
+//
+// Two of one kind are on one device, and InputError is thrown unless they share a precision. A state vector and a
+// density matrix may differ in both.
+
+/// <a|b> or Tr(a^dagger b); <psi|rho|psi> for (psi, rho), and its conjugate for (rho, psi).
+Complex innerProduct(Register& a, Register& b);
+
+/// sum |a_i - b_i|^2, for two of one kind.
+Real squaredDistance(Register& a, Register& b);
 
 }  // namespace quest::state

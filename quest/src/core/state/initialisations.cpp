@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/planner/interruption.hpp"
+#include "core/base/errors.hpp"
 #include "core/state/access.hpp"
 #include "core/state/amplitudes.hpp"
 #include "core/state/combinations.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/distribution/ranks.hpp"
+#include "core/backend/ranks.hpp"
 #include "core/state/access.hpp"
 #include "core/state/combinations.hpp"
 #include "core/state/distributed_paulis.hpp"

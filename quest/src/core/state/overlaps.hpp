@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "core/backend/operands.hpp"
-#include "core/registers/register.hpp"
+#include "core/backend/state_kernels.hpp"
+#include "core/state/register.hpp"
 
 namespace quest::state {
 

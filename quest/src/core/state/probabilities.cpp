@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/distribution/ranks.hpp"
-#include "core/planner/interruption.hpp"
+#include "core/backend/ranks.hpp"
+#include "core/base/errors.hpp"
 #include "core/state/access.hpp"
 
 namespace quest::state {
@@ -122,6 +122,17 @@ Real purity(Register& source) {
     Store& store = source.flushed();
     const Real squaredNorm = summedOverRanks(source, store.kernels().innerProduct(store.data())).real();
     return source.isDensityMatrix() ? squaredNorm : squaredNorm * squaredNorm;
+}
+
+std::vector<OutcomeCount> sample(Register& source, std::span<const int> qubits, Index numShots, std::uint64_t key) {
+    noteQubits(source, qubits);
+    noteArguments(source, Fingerprint().add(numShots, key));
+    Shots shots{numShots, key, {}};
+    for (int k = 0; k < std::ssize(qubits); k++) shots.outcomeOf.add(qubits[k], k);
+    // Shots are placed by basis state, and only a density matrix's are numbered so without reordering.
+    Store& store = source.isDensityMatrix() && !source.isDistributed() ? source.flushed() : source.ordered();
+    shots.firstState = source.firstIndex() >> (source.isDensityMatrix() ? source.numQubits() : 0);
+    return store.kernels().sample(populationsOf(source), shots);
 }
 
 }  // namespace quest::state

@@ -6,10 +6,10 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
-#include "core/backend/pending_sum.hpp"
-#include "core/registers/register.hpp"
-#include "core/state/operands.hpp"
+#include "core/backend/state_kernels.hpp"
+#include "core/state/register.hpp"
 
 namespace quest::state {
 
@@ -32,5 +32,14 @@ LikelyOutcome outcomeAtThreshold(Register& source, std::span<const int> qubits, 
 
 /// (sum |psi_i|^2)^2, or sum |rho_rc|^2.
 Real purity(Register& source);
+
+// Draws shots from a register without changing its state.
+
+/// The outcomes that occurred, ascending. Bit k of an outcome is the value of qubits[k].
+///
+/// Weights are divided by their total, and a negative weight counts as zero; InputError is thrown if the total is zero
+/// or not finite. Shot s depends only on `key`, s and the state, so every device and thread count agrees, bar ties
+/// within rounding. Memory grows with the number of distinct outcomes, and not of shots.
+std::vector<OutcomeCount> sample(Register& source, std::span<const int> qubits, Index numShots, std::uint64_t key);
 
 }  // namespace quest::state

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <vector>
 
-#include "core/distribution/ranks.hpp"
+#include "core/backend/ranks.hpp"
+#include "core/base/checks.hpp"
 #include "core/state/access.hpp"
-#include "core/validation/checks.hpp"
 
 namespace quest::state {
 
@@ -68,7 +68,7 @@ void applyPart(Store& store, const std::vector<Action>& actions, Index start, co
     DiagonalPlacement placement = placementOf(actions[0], numBits, start, part.numBits);
     if (actions.size() == 2) {
         const DiagonalPlacement onColumns = placementOf(actions[1], numBits, start, part.numBits);
-        // Without controls both sides change every amplitude, so one trip does for the two.
+        // Without controls both sides change every amplitude, so one memory pass does for the two.
         if (onColumns.domain.varying == placement.domain.varying)
             placement.conjugated = onColumns.conjugated;
         else
@@ -90,9 +90,9 @@ void noteOperator(const Register& target, std::span<const int> targets, const Na
 
 void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side, Controls controls) {
     const int numBits = target.spec().numLocalBits();
-    insist(std::ssize(targets) <= numBits,
-           "The matrix has {} targets, but each rank holds only 2^{} amplitudes. Use fewer ranks.", targets.size(),
-           numBits);
+    checkAlways(std::ssize(targets) <= numBits,
+                "The matrix has {} targets, but each rank holds only 2^{} amplitudes. Use fewer ranks.", targets.size(),
+                numBits);
     target.willChange();
     noteOperator(target, targets, matrix.host, powerOfTwo(2 * static_cast<int>(targets.size())), side, controls);
     const NativeComplex* elements = target.spec().device == Device::gpu ? matrix.device : matrix.host;

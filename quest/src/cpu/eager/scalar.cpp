@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/operations/matrix.hpp"
-#include "cpu/elements.hpp"
+#include "cpu/host/elements.hpp"
 
 namespace quest::cpu {
 
@@ -58,7 +58,7 @@ private:
     }
 
     void applyDense() const {
-        if (isFlip(operation_)) return exchange(operation_.moves(), 0, operation_.moves());
+        if (isFlip(operation_)) return exchange(operation_.nonDiagonalQubits(), 0, operation_.nonDiagonalQubits());
         static constexpr std::array kernels{&ScalarGate::multiply<1>, &ScalarGate::multiply<2>,
                                             &ScalarGate::multiply<4>, &ScalarGate::multiply<8>,
                                             &ScalarGate::multiply<16>};

@@ -6,7 +6,7 @@
 
 #include "core/backend/store.hpp"
 #include "core/base/amplitude.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/host/machine.hpp"
 
 namespace quest::cpu {
 

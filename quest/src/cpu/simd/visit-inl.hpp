@@ -10,7 +10,7 @@
 
 #include <hwy/highway.h>
 
-#include "cpu/walk.hpp"
+#include "cpu/host/walk.hpp"
 
 /// Follows the parameters of a lambda that is passed to `visit`.
 #undef QUEST_KERNEL_BODY
@@ -20,7 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace quest::cpu::HWY_NAMESPACE {
 
 /// Calls `body` at the positions numbered `first` up to `last`. A body that is short beside the walk's own arithmetic
-/// should be repeated 2 or 4 times in each trip of the loop; `first` is a multiple of that.
+/// should be repeated 2 or 4 times in each memory pass of the loop; `first` is a multiple of that.
 template <int repeats, typename AnyWalk, typename Body>
 HWY_INLINE void visit(const AnyWalk& walk, Position origin, Index first, Index last, const Body& body) {
     Position at = walk.at(origin, first);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/kernels/portable_kernels.hpp"
 
 namespace quest::cpu {
 
@@ -42,6 +43,13 @@ int Executor::numThreadsFor(Index count, const Work& work) const {
     constexpr Index minCostForThreads = powerOfTwo(17);
     const Index cost = work.bytesRead + work.bytesWritten + work.bytesModified + work.flops;
     return count > 1 && cost >= minCostForThreads ? numThreads(store_) : 1;
+}
+
+std::unique_ptr<StateKernels> makeStateKernels(Store& store) {
+    return kernels::visitPrecision(store.spec().precision, [&](auto zero) -> std::unique_ptr<StateKernels> {
+        using Kernels = kernels::PortableKernels<decltype(zero), Executor>;
+        return std::make_unique<Kernels>(store, Executor(store.spec()));
+    });
 }
 
 }  // namespace quest::cpu

@@ -1,16 +1,16 @@
 /** @file
- * Runs the bodies of core/kernels on the host's threads. core/kernels/body.hpp says what an executor offers.
+ * Runs the bodies of core/kernels on the host's threads. core/backend/kernels/body.hpp says what an executor offers.
  */
 #pragma once
 
 #include <memory>
 #include <vector>
 
-#include "core/backend/pending_sum.hpp"
+#include "core/backend/kernels/body.hpp"
+#include "core/backend/state_kernels.hpp"
 #include "core/backend/store.hpp"
-#include "core/kernels/body.hpp"
+#include "cpu/host/machine.hpp"
 #include "cpu/state/vector_tiles.hpp"
-#include "cpu/threads.hpp"
 
 namespace quest::cpu {
 
@@ -94,5 +94,10 @@ private:
     Buffer scratch_;
     Buffer tiles_;
 };
+
+// The CPU's state kernels.
+
+/// They keep a reference to `store`, and read only its spec here, so its constructor may call this.
+std::unique_ptr<StateKernels> makeStateKernels(Store& store);
 
 }  // namespace quest::cpu

@@ -1,5 +1,6 @@
 /** @file
- * The body of core/kernels/pauli_overlaps.hpp, over any kind of Lanes. Highway includes this once for each target.
+ * The body of core/backend/kernels/pauli_overlaps.hpp, over any kind of Lanes. Highway includes this once for each
+ * target.
  */
 #if defined(QUEST_CPU_VECTOR_OVERLAPS) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUEST_CPU_VECTOR_OVERLAPS

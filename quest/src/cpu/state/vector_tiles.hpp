@@ -3,10 +3,10 @@
  */
 #pragma once
 
-#include "core/kernels/pauli_overlaps.hpp"
-#include "core/kernels/pauli_products.hpp"
-#include "core/kernels/pauli_tiles.hpp"
-#include "core/kernels/wide_matrices.hpp"
+#include "core/backend/kernels/pauli_overlaps.hpp"
+#include "core/backend/kernels/pauli_products.hpp"
+#include "core/backend/kernels/pauli_tiles.hpp"
+#include "core/backend/kernels/wide_matrices.hpp"
 
 namespace quest::cpu {
 

@@ -38,7 +38,7 @@ public:
 private:
     struct PlannedStage {
         std::vector<const Operation*> operations;
-        Mask moves = 0;
+        Mask nonDiagonal = 0;
         Mask controls = 0;  ///< Of the operations that move something.
     };
 
@@ -54,8 +54,8 @@ private:
                 for (const int member : group.members) {
                     const Operation& operation = piece[member];
                     stage.operations.push_back(&operation);
-                    stage.moves |= operation.moves();
-                    if (operation.moves() != 0) stage.controls |= operation.controls.mask;
+                    stage.nonDiagonal |= operation.nonDiagonalQubits();
+                    if (operation.nonDiagonalQubits() != 0) stage.controls |= operation.controls.mask;
                 }
             }
         }
@@ -69,7 +69,7 @@ private:
         avoid(stages_[stage].controls);
         constexpr std::size_t lookahead = 16;
         for (std::size_t later = stage + 1; later < std::min(stages_.size(), stage + lookahead); later++)
-            avoid(stages_[later].moves | stages_[later].controls);
+            avoid(stages_[later].nonDiagonal | stages_[later].controls);
         return highestBit(candidates);
     }
 
@@ -82,12 +82,12 @@ private:
     }
 
     void beginStage(std::size_t stage) {
-        const Mask moves = stages_[stage].moves;
+        const Mask nonDiagonal = stages_[stage].nonDiagonal;
         const bool isLast = stage + 1 == stages_.size();
-        Mask block = moves & layout().cellBits();
+        Mask block = nonDiagonal & layout().cellBits();
         std::vector<std::pair<int, int>> exchanges;
         for (int laneBit = 0; laneBit < geometry_.numLaneBits; laneBit++) {
-            if (!hasBit(moves, layout().bitOfLane(laneBit))) continue;
+            if (!hasBit(nonDiagonal, layout().bitOfLane(laneBit))) continue;
             const Mask candidates = layout().cellBits() & ~block;
             const int wanted = finalBitOfLane(laneBit);
             const int chosen = isLast && hasBit(candidates, wanted) ? wanted : chooseLaneBit(candidates, stage);

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "cpu/elements.hpp"
+#include "cpu/host/elements.hpp"
 #include "cpu/tile/rotations.hpp"
 
 namespace quest::cpu {
@@ -14,7 +14,7 @@ namespace {
 int sizeOf(const Operation& dense) { return 1 << dense.targets.size(); }
 
 Operation asDense(const Operation& pauli) {
-    Operation dense = Operation::dense(Targets::of(pauli.moves()), {}, pauli.controls);
+    Operation dense = Operation::dense(Targets::of(pauli.nonDiagonalQubits()), {}, pauli.controls);
     const auto indexOf = [&](int k) { return pauli.controls.values | dense.targets.spread(k); };
     for (int row = 0; row < sizeOf(dense); row++)
         for (int column = 0; column < sizeOf(dense); column++)
@@ -134,7 +134,7 @@ bool lowerToRotations(const Operation& dense, std::span<const Mask> components, 
 void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) {
     const bool isControlled = dense.controls.mask != 0;
     if (!isControlled) pending.foldInto(dense);
-    pending.flush(dense.moves());
+    pending.flush(dense.nonDiagonalQubits());
 
     if (const std::vector<int> sources = findSources(dense); !sources.empty())
         return lowerPermutation(dense, sources, writer, pending);
@@ -158,12 +158,12 @@ void lowerDense(Operation dense, StepWriter& writer, PendingDiagonals& pending) 
 }  // namespace
 
 void lower(const Operation& operation, StepWriter& writer, PendingDiagonals& pending) {
-    const Mask moves = operation.moves();
+    const Mask nonDiagonal = operation.nonDiagonalQubits();
     if (operation.kind == Operation::Kind::dense) return lowerDense(operation, writer, pending);
-    if (moves == 0) return pending.add(operation);
-    if (countBits(moves) <= 2 && isSubset(operation.string.z, moves))
+    if (nonDiagonal == 0) return pending.add(operation);
+    if (countBits(nonDiagonal) <= 2 && isSubset(operation.string.z, nonDiagonal))
         return lowerDense(asDense(operation), writer, pending);
-    pending.flush(moves);
+    pending.flush(nonDiagonal);
     writer.multiplyLanes(operation);
 }
 

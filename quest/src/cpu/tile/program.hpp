@@ -9,9 +9,10 @@
 
 #include <vector>
 
+#include "core/base/amplitude.hpp"
 #include "core/operations/operation.hpp"
-#include "cpu/caches.hpp"
-#include "cpu/walk.hpp"
+#include "cpu/host/machine.hpp"
+#include "cpu/host/walk.hpp"
 
 namespace quest::cpu {
 
@@ -95,5 +96,18 @@ struct Program {
     Position scatterOrigin;
     std::vector<Real> coefficients;
 };
+
+/// The kernels that run a program, compiled for one real type and one kind of vector.
+template <typename T>
+struct TileKernels {
+    int numLaneBits = 0;
+    void (*gather)(const Program& program, const Amplitude<T>* tile, T* buffer) = nullptr;
+    void (*transform)(const Program& program, const T* coefficients, T* buffer, Mask tileIndex) = nullptr;
+    void (*scatter)(const Program& program, const T* buffer, Amplitude<T>* tile) = nullptr;
+};
+
+/// With one lane, for any real type and any tile.
+template <typename T>
+TileKernels<T> scalarTileKernels();
 
 }  // namespace quest::cpu

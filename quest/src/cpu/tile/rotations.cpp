@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/elements.hpp"
+#include "cpu/host/elements.hpp"
 
 namespace quest::cpu {
 
@@ -49,7 +49,7 @@ Complex innerProduct(const Column& a, const Column& b) {
 /// Rounding leaves a product of a dozen gates unitary to about this, or one gate that was given in floats. A greater
 /// departure is meant, and must be kept.
 Real maxOverlapFor(const TileGeometry& geometry) {
-    const bool isAllFloats = nativePrecision == Precision::single && geometry.bytesPerReal == sizeof(float);
+    const bool isAllFloats = nativePrecision == Precision::fp32 && geometry.bytesPerReal == sizeof(float);
     return isAllFloats ? std::numeric_limits<float>::epsilon() : 4 * std::numeric_limits<Real>::epsilon();
 }
 

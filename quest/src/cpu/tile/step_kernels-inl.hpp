@@ -266,13 +266,13 @@ private:
     static HWY_NOINLINE void swap(const Arguments& arguments) {
         T* buffer = arguments.buffer;
         const Mask partner = arguments.step.rows[1];
-        const auto moves =
+        const auto nonDiagonal =
             Lanes::whereNonZero(variesByLane ? Lanes::load(arguments.coefficients) : Lanes::broadcast(1));
         visit<2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
             const Cell a = load(buffer + at.address);
             const Cell b = load(buffer + (at.address ^ partner));
-            store(variesByLane ? choose(moves, b, a) : b, buffer + at.address);
-            store(variesByLane ? choose(moves, a, b) : a, buffer + (at.address ^ partner));
+            store(variesByLane ? choose(nonDiagonal, b, a) : b, buffer + at.address);
+            store(variesByLane ? choose(nonDiagonal, a, b) : a, buffer + (at.address ^ partner));
         });
     }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/elements.hpp"
+#include "cpu/host/elements.hpp"
 
 namespace quest::cpu {
 

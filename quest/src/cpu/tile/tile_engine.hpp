@@ -7,7 +7,7 @@
 
 #include "core/backend/store.hpp"
 #include "core/base/host_memory.hpp"
-#include "cpu/simd/kernel_set.hpp"
+#include "cpu/tile/program.hpp"
 
 namespace quest::cpu {
 
@@ -30,5 +30,14 @@ private:
     std::unique_ptr<HostMemory> buffers_;
     Index numBufferReals_ = 0;
 };
+
+// Sizes tiles and blocks for this machine's caches.
+
+TileShape chooseTileShape(const StoreSpec& spec, int numThreads);
+
+TileGeometry chooseGeometry(const StoreSpec& spec, int numLaneBits);
+
+/// A tile that `pairs` sends to itself, with the low bits in it if the shape has room for them and their partners.
+Mask chooseTileForSwaps(const BitMap& pairs, const StoreSpec& spec, TileShape shape);
 
 }  // namespace quest::cpu

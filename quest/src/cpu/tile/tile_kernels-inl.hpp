@@ -10,7 +10,9 @@
 
 #include <hwy/highway.h>
 
-#include "cpu/simd/kernel_set.hpp"
+#include <bit>
+
+#include "cpu/tile/program.hpp"
 #include "cpu/tile/step_kernels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -1,7 +1,7 @@
 /** @file
  * The kernels for one operation on its own. A thread loads the few amplitudes that mix, updates them and stores them.
  */
-#include "core/operations/work.hpp"
+#include "core/backend/store.hpp"
 #include "gpu/kernels/kernels.hpp"
 
 namespace quest::gpu {
@@ -106,7 +106,7 @@ public:
     void dense() const {
         DenseUpdate<C, Size> update{};
         copyElements(update.matrix);
-        Sets<Size> sets = setsApartFrom<Size>(operation_.moves());
+        Sets<Size> sets = setsApartFrom<Size>(operation_.nonDiagonalQubits());
         for (int row = 0; row < Size; row++) sets.offsets[row] = operation_.targets.spread(row);
         launch(sets, update);
     }
@@ -128,7 +128,7 @@ public:
     }
 
     void swap() const {
-        Sets<2> sets = setsApartFrom<2>(operation_.moves());
+        Sets<2> sets = setsApartFrom<2>(operation_.nonDiagonalQubits());
         for (int row = 0; row < 2; row++) sets.offsets[row] = bit(operation_.targets[row]);
         launch(sets, SwapUpdate<C>{});
     }
@@ -147,7 +147,7 @@ private:
     template <int Size, typename Update>
     void launch(const Sets<Size>& sets, const Update& update) const {
         Work work = workOf(operation_, store_);
-        if (std::is_same_v<C, double>) work.arithmetic = Arithmetic::twice;
+        if (std::is_same_v<C, double>) work.arithmetic = Arithmetic::fp64;
         stream_.launch(Update::info, work, updateSets<T, C, Size, Update>,
                        gridOfThreads(sets.count / setsPerThread<Size>), amps_, sets, update);
     }

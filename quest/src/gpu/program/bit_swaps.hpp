@@ -1,5 +1,5 @@
 /** @file
- * Exchanges any number of pairs of index bits in one trip over memory, in place.
+ * Exchanges any number of pairs of index bits in one memory pass, in place.
  *
  * The tile holds the low bits and their partners, so memory moves in whole lines. The other pairs match each tile with
  * one other, or with itself, and a block of threads loads both before it stores either.

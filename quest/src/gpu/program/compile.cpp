@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/backend/peers.hpp"
+#include "core/backend/backends.hpp"
 #include "core/planner/passes.hpp"
-#include "core/settings/settings.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest::gpu {
 
@@ -64,7 +64,7 @@ double costOf(const Pass& pass, const std::vector<TensorStagePlan>& stages, cons
 std::vector<TensorStagePlan> cheapestTensorStages(const Pass& pass, const StoreSpec& store) {
     std::vector<TensorStagePlan> phased = planTensorStages(pass, true, planningEffort(store));
     const auto isPairPhase = [](const Operation& operation) {
-        return operation.moves() == 0 && countBits(operation.reads()) == 2;
+        return operation.nonDiagonalQubits() == 0 && countBits(operation.diagonalQubits()) == 2;
     };
     if (std::ranges::none_of(pass.operations, isPairPhase)) return phased;
     std::vector<TensorStagePlan> plain = planTensorStages(pass, false, planningEffort(store));

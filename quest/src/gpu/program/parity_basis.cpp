@@ -20,9 +20,10 @@ bool conservesPairParity(const Operation& operation) {
 std::optional<ParityBasis> findChains(const Pass& pass) {
     std::array<Mask, maxIndexBits> neighbours{};
     for (const Operation& operation : pass.operations) {
-        const Mask moves = operation.moves();
-        if (moves == 0 ? countBits(operation.support()) > 2 : !conservesPairParity(operation)) return std::nullopt;
-        for (const int position : BitsOf(moves)) neighbours[position] |= moves & ~bit(position);
+        const Mask nonDiagonal = operation.nonDiagonalQubits();
+        if (nonDiagonal == 0 ? countBits(operation.support()) > 2 : !conservesPairParity(operation))
+            return std::nullopt;
+        for (const int position : BitsOf(nonDiagonal)) neighbours[position] |= nonDiagonal & ~bit(position);
     }
     ParityBasis basis;
     for (const int end : BitsOf(pass.tile)) {
@@ -77,11 +78,12 @@ Mask ParityBasis::coordinatesOf(Mask positions) const {
 }
 
 std::optional<ParityPass> inParityBasis(const Pass& pass) {
-    const std::optional<ParityBasis> basis = movedBy(pass.operations) != 0 ? findChains(pass) : std::nullopt;
+    const std::optional<ParityBasis> basis =
+        nonDiagonalQubitsOf(pass.operations) != 0 ? findChains(pass) : std::nullopt;
     if (!basis) return std::nullopt;
     ParityPass result{*basis, {pass.tile, {}, pass.destination, pass.occupied}};
     for (const Operation& operation : pass.operations) {
-        if (operation.moves() == 0)
+        if (operation.nonDiagonalQubits() == 0)
             result.pass.operations.push_back(rewriteDiagonal(operation, *basis));
         else
             rewriteLink(operation, *basis, result.pass.operations);

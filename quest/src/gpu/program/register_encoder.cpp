@@ -31,8 +31,8 @@ public:
     void useSlots(Mask slots) { slots_ = Targets::of(slots); }
 
     void write(const Operation& operation) {
-        if (operation.moves() == 0 && phases_.absorb(operation)) return;
-        for (const int position : BitsOf(operation.moves())) writePhasesOn(position);
+        if (operation.nonDiagonalQubits() == 0 && phases_.absorb(operation)) return;
+        for (const int position : BitsOf(operation.nonDiagonalQubits())) writePhasesOn(position);
         if (operation.kind == Operation::Kind::pauli)
             writePauli(operation);
         else if (operation.kind == Operation::Kind::diagonal)
@@ -78,7 +78,7 @@ private:
 
     void writeMatrix(const Operation& operation) {
         const bool isPair = operation.targets.size() == 2;
-        const Targets qubits = isPair ? Targets::of(operation.moves()) : slots_;
+        const Targets qubits = isPair ? Targets::of(operation.nonDiagonalQubits()) : slots_;
         addInstruction(
             isPair ? opcode::pairMatrix + slotPairNumber(slotOf(qubits[0]), slotOf(qubits[1])) : opcode::blockMatrix,
             operation.controls);

@@ -1,6 +1,6 @@
 #include "gpu/program/swizzle.hpp"
 
-#include "core/settings/settings.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest::gpu {
 

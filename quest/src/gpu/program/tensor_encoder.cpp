@@ -29,7 +29,7 @@ Targets ledBy(std::initializer_list<int> leaders, Mask all) {
 /// In double precision, eight lanes access shared memory together. When loading they differ in rows 0 and 1 and column
 /// 0, and when storing in row 0 and columns 1 and 2. In single there are 16, which always differ in row 1 and column 1.
 ChunkBits chooseChunkBits(Mask slots, Mask candidates, const Swizzle& swizzle, Precision precision) {
-    const auto ifSingle = [&](int position) { return precision == Precision::single ? bit(position) : 0; };
+    const auto ifSingle = [&](int position) { return precision == Precision::fp32 ? bit(position) : 0; };
     const auto companions = [&](Mask chosen, Mask among) {
         Mask found = 0;
         for (const int position : BitsOf(among & ~chosen))
@@ -57,7 +57,7 @@ std::vector<BlockMatrix> multiplyOut(const Pass& pass, const TensorStagePlan& st
     matrices.emplace_back(rows);
     for (const int member : stage.inMatrix) {
         const Operation& operation = pass.operations[member];
-        for (const int position : BitsOf(operation.reads() & ~stage.slots & ~selectors.mask())) {
+        for (const int position : BitsOf(operation.diagonalQubits() & ~stage.slots & ~selectors.mask())) {
             selectors.append(position);
             for (std::size_t k = 0, count = matrices.size(); k < count; k++) matrices.push_back(matrices[k]);
         }
@@ -72,8 +72,7 @@ void pack(const BlockMatrix& matrix, Precision precision, TensorMatrix& packed) 
             const auto [row, column] = fragment::ofMatrix(lane, k);
             Amplitude<double>& element = packed.elements[k][lane];
             element = toAmplitude<double>(matrix.at(row, column));
-            if (precision == Precision::single)
-                element = {dropRoundingError(element.re), dropRoundingError(element.im)};
+            if (precision == Precision::fp32) element = {dropRoundingError(element.re), dropRoundingError(element.im)};
         }
 }
 
@@ -159,8 +158,8 @@ TensorStagePlan planStage(const Pass& pass, const Group& group, bool usesLeading
         const Operation& operation = pass.operations[member];
         const bool isLeading = usesLeadingPhases && footprintOf(operation, member).isLeadingPair(plan.slots, moved);
         (isLeading ? plan.leadingPhases : plan.inMatrix).push_back(member);
-        if (!isLeading) plan.selectors |= operation.reads() & ~plan.slots;
-        moved |= operation.moves();
+        if (!isLeading) plan.selectors |= operation.diagonalQubits() & ~plan.slots;
+        moved |= operation.nonDiagonalQubits();
     }
     return plan;
 }
@@ -170,7 +169,7 @@ TensorStagePlan planStage(const Pass& pass, const Group& group, bool usesLeading
 std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadingPhases, int effort) {
     // The columns must not select, since a chunk has one matrix.
     const int maxSelectors = std::min(Selector::capacity, countBits(pass.tile) - numChunkBits);
-    const auto fits = [&](const Operation& operation) { return countBits(operation.reads()) <= maxSelectors; };
+    const auto fits = [&](const Operation& operation) { return countBits(operation.diagonalQubits()) <= maxSelectors; };
     if (maxSelectors < 0 || !std::ranges::all_of(pass.operations, fits)) return {};
 
     const GroupRules rules{.universe = pass.tile,

@@ -1,8 +1,7 @@
 #include "gpu/runtime/memory.hpp"
 
 #include "core/backend/backends.hpp"
-#include "core/backend/peers.hpp"
-#include "core/launch/events.hpp"
+#include "core/runtime/events.hpp"
 #include "gpu/runtime/check.hpp"
 
 namespace quest::gpu {

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "core/backend/backends.hpp"
-#include "core/backend/instruments.hpp"
 #include "gpu/runtime/check.hpp"
 #include "gpu/runtime/memory.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/backend/peers.hpp"
+#include "core/backend/backends.hpp"
 
 #include <atomic>
 #include <bit>

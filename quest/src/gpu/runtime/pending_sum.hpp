@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/backend/pending_sum.hpp"
+#include "core/backend/state_kernels.hpp"
 #include "gpu/runtime/stream.hpp"
 
 namespace quest::gpu {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/backend/backends.hpp"
-#include "core/settings/kernels.hpp"
+#include "core/runtime/settings.hpp"
 #include "gpu/runtime/check.hpp"
 
 namespace quest::gpu {

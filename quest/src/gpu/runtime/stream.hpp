@@ -10,13 +10,9 @@
 #include <map>
 #include <memory>
 
-#include "core/launch/launch.hpp"
+#include "core/runtime/launch.hpp"
 #include "gpu/runtime/memory.hpp"
 #include "gpu/runtime/platform.hpp"
-
-namespace quest {
-struct StoreSpec;
-}
 
 namespace quest::gpu {
 

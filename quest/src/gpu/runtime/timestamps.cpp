@@ -1,7 +1,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/backend/instruments.hpp"
+#include "core/backend/backends.hpp"
 #include "gpu/runtime/check.hpp"
 
 namespace quest::gpu {

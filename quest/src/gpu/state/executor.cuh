@@ -1,12 +1,12 @@
 /** @file
- * Runs the bodies of core/kernels on a stream. core/kernels/body.hpp says what an executor offers.
+ * Runs the bodies of core/kernels on a stream. core/backend/kernels/body.hpp says what an executor offers.
  */
 #pragma once
 
 #include <vector>
 
-#include "core/kernels/body.hpp"
-#include "core/kernels/pauli_overlaps.hpp"
+#include "core/backend/kernels/body.hpp"
+#include "core/backend/kernels/pauli_overlaps.hpp"
 #include "gpu/runtime/pending_sum.hpp"
 #include "gpu/state/sorting.hpp"
 

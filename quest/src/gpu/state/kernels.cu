@@ -1,4 +1,4 @@
-#include "core/kernels/portable_kernels.hpp"
+#include "core/backend/kernels/portable_kernels.hpp"
 #include "gpu/state/executor.cuh"
 #include "gpu/state/kernels.hpp"
 

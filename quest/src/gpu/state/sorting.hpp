@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/kernels/body.hpp"
+#include "core/backend/kernels/body.hpp"
 #include "gpu/runtime/stream.hpp"
 
 namespace quest::gpu {

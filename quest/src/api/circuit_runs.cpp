@@ -1,0 +1,135 @@
+#include <utility>
+
+#include "api/support/boundary.hpp"
+#include "api/support/check_arguments.hpp"
+#include "api/support/circuit_objects.hpp"
+#include "api/support/handles.hpp"
+#include "core/state/environment.hpp"
+#include "simulate/plan.hpp"
+#include "simulate/run.hpp"
+
+namespace {
+
+using namespace quest;
+using namespace quest::circuit;
+
+ShotCounts publishCounts(Counts counts) {
+    const qindex numOutcomes = counts.size();
+    return {liveCounts().create(std::move(counts)), numOutcomes};
+}
+
+std::shared_ptr<Counts> countsWith(ShotCounts counts, qindex index) {
+    auto found = liveCounts().find(counts.handle);
+    checkAlways(index >= 0 && index < found->size(), "There is no outcome {}: there are {}, numbered from 0.", index,
+                found->size());
+    return found;
+}
+
+void checkHolds(const Register& state, const Program& program) {
+    checkAlways(program.numQubits <= state.numQubits(), "The circuit has {} qubits, but the Qureg has only {}.",
+                program.numQubits, state.numQubits());
+}
+
+ShotCounts sampleChecked(Qureg qureg, const int* qubits, int numQubits, qindex numShots,
+                         std::optional<std::uint64_t> seed) {
+    const api::Locked state(qureg);
+    api::checkTargets(*state, qubits, numQubits);
+    checkNumShots(numShots);
+    return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, seed ? *seed : state->drawKey()));
+}
+
+}  // namespace
+
+void applyCircuit(Qureg qureg, Circuit circuit) {
+    api::call(__func__, [&] {
+        const api::Locked state(qureg);
+        const auto bound = liveCircuits().find(circuit.handle);
+        const Program& program = bound->program();
+        checkHolds(*state, program);
+        bound->dryRunFor({});
+        applyTo(*state, {program, bound->inputs()});
+    });
+}
+
+void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options) {
+    api::call(__func__, [&] {
+        const api::Locked state(qureg);
+        const auto bound = liveCircuits().find(circuit.handle);
+        const RunOptions chosen = *liveOptions().find(options.handle);
+        checkHolds(*state, bound->program());
+        bound->dryRunFor(chosen);
+        setToShot(*state, bindProgram(bound->program(), bound->inputs(), chosen), chosen);
+    });
+}
+
+ShotCounts sampleQureg(Qureg qureg, const int* qubits, int numQubits, qindex numShots) {
+    return api::call(__func__, [&] { return sampleChecked(qureg, qubits, numQubits, numShots, {}); });
+}
+
+ShotCounts sampleQuregWithSeed(Qureg qureg, const int* qubits, int numQubits, qindex numShots,
+                               unsigned long long seed) {
+    return api::call(__func__, [&] { return sampleChecked(qureg, qubits, numQubits, numShots, seed); });
+}
+
+bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options) {
+    return api::call(__func__, [&] {
+        const auto bound = liveCircuits().find(circuit.handle);
+        const auto chosen = liveOptions().find(options.handle);
+        const Plan plan = makePlan(bound->program(), bound->dryRunFor(*chosen), *chosen);
+        return chosen->device ? chosen->device == Device::gpu : repaysStartingGpu(plan);
+    });
+}
+
+CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        const auto bound = liveCircuits().find(circuit.handle);
+        const RunOptions chosen = *liveOptions().find(options.handle);
+        const BoundProgram boundProgram = bindProgram(bound->program(), bound->inputs(), chosen);
+        RunResult found = run(boundProgram, bound->dryRunFor(chosen), chosen);
+        CircuitResult result = describeRun(found, chosen.numShots);
+        result.numNoiseRules = std::ssize(found.counts.noiseRuleUses());
+        result.counts = publishCounts(std::move(found.counts));
+        return result;
+    });
+}
+
+CircuitResult planCircuit(Circuit circuit, CircuitOptions options, int numNodes) {
+    return api::call(__func__, [&] {
+        environment::requireLive();
+        checkAlways(numNodes >= 1 && countBits(numNodes) == 1, "The number of ranks is {}. Make it a power of two.",
+                    numNodes);
+        const auto bound = liveCircuits().find(circuit.handle);
+        RunOptions chosen = *liveOptions().find(options.handle);
+        chosen.modelledRankBits = highestBit(numNodes);
+        const BoundProgram boundProgram = bindProgram(bound->program(), bound->inputs(), chosen);
+        const RunResult planned = run(boundProgram, bound->dryRunFor(chosen), chosen);
+        return describeRun({.spec = planned.spec, .traffic = planned.traffic, .numGates = planned.numGates}, 0);
+    });
+}
+
+const char* getShotOutcome(ShotCounts counts, qindex index) {
+    return api::call(__func__, [&] {
+        thread_local std::string text;
+        countsWith(counts, index)->writeText(index, text);
+        return text.c_str();
+    });
+}
+
+qindex getShotCount(ShotCounts counts, qindex index) {
+    return api::call(__func__, [&] { return qindex{countsWith(counts, index)->countAt(index)}; });
+}
+
+double getNoiseRuleUses(ShotCounts counts, qindex rule) {
+    return api::call(__func__, [&] {
+        const auto found = liveCounts().find(counts.handle);
+        const std::span<const double> uses = found->noiseRuleUses();
+        checkAlways(rule >= 0 && rule < std::ssize(uses), "There is no noise rule {}: the run had {}, numbered from 0.",
+                    rule, uses.size());
+        return uses[rule];
+    });
+}
+
+void destroyShotCounts(ShotCounts counts) {
+    api::call(__func__, [&] { liveCounts().destroy(counts.handle); });
+}

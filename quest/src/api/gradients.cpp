@@ -1,0 +1,90 @@
+#include "quest/include/gradients.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "api/support/boundary.hpp"
+#include "api/support/circuit_objects.hpp"
+#include "core/state/environment.hpp"
+#include "simulate/gradients/evaluation.hpp"
+
+namespace {
+
+using namespace quest;
+using namespace quest::circuit;
+
+void checkValues(const Variables& variables, const double* values, qindex numSets) {
+    constexpr qindex maxNumbers = qindex{1} << 40;
+    const qindex maxSets = maxNumbers / (variables.size() + 1);
+    checkAlways(numSets >= 0 && numSets <= maxSets, "The number of sets must be from 0 to {}, but is {}.", maxSets,
+                numSets);
+    if (values == nullptr) {
+        checkAlways(numSets <= 1 || variables.size() == 0,
+                    "The values are a null pointer, which stands for the circuit's own, but there are {} sets.",
+                    numSets);
+        return;
+    }
+    const double* const end = values + (numSets * variables.size());
+    if (const double* const bad = std::find_if_not(values, end, [](double x) { return std::isfinite(x); }); bad != end)
+        refuse("Values must be finite, but '{}' is {} in set {}, numbered from 0.",
+               variables.nameOf((bad - values) % variables.size()), *bad, (bad - values) / variables.size());
+}
+
+CircuitResult evaluateInto(BoundCircuit& bound, CircuitOptions options, const Batch& batch, double* energies,
+                           double* gradients) {
+    environment::requireLive();
+    RunOptions chosen = *liveOptions().find(options.handle);
+    checkAlways(chosen.observable.has_value(),
+                "The options have no observable. Give them one with setCircuitObservable().");
+    checkValues(batch.variables, batch.values, batch.numSets);
+    const Index numShots = chosen.numShots;
+    const PlanCache::Use use(bound.plans());
+    const Evaluation found = evaluateBatch(batch, std::move(chosen));
+    if (energies != nullptr) std::ranges::copy(found.energies, energies);
+    if (gradients != nullptr) std::ranges::copy(found.gradients, gradients);
+    return describeRun(found.description, found.description.counts.size() > 0 ? numShots : 0);
+}
+
+}  // namespace
+
+qindex getCircuitNumVariables(Circuit circuit) {
+    return api::call(__func__, [&] { return qindex{liveCircuits().find(circuit.handle)->variables().size()}; });
+}
+
+qindex getCircuitParamNumVariables(Circuit circuit, int index) {
+    return api::call(__func__,
+                     [&] { return qindex{numVariablesOf(liveCircuits().find(circuit.handle)->inputAt(index))}; });
+}
+
+const char* getCircuitVariableName(Circuit circuit, qindex index) {
+    return api::call(__func__, [&] {
+        thread_local std::string name;
+        const auto bound = liveCircuits().find(circuit.handle);
+        checkAlways(index >= 0 && index < bound->variables().size(),
+                    "There is no variable {}: the circuit has {}, numbered from 0.", index, bound->variables().size());
+        name = bound->variables().nameOf(index);
+        return name.c_str();
+    });
+}
+
+CircuitResult calcCircuitEnergies(Circuit circuit, CircuitOptions options, const double* values, qindex numSets,
+                                  double* energies) {
+    return api::call(__func__, [&] {
+        const auto bound = liveCircuits().find(circuit.handle);
+        checkAlways(energies != nullptr || numSets == 0, "The list for the energies is a null pointer.");
+        const Batch batch{bound->program(), bound->variables(), bound->inputs(), numSets, values};
+        return evaluateInto(*bound, options, batch, energies, nullptr);
+    });
+}
+
+CircuitResult calcCircuitGradients(Circuit circuit, CircuitOptions options, const double* values, qindex numSets,
+                                   double* energies, double* gradients) {
+    return api::call(__func__, [&] {
+        const auto bound = liveCircuits().find(circuit.handle);
+        checkAlways(gradients != nullptr || numSets == 0 || bound->variables().size() == 0,
+                    "The list for the gradients is a null pointer.");
+        const Batch batch{bound->program(), bound->variables(), bound->inputs(), numSets, values, true};
+        return evaluateInto(*bound, options, batch, energies, gradients);
+    });
+}

@@ -1,0 +1,48 @@
+/** @file
+ * A channel on one or two qubits, prepared for both methods of simulation.
+ *
+ * A trajectory takes Kraus operator K with probability <K^dagger K>. That is at least the operator's `minProbability`
+ * whatever the state, so most draws are settled without reading it; for mixtures of unitaries, all are.
+ */
+#pragma once
+
+#include "core/operations/channels.hpp"
+#include "core/operations/operation.hpp"
+#include "core/operations/small_matrices.hpp"
+
+namespace quest::circuit {
+
+inline constexpr int maxChannelWidth = channels::maxTargets;
+
+struct Channel {
+    struct Branch {
+        Matrix kraus;
+        Real minProbability = 0;
+        Operation sureOperation{};        ///< kraus / sqrt(minProbability).
+        bool isIdle = false;              ///< That is the identity.
+        std::vector<PauliTerm> effect{};  ///< kraus^dagger kraus.
+    };
+
+    int width = 1;
+    std::vector<Branch> branches;  ///< Those of larger minProbability come first.
+
+    /// Each branch's minProbability, and then the probability that the state must be read.
+    std::vector<Real> minProbabilities;
+
+    /// On the row qubits from 0 and the column qubits from `width`.
+    Operation superoperator;
+
+    /// The matrices are of one size. Throws InputError unless they preserve the trace.
+    static Channel ofKraus(const std::vector<Matrix>& operators);
+
+    /// Applies each string, on qubits from 0, with its weight as probability; and otherwise nothing.
+    static Channel ofPaulis(int width, std::span<const PauliTerm> errors);
+
+    /// Each of the strings but the identity is as likely as another: all of them, or those of Z alone.
+    static Channel depolarising(int width, Real probability);
+    static Channel dephasing(int width, Real probability);
+
+    static Channel damping(Real probability);
+};
+
+}  // namespace quest::circuit

@@ -1,0 +1,63 @@
+/** @file
+ * What a running program asks of the quantum state.
+ */
+#pragma once
+
+#include "circuit/program.hpp"
+#include "core/operations/generators.hpp"
+
+namespace quest::circuit {
+
+struct Exponent {
+    double value = 1;
+    Node node = 0;
+};
+
+struct Event {
+    enum class Kind : std::uint8_t {
+        gate,
+        endOfNoisyGate,  ///< A defined gate that the noise model names has been applied in full.
+        measure,
+        reset,
+        outcomeNeeded,  ///< The program cannot go on until `measurement` is supplied.
+        finished,
+    };
+
+    Kind kind = Kind::finished;
+    bool isQuiet = false;  ///< Part of a gate that takes noise as a whole.
+    Location location = 0;
+    int gate = 0;
+    int measurement = 0;  ///< They are numbered from 0 in each shot.
+
+    std::vector<int> qubits{};  ///< The controls that modifiers add, and then the gate's own operands.
+    int numControls = 0;
+    Mask negativeControls = 0;  ///< Bit k is set if control k must be 0.
+
+    std::vector<double> parameters{};
+    std::vector<Exponent> exponents{};  ///< Innermost first. Unless they have nodes, all but the first are fractions.
+    Matrix matrix{};                    ///< Stands for a gate that is not built in.
+
+    // These two are empty unless the machine has a tape.
+    std::vector<Node> nodes{};            ///< Of the parameters.
+    std::vector<Generator> generators{};  ///< Of `matrix`.
+};
+
+/// Raises a gate to a further power; -1 inverts it.
+void raise(Event& gate, Exponent exponent);
+
+bool hasTracedExponent(const Event& gate);
+
+struct Operands {
+    Targets targets;
+    Controls controls;  ///< Those of modifiers, and those that are built in.
+};
+
+Operands operandsOf(const Event& gate, std::span<const int> places);
+
+/// On a gate event's targets: one for each use of a node.
+std::vector<Generator> generatorsOf(const Event& gate);
+
+/// The operation of a gate event, with declared qubit q at places[q].
+Operation lower(const Event& gate, std::span<const int> places);
+
+}  // namespace quest::circuit

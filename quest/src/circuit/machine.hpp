@@ -1,0 +1,83 @@
+/** @file
+ * Runs the classical side of a program and yields its quantum events one at a time. It touches no state.
+ *
+ * A machine is a plain value, so a copy continues a shot from any point. It asks for the outcome of a measurement only
+ * when the program computes with it.
+ */
+#pragma once
+
+#include <optional>
+
+#include "circuit/event.hpp"
+
+namespace quest::circuit {
+
+/// One for each of Program::inputs, converted to its type.
+using InputValues = std::vector<std::optional<Value>>;
+
+class Machine {
+public:
+    /// `noisyGates` flags the entries of Program::gates that take noise as a whole. Inputs may have nodes if there is a
+    /// tape. All four must outlive the machine.
+    Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates = nullptr,
+            Tape* tape = nullptr);
+
+    /// The event lasts until the next call. Throws SourceError.
+    const Event& next();
+
+    [[nodiscard]] const Event& current() const { return event_; }
+    void supplyOutcome(int measurement, bool outcome) { outcomes_[measurement] = outcome ? 1 : 0; }
+
+    /// The bits of the program's registers, lowest first. Those whose outcome was never supplied are `measuredBit`.
+    [[nodiscard]] std::vector<Value> outputBits() const;
+
+    [[nodiscard]] std::int64_t numSteps() const { return numSteps_; }
+
+private:
+    struct Frame {
+        std::uint32_t returnTo = 0;
+        std::int64_t base = 0;
+    };
+
+    // machine.cpp
+    void charge(std::int64_t steps);
+    Value pop();
+    void push(Value value);
+    [[nodiscard]] std::int64_t addressOf(const Instruction& instruction) const;
+    void step();
+    void stepMemory(const Instruction& instruction);
+    void stepControl(const Instruction& instruction);
+    void enter(const Routine& routine);
+    void iterate(const Instruction& instruction);
+    [[nodiscard]] int substituteOutcomes(Value& value) const;
+
+    // expansion.cpp
+    Event& schedule(Event::Kind kind, Location location);
+    void scheduleFixedGate(const Instruction& instruction);
+    void scheduleGates(const Instruction& instruction);
+    void scheduleOnEachQubit(const Instruction& instruction);
+    bool takeScheduled(Event& event);
+    void expand(Event& call);
+    void multiplyBodyOut(Event& call);
+
+    const Program* program_;
+    const InputValues* inputs_;
+    const std::vector<bool>* noisyGates_;
+    Tape* tape_;
+
+    std::uint32_t position_ = 0;
+    Location location_ = 0;
+    Memory memory_;
+    std::vector<Value> stack_;
+    std::vector<Frame> frames_;
+    std::vector<Event> agenda_;  ///< The next event is last.
+    Event event_;
+    bool isStopped_ = false;
+
+    std::vector<std::int8_t> outcomes_;  ///< -1 until supplied.
+    std::int64_t numSteps_ = 0;
+    std::int64_t numRepeats_ = 0;
+    int matrixDepth_ = 0;
+};
+
+}  // namespace quest::circuit

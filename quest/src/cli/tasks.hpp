@@ -1,0 +1,35 @@
+/** @file
+ * What `quest bench` times: a built-in circuit, a user's file, an energy or a batch of shots.
+ */
+#pragma once
+
+#include <functional>
+
+#include "cli/arguments.hpp"
+#include "quest/include/paulis.h"
+#include "tuning/gate_list.hpp"
+
+namespace quest::cli {
+
+struct Task {
+    std::string name;
+    int numQubits = 0;
+    std::optional<workloads::GateList> gates;  ///< Of a built-in circuit.
+    bool isFile = false;
+
+    /// Starts from a dense state, so that nothing gains from sparsity.
+    std::function<void(Qureg)> prepare;
+
+    /// Returns its result, if it has one besides the state.
+    std::function<std::optional<double>(Qureg)> run;
+};
+
+/// Reads every file, and needs no environment. Throws BadInput.
+std::vector<Task> tasksOf(const BenchArguments& arguments);
+
+// The Hamiltonian of the energy workload.
+
+/// Shaped like a molecule's: every Z and ZZ, one single excitation a qubit, and then double excitations.
+PauliStrSum molecularSum(int numQubits, std::size_t numTerms);
+
+}  // namespace quest::cli

@@ -1,0 +1,162 @@
+#include "core/backend/kernels/tile_cover.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+namespace quest::kernels {
+
+namespace {
+
+/// A greedy choice looks at this many of the lines that wait.
+constexpr std::size_t windowSize = 128;
+
+/// A basis in reduced echelon form: a vector's highest bit is its pivot, which no other vector has.
+class Subspace {
+public:
+    Subspace() {
+        for (int k = 0; k < pauliLowBits; k++) include(bit(k));
+    }
+
+    [[nodiscard]] int numDimensions() const { return static_cast<int>(basis_.size()); }
+    [[nodiscard]] Mask pivots() const { return pivots_; }
+
+    void include(Mask vector) {
+        vector ^= at(placeOf(vector));
+        if (vector == 0) return;
+        const int pivot = highestBit(vector);
+        for (Mask& other : basis_) other ^= hasBit(other, pivot) ? vector : 0;
+        basis_.insert(basis_.begin() + countBits(pivots_ & (bit(pivot) - 1)), vector);
+        pivots_ |= bit(pivot);
+    }
+
+    /// A member's coordinates, and the inverse.
+    [[nodiscard]] Mask placeOf(Mask member) const { return extractBits(member, pivots_); }
+    [[nodiscard]] Mask at(Mask place) const {
+        Mask member = 0;
+        for (const int k : BitsOf(place & lowBits(numDimensions()))) member ^= basis_[k];
+        return member;
+    }
+
+    /// The mask whose parity with a place is that of `z` with the member there.
+    [[nodiscard]] Mask signsOf(Mask z) const {
+        Mask signs = 0;
+        for (int k = 0; k < numDimensions(); k++) signs |= hasOddParity(basis_[k] & z) ? bit(k) : 0;
+        return signs;
+    }
+
+private:
+    std::vector<Mask> basis_;
+    Mask pivots_ = 0;
+};
+
+/// The least of the most frequent values, of a list that is not empty.
+Mask commonestOf(std::vector<Mask>& values) {
+    std::ranges::sort(values);
+    Mask commonest = 0;
+    std::ptrdiff_t mostCopies = 0;
+    for (auto first = values.begin(); first != values.end();) {
+        const auto last = std::upper_bound(first, values.end(), *first);
+        if (last - first > mostCopies) std::tie(commonest, mostCopies) = std::pair(*first, last - first);
+        first = last;
+    }
+    return commonest;
+}
+
+class Planner {
+public:
+    Planner(const std::vector<PauliTerm>& terms, int numTileBits, Index maxTermsPerPass)
+        : numTileBits_(numTileBits), maxTermsPerPass_(maxTermsPerPass) {
+        strings_.reserve(terms.size());
+        for (const PauliTerm& term : terms) strings_.push_back({term.string.x, term.string.z, std::ssize(strings_)});
+        std::ranges::sort(strings_, {}, [](const String& s) { return std::tie(s.x, s.z, s.number); });
+        for (std::size_t k = 0; k < strings_.size(); k++)
+            if (waiting_.try_emplace(lineOf(strings_[k]), k).second) lines_.push_back(lineOf(strings_[k]));
+        cover_.strings.reserve(strings_.size());
+    }
+
+    TileCover plan(TileChoice choice) && {
+        while (!waiting_.empty()) {
+            Subspace tile = choice == TileChoice::greedy ? greedyTile() : tileInOrder();
+            for (int k = pauliLowBits; tile.numDimensions() < numTileBits_; k++) tile.include(bit(k));
+            addPass(tile);
+        }
+        return std::move(cover_);
+    }
+
+private:
+    struct String {
+        Mask x, z;
+        Index number;
+    };
+
+    /// The low bits are in every tile, so strings that differ only there wait together.
+    static Mask lineOf(const String& string) { return string.x & ~lowBits(pauliLowBits); }
+
+    /// Sorted masks share their high bits, so the span of the next few often holds many more.
+    Subspace tileInOrder() {
+        Subspace tile;
+        for (; next_ < lines_.size() && tile.numDimensions() < numTileBits_; next_++)
+            if (waiting_.contains(lines_[next_])) tile.include(lines_[next_]);
+        return tile;
+    }
+
+    /// All the lines with one residue enter the tile together.
+    Subspace greedyTile() {
+        std::erase_if(window_, [this](Mask line) { return !waiting_.contains(line); });
+        for (; next_ < lines_.size() && window_.size() < windowSize; next_++)
+            if (waiting_.contains(lines_[next_])) window_.push_back(lines_[next_]);
+        Subspace tile;
+        std::vector<Mask> residues = window_;
+        for (std::erase(residues, 0); !residues.empty() && tile.numDimensions() < numTileBits_;
+             std::erase(residues, 0)) {
+            const Mask chosen = commonestOf(residues);
+            tile.include(chosen);
+            for (Mask& residue : residues) residue ^= hasBit(residue, highestBit(chosen)) ? chosen : 0;
+        }
+        return tile;
+    }
+
+    void addPass(const Subspace& tile) {
+        PauliPass pass{.pivots = tile.pivots(), .firstTerm = std::ssize(cover_.strings)};
+        for (Mask entry = 0; entry < pass.lower.size(); entry++) {
+            pass.lower[entry] = tile.at(entry << pauliLowBits);
+            pass.upper[entry] = tile.at(entry << (pauliLowBits + PauliPass::bitsPerTable));
+        }
+        for (int place = 0; place < powerOfTwo(numTileBits_) && !waiting_.empty(); place += 1 << pauliLowBits)
+            takeLine(pass.offsetOf(place), tile);
+        for (; pass.firstTerm < std::ssize(cover_.strings); pass.firstTerm += pass.numTerms) {
+            pass.numTerms = std::min<Index>(std::ssize(cover_.strings) - pass.firstTerm, maxTermsPerPass_);
+            cover_.passes.push_back(pass);
+        }
+    }
+
+    void takeLine(Mask line, const Subspace& tile) {
+        const auto entry = waiting_.extract(line);
+        if (entry.empty()) return;
+        for (std::size_t k = entry.mapped(); k < strings_.size() && lineOf(strings_[k]) == line; k++) {
+            const auto [x, z, number] = strings_[k];
+            const Mask tileSigns = extractBits(z, lowBits(highestBit(z | 1) + 1) & ~tile.pivots());
+            cover_.strings.push_back(
+                {number, static_cast<int>(tile.placeOf(x)), (tileSigns << numTileBits_) | tile.signsOf(z)});
+        }
+    }
+
+    int numTileBits_;
+    Index maxTermsPerPass_;
+    std::vector<String> strings_;
+    std::vector<Mask> lines_;                        ///< Ascending.
+    std::unordered_map<Mask, std::size_t> waiting_;  ///< The first string of each line that is in no pass yet.
+    std::size_t next_ = 0;                           ///< No earlier line is waiting, unless it is in the window.
+    std::vector<Mask> window_;
+    TileCover cover_;
+};
+
+}  // namespace
+
+TileCover coverWithTiles(const std::vector<PauliTerm>& terms, int numTileBits, TileChoice choice,
+                         Index maxTermsPerPass) {
+    return Planner(terms, numTileBits, maxTermsPerPass).plan(choice);
+}
+
+}  // namespace quest::kernels

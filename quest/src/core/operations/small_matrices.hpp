@@ -1,0 +1,60 @@
+/** @file
+ * Arithmetic on the small square matrices of gates and channels. They are row-major, as in Operation.
+ */
+#pragma once
+
+#include <span>
+
+#include "core/operations/matrix.hpp"
+#include "core/operations/operation.hpp"
+
+namespace quest::circuit {
+
+using Matrix = std::vector<Complex>;
+
+/// How far typed matrices may be from unitary or trace-preserving. It admits eight decimal places.
+inline constexpr Real typedMatrixTolerance = 1e-6;
+
+Index numRowsOf(const Matrix& matrix);
+Matrix identityMatrix(Index numRows);
+Matrix product(const Matrix& left, const Matrix& right);
+Matrix adjoint(const Matrix& matrix);
+Matrix scaled(Matrix matrix, Real factor);
+
+/// U A U^dagger.
+Matrix transformed(const Matrix& matrix, const Matrix& unitary);
+
+/// A Hermitian matrix as a sum of Pauli strings, without the weights of `negligibleWeight` or less.
+std::vector<PauliTerm> pauliTermsOf(const Matrix& hermitian, Real negligibleWeight = 0);
+
+/// The largest magnitude in the difference. NaN if there is one.
+Real distance(const Matrix& first, const Matrix& second);
+
+Matrix matrixOf(const BlockMatrix& block);
+
+/// The matrix of an operation that acts within the lowest `numQubits`.
+Matrix matrixOf(const Operation& operation, int numQubits);
+
+struct Spectrum {
+    Matrix basis;              ///< The eigenvectors, as columns.
+    std::vector<Real> phases;  ///< In (-pi, pi].
+};
+
+Spectrum spectrumOf(const Matrix& unitary);
+
+/// The unitary that takes the eigenvector of a Hermitian matrix's k-th lowest eigenvalue to basis state k.
+Matrix diagonaliserOf(const Matrix& hermitian);
+
+/// The principal power of a unitary: each phase of its spectrum is multiplied by the exponent.
+Matrix unitaryPower(const Matrix& unitary, Real exponent);
+
+/// The operation of a matrix on the lowest qubits; a diagonal one if it can be, as that moves no amplitude.
+Operation operationOf(Matrix matrix);
+
+/// The inverse of a unitary operation.
+inline Operation inverted(Operation operation) { return conjugated(transposed(std::move(operation))); }
+
+/// The same operation with each qubit k replaced by qubits[k].
+Operation placed(Operation operation, std::span<const int> qubits);
+
+}  // namespace quest::circuit

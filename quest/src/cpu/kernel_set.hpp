@@ -1,0 +1,31 @@
+/** @file
+ * The kernels that were compiled for one real type and one kind of vector.
+ */
+#pragma once
+
+#include "cpu/eager/vector_gate.hpp"
+#include "cpu/host/machine.hpp"
+#include "cpu/tile/program.hpp"
+
+namespace quest::cpu {
+
+template <typename T>
+struct KernelSet {
+    TileKernels<T> tile;
+    void (*applyGate)(Amplitude<T>* amps, const VectorGate<T>& gate, Share share) = nullptr;  ///< Null without vectors.
+};
+
+template <typename T>
+KernelSet<T> scalarKernels() {
+    return {scalarTileKernels<T>(), nullptr};
+}
+
+/// For the best instruction set that this machine has.
+template <typename T>
+KernelSet<T> vectorKernels();
+template <>
+KernelSet<float> vectorKernels();
+template <>
+KernelSet<double> vectorKernels();
+
+}  // namespace quest::cpu

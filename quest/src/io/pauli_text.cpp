@@ -1,0 +1,188 @@
+#include "io/pauli_text.hpp"
+
+#include <algorithm>
+
+#include "core/base/checks.hpp"
+#include "core/operations/paulis.hpp"
+#include "io/input_file.hpp"
+#include "io/pauli_lines.hpp"
+#include "io/pauli_terms.hpp"
+#include "io/sources.hpp"
+
+namespace quest::paulis {
+
+namespace {
+
+constexpr std::size_t maxFileBytes = std::size_t{4} << 30;
+
+/// The first term of each kind that bears on a text's form, or null.
+struct Evidence {
+    const WrittenTerm* indexed = nullptr;           ///< `X0`, or brackets.
+    const WrittenTerm* indexedInWords = nullptr;    ///< `X0 Z1`.
+    const WrittenTerm* partlyIndexed = nullptr;     ///< `X0 Z`.
+    const WrittenTerm* lettered = nullptr;          ///< `XZ`, or any other with a letter that has no number.
+    const WrittenTerm* coded = nullptr;             ///< `13`.
+    const WrittenTerm* doubtfulIdentity = nullptr;  ///< `2 I1`, which as a dense term is IX.
+
+    explicit Evidence(const std::vector<WrittenTerm>& terms) {
+        for (const WrittenTerm& term : terms) {
+            const auto note = [&](const WrittenTerm*& first, bool isOfKind) {
+                if (first == nullptr && isOfKind) first = &term;
+            };
+            const auto contains = [&](const char* any) { return term.paulis.find_first_of(any) != std::string::npos; };
+            const Spelling spelling(term.paulis);
+            note(indexed, spelling.isIndexed() || term.isBracketed);
+            note(indexedInWords, spelling.isIndexed() && spelling.hasIndexedWord);
+            note(partlyIndexed, spelling.hasUnnumberedLetter && spelling.hasIndexedWord);
+            note(lettered, spelling.hasUnnumberedLetter && !term.isBracketed);
+            note(coded, spelling.hasDigit && !spelling.hasLetter);
+            note(doubtfulIdentity, term.hasCoefficient && !spelling.hasXyz && contains("123") && !contains("456789"));
+        }
+    }
+};
+
+void checkIsNotIndexed(const Evidence& evidence) {
+    const WrittenTerm* const term = evidence.lettered == nullptr ? evidence.indexed : evidence.indexedInWords;
+    if (term == nullptr) return;
+    throw Fault{term->paulis.data(),
+                "these Paulis name their qubits, but this call reads only dense strings such as XIZ. Use "
+                "createPauliStrSumFromIndexedFile or createInlineIndexedPauliStrSum, or, if the digits are codes for "
+                "I, X, Y and Z, write those letters"};
+}
+
+/// Whether a text that may have either form is indexed. One that is partly so, or could be both, is refused.
+bool chooseIndexed(const Evidence& evidence) {
+    if (evidence.indexed != nullptr && evidence.lettered != nullptr)
+        throw Fault{std::max(evidence.indexed, evidence.lettered)->paulis.data(),
+                    "the text mixes indexed and dense terms. Give every Pauli its qubit, as in X0 Z3, or write every "
+                    "term in letters alone, as in ZIIX"};
+    if (evidence.indexed != nullptr || evidence.partlyIndexed != nullptr) return true;
+    if (evidence.lettered != nullptr || evidence.coded != nullptr) return false;
+    if (evidence.doubtfulIdentity != nullptr)
+        throw Fault{evidence.doubtfulIdentity->paulis.data(),
+                    "the digits could be qubits' indices, or codes for I, X, Y and Z. Write I alone for the identity, "
+                    "or letters in place of codes"};
+    return true;
+}
+
+int readQubit(LineReader& line) {
+    line.skipSeparators();
+    const char* start = line.position();
+    if (!line.atDigit()) throw Fault{start, "expected a qubit's index after its Pauli, as in X0"};
+    int qubit = 0;
+    for (; line.atDigit(); line.advance()) {
+        qubit = 10 * qubit + (line.peek() - '0');
+        if (qubit >= maxIndexBits) throw Fault{start, "a qubit's index is at most 63"};
+    }
+    return qubit;
+}
+
+/// Reads `X0 Z3`, or a lone `I`, or nothing.
+PauliMasks indexedStringOf(std::string_view paulis) {
+    PauliMasks string;
+    if (paulis == "I" || paulis == "i") return string;
+    Mask seen = 0;
+    for (LineReader line(paulis); !line.atEnd(); line.skipFillers()) {
+        const char* start = line.position();
+        if (!line.atLetter()) line.expected("a Pauli with its qubit, such as X0, since the text is indexed");
+        const int code = codeOf(line.peek());
+        line.advance();
+        const int qubit = readQubit(line);
+        if (hasBit(seen, qubit)) throw Fault{start, fmt::format("qubit {} appears twice in one term", qubit)};
+        seen |= bit(qubit);
+        place(string, qubit, code);
+    }
+    return string;
+}
+
+/// QuEST's readers take one term a line, and each must have a coefficient.
+void checkFollowsQuestsGrammar(const WrittenTerm& term) {
+    const char* const end = term.paulis.data() + term.paulis.size();
+    if (!term.hasCoefficient) throw Fault{term.start, "expected a coefficient, such as 0.5 or 1-2i, before the Paulis"};
+    if (!term.endsLine) throw Fault{end, "expected a Pauli or the end of the line. Write one term a line"};
+    if (const char* const star = std::find(term.start, end, '*'); star != end)
+        throw Fault{star, "expected a space, but found '*'"};
+}
+
+/// The codes of a dense term, from left to right.
+void readCodes(const WrittenTerm& term, Form form, std::vector<int>& codes) {
+    if (term.paulis.empty() || term.touchesCoefficient || term.isBracketed)
+        throw Fault{term.paulis.data(), "expected a space and then Paulis after the coefficient"};
+    if (form != Form::either) checkFollowsQuestsGrammar(term);
+
+    codes.clear();
+    for (LineReader line(term.paulis); !line.atEnd(); line.skipFillers()) {
+        if (!term.hasCoefficient && line.atDigit()) line.expected("a Pauli (a coefficient goes before its Paulis)");
+        if (codeOf(line.peek()) < 0) line.expected("a Pauli: one of IXYZ, ixyz or 0123");
+        if (form != Form::either && std::ssize(codes) == maxIndexBits)
+            throw Fault{line.position(), "a string has at most 64 Paulis"};
+        codes.push_back(codeOf(line.peek()));
+        line.advance();
+    }
+}
+
+std::vector<PauliTerm> readDense(const std::vector<WrittenTerm>& written, Form form) {
+    std::vector<PauliTerm> terms;
+    terms.reserve(written.size());
+    std::vector<int> codes;
+    Index firstWidth = 0;
+    for (const WrittenTerm& term : written) {
+        readCodes(term, form, codes);
+        const Index width = std::ssize(codes);
+        if (terms.empty()) firstWidth = width;
+        if (width != firstWidth)
+            throw Fault{term.paulis.data(),
+                        fmt::format("this term has {} Paulis, but the first has {}. Pad the shorter with I", width,
+                                    firstWidth)};
+
+        PauliMasks string;
+        for (Index k = 0; k < width; k++) {
+            // A label for a large device may run past qubit 63 with identities.
+            if (codes[k] == 0) continue;
+            const Index qubit = form == Form::reversed ? k : width - 1 - k;
+            if (qubit >= maxIndexBits)
+                throw Fault{term.paulis.data(),
+                            fmt::format("this term acts on qubit {}, but a qubit's index is at most 63", qubit)};
+            place(string, static_cast<int>(qubit), codes[k]);
+        }
+        terms.push_back({string, term.weight});
+    }
+    return terms;
+}
+
+std::vector<PauliTerm> read(std::string_view text, Form form) {
+    const std::vector<WrittenTerm> written = splitIntoTerms(text);
+    if (form == Form::dense || form == Form::reversed) {
+        checkIsNotIndexed(Evidence(written));
+        return readDense(written, form);
+    }
+    if (form == Form::either && !chooseIndexed(Evidence(written))) return readDense(written, form);
+
+    std::vector<PauliTerm> terms;
+    terms.reserve(written.size());
+    for (const WrittenTerm& term : written) terms.push_back({indexedStringOf(term.paulis), term.weight});
+    return terms;
+}
+
+}  // namespace
+
+std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name) {
+    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+    checkAlways(text.find('\0') == std::string_view::npos, "{}: this is UTF-16 or binary data. Save it as UTF-8 text.",
+                name);
+    if (text.starts_with(byteOrderMark)) text.remove_prefix(byteOrderMark.size());
+
+    try {
+        std::vector<PauliTerm> terms = read(text, form);
+        checkAlways(!terms.empty(), "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
+        return terms;
+    } catch (const Fault& fault) {
+        throw InputError(files::describeFault(name, text, fault.where - text.data(), fmt::format("{}.", fault.what())));
+    }
+}
+
+std::vector<PauliTerm> parseFile(const std::string& path, Form form) {
+    return parse(files::readAll(path, maxFileBytes), form, path);
+}
+
+}  // namespace quest::paulis

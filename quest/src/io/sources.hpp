@@ -1,0 +1,77 @@
+/** @file
+ * The texts that a circuit or a noise model was read from, kept so that a message can quote any position.
+ */
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/errors.hpp"
+
+namespace quest::circuit {
+
+/// A byte offset in all the files, laid end to end.
+using Location = std::uint32_t;
+
+/// Its message is `FILE:LINE:COLUMN: error: CAUSE`, then the line, then a caret, then any includes that led there.
+class SourceError : public InputError {
+public:
+    using InputError::InputError;
+};
+
+struct SourceFile {
+    std::string name;
+    std::string text;  ///< Without a byte order mark.
+    Location base = 0;
+    std::optional<Location> includedAt{};
+};
+
+class Sources {
+public:
+    /// The file stays where it is as others are added. Throws InputError if all together pass `maxBytes`.
+    const SourceFile& add(std::string name, std::string text, std::int64_t maxBytes,
+                          std::optional<Location> includedAt = {});
+
+    [[nodiscard]] std::int64_t size() const { return size_; }
+
+    /// Of the texts, whatever the files are called.
+    [[nodiscard]] std::uint64_t fingerprint() const;
+
+    [[noreturn]] void fail(Location location, std::string_view cause) const;
+
+    /// Runs `body`, and gives a position to any InputError that has none. The body may change `location`.
+    template <typename Body>
+    void at(const Location& location, const Body& body) const {
+        try {
+            body();
+        } catch (const SourceError&) {
+            throw;
+        } catch (const InputError& error) {
+            fail(location, error.what());
+        }
+    }
+
+private:
+    [[nodiscard]] const SourceFile& fileAt(Location location) const;
+
+    std::vector<std::unique_ptr<SourceFile>> files_;
+    std::int64_t size_ = 0;
+};
+
+}  // namespace quest::circuit
+
+namespace quest::files {
+
+// Points at a place in a user's text. Lines may end in LF, CRLF or CR, and a column is a UTF-8 character.
+
+/// `NAME:LINE:COLUMN` of the byte at `offset`.
+std::string locate(std::string_view name, std::string_view text, std::size_t offset);
+
+/// `NAME:LINE:COLUMN: error: CAUSE`, then the line, then a caret.
+std::string describeFault(std::string_view name, std::string_view text, std::size_t offset, std::string_view cause);
+
+}  // namespace quest::files

@@ -1,0 +1,134 @@
+#include "simulate/counts.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "core/base/host_memory.hpp"
+#include "simulate/sampling.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+bool bitOf(std::span<const Mask> key, std::size_t position) {
+    return hasBit(key[position / wordBits], static_cast<int>(position % wordBits));
+}
+
+/// The bits of an outcome that reach one word of a key by the same rotation. Most often, one run holds them all.
+struct BitRun {
+    Index word;
+    int rotation;
+    Mask bits;
+};
+
+std::vector<BitRun> findRuns(std::span<const std::vector<Index>> positions) {
+    std::vector<BitRun> runs;
+    for (int k = 0; k < std::ssize(positions); k++)
+        for (const Index position : positions[k]) {
+            const Index word = position / wordBits;
+            const int rotation = static_cast<int>(position % wordBits) - k;
+            if (runs.empty() || runs.back().word != word || runs.back().rotation != rotation)
+                runs.push_back({word, rotation, 0});
+            runs.back().bits |= bit(k);
+        }
+    return runs;
+}
+
+}  // namespace
+
+Counts::Counts(std::vector<Index> registerSizes)
+    : registerSizes_(std::move(registerSizes)),
+      numWords_((std::reduce(registerSizes_.begin(), registerSizes_.end()) / wordBits) + 1) {}
+
+Counts Counts::holding(std::span<const OutcomeCount> outcomes, const Key& base,
+                       std::span<const std::vector<Index>> positions) const {
+    Counts result = emptyCopy();
+    reserveForFilling(result.words_, outcomes.size() * numWords_);
+    reserveForFilling(result.counts_, outcomes.size());
+    result.sizeWhenMerged_ = std::ssize(outcomes);
+    const std::vector<BitRun> runs = findRuns(positions);
+    for (const auto [outcome, count] : outcomes) {
+        result.append(base, count);
+        Mask* const key = &*(result.words_.end() - std::ssize(base));
+        for (const BitRun& run : runs) key[run.word] ^= std::rotl(static_cast<Mask>(outcome) & run.bits, run.rotation);
+    }
+    return result;
+}
+
+void Counts::append(std::span<const Mask> key, Index count) {
+    for (const Mask word : key) words_.push_back(word);
+    counts_.push_back(count);
+}
+
+void Counts::mergeIfGrown() {
+    constexpr Index slack = 4096;
+    if (size() > (2 * sizeWhenMerged_) + slack) merge();
+}
+
+void Counts::add(std::span<const Mask> key, Index count) {
+    append(key, count);
+    mergeIfGrown();
+}
+
+void Counts::add(Counts other) {
+    if (counts_.empty()) {
+        *this = std::move(other);
+        return;
+    }
+    for (Index entry = 0; entry < other.size(); entry++) add(other.keyAt(entry), other.countAt(entry));
+}
+
+void Counts::misread(std::span<const Index> positions, FlipProbabilities flips, RandomStream& random) {
+    Key key;
+    for (Index entry = size(); entry-- > 0;) {
+        const Real probability = flips.at(bitOf(keyAt(entry), positions[0]) ? 1 : 0);
+        const Index numFlipped = drawBinomial(counts_[entry], static_cast<double>(probability), random);
+        if (numFlipped == counts_[entry]) {
+            flip({&words_[entry * numWords_], numWords_}, positions);
+        } else if (numFlipped > 0) {
+            key.assign(keyAt(entry).begin(), keyAt(entry).end());
+            flip(key, positions);
+            append(key, numFlipped);
+            counts_[entry] -= numFlipped;
+        }
+    }
+    mergeIfGrown();
+}
+
+bool Counts::isBefore(Index first, Index second) const {
+    if (numWords_ == 1) return words_[first] < words_[second];
+    const auto a = keyAt(first);
+    const auto b = keyAt(second);
+    return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+}
+
+void Counts::merge() {
+    Index numInOrder = 1;
+    while (numInOrder < size() && isBefore(numInOrder - 1, numInOrder)) numInOrder++;
+    if (numInOrder < size()) {
+        std::vector<Index> order(size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [this](Index first, Index second) { return isBefore(first, second); });
+        Counts merged = emptyCopy();
+        for (Index k = 0; k < size(); k++) {
+            if (k == 0 || isBefore(order[k - 1], order[k])) merged.append(keyAt(order[k]), 0);
+            merged.counts_.back() += counts_[order[k]];
+        }
+        *this = std::move(merged);
+    }
+    sizeWhenMerged_ = size();
+}
+
+void Counts::writeText(Index entry, std::string& text) const {
+    const auto key = keyAt(entry);
+    text.assign(std::reduce(registerSizes_.begin(), registerSizes_.end()) + registerSizes_.size() - 1, ' ');
+    char* end = text.data() + text.size();
+    Index position = 0;
+    for (const Index size : registerSizes_) {
+        if (position > 0) end--;
+        for (Index k = 0; k < size; k++) *--end = static_cast<char>('0' + static_cast<int>(bitOf(key, position++)));
+    }
+}
+
+}  // namespace quest::circuit

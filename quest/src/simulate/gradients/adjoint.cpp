@@ -1,0 +1,213 @@
+#include "simulate/gradients/adjoint.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/operations/gates.hpp"
+#include "core/state/capacity.hpp"
+#include "core/state/expectations.hpp"
+#include "core/state/initialisations.hpp"
+#include "core/state/overlaps.hpp"
+#include "simulate/gradients/cuts.hpp"
+#include "simulate/shot_tree.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+/// Of a gradient's time, roughly.
+constexpr double forwardShare = 0.2;
+
+/// Queues what `body` applies, and spares the memory passes that would put an unwanted state back in order.
+void fuseAndDiscard(Register& state, const std::function<void()>& body) {
+    state.fuse([&] {
+        body();
+        state.overwritten();
+    });
+}
+
+void fuseAndDiscard(StatePair& pair, const std::function<void()>& body) {
+    fuseAndDiscard(pair.ket, [&] { fuseAndDiscard(pair.bra, body); });
+}
+
+/// As in a run, a distributed register's plan does not depend on who watches.
+void catchUp(Register& state) {
+    if (!state.isDistributed()) state.flushed().wait();
+}
+
+double fractionOf(Index part, const GateSequence& sequence) {
+    return static_cast<double>(part) / static_cast<double>(sequence.gates.size());
+}
+
+void applyGates(const GateSequence& sequence, Register& state, double share) {
+    const Index interval = operationsPerProgressReport(state);
+    state::setClassical(state, 0);
+    for (Index k = 0; k < std::ssize(sequence.gates); k++) {
+        if (sequence.onProgress && k > 0 && k % interval == 0) {
+            catchUp(state);
+            sequence.onProgress(share * fractionOf(k, sequence));
+        }
+        state.apply(lower(sequence.gates[k], sequence.places));
+    }
+}
+
+/// On a small register, the stops that a cone adds take longer than the passes that it saves. Ranks might disagree.
+bool mayHaveCone(Register& state) {
+    const int numTileBits = state.flushed().tileShape().numBits;
+    const int minQubits = state.spec().device == Device::gpu ? 2 * numTileBits - 2 : numTileBits + 2;
+    return !state.isDistributed() && state.numQubits() >= minQubits;
+}
+
+/// Takes one pair of registers back through a segment, bar its cone.
+class BackwardPass {
+public:
+    /// It only plans, so the device may still be working on the states.
+    BackwardPass(const GateSequence& sequence, Segment segment, std::deque<StatePair>& pairs, std::size_t level)
+        : sequence_(sequence),
+          pairs_(pairs),
+          level_(level),
+          ket_(pairs[level].ket),
+          bra_(pairs[level].bra),
+          cone_(coneThatFits(segment)),
+          segment_(cone_ ? std::move(cone_->outer) : std::move(segment)),
+          // Long strings would each need an exchange of their own.
+          finder_(segment_.gates, segment_.places,
+                  ket_.isDistributed() ? ket_.spec().numLocalBits() / 2 : maxIndexBits),
+          cut_(finder_.next()) {}
+
+    void run(Tape& tape) {
+        while (cut_) {
+            const Cut cut = std::move(*cut_);
+            retreatTo(cut.position);
+            cut_ = finder_.next();  // While the device works.
+            measure(cut, tape);
+        }
+        if (cone_) enter(*cone_, tape);
+    }
+
+private:
+    void enter(Cone& cone, Tape& tape) {
+        retreatTo(0);
+        StatePair& inner = pairs_[level_ + 1];
+        fuseAndDiscard(inner, [&] {
+            BackwardPass way(sequence_, std::move(cone.inner), pairs_, level_ + 1);
+            state::setToSlice(inner.ket, ket_, cone.qubits);
+            state::setToSlice(inner.bra, bra_, cone.qubits);
+            way.run(tape);
+        });
+    }
+
+    /// Makes the next pair of registers, if there is a cone for it.
+    std::optional<Cone> coneThatFits(const Segment& segment) {
+        std::optional<Cone> cone = mayHaveCone(ket_) ? findCone(segment, ket_.numQubits()) : std::nullopt;
+        if (!cone || pairs_.size() > level_ + 1) return cone;
+        RegisterSpec spec = ket_.spec();
+        spec.numQubits -= numQubitsOutsideCone;
+        if (maxQubitsThatFit(spec) < ket_.numQubits() - 1) return std::nullopt;
+        try {
+            pairs_.emplace_back(spec);
+        } catch (const InputError&) {
+            return std::nullopt;  // The smaller pair only saves time, so the gradient goes on without it.
+        }
+        return cone;
+    }
+
+    /// Starts undoing the gates after `position`, and does not wait for the device.
+    void retreatTo(Index position) {
+        const Index interval = operationsPerProgressReport(ket_);
+        const Index numInCone = cone_ ? std::ssize(cone_->inner.gates) : 0;
+        while (position_ > position) {
+            Operation inverse = inverted(lower(*segment_.gates[--position_], segment_.places));
+            ket_.apply(inverse);
+            bra_.apply(std::move(inverse));
+            if (!sequence_.onProgress || (position_ != position && position_ % interval != 0)) continue;
+            if (position_ != position) {
+                catchUp(ket_);
+                catchUp(bra_);
+            }
+            sequence_.onProgress(1 - ((1 - forwardShare) * fractionOf(numInCone + position_, sequence_)));
+        }
+        ket_.flushed();
+        bra_.flushed();
+    }
+
+    void measure(const Cut& cut, Tape& tape) {
+        std::map<std::pair<Mask, Mask>, std::size_t> numbers;
+        std::vector<PauliTerm> terms;
+        for (const Probe& probe : cut.probes)
+            if (numbers.try_emplace({probe.string.x, probe.string.z}, terms.size()).second)
+                terms.push_back({probe.string});
+        const std::vector<Real> overlaps = overlapsWhere(cut.controls, terms);
+        for (const Probe& probe : cut.probes)
+            tape.addSlope(probe.node,
+                          static_cast<double>(2 * probe.weight * overlaps[numbers[{probe.string.x, probe.string.z}]]));
+    }
+
+    /// The projector on the controls is half of 1 minus the reflection about them.
+    std::vector<Real> overlapsWhere(Controls controls, const std::vector<PauliTerm>& terms) {
+        std::vector<Real> overlaps = state::overlapsOf(bra_, terms, ket_);
+        if (controls.mask == 0) return overlaps;
+        reflect(controls, {0, 1});
+        const std::vector<Real> reflected = state::overlapsOf(bra_, terms, ket_);
+        reflect(controls, {0, -1});
+        for (std::size_t k = 0; k < overlaps.size(); k++) overlaps[k] = (overlaps[k] - reflected[k]) / 2;
+        return overlaps;
+    }
+
+    /// Each register takes half, so that the two keep one plan.
+    void reflect(Controls controls, Complex quarterTurn) {
+        ket_.apply(gates::phase(quarterTurn, controls));
+        bra_.apply(gates::phase(-quarterTurn, controls));
+    }
+
+    const GateSequence& sequence_;
+    std::deque<StatePair>& pairs_;
+    std::size_t level_;
+    Register& ket_;
+    Register& bra_;
+    std::optional<Cone> cone_;
+    Segment segment_;
+    CutFinder finder_;
+    std::optional<Cut> cut_;
+    Index position_ = std::ssize(segment_.gates);
+};
+
+}  // namespace
+
+Traffic Workspace::traffic() const {
+    if (pairs_.empty()) return lone_ ? lone_->traffic() : Traffic{};
+    const Traffic ket = pairs_.front().ket.traffic();
+    Traffic total = pairs_.front().bra.traffic();
+    total.numPasses += ket.numPasses;
+    total.numExchanges += ket.numExchanges;
+    total.bytesSent += ket.bytesSent;
+    return total;
+}
+
+Real Workspace::energyOf(const GateSequence& sequence) {
+    Register& state = lone_ ? *lone_ : lone_.emplace(spec_);
+    Real energy = 0;
+    fuseAndDiscard(state, [&] {
+        applyGates(sequence, state, 1);
+        energy = state::expectationOfPauliSum(state, sequence.observable).real();
+    });
+    return energy;
+}
+
+Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
+    StatePair& pair = pairs_.empty() ? pairs_.emplace_back(spec_) : pairs_.front();
+    Segment whole{{}, {sequence.places.begin(), sequence.places.end()}};
+    for (const Event& gate : sequence.gates) whole.gates.push_back(&gate);
+    Real energy = 0;
+    fuseAndDiscard(pair, [&] {
+        applyGates(sequence, pair.ket, forwardShare);
+        pair.ket.ordered();
+        BackwardPass way(sequence, std::move(whole), pairs_, 0);
+        state::setToProduct(pair.bra, sequence.observable, pair.ket);
+        energy = state::innerProduct(pair.ket, pair.bra).real();
+        way.run(tape);
+    });
+    return energy;
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,30 @@
+/** @file
+ * Evaluates a program at many sets of its variables, on registers that the sets share.
+ */
+#pragma once
+
+#include "circuit/variables.hpp"
+#include "simulate/options.hpp"
+
+namespace quest::circuit {
+
+struct Batch {
+    const Program& program;
+    const Variables& variables;
+    const InputValues& inputs;
+
+    Index numSets = 1;
+    const double* values = nullptr;  ///< If null, the one set is that of `inputs`.
+    bool wantsGradients = false;
+};
+
+struct Evaluation {
+    RunResult description;  ///< Of the last set, with the total of the times.
+    std::vector<double> energies{};
+    std::vector<double> gradients{};
+};
+
+/// The options have an observable.
+Evaluation evaluateBatch(const Batch& batch, RunOptions options);
+
+}  // namespace quest::circuit

@@ -1,0 +1,110 @@
+#include "simulate/gradients/probes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/operations/gates.hpp"
+
+namespace quest::circuit {
+
+namespace {
+
+/// What rounding leaves of a weight that should be zero.
+constexpr Real negligible = 1e-14;
+
+/// Turning one of its qubits in any way makes three strings of one.
+constexpr int maxGrowth = 3;
+
+/// The projector on a control's value is (1 +- Z) / 2.
+void multiplyByProjector(std::vector<PauliTerm>& terms, Controls controls) {
+    for (const int qubit : BitsOf(controls.mask))
+        for (std::size_t k = terms.size(); k-- > 0;) {
+            terms[k].weight /= 2;
+            const auto [string, weight] = terms[k];
+            terms.push_back({{string.x, string.z | bit(qubit)}, hasBit(controls.values, qubit) ? -weight : weight});
+        }
+}
+
+}  // namespace
+
+Probes probesOf(const Event& gate, std::span<const int> places) {
+    Probes probes;
+    const std::vector<Generator> generators = generatorsOf(gate);
+    if (generators.empty()) return probes;
+    const auto [targets, controls] = operandsOf(gate, places);
+    const bool isExpanded = countBits(controls.mask) <= maxExpandedControls;
+    const int numStrings = (1 << (2 * targets.size() + (isExpanded ? countBits(controls.mask) : 0))) - 1;
+    for (int number = 0; number < std::ssize(generators); number++) {
+        std::vector<PauliTerm> terms = pauliTermsOf(generators[number].matrix, negligible);
+        for (PauliTerm& term : terms) term.string = {targets.spread(term.string.x), targets.spread(term.string.z)};
+        if (isExpanded) {
+            multiplyByProjector(terms, controls);
+            // <bra|ket> is the energy, which is real.
+            std::erase_if(terms, [](const PauliTerm& term) { return (term.string.x | term.string.z) == 0; });
+        }
+        const int maxTerms = std::min(numStrings, maxGrowth * static_cast<int>(terms.size()));
+        for (const auto& [string, weight] : terms)
+            probes.push_back({string, weight.real(), generators[number].node, number, maxTerms});
+    }
+    return probes;
+}
+
+bool Conjugation::applyTo(Probes& probes, int maxFlips) {
+    if (std::ranges::all_of(probes, [this](const Probe& probe) { return commutesWith(probe.string); })) return true;
+    if (countBits(operation_.support()) > maxWidth) return false;
+    Probes result;
+    result.reserve(probes.size() + maxGrowth);
+    for (auto first = probes.begin(); first != probes.end();) {
+        const auto last =
+            std::find_if(first, probes.end(), [&](const Probe& probe) { return probe.generator != first->generator; });
+        if (std::all_of(first, last, [this](const Probe& probe) { return commutesWith(probe.string); }))
+            result.insert(result.end(), first, last);
+        else if (!appendImage({first, last}, result, maxFlips))
+            return false;
+        first = last;
+    }
+    probes = std::move(result);
+    return true;
+}
+
+bool Conjugation::appendImage(std::span<const Probe> generator, Probes& result, int maxFlips) {
+    const Index start = std::ssize(result);
+    const Mask others = ~operation_.support();
+    for (const Probe& probe : generator)
+        for (const auto& [local, weight] : imageOf(probe.string)) {
+            Probe image = probe;
+            image.string = {(probe.string.x & others) | local.x, (probe.string.z & others) | local.z};
+            image.weight *= weight.real();
+            if (countBits(image.string.x) > maxFlips) return false;
+            const auto same = std::find_if(result.begin() + start, result.end(), [&](const Probe& earlier) {
+                return earlier.string.x == image.string.x && earlier.string.z == image.string.z;
+            });
+            if (same == result.end())
+                result.push_back(image);
+            else
+                same->weight += image.weight;
+        }
+    const auto isNegligible = [](const Probe& probe) { return std::abs(probe.weight) <= negligible; };
+    result.erase(std::remove_if(result.begin() + start, result.end(), isNegligible), result.end());
+    return std::ssize(result) - start <= generator.front().maxTerms;
+}
+
+/// Of the part of a string that lies on the operation's qubits.
+const std::vector<PauliTerm>& Conjugation::imageOf(PauliMasks string) {
+    const Targets qubits = Targets::of(operation_.support());
+    if (images_.empty()) {
+        BlockMatrix block(qubits);
+        block.append(operation_);
+        inverse_ = adjoint(matrixOf(block));
+        images_.resize(inverse_.size());
+    }
+    const PauliMasks local{static_cast<Mask>(qubits.gather(string.x)), static_cast<Mask>(qubits.gather(string.z))};
+    std::vector<PauliTerm>& image = images_[(local.x << qubits.size()) | local.z];
+    if (image.empty()) {
+        image = pauliTermsOf(transformed(matrixOf(gates::pauliString(local), qubits.size()), inverse_), negligible);
+        for (PauliTerm& term : image) term.string = {qubits.spread(term.string.x), qubits.spread(term.string.z)};
+    }
+    return image;
+}
+
+}  // namespace quest::circuit

@@ -1,0 +1,39 @@
+/** @file
+ * Chooses the qubits to simulate, the method and the device, by their estimated cost. It allocates no state.
+ */
+#pragma once
+
+#include "circuit/dry_run.hpp"
+#include "simulate/options.hpp"
+
+namespace quest::circuit {
+
+struct Plan {
+    std::vector<int> places;  ///< As in RunContext.
+    int numQubits = 0;
+    bool isDensityMatrix = false;
+    bool isDoubled = false;  ///< Whether two such registers must fit.
+    double cpuSeconds = 0;   ///< Rough estimates, good for choosing.
+    double gpuSeconds = 0;
+};
+
+/// Needs no environment, and never starts the GPU's driver.
+Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& options);
+
+/// The options' observable, if any, on the register's qubits.
+std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& options);
+
+/// Whether the GPU would save more time than its driver takes to start.
+bool repaysStartingGpu(const Plan& plan);
+
+/// The register for a plan in the live environment. Refuses one that does not fit, at the declaration to blame.
+/// It is collective only if the result is shared.
+RegisterSpec deploy(const BoundProgram& boundProgram, const Plan& plan, const RunOptions& options);
+
+/// Whether a run on such a register needs every rank.
+bool isShared(const RegisterSpec& spec, const RunOptions& options);
+
+/// Collective. Refuses ranks whose circuits, inputs or options differ.
+void checkSameOnAllRanks(const BoundProgram& boundProgram, const RunOptions& options);
+
+}  // namespace quest::circuit

@@ -1,0 +1,50 @@
+/** @file
+ * Looks for the fastest values, one axis at a time, and believes only the gains that stand out from the noise.
+ */
+#pragma once
+
+#include "core/backend/backends.hpp"
+#include "core/runtime/setting_table.hpp"
+
+namespace quest::tuning {
+
+/// Alternatives, each of which is laid over the best values so far.
+using Axis = std::vector<settings::Layer>;
+
+/// What is timed. Under MPI, its answers are the same on every rank.
+class Subject {
+public:
+    virtual ~Subject() = default;
+
+    /// The seconds of one run with these values.
+    virtual double time(const settings::Layer& values) = 0;
+
+    /// How many more runs the budget allows.
+    virtual double numRunsLeft() = 0;
+
+    /// Hears what fraction of the candidates has been dealt with.
+    virtual void reached(double fraction) = 0;
+};
+
+struct Finding {
+    settings::Layer values;  ///< The defaults, unless others have proved faster.
+    double secondsBefore = 0;
+    double secondsAfter = 0;
+    int numCandidates = 0;
+    bool isComplete = true;
+};
+
+/// `seconds` is the time of a first run with the defaults.
+Finding search(Subject& subject, const settings::Layer& defaults, double seconds, const std::vector<Axis>& axes);
+
+// The values that are worth trying on a store. None is for a setting that the user has pinned.
+
+/// The values that a store on the device has when none are tuned for its size.
+settings::Layer defaultsOn(Device device);
+
+/// Block sizes are varied only for `kernels`, those that the workload launches, so that no other is made slower unseen.
+std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const std::vector<Setting>& kernels);
+
+std::vector<Axis> axesOnCpu(int numBits, int usualTileBits, int numThreads);
+
+}  // namespace quest::tuning

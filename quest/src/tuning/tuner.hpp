@@ -1,0 +1,33 @@
+/** @file
+ * Tunes one or several sizes of register within a budget of time.
+ */
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tuning/search.hpp"
+#include "tuning/trial.hpp"
+
+namespace quest::tuning {
+
+struct Request {
+    double seconds = 0;
+    int numQubits = 0;  ///< 0 leaves the sizes to the tuner.
+    bool isDensityMatrix = false;
+    int useGpu = -1;
+    Precision precision = nativePrecision;
+    std::optional<std::string> outputPath;
+    std::function<bool(double fraction)> onProgress;  ///< Returns false to cancel.
+};
+
+struct Result {
+    RegisterSpec spec;
+    Finding finding;
+    std::string changes;
+};
+
+/// Puts what it finds in force, and in the file. Returns nothing, and changes nothing, if cancelled. It is collective.
+std::vector<Result> tune(const Request& request, Workload& workload);
+
+}  // namespace quest::tuning
