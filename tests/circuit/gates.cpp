@@ -125,7 +125,7 @@ struct Sample {
 };
 
 /// The gate with random angles on random qubits of six.
-Sample sampleOf(const circuit::BuiltinGate& gate, Random& random) {
+Sample sampleOf(const quest::BuiltinGate& gate, Random& random) {
     const Qubits qubits = random.qubits(6, 6);
     std::vector<double> angles(4);
     for (double& angle : angles) angle = static_cast<double>(random.real(-6, 6));
@@ -145,7 +145,7 @@ Sample sampleOf(const circuit::BuiltinGate& gate, Random& random) {
 TEST_CASE("each built-in gate acts as its textbook definition") {
     forEachDeployment([](const Deployment& deployment) {
         Random random(1);
-        for (const circuit::BuiltinGate& gate : circuit::builtinGates()) {
+        for (const quest::BuiltinGate& gate : quest::builtinGates()) {
             const Sample sample = sampleOf(gate, random);
             const std::string header = gate.name == "delay" ? qasm2("qreg q[6];") : "qubit[6] q;";
             requireActsAs(header + sample.call + " " + sample.operands + ";", sample.model, deployment);
@@ -155,7 +155,7 @@ TEST_CASE("each built-in gate acts as its textbook definition") {
 
 TEST_CASE("modifiers act on every built-in gate") {
     Random random(2);
-    for (const circuit::BuiltinGate& gate : circuit::builtinGates()) {
+    for (const quest::BuiltinGate& gate : quest::builtinGates()) {
         if (gate.name == "delay") continue;
         const Sample sample = sampleOf(gate, random);
         const std::string call = sample.call + " " + sample.operands + ";";

@@ -247,7 +247,7 @@ TEST_CASE("gradients on several ranks match parameter shifts", "[.ranks]") {
 }
 
 TEST_CASE("every parameter of every built-in gate can be differentiated, under any modifiers", "[gradients]") {
-    for (const circuit::BuiltinGate& gate : circuit::builtinGates()) {
+    for (const quest::BuiltinGate& gate : quest::builtinGates()) {
         if (gate.numParameters == 0 || gate.name == "delay") continue;  // In version 3 that is a keyword.
         std::string call = std::string(gate.name) + "(";
         for (int k = 0; k < gate.numParameters; k++) call.append(k == 0 ? "w[" : ", w[").append(to_string(k)) += ']';
@@ -258,7 +258,7 @@ TEST_CASE("every parameter of every built-in gate can be differentiated, under a
             std::string line = modifiers + call;
             for (int k = 0; k < numControls + gate.numQubits(); k++)
                 line.append(k == 0 ? " q[" : ", q[").append(to_string(5 - k)) += ']';
-            requireDifferences(gate.library == circuit::Library::braket ? "OPENQASM 3.0;" + input : qasm3(input),
+            requireDifferences(gate.library == quest::Library::braket ? "OPENQASM 3.0;" + input : qasm3(input),
                                line + ";");
         }
     }

@@ -7,7 +7,7 @@
 
 #include "core/base/fingerprint.hpp"
 
-namespace quest::circuit {
+namespace quest {
 
 const SourceFile& Sources::add(std::string name, std::string text, std::int64_t maxBytes,
                                std::optional<Location> includedAt) {
@@ -44,7 +44,7 @@ void Sources::fail(Location location, std::string_view cause) const {
     throw SourceError(message);
 }
 
-}  // namespace quest::circuit
+}  // namespace quest
 
 namespace quest::files {
 

@@ -12,7 +12,7 @@
 
 #include "core/base/errors.hpp"
 
-namespace quest::circuit {
+namespace quest {
 
 /// A byte offset in all the files, laid end to end.
 using Location = std::uint32_t;
@@ -62,7 +62,7 @@ private:
     std::int64_t size_ = 0;
 };
 
-}  // namespace quest::circuit
+}  // namespace quest
 
 namespace quest::files {
 

@@ -5,7 +5,7 @@
 
 #include "core/operations/gates.hpp"
 
-namespace quest::circuit {
+namespace quest {
 
 namespace {
 
@@ -227,4 +227,4 @@ std::vector<std::string_view> aliasesOf(int position) {
     return names;
 }
 
-}  // namespace quest::circuit
+}  // namespace quest

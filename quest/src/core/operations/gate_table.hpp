@@ -8,7 +8,7 @@
 
 #include "core/operations/operation.hpp"
 
-namespace quest::circuit {
+namespace quest {
 
 /// Where a gate's name comes from, which decides the files that can use it.
 enum class Library : std::uint8_t { language, version3, qiskit, braket };
@@ -37,4 +37,4 @@ int findVersion3U();
 /// The names of the gate at a position, its own included: `CX`, `cx` and `cnot` for any of the three.
 std::vector<std::string_view> aliasesOf(int position);
 
-}  // namespace quest::circuit
+}  // namespace quest

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace quest::circuit {
+namespace quest {
 
 namespace {
 
@@ -59,4 +59,4 @@ void raiseGenerators(std::vector<Generator>& generators, const Matrix& unitary, 
     generators.push_back({exponentNode, transformed(logarithm, basis)});
 }
 
-}  // namespace quest::circuit
+}  // namespace quest

@@ -6,7 +6,7 @@
 #include "core/operations/gate_table.hpp"
 #include "core/operations/small_matrices.hpp"
 
-namespace quest::circuit {
+namespace quest {
 
 struct Generator {
     std::uint32_t node = 0;  ///< The number, on a tape.
@@ -20,4 +20,4 @@ Matrix generatorOf(const BuiltinGate& gate, std::span<const double> parameters, 
 void raiseGenerators(std::vector<Generator>& generators, const Matrix& unitary, Real exponent,
                      std::uint32_t exponentNode);
 
-}  // namespace quest::circuit
+}  // namespace quest

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace quest::circuit {
+namespace quest {
 
 namespace {
 
@@ -183,4 +183,4 @@ Operation placed(Operation operation, std::span<const int> qubits) {
     return relabelled(std::move(operation), map);
 }
 
-}  // namespace quest::circuit
+}  // namespace quest

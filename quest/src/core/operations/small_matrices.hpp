@@ -8,7 +8,7 @@
 #include "core/operations/matrix.hpp"
 #include "core/operations/operation.hpp"
 
-namespace quest::circuit {
+namespace quest {
 
 using Matrix = std::vector<Complex>;
 
@@ -57,4 +57,4 @@ inline Operation inverted(Operation operation) { return conjugated(transposed(st
 /// The same operation with each qubit k replaced by qubits[k].
 Operation placed(Operation operation, std::span<const int> qubits);
 
-}  // namespace quest::circuit
+}  // namespace quest
