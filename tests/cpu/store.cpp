@@ -5,7 +5,7 @@
 #include "core/operations/gates.hpp"
 #include "core/runtime/launch.hpp"
 #include "cpu/eager/vector_gate.hpp"
-#include "cpu/tile/compiler.hpp"
+#include "cpu/tile/program.hpp"
 #include "cpu/tile/tile_engine.hpp"
 #include "support/random.hpp"
 #include "variants.hpp"

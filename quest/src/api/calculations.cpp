@@ -6,8 +6,8 @@
 #include "api/support/check_registers.hpp"
 #include "api/support/handles.hpp"
 #include "api/support/pauli_sums.hpp"
-#include "core/state/combinations.hpp"
 #include "core/state/expectations.hpp"
+#include "core/state/initialisations.hpp"
 #include "core/state/probabilities.hpp"
 
 using namespace quest;

@@ -6,7 +6,7 @@
 #include "api/support/check_registers.hpp"
 #include "api/support/handles.hpp"
 #include "core/operations/channels.hpp"
-#include "core/state/combinations.hpp"
+#include "core/state/initialisations.hpp"
 #include "core/state/wide_operators.hpp"
 
 using namespace quest;

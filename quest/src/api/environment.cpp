@@ -10,7 +10,6 @@
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/environment.hpp"
-#include "core/state/job.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/experimental.h"
 

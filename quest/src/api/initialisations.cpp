@@ -7,7 +7,6 @@
 #include "api/support/handles.hpp"
 #include "api/support/pauli_sums.hpp"
 #include "core/operations/gates.hpp"
-#include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
 #include "core/state/probabilities.hpp"
 

@@ -6,7 +6,7 @@
 #include "api/support/check_arguments.hpp"
 #include "api/support/check_registers.hpp"
 #include "api/support/pauli_sums.hpp"
-#include "core/state/combinations.hpp"
+#include "core/state/initialisations.hpp"
 
 using namespace quest;
 using namespace quest::api;

@@ -4,7 +4,6 @@
 #include "api/support/check_arguments.hpp"
 #include "api/support/check_registers.hpp"
 #include "api/support/handles.hpp"
-#include "core/state/combinations.hpp"
 #include "core/state/environment.hpp"
 #include "core/state/initialisations.hpp"
 #include "quest/include/experimental.h"

@@ -10,6 +10,9 @@
 namespace quest::cpu {
 
 template <typename T>
+void applyScalar(Amplitude<T>* amps, int numBits, const Operation& operation, Share share);
+
+template <typename T>
 struct KernelSet {
     TileKernels<T> tile;
     void (*applyGate)(Amplitude<T>* amps, const VectorGate<T>& gate, Share share) = nullptr;  ///< Null without vectors.

@@ -8,7 +8,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/runtime/events.hpp"
-#include "cpu/eager/scalar.hpp"
+#include "cpu/kernel_set.hpp"
 #include "cpu/state/executor.hpp"
 #include "cpu/tile/tile_engine.hpp"
 

@@ -12,7 +12,7 @@
 #include "core/backend/ranks.hpp"
 #include "core/base/checks.hpp"
 #include "core/state/amplitudes.hpp"
-#include "core/state/combinations.hpp"
+#include "core/state/initialisations.hpp"
 #include "io/input_file.hpp"
 #include "io/shared_file.hpp"
 

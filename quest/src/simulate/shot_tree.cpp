@@ -6,7 +6,6 @@
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/capacity.hpp"
-#include "core/state/combinations.hpp"
 #include "core/state/initialisations.hpp"
 #include "simulate/sampling.hpp"
 

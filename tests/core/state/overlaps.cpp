@@ -1,4 +1,4 @@
-#include "core/state/overlaps.hpp"
+#include "core/state/expectations.hpp"
 
 #include <barrier>
 #include <catch2/catch.hpp>

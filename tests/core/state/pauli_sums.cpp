@@ -2,7 +2,6 @@
 
 #include "core/backend/kernels/pauli_tiles.hpp"
 #include "core/base/philox.hpp"
-#include "core/state/combinations.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/fixture.hpp"
 #include "core/state/initialisations.hpp"

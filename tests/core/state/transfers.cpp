@@ -3,7 +3,6 @@
 #include "core/base/errors.hpp"
 #include "core/state/access.hpp"
 #include "core/state/amplitudes.hpp"
-#include "core/state/combinations.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/fixture.hpp"
 #include "core/state/initialisations.hpp"

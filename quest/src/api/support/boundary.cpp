@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/errors.hpp"
-#include "core/state/job.hpp"
+#include "core/state/environment.hpp"
 
 namespace quest::api {
 

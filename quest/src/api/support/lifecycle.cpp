@@ -17,7 +17,7 @@
 #include "core/base/output.hpp"
 #include "core/runtime/setting_values.hpp"
 #include "core/state/capacity.hpp"
-#include "core/state/job.hpp"
+#include "core/state/environment.hpp"
 #include "profiling/observers.hpp"
 #include "quest/include/precision.h"
 #include "tuning/in_force.hpp"

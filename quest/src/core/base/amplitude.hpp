@@ -2,7 +2,7 @@
  * The complex number that kernels compute with, on host and device.
  *
  * It has the layout of std::complex, but its product has no recovery path for infinities, and it is aligned so that a
- * GPU moves it in one access.
+ * GPU loads or stores it in one access.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /** @file
- * A permutation of the 64 index bits.
+ * Rearranges the bits of an index: BitMap permutes all 64, and BitRoutes copies chosen ones, on host and device.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ public:
 
     int operator[](int position) const { return images_[position]; }
 
-    /// The caller leaves the map a permutation once it has made all its assignments.
+    /// The caller must make the map a permutation again by its last assignment.
     void assign(int position, int image) { images_[position] = static_cast<std::uint8_t>(image); }
 
     void swapImages(int first, int second) { std::swap(images_[first], images_[second]); }
@@ -55,9 +55,8 @@ private:
     std::array<std::uint8_t, maxIndexBits> images_{};
 };
 
-// Copies chosen bits of an index to chosen places, on host and device.
-
-/// A bit may go to several places or to none. Bits that travel equally far move together, so a run costs one step.
+/// Copies each bit to any number of places, or to none. Bits that move the same distance are shifted together, so a run
+/// of neighbouring bits costs one step.
 class BitRoutes {
 public:
     void add(int from, int to) {

@@ -10,7 +10,7 @@ namespace {
 
 std::atomic<bool> isEnabled{true};
 
-/// An atomic long double needs a library of its own, so the value is kept as the sum of two doubles.
+/// The tolerance is kept as the sum of two doubles, since an atomic long double would need libatomic.
 std::atomic<double> leadingPart{static_cast<FLOAT_TYPE>(QUEST_UNSPECIFIED_DEFAULT_VALIDATION_EPSILON)};
 std::atomic<double> trailingPart{0};
 

@@ -1,5 +1,5 @@
 /** @file
- * The two ways to refuse a request, and the switches that users have over them.
+ * Checks that refuse a request with an InputError, and the switches with which users turn validation off.
  *
  * A message is formatted only on refusal, so a check that passes costs one branch.
  */
@@ -34,14 +34,14 @@ template <typename... Args>
     validation::refuseFormatted(format, fmt::make_format_args(arguments...));
 }
 
-/// A check that holds even with validation off, since the call could not be carried out, or not within its memory.
+/// Checks even when validation is off. Use it where the call would otherwise be impossible, or would overrun memory.
 template <typename... Args>
 void checkAlways(bool condition, fmt::format_string<Args...> format, Args&&... arguments) {
     if (!condition) [[unlikely]]
         validation::refuseFormatted(format, fmt::make_format_args(arguments...));
 }
 
-/// A check that turning validation off skips.
+/// Checks only while validation is on.
 template <typename... Args>
 void checkIfValidating(bool condition, fmt::format_string<Args...> format, Args&&... arguments) {
     if (!condition && validation::isOn()) [[unlikely]]

@@ -1,5 +1,5 @@
 /** @file
- * The failures that users are told about. A front end adds the name of the user's call.
+ * The exceptions that users are told about, and interruption. The API adds the name of the user's call to a message.
  */
 #pragma once
 
@@ -19,15 +19,14 @@ public:
     using Error::Error;
 };
 
-/// A failure of a device, its driver or the network. The register that met it has no defined state.
+/// A failure of a device, its driver or the network. It leaves the register in use in an undefined state.
 class DeviceError : public Error {
 public:
     using Error::Error;
 };
 
-// Lets the program stop a long call between two kernels. Work on a distributed register must never ask, since one rank
-// could stop while the others went on.
-
+/// Returns true when the user's program wants a long call to stop between two kernels. Work on a distributed register
+/// must never poll it, since one rank could stop while the others went on.
 inline std::atomic<bool (*)()> interruptHandler{nullptr};
 
 inline bool isInterrupted() {

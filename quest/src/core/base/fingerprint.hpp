@@ -1,5 +1,5 @@
 /** @file
- * A hash of a job's description, by which ranks find out whether they were given the same.
+ * A hash of a call's arguments, which ranks compare to detect that they were given different work.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ private:
     template <typename Value>
     void addOne(const Value& value) {
         if constexpr (std::is_floating_point_v<Value>) {
-            // Rounded, since the maths libraries of two nodes may differ in the last place.
+            // Reals are rounded first, since the maths libraries of two nodes may differ in the last digit.
             const double rounded = std::nearbyint(static_cast<double>(value) * 0x1p36) + 0.0;
             std::uint64_t bits = 0;
             std::memcpy(&bits, &rounded, sizeof bits);

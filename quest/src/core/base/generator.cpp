@@ -16,7 +16,7 @@ constinit std::mutex mutex;
 std::vector<unsigned> lastSeeds;
 Origin lastOrigin = Origin::entropy;
 
-/// Made on first use, since a program may start the library from a static initialiser.
+/// The engine is made on first use, since a program may start the library from a static initialiser.
 std::mt19937_64& engine() {
     static std::mt19937_64 instance;
     return instance;
@@ -38,7 +38,7 @@ std::vector<unsigned> entropy() {
 }
 
 void keepForksIndependent() {
-    // The lock is held across the fork, so that the child does not inherit it from a thread that it lacks.
+    // The lock is held across the fork. Otherwise the child could inherit it locked by a thread that the child lacks.
     pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
                    [] {
                        mutex.unlock();

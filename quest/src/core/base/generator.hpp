@@ -1,5 +1,5 @@
 /** @file
- * The one seeded generator, drawn from as QuEST draws from its own, so that a seeded program keeps its outcomes.
+ * The library's seeded random generator. It is drawn from as in QuEST, so a seeded program keeps its outcomes.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ std::vector<unsigned> entropy();
 /// From now on, a forked child takes fresh seeds, unless the user has chosen them.
 void keepForksIndependent();
 
-/// A measurement's draw: a `qreal` in [0, 1).
+/// Draws the `qreal` in [0, 1) that decides a measurement.
 Real uniform();
 
 /// A key for counter-based bulk randomness, such as a random state or a batch of shots.
@@ -30,7 +30,7 @@ std::uint64_t key();
 
 void shuffle(std::span<Index> order);
 
-/// A function that puts the generator back as it is now.
+/// Returns a function that restores the generator to its present state.
 std::function<void()> bookmark();
 
 }  // namespace quest::generator

@@ -18,7 +18,7 @@ HostMemory::HostMemory(std::size_t bytes, Use use)
 void adviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
     constexpr std::size_t hugePageBytes = std::size_t{2} << 20;
-    // Only advice: the memory works without it.
+    // A failure is ignored, since the memory works without huge pages.
     if (std::align(hugePageBytes, hugePageBytes, data, bytes) != nullptr)
         madvise(data, bytes / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
 #endif

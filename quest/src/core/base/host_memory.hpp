@@ -12,7 +12,7 @@ class HostMemory {
 public:
     enum class Use : unsigned char {
         whole,  ///< All of it will be used: ask for huge pages.
-        sparse  ///< Perhaps none will be: reserve addresses only, even beyond the machine's memory.
+        sparse  ///< It may stay unused: reserve only addresses, even beyond the machine's memory.
     };
 
     /// Throws std::bad_alloc.

@@ -35,7 +35,7 @@ QUEST_HOST_DEVICE RandomBits philox(std::uint64_t key, std::uint64_t stream, std
 /// A multiple of 2^-53 in [0, 1).
 QUEST_HOST_DEVICE double toUniform(std::uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
 
-/// One stream read in order. It is also a generator for the distributions of <random>.
+/// Reads one stream in order. It can serve as the generator of a distribution from <random>.
 class RandomStream {
 public:
     using result_type = std::uint64_t;

@@ -4,7 +4,7 @@
 
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
-#include "core/state/combinations.hpp"
+#include "core/state/initialisations.hpp"
 
 namespace quest::state {
 

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <cstdio>
 #include <string>
 
 #include "core/state/register.hpp"
@@ -50,5 +51,16 @@ inline void requireLive() { current(); }
 
 /// Chooses where a register goes, refusing bad flags. Whether it fits is left to Register.
 RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request = {}, Precision precision = nativePrecision);
+
+bool isUnderLauncher();
+
+/// Starts MPI, or checks that the program has. `communicator` is the address of an MPI_Comm, or null.
+void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator);
+
+/// Gives each rank a GPU of its node, in turn. It is collective.
+void bindRanksToGpus(bool mayShare);
+
+/// Prints the text once and ends the job, whether all ranks call this or only some.
+[[noreturn]] void exitJob(const std::string& text, std::FILE* stream, int status);
 
 }  // namespace quest::environment

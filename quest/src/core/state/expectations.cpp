@@ -1,14 +1,75 @@
 #include "core/state/expectations.hpp"
 
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/backend/ranks.hpp"
+#include "core/backend/shard.hpp"
+#include "core/operations/paulis.hpp"
 #include "core/state/access.hpp"
-#include "core/state/distributed_paulis.hpp"
+#include "core/state/initialisations.hpp"
 
 namespace quest::state {
 
 namespace {
+
+std::optional<PauliTerm> placedOrWanted(const PauliTerm& term, const Register& pure, Mask& wanted) {
+    const int numBits = pure.spec().numLocalBits();
+    const PauliMasks placed{pure.map()(term.string.x), pure.map()(term.string.z)};
+    if (isSubset(placed.x, lowBits(numBits))) return specialised({placed, term.weight}, numBits, pure.firstIndex());
+    if (countBits(wanted | term.string.x) <= numBits) wanted |= term.string.x;
+    return std::nullopt;
+}
+
+using Terms = std::vector<PauliTerm>;
+
+/// This rank's part, for terms that each move no more qubits than it holds.
+Complex expectNarrow(Register& pure, Terms terms) {
+    Complex sum;
+    for (Mask wanted = 0; !terms.empty();) {
+        Store& store = pure.holding(wanted);
+        Terms ready;
+        wanted = 0;
+        std::erase_if(terms, [&](const PauliTerm& term) {
+            const std::optional<PauliTerm> own = placedOrWanted(term, pure, wanted);
+            if (own) ready.push_back(*own);
+            return own.has_value();
+        });
+        if (!ready.empty()) sum += store.kernels().expectPauliSum(ready);
+    }
+    return sum;
+}
+
+/// For terms with one x, which is too wide.
+Complex expectWide(Register& pure, Terms terms) {
+    const std::vector<Operation> flips = narrow(terms.front()).flips;
+    for (PauliTerm& term : terms) term = narrow(term).term;
+    pure.permuteBy(flips);
+    const Complex sum = expectNarrow(pure, std::move(terms));
+    pure.permuteBy(flips);
+    return sum;
+}
+
+Complex expectationOverRanks(Register& pure, std::span<const PauliTerm> terms) {
+    const int numBits = pure.spec().numLocalBits();
+    if (numBits == 0) {
+        // No qubit can be brought to a rank that holds one amplitude.
+        const auto whole = vectorLike(pure, pure.numQubits());
+        setToClone(*whole, pure);
+        return whole->ordered().kernels().expectPauliSum({terms.begin(), terms.end()});
+    }
+    Terms narrowTerms;
+    std::map<Mask, Terms> wideTerms;
+    for (const PauliTerm& term : terms)
+        (countBits(term.string.x) <= numBits ? narrowTerms : wideTerms[term.string.x]).push_back(term);
+    Complex sum = expectNarrow(pure, std::move(narrowTerms));
+    for (auto& group : wideTerms) sum += expectWide(pure, std::move(group.second));
+    pure.flushed();
+    return summedOverRanks(pure, sum);
+}
 
 /// As the kernels take them: on index bits for a state vector, which is flushed.
 std::vector<PauliTerm> placed(Register& source, std::span<const PauliTerm> terms) {
@@ -16,6 +77,43 @@ std::vector<PauliTerm> placed(Register& source, std::span<const PauliTerm> terms
     const BitMap bitOf = populationBitsOf(source);
     for (PauliTerm& term : list) term.string = {bitOf(term.string.x), bitOf(term.string.z)};
     return list;
+}
+
+Complex overlap(Register& pure, Register& density) {
+    const PureOperand operand(pure, density);
+    return summedOverRanks(density, density.ordered().kernels().overlapWithPure(operand.data()));
+}
+
+/// The amplitudes of `other` that match this rank's share of `own`, which is distributed if either is.
+const void* matching(Register& other, const Register& own) {
+    return addressOf(settled(other), own.firstIndex() - other.firstIndex());
+}
+
+Complex braket(Register& own, Register& other) {
+    Store& store = own.ordered();
+    return summedOverRanks(own, store.kernels().innerProduct(matching(other, own)));
+}
+
+bool isOnlySecondDistributed(const Register& a, const Register& b) { return b.isDistributed() && !a.isDistributed(); }
+
+/// Leaves both flushed, with one map and with `qubits` off the rank bits. Returns the ket's store.
+Store& alignedHolding(Register& bra, Register& ket, Mask qubits) {
+    Store& store = ket.holding(qubits);
+    bra.holding(qubits).wait();
+    if (bra.map().then(ket.map().inverse()).isIdentity()) return store;
+    bra.ordered();
+    ket.ordered();
+    bra.holding(qubits).wait();
+    return ket.holding(qubits);
+}
+
+/// For a state so thinly spread that a term moves more qubits than a rank holds.
+std::vector<Real> overlapsOfCopies(Register& bra, const std::vector<PauliTerm>& terms, Register& ket) {
+    const auto wholeBra = vectorLike(bra, bra.numQubits());
+    const auto wholeKet = vectorLike(ket, ket.numQubits());
+    setToClone(*wholeBra, bra);
+    setToClone(*wholeKet, ket);
+    return wholeKet->ordered().kernels().overlapPauliTerms(terms, settled(*wholeBra).data());
 }
 
 }  // namespace
@@ -54,27 +152,6 @@ Complex expectationOfDiagonal(Register& source, Elements diagonal, Power power) 
     return sum;
 }
 
-namespace {
-
-Complex overlap(Register& pure, Register& density) {
-    const PureOperand operand(pure, density);
-    return summedOverRanks(density, density.ordered().kernels().overlapWithPure(operand.data()));
-}
-
-/// The amplitudes of `other` that match this rank's share of `own`, which is distributed if either is.
-const void* matching(Register& other, const Register& own) {
-    return addressOf(settled(other), own.firstIndex() - other.firstIndex());
-}
-
-Complex braket(Register& own, Register& other) {
-    Store& store = own.ordered();
-    return summedOverRanks(own, store.kernels().innerProduct(matching(other, own)));
-}
-
-bool isOnlySecondDistributed(const Register& a, const Register& b) { return b.isDistributed() && !a.isDistributed(); }
-
-}  // namespace
-
 Complex innerProduct(Register& a, Register& b) {
     if (a.isDensityMatrix() != b.isDensityMatrix())
         return b.isDensityMatrix() ? overlap(a, b) : std::conj(overlap(b, a));
@@ -88,6 +165,33 @@ Real squaredDistance(Register& a, Register& b) {
     Register& other = &own == &a ? b : a;
     Store& store = own.ordered();
     return summedOverRanks(own, store.kernels().squaredDistance(matching(other, own))).real();
+}
+
+std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms, Register& ket) {
+    const int numBits = ket.spec().numLocalBits();
+    if (std::ranges::any_of(terms, [&](const PauliTerm& term) { return countBits(term.string.x) > numBits; }))
+        return overlapsOfCopies(bra, terms, ket);
+
+    std::vector<Real> overlaps(terms.size());
+    std::vector<Index> waiting(terms.size());
+    std::iota(waiting.begin(), waiting.end(), 0);
+    for (Mask wanted = 0; !waiting.empty();) {
+        Store& store = alignedHolding(bra, ket, wanted);
+        std::vector<PauliTerm> ready;
+        std::vector<Index> numbers;
+        wanted = 0;
+        std::erase_if(waiting, [&](Index number) {
+            const std::optional<PauliTerm> own = placedOrWanted(terms[number], ket, wanted);
+            if (!own) return false;
+            ready.push_back(*own);
+            numbers.push_back(number);
+            return true;
+        });
+        const std::vector<Real> found = store.kernels().overlapPauliTerms(ready, bra.holding(0).data());
+        for (std::size_t k = 0; k < found.size(); k++) overlaps[numbers[k]] = found[k];
+    }
+    if (ket.isDistributed()) ranks::sum(overlaps.data(), std::ssize(overlaps));
+    return overlaps;
 }
 
 }  // namespace quest::state

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/backend/state_kernels.hpp"
 #include "core/state/register.hpp"
@@ -26,5 +27,9 @@ Complex innerProduct(Register& a, Register& b);
 
 /// sum |a_i - b_i|^2, for two of one kind.
 Real squaredDistance(Register& a, Register& b);
+
+/// Im <bra|term|ket> for each term, whose weight is real. Registers that have taken operations of the same shapes since
+/// they were in order need not be put back in order for this. Call it while they fuse.
+std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms, Register& ket);
 
 }  // namespace quest::state

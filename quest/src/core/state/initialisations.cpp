@@ -1,13 +1,81 @@
 #include "core/state/initialisations.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <utility>
+#include <vector>
 
+#include "core/backend/ranks.hpp"
+#include "core/backend/shard.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/access.hpp"
 #include "core/state/amplitudes.hpp"
-#include "core/state/combinations.hpp"
 
 namespace quest::state {
+
+namespace {
+
+/// Fills `target` from `start` on in `source`, which has its precision and is on the other device.
+void transfer(Store& target, Store& source, Index start) {
+    if (target.spec().device == Device::gpu)
+        target.upload(0, target.numAmps(), addressOf(source, start));
+    else
+        source.download(start, target.numAmps(), target.data());
+}
+
+/// Between devices, precisions and distributions at once. Both are in order.
+void transferAndConvert(Register& target, Register& source) {
+    std::vector<Complex> table(std::min(target.numLocalAmps(), powerOfTwo(partBits)));
+    Region part{.start = target.firstIndex(), .numColumns = std::ssize(table), .routes = storedIndices(target)};
+    for (; part.start < target.firstIndex() + target.numLocalAmps(); part.start += part.size()) {
+        source.ordered().kernels().read(part, table.data());
+        if (source.isDistributed() && !target.isDistributed())
+            ranks::merge(table.data(), table.size() * sizeof(Complex));
+        target.ordered().kernels().write(part, table.data());
+    }
+}
+
+/// A part at a time, since the device may have no room for all of `other`.
+void mixAcrossDevices(Register& density, Register& other, Real probability) {
+    const auto buffer = vectorLike(density, std::min(density.spec().numLocalBits(), partBits));
+    Store& part = buffer->overwritten();
+    Store& source = settled(other);
+    Store& store = density.ordered();
+    for (Index start = 0; start < store.numAmps(); start += part.numAmps()) {
+        transfer(part, source, start);
+        store.kernels().combine(start, part.numAmps(),
+                                {{1 - probability, addressOf(store, start)}, {probability, part.data()}});
+        store.wait();
+    }
+}
+
+/// rho P is the transpose of P on the column qubits, and each Y changes sign when transposed.
+PauliTerm onColumns(const PauliTerm& term, int numQubits) {
+    const auto [x, z] = term.string;
+    return {{x << numQubits, z << numQubits}, hasOddParity(x & z) ? -term.weight : term.weight};
+}
+
+Mask multiplyOverRanks(Register& target, const std::vector<PauliTerm>& terms, Register& workspace) {
+    noteTerms(target, terms);
+    const int numBits = target.spec().numLocalBits();
+    std::map<Mask, std::vector<PauliTerm>> byRankFlips{{0, {}}};
+    for (const PauliTerm& term : terms) {
+        const Mask flips = term.string.x & ~lowBits(numBits);
+        byRankFlips[flips].push_back(specialised(term, numBits, static_cast<Index>(target.firstIndex() ^ flips)));
+    }
+    Store& store = target.overwritten();
+    Mask flipped = 0;
+    for (const auto& [flips, group] : byRankFlips) {
+        if (flips != 0) workspace.flipRankBits(flips ^ std::exchange(flipped, flips));
+        store.kernels().multiply(group, settled(workspace).data(), flips != 0);
+        store.wait();
+    }
+    return flipped;
+}
+
+}  // namespace
 
 void setBlank(Register& target) { target.overwritten().kernels().fill(0, 0, 0); }
 
@@ -67,6 +135,110 @@ void setRandomMixed(Register& density, Index numPureStates, std::uint64_t key) {
 void setToPauliSum(Register& density, std::span<const PauliTerm> terms) {
     noteTerms(density, terms);
     density.overwritten().kernels().fillPauliMatrix({terms.begin(), terms.end()});
+}
+
+void setToClone(Register& target, Register& source) {
+    if (&target == &source) return;
+    Store& original = settled(source);
+    Store& store = target.overwritten();
+    const bool isAlike = target.isDistributed() == source.isDistributed();
+    if (isAlike && store.spec().device == original.spec().device)
+        store.kernels().copyFrom(original);
+    else if (isAlike && store.spec().precision == original.spec().precision)
+        transfer(store, original, 0);
+    else
+        transferAndConvert(target, source);
+    store.wait();
+}
+
+void setToWeightedSum(Register& target, std::span<const WeightedRegister> terms) {
+    std::vector<WeightedAmplitudes> inputs;
+    inputs.reserve(terms.size());
+    for (const auto& [weight, source] : terms) {
+        requireOnePrecision(target, *source);
+        inputs.push_back({weight, settled(*source).data()});
+    }
+    // If the target is an input, it has just been put in order, and has no queue to lose.
+    Store& store = target.overwritten();
+    store.kernels().combine(0, store.numAmps(), inputs);
+    store.wait();
+}
+
+void mixWith(Register& density, Register& other, Real probability) {
+    density.willChange();
+    if (!other.isDensityMatrix()) {
+        const PureOperand pure(other, density);
+        Store& store = density.ordered();
+        store.kernels().mixPure(1 - probability, probability, pure.data());
+        store.wait();
+        return;
+    }
+    requireOnePrecision(density, other);
+    if (density.spec().device != other.spec().device)
+        mixAcrossDevices(density, other, probability);
+    else
+        setToWeightedSum(density,
+                         std::array<WeightedRegister, 2>{{{1 - probability, &density}, {probability, &other}}});
+}
+
+void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
+    if (tracedOut == 0) {
+        setToClone(target, source);
+        return;
+    }
+    requireOnePrecision(target, source);
+    noteArguments(source, Fingerprint().add(tracedOut));
+    // Split as the target is, each rank has all that its share of the target needs.
+    const Mask keptQubits = lowBits(source.numQubits()) & ~tracedOut;
+    std::vector<int> splitting;
+    for (const int qubit : BitsOf(keptQubits)) splitting.push_back(qubit + source.numQubits());
+    splitting.erase(splitting.begin(), splitting.end() - source.spec().numRankBits);
+    Store& original = source.splitOn(splitting);
+    original.wait();
+
+    BitRoutes kept;
+    BitRoutes traced;
+    int numKept = 0;
+    int numTraced = 0;
+    for (int qubit = 0; qubit < source.numQubits(); qubit++) {
+        const int rowBit = source.map()[qubit];
+        const int columnBit = source.map()[qubit + source.numQubits()];
+        if (hasBit(tracedOut, qubit)) {
+            traced.add(numTraced, rowBit);
+            traced.add(numTraced++, columnBit);
+        } else {
+            kept.add(numKept, rowBit);
+            kept.add(target.numQubits() + numKept++, columnBit);
+        }
+    }
+    Store& store = target.overwritten();
+    store.kernels().trace(original.data(), kept, traced, powerOfTwo(numTraced));
+    store.wait();
+    source.flushed();
+}
+
+void multiplyByPauliSum(Register& target, std::span<const PauliTerm> terms, Side side, Register& workspace) {
+    requireOnePrecision(target, workspace);
+    std::vector<PauliTerm> onVector(terms.begin(), terms.end());
+    if (side == Side::right)
+        for (PauliTerm& term : onVector) term = onColumns(term, target.numQubits());
+    setToClone(workspace, target);
+    multiplyOverRanks(target, onVector, workspace);
+}
+
+void setToProduct(Register& target, const std::vector<PauliTerm>& terms, Register& source) {
+    if (const Mask flipped = multiplyOverRanks(target, terms, source); flipped != 0) source.flipRankBits(flipped);
+}
+
+void setToSlice(Register& target, Register& source, Mask kept) {
+    Store& original = source.flushed();
+    BitRoutes routes;
+    int numRouted = 0;
+    for (const int qubit : BitsOf(kept)) routes.add(numRouted++, source.map()[qubit]);
+    original.wait();
+    Store& store = target.overwritten();
+    store.kernels().trace(original.data(), routes, {}, 1);
+    store.wait();
 }
 
 }  // namespace quest::state

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/backend/state_kernels.hpp"
 #include "core/state/register.hpp"
@@ -31,5 +32,32 @@ void setRandomMixed(Register& density, Index numPureStates, std::uint64_t key);
 
 /// rho becomes the matrix of the sum.
 void setToPauliSum(Register& density, std::span<const PauliTerm> terms);
+
+struct WeightedRegister {
+    Complex weight;
+    Register* source = nullptr;
+};
+
+/// The two have one kind and size, and any devices. `source` may be distributed while `target` is not. They may be the
+/// same register.
+void setToClone(Register& target, Register& source);
+
+/// All have one kind, size and device. `target` may be among the terms, and terms may repeat.
+void setToWeightedSum(Register& target, std::span<const WeightedRegister> terms);
+
+/// rho -> (1 - probability) rho + probability sigma, where `other` is sigma or a state vector, on either device.
+void mixWith(Register& density, Register& other, Real probability);
+
+/// Traces the qubits of `tracedOut` out of `source`. The rest keep their order. Both are on one device.
+void setToPartialTrace(Register& target, Register& source, Mask tracedOut);
+
+/// Multiplies by the sum on the left or the right. `workspace` is another register like `target`, and is overwritten.
+void multiplyByPauliSum(Register& target, std::span<const PauliTerm> terms, Side side, Register& workspace);
+
+/// `target` becomes the sum times `source`, which keeps its state. Both are left in order.
+void setToProduct(Register& target, const std::vector<PauliTerm>& terms, Register& source);
+
+/// `target`, which has only the `kept` qubits, takes the amplitudes in which the others are 0. Neither is distributed.
+void setToSlice(Register& target, Register& source, Mask kept);
 
 }  // namespace quest::state

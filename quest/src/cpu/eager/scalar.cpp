@@ -1,4 +1,4 @@
-#include "cpu/eager/scalar.hpp"
+#include "cpu/kernel_set.hpp"
 
 #include <array>
 #include <utility>

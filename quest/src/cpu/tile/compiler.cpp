@@ -1,4 +1,4 @@
-#include "cpu/tile/compiler.hpp"
+#include "cpu/tile/program.hpp"
 
 #include <algorithm>
 

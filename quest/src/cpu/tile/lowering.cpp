@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "cpu/host/elements.hpp"
-#include "cpu/tile/rotations.hpp"
 
 namespace quest::cpu {
 

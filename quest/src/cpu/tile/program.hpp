@@ -9,6 +9,7 @@
 
 #include <vector>
 
+#include "core/backend/store.hpp"
 #include "core/base/amplitude.hpp"
 #include "core/operations/operation.hpp"
 #include "cpu/host/machine.hpp"
@@ -109,5 +110,13 @@ struct TileKernels {
 /// With one lane, for any real type and any tile.
 template <typename T>
 TileKernels<T> scalarTileKernels();
+
+/// Whether a tile can be laid out in vectors of 2^numLaneBits lanes. With one lane, any can.
+inline bool fitsLanes(Mask tile, int numLaneBits) {
+    return numLaneBits == 0 ||
+           (isSubset(lowBits(numLaneBits), tile) && countBits(tile) >= numLaneBits + maxOperationTargets);
+}
+
+Program compile(const Pass& pass, const TileGeometry& geometry);
 
 }  // namespace quest::cpu

@@ -1,4 +1,4 @@
-#include "cpu/tile/rotations.hpp"
+#include "cpu/tile/lowering.hpp"
 
 #include <algorithm>
 #include <utility>

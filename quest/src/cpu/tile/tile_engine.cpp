@@ -8,7 +8,7 @@
 #include "core/backend/backends.hpp"
 #include "core/runtime/settings.hpp"
 #include "cpu/host/machine.hpp"
-#include "cpu/tile/compiler.hpp"
+#include "cpu/tile/program.hpp"
 
 namespace quest::cpu {
 

@@ -7,7 +7,6 @@
 #include "core/state/capacity.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/initialisations.hpp"
-#include "core/state/overlaps.hpp"
 #include "simulate/gradients/cuts.hpp"
 #include "simulate/shot_tree.hpp"
 

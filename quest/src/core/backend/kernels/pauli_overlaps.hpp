@@ -8,7 +8,6 @@
 #pragma once
 
 #include "core/backend/kernels/fills.hpp"
-#include "core/backend/kernels/interrupt_poll.hpp"
 #include "core/backend/kernels/pauli_terms.hpp"
 #include "core/backend/kernels/tile_cover.hpp"
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/backend/kernels/fills.hpp"
-#include "core/backend/kernels/interrupt_poll.hpp"
 #include "core/backend/kernels/reduction.hpp"
 #include "core/backend/kernels/tile_cover.hpp"
 

@@ -8,7 +8,6 @@
 
 #include "core/backend/kernels/diagonals.hpp"
 #include "core/backend/kernels/fills.hpp"
-#include "core/backend/kernels/interrupt_poll.hpp"
 #include "core/backend/kernels/pauli_overlaps.hpp"
 #include "core/backend/kernels/pauli_products.hpp"
 #include "core/backend/kernels/pauli_terms.hpp"
