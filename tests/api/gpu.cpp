@@ -1,4 +1,4 @@
-// What only a GPU can show. Without one these have nothing to do, unless QUEST_TESTS_REQUIRE_GPU makes that an error.
+// What only a GPU can show: the block size of every kernel, and registers that fill its memory.
 #include <sys/resource.h>
 
 #include <catch2/catch.hpp>
@@ -106,7 +106,7 @@ std::vector<Deployment> gpuDeployments() {
     return onGpu;
 }
 
-/// Up to the last, where 32-bit arithmetic fails.
+/// The indices reach up to the last amplitude, where 32-bit arithmetic would overflow.
 std::vector<qindex> sampleIndices(qindex numAmps) {
     return {0,          1, 2, numAmps / 4 + 12'345, numAmps / 2 - 1, numAmps / 2, numAmps / 2 + 1, numAmps - 77'777,
             numAmps - 1};
@@ -164,7 +164,6 @@ void checkLargeFourier(Qureg qureg) {
 
 TEST_CASE("each block size gives right results, and is the block size of every kernel", "[gpu]") {
     const std::vector<Deployment> onGpu = gpuDeployments();
-    if (onGpu.empty()) return;
     const std::array exercises = {kernelExercises(13, false), kernelExercises(5, true)};
 
     for (int blockSize = blockSizeStep; blockSize <= 1024; blockSize += blockSizeStep) {
@@ -186,12 +185,12 @@ TEST_CASE("each block size gives right results, and is the block size of every k
     }
 }
 
-// Short enough to run under compute-sanitizer. Without a GPU it tours the host's kernels.
-TEST_CASE("a short tour reaches every kind of kernel", "[kernels]") {
+// This is short enough to run under compute-sanitizer. Without a GPU it exercises the CPU's kernels.
+TEST_CASE("a few calls reach every kind of kernel", "[kernels]") {
     const std::array exercises = {kernelExercises(13, false), kernelExercises(5, true)};
     const std::vector<Deployment> chosen = getQuESTEnv().isGpuAccelerated ? gpuDeployments() : plainDeployments();
 
-    // The other kernels have no tiles, so one deployment of each precision tours them.
+    // Only the first circuit depends on the tile size, so one deployment of each precision runs the others.
     std::set<bool> exercisedPrecisions;
     for (const Deployment& deployment : chosen) {
         const bool exercisesAll = exercisedPrecisions.insert(deployment.isSingle).second;

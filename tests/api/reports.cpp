@@ -112,12 +112,14 @@ TEST_CASE_METHOD(DefaultsAfterwards, "a register prints its current state, withi
     });
 }
 
-TEST_CASE("reports refuse spoilt and unsynced matrices", "[reports]") {
+TEST_CASE("reports refuse spoilt matrices", "[reports]") {
     REQUIRE_REFUSED(reportCompMatr1, CompMatr1{});
     REQUIRE_REFUSED(reportCompMatr2, CompMatr2{});
     REQUIRE_REFUSED(reportDiagMatr1, DiagMatr1{});
     REQUIRE_REFUSED(reportDiagMatr2, DiagMatr2{});
-    if (gpuFlag() == 0) return;
+}
+
+TEST_CASE("reports refuse unsynced matrices", "[reports][gpu]") {
     REQUIRE_REFUSED(reportCompMatr, Owned(createCompMatr(1)));
     REQUIRE_REFUSED(reportDiagMatr, Owned(createDiagMatr(1)));
     REQUIRE_REFUSED(reportFullStateDiagMatr, Owned(createCustomFullStateDiagMatr(1, 0, 1, 0)));

@@ -37,9 +37,12 @@ if(BUILD_SHARED_LIBS AND links_plainly AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF
     math(EXPR position "${QUEST_FLOAT_PRECISION} - 1")
     list(GET reals ${position} real)
     add_script_test(raw_amplitudes -DLIBRARY=$<TARGET_FILE:QuEST> -DGENERATED=${quest_generated} -DREAL=${real}
-        -DCOMPILERS=${CMAKE_C_COMPILER}$<$<BOOL:${QUEST_TESTS_CLANG}>:,${QUEST_TESTS_CLANG}> -DLAUNCH=${launch_words}
-        -DNVCC=$<$<BOOL:${QUEST_ENABLE_CUDA}>:${CMAKE_CUDA_COMPILER}>)
+        -DCOMPILERS=${CMAKE_C_COMPILER}$<$<BOOL:${QUEST_TESTS_CLANG}>:,${QUEST_TESTS_CLANG}> -DLAUNCH=${launch_words})
     set_property(TEST build.raw_amplitudes PROPERTY ENVIRONMENT ${launch_variables})
+    if(NOT QUEST_ENABLE_HIP)
+        add_script_test(raw_amplitudes_gpu -DLIBRARY=$<TARGET_FILE:QuEST> -DNVCC=${CMAKE_CUDA_COMPILER})
+        set_property(TEST build.raw_amplitudes_gpu PROPERTY SKIP_REGULAR_EXPRESSION "Skipped: there is no GPU")
+    endif()
 endif()
 
 add_script_test(benchmark -DQUEST=$<TARGET_FILE:quest> -DPRECISION=${QUEST_FLOAT_PRECISION})
@@ -71,7 +74,9 @@ if(Python3_FOUND AND PKG_CONFIG_FOUND AND QUEST_FLOAT_PRECISION EQUAL 2 AND ques
     if(QUEST_BUILD_PYTHON)
         set(python --python ${Python_EXECUTABLE})
     endif()
-    add_test(NAME docs
-        COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/docs/examples.py ${PROJECT_BINARY_DIR} ${python})
-    set_property(TEST docs PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+    set(examples Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/docs/examples.py ${PROJECT_BINARY_DIR} ${python})
+    add_test(NAME docs COMMAND ${examples})
+    add_test(NAME docs.gpu COMMAND ${examples} --gpu)
+    set_property(TEST docs docs.gpu PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+    set_property(TEST docs.gpu PROPERTY SKIP_RETURN_CODE 77)
 endif()

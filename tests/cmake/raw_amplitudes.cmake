@@ -1,6 +1,6 @@
-# Programs that use cpuAmps and gpuAmps see every gate, and the others have their gates fused.
+# Programs that use cpuAmps see every gate, and the others have their gates fused.
 #
-# COMPILERS lists C compilers. LAUNCH starts MPI ranks, and NVCC compiles for CUDA; each may be empty.
+# COMPILERS lists C compilers. LAUNCH starts MPI ranks, and may be empty.
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
 
@@ -49,13 +49,3 @@ endif()
 
 build(${compiler} ${program} "-DREAL=${REAL}" ${raw}/foreign.c)
 expect(succeed "amplitude 1" ${program})
-
-execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-if(NVCC AND status EQUAL 0)
-    foreach(case IN ITEMS "NAMED;eager" "UNNAMED;fused")
-        list(POP_FRONT case macro expected)
-        expect(succeed "" ${NVCC} -std=c++17 -D${macro} ${includes} ${raw}/kernel.cu -Xlinker ${LIBRARY},-rpath,${folder}
-            -o ${program})
-        expect(succeed "before: ${expected}" ${program} gpu)
-    endforeach()
-endif()

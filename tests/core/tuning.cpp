@@ -195,7 +195,6 @@ TEST_CASE_METHOD(Untuned, "tuning that is cancelled or refused changes nothing",
 
 TEST_CASE_METHOD(Untuned, "each GPU kernel takes its own block size, or the calculator's, and the report shows it",
                  "[tuning][gpu]") {
-    if (!getQuESTEnv().isGpuAccelerated) return;
     const Owned qureg(createCustomQureg(16, 0, 0, 1, 0));
     const auto sizesUsed = [&] {
         initPlusState(qureg);

@@ -21,6 +21,7 @@ RUN = {"sh", "c", "cpp", "python"}
 SHOWN = {"", "text", "console", "json", "qasm", "cmake", "toml"}
 MOST_QUBITS = 8
 SECONDS_FOR_A_BLOCK = 300
+EXIT_SKIPPED = 77
 LENIENT_MPI = dict.fromkeys(
     ["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "OMPI_MCA_rmaps_base_oversubscribe"], "1"
 )
@@ -101,6 +102,7 @@ class Reader:
         self.page, self.folder, self.features, self.python = page, folder, features, python
         self.python_lines: list[str] = []
         self.num_run = 0
+        self.skips: list[str] = []
         shutil.copytree(ROOT / "examples", folder / "examples")
         shutil.copy(folder.parent / "my_program", folder)
 
@@ -113,8 +115,13 @@ class Reader:
             run("bash", "-n", "-c", block.code, folder=self.folder)
         if files:
             (self.folder / files[0]).write_text(block.code, encoding="utf-8")
-        elif block.language in RUN and all(self.features[need] for need in needs):
-            self.try_block(block)
+        elif block.language in RUN and "skip" not in needs:
+            if block.language == "python":
+                needs.append("python")
+            if missing := [need for need in needs if not self.features[need]]:
+                self.skips.append(f"Skipped: {self.page.name}:{block.line} (needs {' and '.join(missing)})")
+            else:
+                self.try_block(block)
 
     def try_block(self, block: Block) -> None:
         if block.language == "sh":
@@ -124,11 +131,9 @@ class Reader:
             source.write_text(whole_program(block.code), encoding="utf-8")
             compile_program(source, source.with_suffix(""))
             run(source.with_suffix(""), folder=self.folder)
-        elif self.python:
+        else:
             # Each line keeps its number, so a traceback points into the page.
             self.python_lines += [""] * (block.line - len(self.python_lines)) + block.code.splitlines()
-        else:
-            return
         self.num_run += 1
 
     def finish(self) -> None:
@@ -189,21 +194,32 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="a build folder with the library and the command")
     parser.add_argument("pages", nargs="*", type=Path, help="by default, the README and docs/*.md")
     parser.add_argument("--python", help="an interpreter that can import warpquest; without one, Python is skipped")
+    parser.add_argument("--gpu", action="store_true", help="try only the pages with GPU examples, or exit with 77")
     options = parser.parse_args()
     pages = options.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+    if options.gpu:
+        pages = [page for page in pages if any("gpu" in block.marks for block in blocks_of(page))]
 
     faults: list[str] = []
+    skips: list[str] = []
     num_run = 0
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         install(options.build.resolve(), home)
-        features = find_features(home)
+        features = find_features(home) | {"python": options.python is not None}
+        if not features["gpu"] and os.environ.get("QUEST_TESTS_REQUIRE_GPU", "0") != "0":
+            print("QUEST_TESTS_REQUIRE_GPU is set, but this build finds no GPU.")
+            return 1
+        if not features["gpu"] and options.gpu:
+            print("Skipped: there is no GPU.")
+            return EXIT_SKIPPED
         for index, page in enumerate(pages):
             reader = Reader(page, home / f"page_{index}", features, options.python)
             faults += faults_of(reader)
+            skips += reader.skips
             num_run += reader.num_run
             print(f"{page.name}: ran {reader.num_run}", flush=True)
-    print("\n".join(faults) or f"All {num_run} examples ran.")
+    print(*skips, *faults, f"Examples that ran: {num_run}. Skipped: {len(skips)}. Faults: {len(faults)}.", sep="\n")
     return 1 if faults or num_run == 0 else 0
 
 

@@ -61,7 +61,6 @@ Pass fourierTransform() {
 void checkNorm(const oracle::Vector& amps) { CHECK(std::abs(std::pow(oracle::length(amps), 2) - 1) < maxDrift); }
 
 void checkNormOnGpu(const oracle::Vector& start, int numRepeats, const std::function<void(Store&)>& change) {
-    if (gpu::whyUnavailable() || !gpu::device().hasDoubleTensorCores) return;
     const auto store = gpu::makeStore(spec);
     setContents(*store, start);
     for (int k = 0; k < numRepeats; k++) change(*store);
@@ -80,7 +79,8 @@ void checkKeepsNorm(const Pass& pass) {
         oracle::Vector emulated = start;
         for (int k = 0; k < numEmulatedPasses; k++) emulated = emulate(compiled, spec.precision, emulated).amps;
         checkNorm(emulated);
-        checkNormOnGpu(start, numPassesOnGpu, [&](Store& store) { store.run(pass); });
+        if (!gpu::whyUnavailable() && gpu::device().hasDoubleTensorCores)
+            checkNormOnGpu(start, numPassesOnGpu, [&](Store& store) { store.run(pass); });
     }
 }
 
@@ -119,7 +119,7 @@ TEST_CASE("fused gates keep the norm in single precision", "[drift]") {
     }
 }
 
-TEST_CASE("gates applied one at a time keep the norm in single precision", "[drift]") {
+TEST_CASE("gates applied one at a time keep the norm in single precision", "[drift][gpu][tensor-cores]") {
     const Pass pass = fourierTransform();
     checkNormOnGpu(Random(3).unitVector(powerOfTwo(numBits)), 50, [&](Store& store) {
         for (const Operation& operation : pass.operations) store.apply(operation);

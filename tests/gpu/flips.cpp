@@ -77,8 +77,7 @@ TEST_CASE("each index of a span is given the amplitude that the flips send there
     }
 }
 
-TEST_CASE("a GPU takes flips that leave few bits changed, and declines the rest untouched", "[kernels]") {
-    if (gpu::whyUnavailable()) return;
+TEST_CASE("a GPU takes flips that leave few bits changed, and declines the rest untouched", "[kernels][gpu]") {
     constexpr int numBits = 18;
     const ScopedSetting tile(Setting::gpuTileQubits, 5);
     Random random(32);

@@ -277,7 +277,7 @@ TEST_CASE("any pairs of bits are exchanged in one trip", "[kernels]") {
     }
 }
 
-TEST_CASE("single operations, and passes too small for a block, run on a GPU", "[kernels]") {
+TEST_CASE("single operations, and passes too small for a block, run on a GPU", "[kernels][gpu]") {
     Random random(8);
     for (const int numBits : {1, 2, 3, 4, 11}) {
         const oracle::Vector before = random.vector(powerOfTwo(numBits));

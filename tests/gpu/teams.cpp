@@ -86,9 +86,6 @@ private:
 constexpr int numBits = kernels::maxTileBits + 1;
 constexpr std::array blockSizes{64, 192};
 
-// A GPU has no long double.
-constexpr bool isGpuPrecision = nativePrecision != Precision::extended;
-
 std::vector<Sum> storeOf(const oracle::Vector& amps) {
     std::vector<Sum> store(amps.size());
     std::ranges::transform(amps, store.begin(), toAmplitude<Real, oracle::Real>);
@@ -122,8 +119,7 @@ struct RandomSum {
 
 }  // namespace
 
-TEST_CASE("blocks of 64-wide warps apply wide matrices") {
-    if (!isGpuPrecision) return;
+TEST_CASE("blocks of 64-wide warps apply wide matrices", "[gpu-precision]") {
     Random random(1);
     for (const int blockSize : blockSizes)
         for (const int numTargets : {5, 7}) {
@@ -150,8 +146,7 @@ TEST_CASE("the padded tile of every wide matrix fits AMD's shared memory") {
     }
 }
 
-TEST_CASE("blocks of 64-wide warps find the expectation, product and overlaps of a Pauli sum") {
-    if (!isGpuPrecision) return;
+TEST_CASE("blocks of 64-wide warps find the expectation, product and overlaps of a Pauli sum", "[gpu-precision]") {
     Random random(2);
     const oracle::Vector bra = random.unitVector(powerOfTwo(numBits));
     const oracle::Vector ket = random.unitVector(powerOfTwo(numBits));

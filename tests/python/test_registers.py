@@ -18,8 +18,6 @@ from oracle import (
 )
 from scipy.linalg import expm
 
-needs_gpu = pytest.mark.skipif(not wq.environment().has_gpu, reason="there is no GPU")
-
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("double", 1e-12), ("single", 1e-6)])
 @pytest.mark.parametrize("state", [random_state(6), random_density(3), np.asfortranarray(random_density(3))])
@@ -189,7 +187,7 @@ def test_dlpack_shares_the_hosts_memory(precision):
     assert_shares_memory(np.from_dlpack, np.asarray, "cpu", precision)
 
 
-@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize("consumer", ["cupy", "torch"])
 def test_dlpack_shares_the_gpus_memory(consumer, precision):

@@ -1,4 +1,4 @@
-// What the programs of raw_amplitudes.cmake share. They are valid C, C++ and CUDA.
+// What the programs of raw_amplitudes*.cmake share. They are valid C, C++ and CUDA.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
