@@ -1,10 +1,10 @@
+#include <algorithm>
 #include <catch2/catch.hpp>
 #include <complex>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "process.hpp"
 
@@ -176,37 +176,33 @@ TEST_CASE("help, the version and the environment are reported") {
         requireBadInput({"run", example("bell.qasm"), "--device", "gpu"}, "GPU");
 }
 
-TEST_CASE("Ctrl-C ends a run that would take hours, and keeps the old file") {
+TEST_CASE("Ctrl-C ends a run before its next kernel, and keeps the old file", "[signals]") {
     const ScratchDirectory folder;
     Command command({"run", "-", "--device", "cpu", "--state", folder.write("s.npy", "old")},
-                    "qubit[24] q; for int k in [1:10000] { rx(k) q; cx q[0:11], q[12:23]; }");
-    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+                    "qubit[24] q; for int k in [1:20] { rx(k) q; cx q[0:11], q[12:23]; }", stoppingVariables());
+    for (int launch = 0; launch < 3; launch++) REQUIRE(command.step());
     command.signal(SIGINT);
+    REQUIRE_FALSE(command.step());
     REQUIRE(command.finish().status == 128 + SIGINT);
     REQUIRE(numFilesIn(folder) == 1);
     REQUIRE(folder.read("s.npy") == "old");
 }
 
-TEST_CASE("a signal while the state is being written leaves no partial file") {
-    const int signal = GENERATE(SIGINT, SIGTERM);
+TEST_CASE("a signal while the state is being written keeps the old file, and leaves no partial one", "[signals]") {
+    const int signal = GENERATE(SIGINT, SIGTERM, SIGHUP);
     const ScratchDirectory folder;
-    Command command({"run", "-", "--precision", "single", "--state", folder.path("s.npy")}, "qubit[24] q;");
-    const auto hasBytes = [](const std::filesystem::directory_entry& file) {
-        std::error_code vanished;
-        return file.file_size(vanished) > 0 && !vanished;
+    // A state of this size is copied to the file in four pieces.
+    Command command({"run", "-", "--device", "cpu", "--precision", "single", "--state", folder.write("s.npy", "old")},
+                    "qubit[22] q;", stoppingVariables());
+    const auto isPartial = [](const std::filesystem::directory_entry& file) {
+        return file.path().filename() != "s.npy" && file.file_size() > 0;
     };
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
-    while (std::ranges::none_of(std::filesystem::directory_iterator(folder.path()), hasBytes)) {
-        if (std::chrono::steady_clock::now() > deadline) FAIL("no file was begun");
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
+    while (std::ranges::none_of(std::filesystem::directory_iterator(folder.path()), isPartial)) REQUIRE(command.step());
     command.signal(signal);
-    command.finish();
-    // On a busy machine the file may be finished before the signal arrives.
-    for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
-        REQUIRE(file.path().filename() == "s.npy");
-        REQUIRE(file.file_size() == 128 + (8 << 24));
-    }
+    REQUIRE_FALSE(command.step());
+    REQUIRE(command.finish().status == 128 + signal);
+    REQUIRE(numFilesIn(folder) == 1);
+    REQUIRE(folder.read("s.npy") == "old");
 }
 
 }  // namespace quest::test

@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <system_error>
-#include <utility>
 
 namespace quest::test {
 
@@ -26,10 +26,10 @@ Command::Command(std::vector<std::string> arguments, const std::string& input, s
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, streams_.write("out", "").c_str(), O_WRONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams_.write("err", "").c_str(), O_WRONLY, 0);
 
-    // A suite that runs in the background ignores SIGINT, and its children would too.
+    // A suite that runs in the background ignores SIGINT, or under nohup SIGHUP, and its children would too.
     sigset_t defaults;
     sigemptyset(&defaults);
-    sigaddset(&defaults, SIGINT);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&defaults, number);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &defaults);
@@ -47,13 +47,29 @@ Command::~Command() {
     waitpid(child_, nullptr, 0);
 }
 
-void Command::signal(int number) const { kill(child_, number); }
+void Command::signal(int number) const {
+    // Process 0 would be the whole group of this process.
+    if (child_ != 0) kill(child_, number);
+}
+
+bool Command::step() {
+    if (child_ == 0) return false;
+    if (isStopped_) signal(SIGCONT);
+    if (waitpid(child_, &status_, WUNTRACED) < 0) throw std::system_error(errno, std::generic_category(), "waitpid");
+    isStopped_ = WIFSTOPPED(status_);
+    if (!isStopped_) child_ = 0;
+    return isStopped_;
+}
 
 Finished Command::finish() {
-    int status = 0;
-    waitpid(std::exchange(child_, 0), &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), streams_.read("out"),
+    while (step()) {
+    }
+    return {WIFEXITED(status_) ? WEXITSTATUS(status_) : 128 + WTERMSIG(status_), streams_.read("out"),
             streams_.read("err")};
+}
+
+std::vector<std::string> stoppingVariables() {
+    return {"KOKKOS_TOOLS_LIBS=" QUEST_STOPPING_TOOL_PATH, "OMP_NUM_THREADS=1"};
 }
 
 }  // namespace quest::test

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/output.hpp"
@@ -28,12 +29,23 @@ public:
     ~Command();
 
     void signal(int number) const;
+
+    /// For a command that was given stoppingVariables(). Lets it run until it has stopped before its next kernel or
+    /// copy, and returns true; or until it has ended, and returns false.
+    bool step();
+
     Finished finish();
 
 private:
     ScratchDirectory streams_;
-    pid_t child_ = 0;
+    pid_t child_ = 0;  ///< This is 0 once the command has ended.
+    int status_ = 0;
+    bool isStopped_ = false;
 };
+
+/// The variables that make a command stop before each kernel and copy. They also leave it one thread, which therefore
+/// handles a signal that arrived during a stop before it does anything else.
+std::vector<std::string> stoppingVariables();
 
 inline Finished quest(std::vector<std::string> arguments, const std::string& input = "") {
     return Command(std::move(arguments), input).finish();
