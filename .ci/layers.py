@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Checks that the folders of quest/src include each other in one direction only. docs/architecture.md has the layers."""
+"""Checks that the folders of quest/src include each other in one direction only: layers.py [REPOSITORY]
+
+docs/architecture.md describes the layers.
+"""
 
 import graphlib
 import re
@@ -9,7 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE = ROOT / "quest/src"
 
 # A layer includes only those of earlier rows.
 ROWS = [
@@ -59,10 +61,11 @@ def fault_of(layer: str, bracket: str, header: str) -> str | None:
     return None if ROW_OF[other] < ROW_OF[layer] else f"{other} is not below {layer}"
 
 
-def faults() -> Iterator[str]:
+def faults(root: Path) -> Iterator[str]:
+    source = root / "quest/src"
     folders: dict[str, set[str]] = defaultdict(set)
-    for file in sorted(path for path in SOURCE.rglob("*") if path.suffix in (".cpp", ".hpp", ".cu", ".cuh")):
-        path = file.relative_to(SOURCE)
+    for file in sorted(path for path in source.rglob("*") if path.suffix in (".cpp", ".hpp", ".cu", ".cuh")):
+        path = file.relative_to(source)
         layer = layer_of(path.as_posix())
         if layer is None:
             yield f"{path} is in no layer."
@@ -76,13 +79,13 @@ def faults() -> Iterator[str]:
         graphlib.TopologicalSorter(folders).prepare()
     except graphlib.CycleError as cycle:
         yield f"These folders include each other in a circle: {', '.join(cycle.args[1])}."
-    for file in sorted((ROOT / "python/src").glob("*.?pp")):
+    for file in sorted((root / "python/src").glob("*.?pp")):
         for _, header in INCLUDE.findall(file.read_text()):
             if layer_of(header):
-                yield f"{file.relative_to(ROOT)} includes {header}, but Python sees only the public headers."
+                yield f"{file.relative_to(root)} includes {header}, but Python sees only the public headers."
 
 
 if __name__ == "__main__":
-    found = list(faults())
+    found = list(faults(Path(sys.argv[1]) if sys.argv[1:] else ROOT))
     print(*found, f"The layers have {len(found)} faults.", sep="\n")
     sys.exit(bool(found))
