@@ -33,7 +33,7 @@ void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const 
 /// Adds to `*changed` the bits in which any index of the span differs from its source.
 void launchFindChangedBits(Stream& stream, const FlipProgram& program, Mask* changed);
 
-/// Writes the new amplitudes of the program's span, with these other bits, one after another into `gathered`.
+/// Writes the new amplitudes of one span contiguously into `gathered`. `outside` has the index bits outside the span.
 template <typename T>
 void launchGatherFlipped(Stream& stream, Index numGates, const Amplitude<T>* amps, const FlipProgram& program,
                          Mask outside, Amplitude<T>* gathered);

@@ -38,8 +38,8 @@ void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, co
                         const Instruction* instructions, const Amplitude<C>* data) {
     static constexpr KernelInfo info{"quest::registerPass"};
     const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
-    stream.launchEither(info, work, registerPass<T, C, roomyBlockSize>, registerPass<T, C, maxBlockSize>, grid, amps,
-                        instructions, data, program);
+    stream.launchEither(info, work, registerPass<T, C, maxHighRegisterBlockSize>, registerPass<T, C, maxBlockSize>,
+                        grid, amps, instructions, data, program);
 }
 
 }  // namespace quest::gpu

@@ -8,11 +8,11 @@ namespace quest::gpu {
 
 namespace {
 
-/// The sets of amplitudes that mix.
+/// The sets of `Size` amplitudes that an operation mixes with each other.
 template <int Size>
 struct Sets {
     Index count;
-    Controls fixed;      ///< The bits that do not count the sets, and their values in a set's first index.
+    Controls fixed;      ///< The control and target bits, with their values in a set's first index.
     Mask offsets[Size];  ///< From that index to each member, by XOR.
 };
 

@@ -32,7 +32,7 @@ __device__ __forceinline__ void startLoadingTile(Amplitude<T>* tile, const Ampli
                         [&](const TileSpot& spot) { startCopyToShared(tile + spot.loadedTo, first + spot.index); });
 }
 
-/// The same for the kernels that run on any GPU, which can be made to copy as all GPUs can.
+/// Like startLoadingTile, but with ordinary loads if the layout asks, which tests the path that other GPUs take.
 template <typename T>
 __device__ __forceinline__ void startLoadingPortableTile(Amplitude<T>* tile, const Amplitude<T>* first,
                                                          const TileLayout& layout) {

@@ -24,7 +24,7 @@ struct BitSwapProgram {
     }
 };
 
-/// The store has at least numSlots bits. So has `tileBitsLimit`.
+/// Both `numStoreBits` and `tileBitsLimit` must be at least numSlots.
 BitSwapProgram encodeBitSwaps(const BitMap& pairs, int numStoreBits, int tileBitsLimit, std::size_t bytesPerElement);
 
 }  // namespace quest::gpu

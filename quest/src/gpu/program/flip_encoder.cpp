@@ -8,7 +8,7 @@ namespace quest::gpu {
 
 namespace {
 
-/// 256 MiB of scratch in double precision.
+/// A span this large takes 256 MiB of scratch in double precision.
 constexpr int maxSpanBits = 24;
 
 /// Enough threads take neighbouring indices to fill any warp.

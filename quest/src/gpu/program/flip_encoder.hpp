@@ -13,16 +13,16 @@
 
 namespace quest::gpu {
 
-/// The bits of a span, or 0 if the store is too small for a word.
+/// The number of bits in a span, or 0 if the store is too small for a word.
 int numSpanBits(int numStoreBits, TileShape shape);
 
-/// In reverse order, since they lead from an index to its source.
+/// The steps apply the flips in reverse order, since they lead from an index to its source.
 std::vector<FlipStep> encodeFlips(const std::vector<Flip>& flips, int numStoreBits);
 
 /// A program whose span is `moved` and the lowest other bits.
 FlipProgram makeFlipProgram(const FlipStep* steps, Index numSteps, int numStoreBits, Mask moved, int numSpanBits);
 
-/// Some of the bits that a program on the host changes, found from a few words.
+/// Some of the bits that the program changes, found by running a few random words. Its steps must be in host memory.
 Mask sampleChangedBits(const FlipProgram& program);
 
 }  // namespace quest::gpu

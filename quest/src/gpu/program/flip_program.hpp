@@ -17,8 +17,8 @@ inline constexpr int numWordBits = 6;
 struct alignas(8) FlipStep {
     std::uint8_t controls[2];
     std::uint8_t target;
-    std::int8_t inversions[2];  ///< 0 or -1.
-    std::int8_t endsGate;       ///< Likewise.
+    std::int8_t inversions[2];  ///< -1 to invert that control, and else 0.
+    std::int8_t endsGate;       ///< -1 in the last step of a gate, and else 0.
 };
 
 struct FlipProgram {
@@ -39,7 +39,7 @@ struct FlipProgram {
     [[nodiscard]] QUEST_HOST_DEVICE int sink() const { return numBits + 1; }
     [[nodiscard]] QUEST_HOST_DEVICE int numSlices() const { return numBits + 2; }
 
-    /// Where a word's first index stands among those of the span.
+    /// The position of a word's first index within the span.
     [[nodiscard]] QUEST_HOST_DEVICE Mask placeOf(Index word) const {
         return insertZeros(word, select(wordPlaces, ~0U));
     }
@@ -59,7 +59,7 @@ public:
     QUEST_HOST_DEVICE FlipWord(const FlipProgram& program, Mask* slices, unsigned stride)
         : program_(program), slices_(slices), stride_(stride) {}
 
-    /// Leaves in each moved bit's slice where the sources differ from the indices.
+    /// Runs the steps. Afterwards, each moved bit's slice marks the indices whose source differs in that bit.
     QUEST_HOST_DEVICE void run(Mask firstIndex) {
         for (int position = 0; position < program_.numBits; position++) slice(position) = initial(position, firstIndex);
         slice(program_.ones()) = ~Mask{0};

@@ -36,7 +36,7 @@ std::optional<ParityBasis> findChains(const Pass& pass) {
             neighbours[position] &= ~own;
         }
     }
-    // What is left is a ring or a fork.
+    // Any neighbours that are left belong to a ring or a fork.
     return std::ranges::count(neighbours, 0) == maxIndexBits ? std::optional(basis) : std::nullopt;
 }
 
@@ -48,7 +48,7 @@ Operation rewriteDiagonal(const Operation& operation, const ParityBasis& basis) 
     return Operation::diagonal(targets, std::move(elements));
 }
 
-/// One matrix on the link's coordinate for each value of the coordinates on either side.
+/// Turns a two-qubit gate into one-qubit gates on its coordinate, controlled by the coordinates on either side.
 void rewriteLink(const Operation& operation, const ParityBasis& basis, std::vector<Operation>& rewritten) {
     const Targets& pair = operation.targets;
     const int link = basis.next[pair[0]] == bit(pair[1]) ? pair[0] : pair[1];

@@ -1,9 +1,9 @@
 /** @file
- * Other coordinates for a tile, in which a gate that conserves the parity of two neighbours moves one bit and not two.
+ * A change of basis for a tile, in which a two-qubit gate that conserves parity is non-diagonal on only one bit.
  *
- * Exchange, hopping and Givens gates do so. Along each chain of them, a qubit's coordinate is the parity of the chain
- * up to that qubit, so a stage's four slots hold the gates of five qubits. Shared memory is addressed by XOR, which
- * makes the change free.
+ * Exchange, hopping and Givens gates conserve parity. In a chain of them, a qubit's coordinate is the parity of the
+ * chain up to that qubit, so a stage's four slots hold the gates of five qubits. Shared memory is addressed by XOR,
+ * which makes the change free.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 namespace quest::gpu {
 
-/// With no links, coordinates are index bits.
+/// By default there are no chains, and the coordinates are the index bits.
 struct ParityBasis {
     std::array<Mask, maxIndexBits> next{}, previous{};  ///< Each bit's neighbours in its chain, if any.
 
@@ -25,10 +25,10 @@ struct ParityBasis {
 
 struct ParityPass {
     ParityBasis basis;
-    Pass pass;  ///< Its operations name coordinates.
+    Pass pass;  ///< Its operations act on coordinates, and not on index bits.
 };
 
-/// Nothing unless the pass is made of diagonals on at most two bits and of such gates, which form open chains.
+/// Empty unless the pass has only diagonals on at most two bits, and parity-conserving gates that form open chains.
 std::optional<ParityPass> inParityBasis(const Pass& pass);
 
 }  // namespace quest::gpu

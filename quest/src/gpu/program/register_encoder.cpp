@@ -1,16 +1,98 @@
 #include "gpu/program/register_encoder.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <utility>
+#include <vector>
 
 #include "core/operations/matrix.hpp"
+#include "core/operations/operation.hpp"
 #include "core/planner/partition.hpp"
-#include "gpu/program/pending_phases.hpp"
 #include "gpu/program/swizzle.hpp"
 
 namespace quest::gpu {
 
 namespace {
+
+/// A product of factors: `constant`, and ofQubit[q] for each q of `qubits` that is 1.
+struct PhaseProduct {
+    Complex constant = 1;
+    Mask qubits = 0;
+    std::array<Complex, maxIndexBits> ofQubit;
+
+    void multiply(int qubit, Complex factor) {
+        ofQubit[qubit] = hasBit(qubits, qubit) ? ofQubit[qubit] * factor : factor;
+        qubits |= bit(qubit);
+    }
+
+    [[nodiscard]] bool isOne() const { return qubits == 0 && constant == Complex(1); }
+};
+
+/// Phases on one or two qubits that wait to be applied together. Each is split into factors that apply always, where
+/// one qubit is 1, and where two are. All the factors on one qubit then cost one multiplication of half the amplitudes.
+class PendingPhases {
+public:
+    /// Takes a diagonal operation. Returns false if it has over two qubits, or an element whose modulus is not 1.
+    bool absorb(const Operation& operation);
+
+    /// The qubits that have factors shared with another, and those that have any.
+    [[nodiscard]] Mask pairedQubits() const;
+    [[nodiscard]] Mask qubits() const { return unpaired_.qubits | pairedQubits(); }
+
+    /// Removes the factors that involve `qubit`. Their product applies where that qubit is 1.
+    PhaseProduct takeFactorsOn(int qubit);
+
+    /// Removes the factors that involve fewer than two qubits.
+    PhaseProduct takeUnpaired();
+
+private:
+    struct Pair {
+        Mask qubits;
+        Complex factor;
+    };
+
+    PhaseProduct unpaired_;
+    std::vector<Pair> pairs_;
+};
+
+bool PendingPhases::absorb(const Operation& operation) {
+    const Mask support = operation.support();
+    if (countBits(support) > 2) return false;
+
+    const Targets qubits = Targets::of(support);
+    std::array<Complex, 4> d;
+    for (int k = 0; k < 4; k++) {
+        d[k] = diagonalElement(operation, qubits.spread(k));
+        // Larger and smaller factors could overflow on their way to cancelling.
+        if (!(std::abs(std::norm(d[k]) - 1) < 1e-6)) return false;
+    }
+    const auto over = [](Complex a, Complex b) { return b == Complex(1) ? a : a * std::conj(b) / std::norm(b); };
+    unpaired_.constant *= d[0];
+    for (int k = 0; k < qubits.size(); k++)
+        if (d[1 << k] != d[0]) unpaired_.multiply(qubits[k], over(d[1 << k], d[0]));
+    if (d[0] * d[3] != d[1] * d[2] && qubits.size() == 2) pairs_.push_back({support, over(d[0] * d[3], d[1] * d[2])});
+    return true;
+}
+
+Mask PendingPhases::pairedQubits() const {
+    Mask qubits = 0;
+    for (const Pair& pair : pairs_) qubits |= pair.qubits;
+    return qubits;
+}
+
+PhaseProduct PendingPhases::takeFactorsOn(int qubit) {
+    PhaseProduct product;
+    if (hasBit(unpaired_.qubits, qubit)) product.constant = unpaired_.ofQubit[qubit];
+    unpaired_.qubits &= ~bit(qubit);
+    std::erase_if(pairs_, [&](const Pair& pair) {
+        if (hasBit(pair.qubits, qubit)) product.multiply(lowestBit(pair.qubits & ~bit(qubit)), pair.factor);
+        return hasBit(pair.qubits, qubit);
+    });
+    return product;
+}
+
+PhaseProduct PendingPhases::takeUnpaired() { return std::exchange(unpaired_, {}); }
 
 constexpr std::uint16_t wholeBlock = 0xFFFF;
 
@@ -46,8 +128,8 @@ public:
     void writeAllPhases() {
         for (const int position : BitsOf(phases_.qubits() & slots_.mask())) writePhasesOn(position);
         while (const Mask paired = phases_.pairedQubits()) {
-            const int hub = highestBit(paired);
-            writeProduct(phases_.takeFactorsOn(hub), opcode::scaleAll, Controls::allOnes(bit(hub)));
+            const int qubit = highestBit(paired);
+            writeProduct(phases_.takeFactorsOn(qubit), opcode::scaleAll, Controls::allOnes(bit(qubit)));
         }
         writeProduct(phases_.takeUnpaired(), opcode::scaleAll, {});
     }
@@ -55,7 +137,7 @@ public:
 private:
     [[nodiscard]] int slotOf(int position) const { return lowestBit(slots_.gather(bit(position))); }
 
-    /// Its data is whatever is added next.
+    /// The instruction's operands are the values that addData adds next.
     Instruction& addInstruction(int code, Controls controls = {}) {
         const Mask slots = slots_.mask();
         Instruction& instruction = pass_.instructions.emplace_back();
@@ -124,19 +206,19 @@ private:
         addData(own);
     }
 
-    void writePhasesOn(int hub) {
-        if (!hasBit(phases_.qubits(), hub)) return;
-        PhaseProduct product = phases_.takeFactorsOn(hub);
+    void writePhasesOn(int qubit) {
+        if (!hasBit(phases_.qubits(), qubit)) return;
+        PhaseProduct product = phases_.takeFactorsOn(qubit);
         for (const int other : BitsOf(product.qubits & slots_.mask())) {
             addInstruction(opcode::scalePair +
-                           slotPairNumber(slotOf(std::min(hub, other)), slotOf(std::max(hub, other))));
+                           slotPairNumber(slotOf(std::min(qubit, other)), slotOf(std::max(qubit, other))));
             addData(product.ofQubit[other]);
         }
         product.qubits &= ~slots_.mask();
-        writeProduct(product, opcode::scaleSlot + slotOf(hub), {});
+        writeProduct(product, opcode::scaleSlot + slotOf(qubit), {});
     }
 
-    /// Gathers the factors, eight qubits to an instruction, and spends them with the last.
+    /// Gathers the factors, eight qubits to an instruction, and applies their product with the last instruction.
     void writeProduct(PhaseProduct product, int lastCode, Controls controls) {
         while (!product.isOne()) {
             addInstruction(countBits(product.qubits) > 2 * Selector::capacity ? int{opcode::gather} : lastCode,
@@ -176,7 +258,7 @@ RegisterStage layOutStage(Mask tile, Mask slots, const Swizzle& swizzle) {
 }
 
 ArithmeticCount arithmeticPerEnabledAmplitude(int code) {
-    // Each row holds up to the next. A complex product takes four multiplies, and six FLOPs.
+    // A row covers the opcodes up to that of the next row. A complex product takes four multiplies, and six FLOPs.
     using Row = std::pair<int, ArithmeticCount>;
     static constexpr std::array<Row, 12> costs{{{opcode::matrix, {8, 14}},
                                                 {opcode::realMatrix, {4, 6}},

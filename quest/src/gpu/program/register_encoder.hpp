@@ -11,7 +11,7 @@
 namespace quest::gpu {
 
 struct ArithmeticCount {
-    double multiplies = 0;  ///< With or without an addition; they set the time.
+    double multiplies = 0;  ///< Fused with an addition or not. These determine the running time.
     double flops = 0;
 };
 
@@ -25,7 +25,7 @@ struct RegisterPass {
 
 RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort);
 
-/// The multiplications, fused with an addition or not, that a launch costs each amplitude on average.
+/// The average arithmetic of one launch for each amplitude.
 ArithmeticCount arithmeticPerAmplitude(const TileProgram<RegisterStage>& program,
                                        const std::vector<Instruction>& instructions);
 

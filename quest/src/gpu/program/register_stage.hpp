@@ -14,19 +14,19 @@ namespace quest::gpu {
 
 inline constexpr int numSlotPairs = 6;
 
-/// The first variant of each instruction. Add the slot, or slotPairNumber. `data` is the instruction's own.
+/// An opcode is one of these, plus the slot or slotPairNumber if it has any. `data` means the instruction's operands.
 namespace opcode {
 enum : std::uint8_t {
     matrix = 0,                             ///< The 2x2 matrix in data.
-    realMatrix = matrix + numSlots,         ///< One with real elements, at half the cost.
-    crossMatrix = realMatrix + numSlots,    ///< One that is real on the diagonal and imaginary off it, likewise.
+    realMatrix = matrix + numSlots,         ///< A real 2x2 matrix, at half the cost.
+    crossMatrix = realMatrix + numSlots,    ///< Real on the diagonal and imaginary off it, also at half the cost.
     maskedMatrix = crossMatrix + numSlots,  ///< A 2x2 matrix, on the enabled amplitudes.
     flip = maskedMatrix + numSlots,         ///< X on the enabled amplitudes.
-    scaleSlot = flip + numSlots,            ///< `gather`, then spends the factor where the slot is 1.
+    scaleSlot = flip + numSlots,            ///< `gather`, then applies the thread's factor where the slot is 1.
     scalePair = scaleSlot + numSlots,       ///< Multiplies by data[0] where both slots are 1.
     pairMatrix = scalePair + numSlotPairs,  ///< A 4x4 matrix, on the enabled amplitudes.
     gather = pairMatrix + numSlotPairs,     ///< Multiplies the thread's factor by an entry from two tables of 16.
-    scaleAll,                               ///< `gather`, then spends the factor on the whole block.
+    scaleAll,                               ///< `gather`, then applies the thread's factor to the whole block.
     diagonal,                               ///< Multiplies the enabled amplitudes by a selected row of 16.
     parityDiagonal,                         ///< The same, with the row chosen by parity.
     pauli,                                  ///< data[32] * amplitude + (a row chosen by parity) * partner.
@@ -164,7 +164,7 @@ private:
     }
 
     template <int Slots>
-    QUEST_HOST_DEVICE void spendFactor(const Instruction& instruction, const Amp* data) {
+    QUEST_HOST_DEVICE void applyFactor(const Instruction& instruction, const Amp* data) {
         gather(instruction, data);
         scale<Slots>(factor_);
         factor_ = {1, 0};
@@ -182,7 +182,7 @@ private:
         }
     }
 
-    /// This and the next index the block at run time, which shared memory allows.
+    /// This and applyBlockMatrix index the block at run time, so they go through shared memory.
     QUEST_HOST_DEVICE void applyPauli(const Instruction& instruction, const Amp* data) {
         store();
         const Amp* row = rowByParity(instruction, data);
@@ -214,7 +214,7 @@ private:
     case opcode::crossMatrix + (slot):  return applyMatrix<opcode::crossMatrix, (slot)>(enabled, data);           \
     case opcode::maskedMatrix + (slot): return applyMatrix<opcode::maskedMatrix, (slot)>(enabled, data);          \
     case opcode::flip + (slot):         return flip<(slot)>(enabled);                                             \
-    case opcode::scaleSlot + (slot):    return spendFactor<1 << (slot)>(instruction, data);
+    case opcode::scaleSlot + (slot):    return applyFactor<1 << (slot)>(instruction, data);
 #define QUEST_PAIR_CASES(low, high)                                                                               \
     case opcode::scalePair + slotPairNumber(low, high):  return scale<(1 << (low)) | (1 << (high))>(data[0]);     \
     case opcode::pairMatrix + slotPairNumber(low, high): return applyPairMatrix<(low), (high)>(enabled, data);
@@ -223,7 +223,7 @@ private:
             QUEST_PAIR_CASES(0, 1) QUEST_PAIR_CASES(0, 2) QUEST_PAIR_CASES(1, 2)
             QUEST_PAIR_CASES(0, 3) QUEST_PAIR_CASES(1, 3) QUEST_PAIR_CASES(2, 3)
             case opcode::gather:         return gather(instruction, data);
-            case opcode::scaleAll:       return spendFactor<0>(instruction, data);
+            case opcode::scaleAll:       return applyFactor<0>(instruction, data);
             case opcode::diagonal:
             case opcode::parityDiagonal: return applyDiagonal(instruction, data);
             case opcode::pauli:          return applyPauli(instruction, data);

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t bytesAcrossBanks = 128;
 
-/// The non-zero patterns, with the single bits first, repeating without end.
+/// Cycles through the non-zero patterns of bank bits, starting with those that have one bit set.
 unsigned bankPattern(int number, int numBankBits) {
     number %= (1 << numBankBits) - 1;
     if (number < numBankBits) return 1U << number;

@@ -25,7 +25,8 @@ public:
     [[nodiscard]] std::uint16_t offsetOf(int position) const { return offsets_[position]; }
     [[nodiscard]] std::uint16_t offsetOfIndex(Mask index) const;
 
-    /// The same layout, with offsets for the coordinates of that basis. Use this one's for loading and storing.
+    /// A swizzle that takes the coordinates of `basis` for index bits. Load and store the tile with the original
+    /// swizzle.
     [[nodiscard]] Swizzle inBasis(const ParityBasis& basis) const;
 
     /// Whether threads that differ in just these index bits all use different banks.
@@ -48,7 +49,7 @@ private:
     std::array<std::uint16_t, maxIndexBits> offsets_{};
 };
 
-/// Spreads stages over as many launches as they need. Only the last permutes the tile.
+/// Spreads stages over as many launches as they need. Only the last launch permutes the tile.
 template <typename Stage>
 std::vector<TileProgram<Stage>> makePrograms(const Swizzle& swizzle, const std::vector<Stage>& stages,
                                              Controls occupied) {

@@ -48,8 +48,8 @@ ChunkBits chooseChunkBits(Mask slots, Mask candidates, const Swizzle& swizzle, P
     return {Targets::of(slots), Targets::of(topUp(0, candidates, numColumnBits))};
 }
 
-/// The stage's matrix for each value of its selecting bits, which are listed in `selectors` as they first matter.
-/// Matrices share their product up to that point.
+/// The stage's matrix for each value of its selecting bits, which are appended to `selectors` in order of first use.
+/// The matrices are duplicated only then, so the product of the earlier gates is computed once.
 std::vector<BlockMatrix> multiplyOut(const Pass& pass, const TensorStagePlan& stage, const Targets& rows,
                                      Targets& selectors) {
     std::vector<BlockMatrix> matrices;
@@ -76,7 +76,7 @@ void pack(const BlockMatrix& matrix, Precision precision, TensorMatrix& packed) 
         }
 }
 
-/// Adds a table with a row for each value of `bits`, holding the product of the leading phases that read them.
+/// Adds a table with a row for each value of `bits`, holding the product of the leading phases that involve them.
 void addPhaseTable(const Pass& pass, const TensorStagePlan& stage, const Targets& rows, const std::vector<int>& bits,
                    std::vector<PhaseRow>& table) {
     const std::size_t first = table.size();
@@ -104,13 +104,13 @@ PhaseTables encodePhases(const Pass& pass, const TensorStagePlan& stage, const C
     PhaseTables tables{static_cast<unsigned>(rows.size())};
     addPhaseTable(pass, stage, chunk.rows, {chunk.columns.begin(), chunk.columns.end()}, rows);
     addPhaseTable(pass, stage, chunk.rows, chunkNumberBits, rows);
-    Mask unread = 0;
-    for (const int member : stage.leadingPhases) unread |= pass.operations[member].support() & ~pass.tile;
-    for (int digit = 0; unread != 0; digit++) {
+    Mask untabulated = 0;
+    for (const int member : stage.leadingPhases) untabulated |= pass.operations[member].support() & ~pass.tile;
+    for (int digit = 0; untabulated != 0; digit++) {
         const Targets bits =
             Targets::of(insertZeros(lowBits(PhaseTables::digitBits) << (PhaseTables::digitBits * digit), pass.tile));
-        if ((bits.mask() & unread) == 0) continue;
-        unread &= ~bits.mask();
+        if ((bits.mask() & untabulated) == 0) continue;
+        untabulated &= ~bits.mask();
         tables.digits |= 1U << digit;
         addPhaseTable(pass, stage, chunk.rows, {bits.begin(), bits.end()}, rows);
     }
@@ -153,13 +153,14 @@ TensorStage encodeStage(const Pass& pass, const TensorStagePlan& plan, const Swi
 
 TensorStagePlan planStage(const Pass& pass, const Group& group, bool usesLeadingPhases) {
     TensorStagePlan plan{group.qubits, {}, {}};
-    Mask moved = 0;
+    Mask nonDiagonal = 0;
     for (const int member : group.members) {
         const Operation& operation = pass.operations[member];
-        const bool isLeading = usesLeadingPhases && footprintOf(operation, member).isLeadingPair(plan.slots, moved);
+        const bool isLeading =
+            usesLeadingPhases && footprintOf(operation, member).isLeadingPair(plan.slots, nonDiagonal);
         (isLeading ? plan.leadingPhases : plan.inMatrix).push_back(member);
         if (!isLeading) plan.selectors |= operation.diagonalQubits() & ~plan.slots;
-        moved |= operation.nonDiagonalQubits();
+        nonDiagonal |= operation.nonDiagonalQubits();
     }
     return plan;
 }
@@ -167,7 +168,7 @@ TensorStagePlan planStage(const Pass& pass, const Group& group, bool usesLeading
 }  // namespace
 
 std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadingPhases, int effort) {
-    // The columns must not select, since a chunk has one matrix.
+    // A chunk has one matrix, so its column bits cannot be selectors.
     const int maxSelectors = std::min(Selector::capacity, countBits(pass.tile) - numChunkBits);
     const auto fits = [&](const Operation& operation) { return countBits(operation.diagonalQubits()) <= maxSelectors; };
     if (maxSelectors < 0 || !std::ranges::all_of(pass.operations, fits)) return {};

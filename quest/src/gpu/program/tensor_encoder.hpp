@@ -22,11 +22,11 @@ struct TensorStagePlan {
     Mask slots = 0;
     std::vector<int> leadingPhases;
     std::vector<int> inMatrix;
-    Mask selectors = 0;  ///< The other bits that those in the matrix read.
+    Mask selectors = 0;  ///< The diagonal qubits of the matrix's operations that are not slots.
 };
 
-/// Empty if the pass is, if the tile is smaller than a chunk, or if an operation reads more bits than can select a
-/// matrix.
+/// Returns no stages for an empty pass, for a tile smaller than a chunk, or if an operation has more diagonal qubits
+/// than can select a matrix.
 std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadingPhases, int effort);
 
 TensorPass encodeTensorPass(const Pass& pass, const ParityBasis& basis, const std::vector<TensorStagePlan>& stages,

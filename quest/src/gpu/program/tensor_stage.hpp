@@ -1,9 +1,15 @@
 /** @file
  * A stage for the tensor cores: one dense 16x16 matrix on four tile bits.
  *
- * Bits that the stage only reads select one of several matrices. A warp multiplies a chunk at a time: 16 rows by 8
- * columns of amplitudes, where the columns are three more tile bits. A stage may first multiply by phases between its
- * rows and any number of other bits, as a Fourier transform needs.
+ * The stage's other qubits, which are all diagonal, select one of several matrices. A warp multiplies a chunk at a
+ * time: 16 rows by 8 columns of amplitudes, where the columns are three more tile bits. A stage may first multiply by
+ * phases between its rows and any number of other bits, as a Fourier transform needs.
+ *
+ * For example, take H(0), CNOT(0, 1), H(2), CNOT(9, 3) in a tile of bits 0 to 9. The targets 0 to 3 are the slots, and
+ * number the rows. Bit 9 is only a control, so it selects between two matrices: the product of the four gates where it
+ * is 1, and of the first three where it is 0. Three of the other bits, say 4 to 6, number the columns, and bits 7 to 9
+ * number the tile's eight chunks. With four warps, two multiply chunks 0 to 3 by one matrix, and two multiply chunks 4
+ * to 7 by the other.
  */
 #pragma once
 
@@ -67,7 +73,7 @@ struct PhaseTables {
     }
 };
 
-/// A chunk's offset in bytes, and above it what the chunk's bits add to the number of the matrix.
+/// Packs a chunk's offset in bytes with, in the high bits, its part of the number of its matrix.
 struct ChunkWord {
     static constexpr int offsetBits = 24;
 
@@ -83,7 +89,7 @@ struct LaneOffsets {
     unsigned output[fragment::chunkLength];
 };
 
-/// A warp spends few more instructions on a stage's arithmetic than on finding its way, so these are kept ready to use.
+/// Addresses are precomputed here, since working them out would take a warp nearly as many instructions as the product.
 struct TensorStage {
     static constexpr int numLaneBits = 5;
     static constexpr int maxChunkNumberBits = maxTileBits - numChunkBits;
@@ -93,8 +99,8 @@ struct TensorStage {
     unsigned ofLaneBit[numLaneBits] = {};
     unsigned ofElementBit[2] = {};
 
-    /// What changes when counting up to a chunk number that ends in k zeros. The selecting bits are the highest, so a
-    /// warp, which takes consecutive chunks, rarely changes matrix.
+    /// carries[k] is the XOR of the words of chunks n - 1 and n, where n ends in k zero bits. The selecting bits are
+    /// the highest of n, so a warp, which takes consecutive chunks, rarely changes matrix.
     unsigned carries[maxChunkNumberBits] = {};
 
     unsigned firstMatrix = 0;
@@ -124,7 +130,7 @@ struct TensorStage {
         return offsets;
     }
 
-    /// Add a chunk's matrix() to this.
+    /// The number of a chunk's matrix is this plus the chunk's matrix().
     [[nodiscard]] QUEST_HOST_DEVICE unsigned matrixForTile(Mask firstIndex) const {
         return firstMatrix + outsideTile(firstIndex);
     }

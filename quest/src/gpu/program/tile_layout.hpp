@@ -93,17 +93,16 @@ struct TileSpot {
     }
 };
 
-/// A thread moves a batch of eight amplitudes at a time. Batches that are neighbours in number are neighbours in
-/// memory.
+/// A thread moves a batch of eight amplitudes at a time. Consecutive batches are adjacent in memory.
 struct TileLayout {
     static constexpr int batchBits = 3;
     static constexpr int batchLength = 1 << batchBits;
 
     Mask bits = 0;
-    Index numTiles = 0;  ///< That are visited.
-    Controls occupied;   ///< Admits their numbers.
+    Index numTiles = 0;  ///< Not counting the tiles that are skipped because they hold only zeros.
+    Controls occupied;   ///< The bits that the numbers of all those tiles have in common.
     int numBits = 0;
-    bool isCopiedPlainly = false;  ///< Through registers, even by a GPU that has asynchronous copies.
+    bool isCopiedPlainly = false;  ///< Whether to use ordinary loads, even where copies can be asynchronous.
     TileSpot ofBatchBit[maxTileBits - batchBits];
     TileSpot inBatch[batchLength];
 

@@ -5,13 +5,14 @@
 
 #include "core/backend/backends.hpp"
 #include "core/base/errors.hpp"
-#include "gpu/runtime/check.hpp"
+#include "gpu/runtime/device.hpp"
 
 namespace quest::gpu {
 
 namespace {
 
-/// Never launched. All kernels are built for the same architectures, so this one speaks for them.
+/// Never launched. All kernels are built for the same architectures, so this kernel's attributes tell whether
+/// they can run.
 __global__ void sampleKernel() {}
 
 DeviceInfo describeDevice() {

@@ -1,11 +1,10 @@
 /** @file
- * Measures the GPU's roofline. These kernels bypass the door and the settings, since they describe the hardware.
+ * Measures the GPU's roofline. These kernels bypass the launch hook and the settings, since they describe the hardware.
  */
 #include <algorithm>
 
 #include "core/backend/backends.hpp"
-#include "gpu/runtime/check.hpp"
-#include "gpu/runtime/memory.hpp"
+#include "gpu/runtime/device.hpp"
 
 namespace quest::gpu {
 

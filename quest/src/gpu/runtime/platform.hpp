@@ -18,7 +18,7 @@
 #include <hip/hip_runtime_api.h>
 #endif
 
-/// Whether the kernels for tensor cores, tensor_*.cu, are built. Only they use what depends on a warp's width.
+/// Whether the kernels for tensor cores, tensor_*.cu, are built. No other kernel assumes a warp's width.
 #define QUEST_TENSOR_KERNELS (QUEST_COMPILE_HIP == 0)
 
 namespace quest::gpu {
@@ -26,11 +26,11 @@ namespace quest::gpu {
 /// The most threads in a block on any platform. A kernel must run with this many, or have a variant that does.
 inline constexpr int maxBlockSize = 1024;
 
-/// What every GPU takes, less the hidden arguments that HIP adds.
+/// The size of a kernel's arguments that every GPU accepts, less the hidden arguments that HIP adds.
 inline constexpr std::size_t maxArgumentBytes = 4096 - (QUEST_COMPILE_HIP != 0 ? 256 : 0);
 
-/// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest get 64.
-inline constexpr int roomyBlockSize = 384;
+/// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest blocks get 64.
+inline constexpr int maxHighRegisterBlockSize = 384;
 
 }  // namespace quest::gpu
 
@@ -86,7 +86,7 @@ inline constexpr int roomyBlockSize = 384;
 #define cudaStream_t hipStream_t
 #define cudaSuccess hipSuccess
 
-// A kernel's arguments are read in place without it.
+// HIP reads a kernel's arguments in place without this attribute.
 #ifndef __grid_constant__
 #define __grid_constant__
 #endif
@@ -207,7 +207,7 @@ __device__ __forceinline__ void prefetchLine(const void* address) {
     asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
-/// Starts copying an amplitude from global to shared memory, past the registers where the GPU can.
+/// Starts copying an amplitude from global to shared memory, bypassing the registers if the GPU can.
 template <typename T>
 __device__ __forceinline__ void startCopyToShared(Amplitude<T>* destination, const Amplitude<T>* source) {
 #if __CUDA_ARCH__ >= 800

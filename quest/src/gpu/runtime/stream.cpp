@@ -8,7 +8,7 @@
 
 #include "core/backend/backends.hpp"
 #include "core/runtime/settings.hpp"
-#include "gpu/runtime/check.hpp"
+#include "gpu/runtime/device.hpp"
 
 namespace quest::gpu {
 
@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t stagingAlignment = 256;
 constexpr std::size_t minStagingBytes = std::size_t{2} << 20;
 
-/// A kernel gets more than this only on request.
+/// A kernel must request any dynamic shared memory beyond this.
 constexpr std::size_t defaultSharedBytes = std::size_t{32} << 10;
 
 /// AMD counts a grid's threads in 32 bits.
@@ -29,13 +29,13 @@ struct Pool {
     std::vector<Stream*> idle;
 };
 
-/// Never destroyed, since a register that the program leaked may hand its stream back during exit.
+/// Never destroyed, since a register that the program leaked may return its stream during exit.
 Pool& pool() {
     static Pool& instance = *new Pool;
     return instance;
 }
 
-void handBack(Stream* stream) noexcept {
+void returnToPool(Stream* stream) noexcept {
     const std::scoped_lock lock(pool().mutex);
     pool().idle.push_back(stream);
 }
@@ -63,10 +63,10 @@ Stream::Lease Stream::lease(const StoreSpec& store) {
     useBoundDevice();
     const std::scoped_lock lock(pool().mutex);
     if (pool().idle.empty()) {
-        pool().idle.reserve(pool().all.size() + 1);  // So that handBack cannot fail.
+        pool().idle.reserve(pool().all.size() + 1);  // So that returnToPool cannot fail.
         pool().idle.push_back(&pool().all.emplace_back());
     }
-    Lease lease(pool().idle.back(), handBack);
+    Lease lease(pool().idle.back(), returnToPool);
     pool().idle.pop_back();
     lease->store_ = &store;
     lease->handle_ = lease->own_;
@@ -102,10 +102,9 @@ void Stream::launchErased(const KernelInfo& info, const Work& work, Variants ker
     });
 }
 
-/// The size that keeps most threads on a multiprocessor, or the largest of several. Work comes in powers of two, so
-/// only those sizes share it evenly.
+/// The largest block size with the highest occupancy. Only powers of two are tried, since they share the work evenly.
 int Stream::automaticBlockSize(Variants kernel, const char* name, const Grid& grid) {
-    const std::pair key{kernel.roomy, grid.sharedBytes};
+    const std::pair key{kernel.highRegister, grid.sharedBytes};
     if (const auto known = automaticBlockSizes_.find(key); known != automaticBlockSizes_.end()) return known->second;
 
     int best = device().warpSize;

@@ -10,16 +10,16 @@
 #include <map>
 #include <memory>
 
+#include "core/backend/state_kernels.hpp"
 #include "core/runtime/launch.hpp"
-#include "gpu/runtime/memory.hpp"
-#include "gpu/runtime/platform.hpp"
+#include "gpu/runtime/device.hpp"
 
 namespace quest::gpu {
 
 /// The work that a launch has to share out. The stream chooses the size and number of blocks.
 struct Grid {
     Index count = 1;
-    bool countsThreads = false;   ///< And not blocks.
+    bool countsThreads = false;   ///< Otherwise `count` is a number of blocks.
     std::size_t sharedBytes = 0;  ///< Dynamic shared memory.
 
     /// The most threads that `auto` may choose. Larger blocks leave more of a multiprocessor idle at each barrier.
@@ -34,7 +34,7 @@ inline Grid gridOfThreads(Index numItems) { return {numItems, true}; }
 
 class Stream {
 public:
-    /// Streams outlive their users, because pinning memory takes milliseconds. A lease hands one back when it ends.
+    /// Streams are pooled, because pinning their memory takes milliseconds. A lease returns its stream to the pool.
     using Lease = std::unique_ptr<Stream, void (*)(Stream*) noexcept>;
 
     /// Launches take the settings of `store`, which must outlive the lease.
@@ -52,24 +52,25 @@ public:
         launchEither(info, work, kernel, kernel, grid, arguments...);
     }
 
-    /// For a kernel with a faster variant, `roomy`, that takes blocks of at most roomyBlockSize.
+    /// Launches the faster, high-register variant of a kernel if the block size allows it, and else the general one.
     template <typename... Parameters>
-    void launchEither(const KernelInfo& info, const Work& work, void (*roomy)(Parameters...),
+    void launchEither(const KernelInfo& info, const Work& work, void (*highRegister)(Parameters...),
                       void (*general)(Parameters...), const Grid& grid, std::common_type_t<Parameters>... arguments) {
-        static_assert((sizeof(Parameters) + ...) <= maxArgumentBytes, "Stage what is large, and pass its address.");
+        static_assert((sizeof(Parameters) + ...) <= maxArgumentBytes,
+                      "Upload large arguments, and pass their addresses.");
         std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
-        launchErased(info, work, {reinterpret_cast<const void*>(roomy), reinterpret_cast<const void*>(general)}, grid,
-                     addresses.data());
+        launchErased(info, work, {reinterpret_cast<const void*>(highRegister), reinterpret_cast<const void*>(general)},
+                     grid, addresses.data());
     }
 
     /// Copies in any direction. Host memory must stay as it is until wait() returns.
     void copy(void* destination, const void* source, std::size_t bytes);
 
     /// Sends host data to the device without waiting for earlier work. `source` is free on return. The copy is aligned
-    /// to 256 bytes, and serves the launches made before the next call of this.
+    /// to 256 bytes, and is valid for the launches made before the next call of stage().
     const void* stage(const void* source, std::size_t bytes);
 
-    /// Device memory with undefined contents, which serves the launches made before the next call of this.
+    /// Device memory with undefined contents, which is valid for the launches made before the next call of scratch().
     void* scratch(std::size_t bytes);
     [[nodiscard]] std::size_t scratchBytes() const { return scratchBytes_; }
     void releaseScratch();
@@ -80,7 +81,7 @@ public:
     /// Until the lease ends. The default stream is ordered with all of the program's blocking and per-thread streams.
     void useDefaultStream() { handle_ = nullptr; }
 
-    /// For Thrust.
+    /// The native stream, for events and for libraries such as Thrust.
     [[nodiscard]] cudaStream_t handle() const { return handle_; }
 
 private:
@@ -94,10 +95,12 @@ private:
     };
 
     struct Variants {
-        const void* roomy;
+        const void* highRegister;
         const void* general;
 
-        [[nodiscard]] const void* forBlocksOf(int size) const { return size <= roomyBlockSize ? roomy : general; }
+        [[nodiscard]] const void* forBlocksOf(int size) const {
+            return size <= maxHighRegisterBlockSize ? highRegister : general;
+        }
     };
 
     void launchErased(const KernelInfo& info, const Work& work, Variants kernel, const Grid& grid, void** arguments);
@@ -110,7 +113,10 @@ private:
     cudaStream_t handle_ = nullptr;  ///< The stream in use.
     Memory scratch_ = deviceMemory(0);
     std::atomic<std::size_t> scratchBytes_{0};
-    std::array<StagingArea, 2> staging_;  ///< One fills while the other drains.
+    std::array<StagingArea, 2> staging_;  ///< The host fills one while the device reads the other.
 };
+
+/// Starts copying a reduction's result, a Real or a complex pair, to the host. Later work may overwrite `sum`.
+std::unique_ptr<PendingSum> startFetchOn(Stream& stream, const void* sum, std::size_t bytes);
 
 }  // namespace quest::gpu

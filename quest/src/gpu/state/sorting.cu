@@ -1,4 +1,7 @@
-#include "gpu/state/sorting.hpp"
+/** @file
+ * Scans and sorts with Thrust or rocPRIM, in a file of their own because those headers are slow to compile.
+ */
+#include "gpu/state/kernels.hpp"
 
 #if QUEST_COMPILE_HIP
 #include <iostream>  // rocPRIM 5 uses it without including it.
@@ -15,7 +18,7 @@
 #include <string>
 
 #include "core/base/errors.hpp"
-#include "gpu/runtime/check.hpp"
+#include "gpu/runtime/device.hpp"
 
 namespace quest::gpu {
 
@@ -53,7 +56,7 @@ struct Job {
 
 #if QUEST_COMPILE_HIP
 
-/// Given no memory, an algorithm says how much it needs.
+/// A rocPRIM algorithm is called twice: with no memory, it only reports how much it needs.
 template <typename Algorithm>
 void runRocprim(const char* action, Job& job, const Algorithm& algorithm) {
     std::size_t bytes = 0;
@@ -68,7 +71,7 @@ void scan(Job& job) {
     });
 }
 
-/// rocPRIM's radix sort would merge so few values too, and cannot work in place.
+/// rocPRIM's radix sort cannot work in place, and at these sizes it falls back on a merge sort anyway.
 void sort(Job& job) {
     runRocprim("sort", job, [&](void* memory, std::size_t& bytes) {
         return rocprim::merge_sort(memory, bytes, job.values, job.values, job.count, rocprim::less<Index>(),
