@@ -59,8 +59,9 @@ elseif(QUEST_ENABLE_HIP AND QUEST_FLOAT_PRECISION EQUAL 4)
 endif()
 
 include(cmake/Settings.cmake)
-quest_configure_settings(${quest_generated}/core/runtime/setting_rows.inc)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file})
+quest_configure_settings(${quest_generated}/core/runtime)
+quest_configure_kernels(${quest_generated}/core/runtime/kernel_rows.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quest_settings_file} ${quest_kernels_file})
 include(cmake/TuningProfile.cmake)
 quest_configure_tuning_profile(${quest_generated}/tuning/compiled_profile.inc)
 

@@ -1,42 +1,45 @@
 # Whole programs under Kokkos tools and the profile, and the catalogue of kernels.
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
+include(${SOURCE}/cmake/Kernels.cmake)
 file(MAKE_DIRECTORY ${SCRATCH})
 set(env ${CMAKE_COMMAND} -E env)
 set(strict ${env} KOKKOS_TOOLS_LIBS=${STRICT_TOOL})
 set(some "[1-9][0-9]*")
 set(bell ${SOURCE}/examples/circuits/bell.qasm)
 
-# The kernels that the sources name are exactly those that are listed.
+# The kernels that the sources name are exactly those of the registry.
 file(GLOB_RECURSE sources ${SOURCE}/quest/src/*.*pp ${SOURCE}/quest/src/*.cu ${SOURCE}/quest/src/*.cuh)
 execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${sources} OUTPUT_VARIABLE code COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "{\"quest::[A-Za-z]+\"(, Pattern::(parallelFor|reduce|scan))?}" named "${code}")
-list(TRANSFORM named REPLACE ".*(quest::[A-Za-z]+)\".*" "\\1")
+string(REGEX MATCHALL "{\"quest::[A-Za-z0-9_]+\"(, Pattern::(parallelFor|reduce|scan))?}" named "${code}")
+list(TRANSFORM named REPLACE ".*(quest::[A-Za-z0-9_]+)\".*" "\\1")
 list(REMOVE_DUPLICATES named)
 list(SORT named)
 expect(succeed "" ${QUEST} kernels --json)
-string(REGEX MATCHALL "quest::[A-Za-z]+" listed "${output}")
+string(REGEX MATCHALL "quest::[A-Za-z0-9_]+" listed "${output}")
 list(SORT listed)
 if(NOT named STREQUAL listed)
-    message(SEND_ERROR "The sources have the kernels\n${named}\nbut catalogue.cpp has\n${listed}")
+    message(SEND_ERROR "The sources have the kernels\n${named}\nbut kernels.json has\n${listed}")
 endif()
 
-# Each that this device has was launched, with an estimate.
-set(elsewhere "denseMatrix|diagonalMatrix|pauliString|swapQubits|tensorPass|registerPass|findChangedBits|gatherFlipped")
+# Each kernel of this device was launched, with a work estimate, unless it needs tensor cores or other ranks.
+set(other_device gpu)
 if(output MATCHES "\"device\": \"gpu\"")
-    set(elsewhere "denseGate|diagonalGate|pauliGate|swapGate|tilePass|tensorPass")
+    set(other_device cpu)
 endif()
-foreach(kernel IN LISTS listed)
-    if(NOT kernel MATCHES "::(${elsewhere}|pack|unpack|swapWithNeighbour)$"
+foreach(index RANGE ${quest_last_kernel})
+    quest_read_kernel(${index})
+    set(kernel quest::${kernel_name})
+    if(NOT kernel_onlyOn STREQUAL other_device AND NOT kernel MATCHES "::(tensorPass|pack|unpack|swapWithNeighbour)$"
             AND NOT output MATCHES "\"${kernel}\",[^}]*\"BytesMoved/Rep\": [1-9]")
         message(SEND_ERROR "'quest kernels' does not launch ${kernel}, or that has no estimate.")
     endif()
 endforeach()
 
-set(tour "for=${some} reduce=${some} scan=2 gpu=[0-9]+ regions=${some} copies=${some} waits=[0-9]+")
+set(launches "for=${some} reduce=${some} scan=2 gpu=[0-9]+ regions=${some} copies=${some} waits=[0-9]+")
 set(ending "frees=${some} leaks=0 marks=0 syncs=0 attributes=19")
-expect(succeed "${tour} fences=${some} ${ending}" ${strict} ${QUEST} kernels)
-expect(succeed "${tour} fences=0 ${ending}" ${strict} KOKKOS_TOOLS_ARGS=nofence ${QUEST} kernels)
+expect(succeed "${launches} fences=${some} ${ending}" ${strict} ${QUEST} kernels)
+expect(succeed "${launches} fences=0 ${ending}" ${strict} KOKKOS_TOOLS_ARGS=nofence ${QUEST} kernels)
 expect(succeed "leaks=0 marks=${some} syncs=${some} " ${strict} ${TESTS} ~[unwatched])
 expect(succeed "strict_tool: " ${env} KOKKOS_PROFILE_LIBRARY=${STRICT_TOOL} ${QUEST} run ${bell})
 expect(succeed "without the tool in KOKKOS_TOOLS_LIBS: absent.so" ${env} KOKKOS_TOOLS_LIBS=absent.so ${QUEST} run ${bell})

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/costs.hpp"
 #include "core/backend/store.hpp"
 #include "core/base/errors.hpp"
 #include "core/base/host_memory.hpp"
@@ -13,6 +14,19 @@
 #include "cpu/tile/tile_engine.hpp"
 
 namespace quest::cpu {
+
+constinit const DeviceCosts costs{
+    .seconds = {.perUpdate = 4e-10, .perMemoryPass = 3e-9, .perOperation = 5e-7, .perWait = 1e-6},
+    .startSeconds = 0,
+    .searchBits = 17,
+    .maxDirectBits = 10,
+    .planningBits = 14,
+    .minBitsToSkipZeros = [](int numTileBits) { return numTileBits + 2; },
+    .minBitsForGradientCone = [](int numTileBits) { return numTileBits + 2; },
+    .progressBits = 30,
+    .pollBits = 28,
+    .minTermsPerPoll = 128,
+};
 
 namespace {
 
@@ -25,10 +39,10 @@ constexpr KernelInfo swapBitsKernel{"quest::swapBits"};
 /// By number of targets: a gate that changes fewer than 2^this amplitudes does not repay a VectorGate's preparation.
 constexpr std::array<int, maxOperationTargets + 1> minBitsForVectors{7, 7, 7, 7, 8};
 
-/// Waking a thread takes as long as sweeping a few thousand amplitudes.
+/// Waking a thread takes as long as updating a few thousand amplitudes.
 constexpr int bitsPerThread = 12;
 
-/// A store this small takes a gate sooner than the gate is compiled into a program.
+/// On a store this small, applying a gate takes less time than compiling it into a program.
 constexpr int maxBitsForDirectPass = 9;
 
 template <typename T>
@@ -79,7 +93,7 @@ public:
         copy("quest::download", bytesAt(start), count, static_cast<std::byte*>(destination));
     }
 
-    /// Every call has finished when it returns.
+    /// There is nothing to wait for, since every call finishes before it returns.
     void wait() override {}
 
     [[nodiscard]] StateKernels& kernels() override { return *stateKernels_; }
@@ -96,7 +110,7 @@ private:
         return worthwhile <= 1 ? 1 : static_cast<int>(std::min<Index>(worthwhile, maxThreads()));
     }
 
-    /// Not inlined, so that a tiny store's gates need not make room for the sweep.
+    /// Not inlined, so that a tiny store's gates need no stack space for a VectorGate.
     [[gnu::noinline]] void applyWithVectors(const Operation& operation, int numShares) {
         if constexpr (!std::is_same_v<T, long double>) {
             const VectorGate<T> gate(operation, spec().numBits, kernels_.tile.numLaneBits - 1);
@@ -113,7 +127,7 @@ private:
         launch({kernel, Device::cpu, work, numShares}, [&] { tiles_.run(pass, pairs, numShares); });
     }
 
-    /// A user may pass the store's own memory, so the two may overlap.
+    /// A user may pass the store's own memory, so the source and destination may overlap.
     void copy(const char* name, const std::byte* source, Index count, std::byte* destination) const {
         if (count == 0) return;
         const Index size = bytesOf(count);

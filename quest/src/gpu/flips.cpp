@@ -11,7 +11,7 @@ namespace quest::gpu {
 
 namespace {
 
-const FlipStep* stageSteps(Stream& stream, const std::vector<FlipStep>& steps) {
+const FlipStep* uploadSteps(Stream& stream, const std::vector<FlipStep>& steps) {
     return static_cast<const FlipStep*>(stream.stage(steps.data(), steps.size() * sizeof(FlipStep)));
 }
 
@@ -19,7 +19,7 @@ const FlipStep* stageSteps(Stream& stream, const std::vector<FlipStep>& steps) {
 Mask findChangedBits(Stream& stream, FlipProgram whole, const std::vector<FlipStep>& steps, Mask* onDevice) {
     Mask changed = 0;
     stream.copy(onDevice, stream.stage(&changed, sizeof changed), sizeof changed);
-    whole.steps = stageSteps(stream, steps);
+    whole.steps = uploadSteps(stream, steps);
     launchFindChangedBits(stream, whole, onDevice);
     stream.copy(&changed, onDevice, sizeof changed);
     stream.wait("quest::readChangedBits");
@@ -44,13 +44,13 @@ bool tryFlipsOn(Store& store, Stream& stream, const std::vector<Flip>& flips, In
     const TileShape shape = store.tileShape();
     const int spanBits = numSpanBits(numBits, shape);
     if (spanBits == 0) return false;
-    const auto fits = [&](Mask moved) { return countBits(moved | lowBits(shape.numLowBits)) <= spanBits; };
+    const auto fits = [&](Mask changed) { return countBits(changed | lowBits(shape.numLowBits)) <= spanBits; };
 
     const std::vector<FlipStep> steps = encodeFlips(flips, numBits);
-    Mask moved = 0;
-    for (const Flip& flip : flips) moved |= bit(flip.target);
-    const FlipProgram whole = makeFlipProgram(steps.data(), std::ssize(steps), numBits, moved, numBits);
-    if (!fits(moved) && !fits(sampleChangedBits(whole))) return false;
+    Mask changed = 0;
+    for (const Flip& flip : flips) changed |= bit(flip.target);
+    const FlipProgram whole = makeFlipProgram(steps.data(), std::ssize(steps), numBits, changed, numBits);
+    if (!fits(changed) && !fits(sampleChangedBits(whole))) return false;
 
     void* scratch = nullptr;
     try {
@@ -58,10 +58,11 @@ bool tryFlipsOn(Store& store, Stream& stream, const std::vector<Flip>& flips, In
     } catch (const std::bad_alloc&) {
         return false;
     }
-    if (!fits(moved)) moved = findChangedBits(stream, whole, steps, static_cast<Mask*>(scratch));
-    if (!fits(moved)) return false;
+    if (!fits(changed)) changed = findChangedBits(stream, whole, steps, static_cast<Mask*>(scratch));
+    if (!fits(changed)) return false;
 
-    const FlipProgram program = makeFlipProgram(stageSteps(stream, steps), std::ssize(steps), numBits, moved, spanBits);
+    const FlipProgram program =
+        makeFlipProgram(uploadSteps(stream, steps), std::ssize(steps), numBits, changed, spanBits);
     const auto apply = store.spec().precision == Precision::fp32 ? applyBySpans<float> : applyBySpans<double>;
     apply(store, stream, program, scratch, numGates);
     return true;

@@ -18,7 +18,7 @@ namespace quest::gpu {
 namespace {
 
 /// Lists that go to the device in one copy, since each copy costs it several microseconds.
-class Parcel {
+class UploadBatch {
 public:
     /// These return the offset of the first item.
     template <typename Item>
@@ -126,7 +126,7 @@ private:
         return work;
     }
 
-    /// For a store smaller than one thread's block.
+    /// Serves a store with fewer amplitudes than one thread holds during a pass.
     void permuteBySingleSwaps(BitMap destination) {
         while (const Mask displaced = destination.displaced()) {
             const int from = lowestBit(displaced);
@@ -140,15 +140,15 @@ private:
 
     /// If a pass takes several launches, the first is credited with its gates.
     void launchPass(const TensorPass& pass, Work work) {
-        Parcel parcel;
-        const std::size_t matrices = parcel.add(std::span(pass.matrices));
-        const std::size_t phaseRows = parcel.add(std::span(pass.phaseRows));
-        parcel.send(*stream_);
+        UploadBatch batch;
+        const std::size_t matrices = batch.add(std::span(pass.matrices));
+        const std::size_t phaseRows = batch.add(std::span(pass.phaseRows));
+        batch.send(*stream_);
         work.arithmetic = Arithmetic::fp64Tensor;
         for (const auto& program : pass.programs) {
             work.flops = flopsPerAmplitude(program) * work.problemSize;
-            launchTensorPass(*stream_, work, amps(), program, parcel.at<TensorMatrix>(matrices),
-                             parcel.at<PhaseRow>(phaseRows));
+            launchTensorPass(*stream_, work, amps(), program, batch.at<TensorMatrix>(matrices),
+                             batch.at<PhaseRow>(phaseRows));
             work.numGates = 0;
         }
     }
@@ -161,15 +161,15 @@ private:
 
     template <typename C>
     void launchPassIn(const RegisterPass& pass, Work work) {
-        Parcel parcel;
-        const std::size_t instructions = parcel.add(std::span(pass.instructions));
-        const std::size_t operands = parcel.addRounded<C>(pass.data);
-        parcel.send(*stream_);
+        UploadBatch batch;
+        const std::size_t instructions = batch.add(std::span(pass.instructions));
+        const std::size_t operands = batch.addRounded<C>(pass.data);
+        batch.send(*stream_);
         for (const auto& program : pass.programs) {
             work.flops = std::llround(arithmeticPerAmplitude(program, pass.instructions).flops *
                                       static_cast<double>(work.problemSize));
-            launchRegisterPass(*stream_, work, amps(), program, parcel.at<Instruction>(instructions),
-                               parcel.at<Amplitude<C>>(operands));
+            launchRegisterPass(*stream_, work, amps(), program, batch.at<Instruction>(instructions),
+                               batch.at<Amplitude<C>>(operands));
             work.numGates = 0;
         }
     }

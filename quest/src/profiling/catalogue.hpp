@@ -1,5 +1,5 @@
 /** @file
- * Every kernel of every back end, and its attributes under RAJAPerf's names.
+ * The kernels of the registry, core/runtime/kernels.json, and their attributes under RAJAPerf's names.
  */
 #pragma once
 
@@ -10,9 +10,10 @@
 
 namespace quest::catalogue {
 
+/// cmake/Kernels.cmake writes the rows in the order of these members.
 struct Kernel {
     const char* name;
-    const char* complexity;  ///< As orders of the problem's size N.
+    const char* complexity;  ///< This and `parallelism` are orders of the problem's size N.
     const char* parallelism;
     int maxPerfectLoopDimensions;
     int maxLoopDimensions;
@@ -24,10 +25,10 @@ struct Kernel {
 
 std::span<const Kernel> kernels();
 
-/// Null if there is none.
+/// Returns null if no kernel has this name.
 const Kernel* find(std::string_view name);
 
-/// Exactly one of the three sources is set.
+/// An attribute's value comes from exactly one of the three members that follow its name.
 struct Attribute {
     const char* name;
     double (*ofLaunches)(const Totals& launches) = nullptr;

@@ -1,5 +1,6 @@
-#include "profiling/kokkos_tool.hpp"
-
+/** @file
+ * Hosts a library that is written to the Kokkos Tools interface.
+ */
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -8,12 +9,15 @@
 #include <mutex>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 #include "core/backend/backends.hpp"
 #include "core/base/output.hpp"
 #include "core/runtime/events.hpp"
 #include "core/runtime/settings.hpp"
-#include "profiling/caliper.hpp"
+#include "profiling/catalogue.hpp"
+#include "profiling/kokkos_abi.hpp"
+#include "profiling/observers.hpp"
 
 namespace quest::kokkos {
 
@@ -38,6 +42,49 @@ std::uint32_t deviceId(Device device, int numThreads, std::uint32_t instance) {
     const Kind kind = device == Device::gpu ? ofGpu : (numThreads > 1 ? openMp : serial);
     return (std::uint32_t{kind} << 24) | instance;
 }
+
+/// Gives a kernel's attributes to Caliper, whose Kokkos hooks have no way to take them. It does nothing unless the
+/// library exports Caliper's C API.
+class Caliper {
+public:
+    explicit Caliper(void* library) : library_(library) {}
+
+    /// Call this before Caliper starts measuring.
+    void createAttributes() {
+        constexpr int stringType = 4;
+        constexpr int doubleType = 6;
+        constexpr int asValue = 1;
+        constexpr int skipEvents = 64;
+        constexpr int aggregatable = 2048;
+        if (!create_.exists()) return;
+        for (const catalogue::Attribute& attribute : catalogue::attributes())
+            ids_.push_back(attribute.text != nullptr
+                               ? create_(attribute.name, stringType, skipEvents)
+                               : create_(attribute.name, doubleType, asValue | aggregatable | skipEvents));
+    }
+
+    /// Call this before the kernel's region opens.
+    void describe(const Launch& launch) const {
+        const catalogue::Kernel* const kernel = ids_.empty() ? nullptr : catalogue::find(launch.kernel.name);
+        if (kernel == nullptr) return;
+        const Totals totals = Totals::of(launch);
+        for (std::size_t k = 0; k < ids_.size(); k++) {
+            const catalogue::Attribute& attribute = catalogue::attributes()[k];
+            if (attribute.text != nullptr)
+                setText_(ids_[k], kernel->*attribute.text);
+            else
+                setNumber_(ids_[k],
+                           attribute.number != nullptr ? kernel->*attribute.number : attribute.ofLaunches(totals));
+        }
+    }
+
+private:
+    void* library_;
+    Symbol<std::uint64_t(const char* name, int type, int flags)> create_{library_, "cali_create_attribute"};
+    Symbol<void(std::uint64_t, double)> setNumber_{library_, "cali_set_double"};
+    Symbol<void(std::uint64_t, const char*)> setText_{library_, "cali_set_string"};
+    std::vector<std::uint64_t> ids_;
+};
 
 /// Tools take no locks and let no kernels overlap, so a launch holds the mutex from its beginning to its end.
 class Tool final : public Listener {
@@ -144,7 +191,7 @@ public:
         try {
             if (usesGpu_) gpu::waitForDevice();
         } catch (const std::exception& error) {
-            // It cannot pass through the tool's code, and the library's next call to the GPU meets it again.
+            // An exception cannot pass through the tool's code. The library's next GPU call meets the error again.
             warn(error.what());
         }
         hooks_.fence.end(id);
@@ -165,7 +212,7 @@ private:
         hook(holderOf(address).label, address, side == Device::gpu);
     }
 
-    /// All of the device's memory is known, so the rest is the host's.
+    /// Every allocation on the device is recorded, so an unknown address is in host memory.
     [[nodiscard]] Allocation holderOf(const void* address) const {
         if (auto next = allocations_.upper_bound(address); next != allocations_.begin()) {
             const Allocation& memory = (--next)->second;

@@ -26,7 +26,7 @@ public:
     Profile close(double hostTime, const std::function<std::optional<PeakRates>(Device)>& peaksOf);
 
 private:
-    /// Totals apart for each device and kind of arithmetic, which have peak rates of their own.
+    /// Separate totals for each device and kind of arithmetic, since each has its own peak rate.
     using Tally = std::array<std::array<Totals, PeakRates{}.flopsPerSecond.size()>, 2>;
 
     struct Row {

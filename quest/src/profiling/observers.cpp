@@ -5,7 +5,6 @@
 #include "core/backend/backends.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/runtime/events.hpp"
-#include "profiling/kokkos_tool.hpp"
 #include "profiling/session.hpp"
 
 namespace quest::observers {
@@ -37,7 +36,7 @@ void start(bool usesGpu) {
     const auto output = profile::checkOutput(ranks::fromRoot<std::string>(variable != nullptr ? variable : ""),
                                              "The environment variable QUEST_PROFILE");
 
-    // The profile comes last, so that its times leave out the tools' own.
+    // The profile's recorder is added last, so that its times leave out the time spent in the tools.
     const bool hasKokkosTool = kokkos::attachTool(usesGpu);
     const bool hasNvtx = attachNvtx();
     anyRankHasTool = ranks::any(hasKokkosTool || hasNvtx);

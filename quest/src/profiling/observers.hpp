@@ -1,5 +1,5 @@
 /** @file
- * Attaches the observers that the environment's variables ask for, and ends them with the environment.
+ * Attaches the observers that environment variables ask for, and ends them with the environment.
  */
 #pragma once
 
@@ -15,3 +15,13 @@ void stop();
 bool areRegionsWatched();
 
 }  // namespace quest::observers
+
+namespace quest::kokkos {
+
+/// Loads the first library in KOKKOS_TOOLS_LIBS, and says whether there was one. A failure is only a warning.
+bool attachTool(bool usesGpu);
+
+/// Ends the tool's open regions and finalises it. Call it before MPI is finalised, since the tool may use MPI.
+void detachTool();
+
+}  // namespace quest::kokkos

@@ -48,7 +48,7 @@ namespace quest::profile {
 
 namespace {
 
-/// An entry as it travels. The names go apart, end to end.
+/// An entry as it is sent between ranks. The names are sent separately, joined end to end.
 struct Record {
     int rank;
     Kind kind;

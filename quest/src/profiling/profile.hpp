@@ -12,8 +12,7 @@
 
 namespace quest {
 
-// The work and time of some launches, added up.
-
+/// The work and time of some launches, added up.
 struct Totals {
     double calls = 0;
     double kernels = 0;
@@ -27,7 +26,7 @@ struct Totals {
     double iterations = 0;
     double threads = 0;
 
-    /// What the kernels need at the peak rates: for their traffic, for their arithmetic, and for the slower of the two.
+    /// The kernels' time at the peak rates: for their traffic, for their arithmetic, and for the slower of the two.
     double memorySeconds = 0;
     double arithmeticSeconds = 0;
     double rooflineSeconds = 0;
@@ -75,23 +74,23 @@ struct Entry {
 struct Span {
     double start = 0;
     double seconds = 0;
-    double bytesMoved = 0;  ///< These two are of a launch.
+    double bytesMoved = 0;  ///< These two are zero for a region.
     double flops = 0;
     std::uint32_t entry = 0;
     int rank = 0;
-    int depth = 0;  ///< Of a region, within the others.
+    int depth = 0;  ///< The number of regions that enclose a region.
 };
 
 struct Profile {
     Entry total;
     std::vector<Entry> entries;  ///< Longest first.
-    double estimatedShare = 0;   ///< Of the total's time, in which a launch that has a work estimate was running.
+    double estimatedShare = 0;   ///< The share of the time in which a launch with a work estimate was running.
     int numRanks = 1;
 
     std::vector<Span> spans;
     Index numOmittedSpans = 0;  ///< A long run keeps its first spans only, though its totals are whole.
 
-    /// By Device: this rank's, for those that ran a kernel.
+    /// This rank's peak rates, indexed by Device, for the devices that ran a kernel.
     std::array<std::optional<PeakRates>, 2> peaks;
     std::string gpuName;
 };

@@ -6,7 +6,7 @@ namespace quest::profile {
 
 namespace {
 
-/// Measured once. With no memory to measure in, there is no roofline.
+/// The rates are measured once. If there is no memory for the measurement, the profile has no roofline.
 std::optional<PeakRates> peaksOf(Device device) {
     static std::array<std::optional<PeakRates>, 2> known;
     std::optional<PeakRates>& peaks = known[static_cast<int>(device)];
@@ -72,7 +72,7 @@ void Recorder::pushRegion(const std::string& name) { add({.launch = {}, .region 
 void Recorder::popRegion() { add({}); }
 
 void Recorder::add(Event event) {
-    // Asking after every launch would cost about as much as making it.
+    // Asking the GPU about every launch would cost about as much as the launch itself.
     constexpr std::size_t numLeftToRun = 64;
     const std::scoped_lock lock(mutex_);
     // Another thread's launch may straddle the profile's start or stop.

@@ -53,8 +53,8 @@ private:
     std::mutex mutex_;
     Moment origin_;
     std::optional<Ledger> ledger_;
-    std::deque<Event> waiting_;   ///< Behind a launch whose time is not yet known.
-    std::exception_ptr failure_;  ///< From `end`, which cannot throw.
+    std::deque<Event> waiting_;   ///< The events from the first launch whose time is not yet known.
+    std::exception_ptr failure_;  ///< An error in `end`, which cannot throw, so `stop` does.
 };
 
 }  // namespace quest::profile

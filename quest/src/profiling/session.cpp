@@ -23,7 +23,7 @@ struct Format {
     std::string (*format)(const Profile& profile);
 };
 
-/// The first that matches holds.
+/// The first ending that matches decides the format.
 constexpr auto formats = std::to_array<Format>({{".trace", traceOf},
                                                 {".trace.json", traceOf},
                                                 {".json", jsonOf},
@@ -38,7 +38,7 @@ public:
 
     /// Forgets what was recorded before.
     void start(bool usesGpu) {
-        // Every rank gets the spans of all.
+        // The limit is shared, because every rank receives the spans of all ranks.
         constexpr int maxSpansInAll = 200'000;
         constexpr int minSpansPerRank = 1000;
         ranks::barrier();
@@ -96,7 +96,7 @@ std::optional<Output> checkOutput(std::string_view destination, const char* subj
         if (!ranks::isRoot()) return;
         const std::string path(destination);
         const files::AtomicFile trial(path);
-        // The two kinds of profile, and their variables, are easily confused.
+        // QUEST_PROFILE is easily confused with QUEST_TUNING_PROFILE.
         checkAlways(
             !tuning::holdsProfile(path),
             "{} is '{}', which would overwrite a tuning profile. Name another file, and use QUEST_TUNING_PROFILE to "

@@ -16,8 +16,8 @@ struct Output {
     std::string path;  ///< Empty for standard error.
 };
 
-/// What a value of QUEST_PROFILE asks for; nothing if it is blank or 0. Throws InputError, which begins with `subject`
-/// if the value is not understood, unless the file can be written.
+/// The output that a value of QUEST_PROFILE asks for, or nothing if it is blank or 0. Throws InputError if the file
+/// cannot be written, or if the value is not understood, in which case the message begins with `subject`.
 std::optional<Output> checkOutput(std::string_view destination, const char* subject);
 
 void start(bool usesGpu);
@@ -32,7 +32,7 @@ std::shared_ptr<const Profile> last();
 
 void write(const Profile& profile, const Output& output);
 
-/// Has `end` write the profile of the whole run, which starts now if there is an output and it is not running.
+/// Has `end` write the profile of the whole run, which starts now if there is an output and it has not started.
 void recordUntilEnd(std::optional<Output> output, bool usesGpu);
 void end();
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/costs.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/checks.hpp"
 #include "core/operations/gates.hpp"
@@ -17,19 +18,11 @@ namespace quest::circuit {
 
 namespace {
 
-/// The orders of magnitude of a device's costs, in seconds.
-struct Costs {
-    double perUpdate;      ///< Of one amplitude by one fused operation.
-    double perMemoryPass;  ///< Of one amplitude to memory and back.
-    double perOperation;   ///< On the host.
-    double perWait;
-};
+/// The costs for choosing between a density matrix and trajectories. That choice changes what a seed draws, so it must
+/// not depend on the device, nor change when a device's costs are measured again.
+constexpr TimeCosts fixedCosts{.perUpdate = 4e-10, .perMemoryPass = 3e-9, .perOperation = 5e-7, .perWait = 1e-6};
 
-constexpr Costs threadCosts{.perUpdate = 4e-10, .perMemoryPass = 3e-9, .perOperation = 5e-7, .perWait = 1e-6};
-constexpr Costs gpuCosts{.perUpdate = 1e-12, .perMemoryPass = 2e-11, .perOperation = 1e-6, .perWait = 3e-5};
-constexpr double gpuStartSeconds = 0.4;
-
-/// More than this cannot be indexed.
+/// The amplitudes of more qubits cannot be indexed.
 constexpr int maxVectorQubits = 58;
 
 struct Workload {
@@ -37,7 +30,7 @@ struct Workload {
     double numOperations;
     double numMemoryPasses;
 
-    [[nodiscard]] double seconds(const Costs& costs, double speedUp = 1) const {
+    [[nodiscard]] double seconds(const TimeCosts& costs, double speedUp = 1) const {
         return (numAmps * ((numOperations * costs.perUpdate) + (numMemoryPasses * costs.perMemoryPass)) / speedUp) +
                (numOperations * costs.perOperation) + (numMemoryPasses * costs.perWait);
     }
@@ -49,7 +42,7 @@ Workload workloadOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, I
     const auto gates = static_cast<double>(dryRun.numGates);
     const auto collapses = static_cast<double>(dryRun.numCollapses);
     const auto channels = static_cast<double>(dryRun.numChannels);
-    // Shots that meet an error mostly part from all others, unless there are few ways to meet one.
+    // Most shots in which an error occurs have a history of their own, unless few different errors are possible.
     const double disturbed = std::min(shots * -std::expm1(-dryRun.expectedErrors), std::pow(4, channels));
     const double histories = std::min(shots, std::exp2(collapses) * (isDensityMatrix ? 1 : 1 + disturbed));
     const double share = (histories + 1) / 2;  // On average, a history shares its first half.
@@ -60,7 +53,8 @@ Workload workloadOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, I
 
 double cpuSecondsOf(const Workload& workload) {
     constexpr double ampsPerThread = 1 << 14;
-    return workload.seconds(threadCosts, std::clamp<double>(workload.numAmps / ampsPerThread, 1, cpu::numThreads()));
+    return workload.seconds(cpu::costs.seconds,
+                            std::clamp<double>(workload.numAmps / ampsPerThread, 1, cpu::numThreads()));
 }
 
 [[noreturn]] void refuseSize(const Program& program, const Plan& plan, int numThatFit, std::string_view where) {
@@ -90,14 +84,13 @@ void placeQubits(Plan& plan, const DryRun& dryRun, const RunOptions& options) {
     plan.numQubits = std::max(plan.numQubits, 1);
 }
 
-/// The method must not depend on the device, or a seed would not give the same counts on each.
 bool prefersDensityMatrix(const DryRun& dryRun, int numQubits, const RunOptions& options) {
     if (options.method != Method::automatic) return options.method == Method::densityMatrix;
     if (options.noise == nullptr || options.noise->gateRules.empty()) return false;
     if (!options.statePath.empty()) return true;
     const RegisterSpec density{.numQubits = numQubits, .isDensityMatrix = true, .precision = options.precision};
-    return workloadOf(dryRun, numQubits, true, options.numShots).seconds(threadCosts) <=
-               workloadOf(dryRun, numQubits, false, options.numShots).seconds(threadCosts) &&
+    return workloadOf(dryRun, numQubits, true, options.numShots).seconds(fixedCosts) <=
+               workloadOf(dryRun, numQubits, false, options.numShots).seconds(fixedCosts) &&
            numQubits <= maxQubitsOnAllRanks(density);
 }
 
@@ -148,7 +141,7 @@ Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& op
     if (plan.numQubits > numThatFit) refuseSize(program, plan, numThatFit, "no machine can hold that; an index allows");
     const Workload workload = workloadOf(dryRun, plan.numQubits, plan.isDensityMatrix, options.numShots);
     plan.cpuSeconds = cpuSecondsOf(workload);
-    plan.gpuSeconds = workload.seconds(gpuCosts);
+    plan.gpuSeconds = workload.seconds(gpu::costs.seconds);
     return plan;
 }
 
@@ -159,28 +152,28 @@ std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& opti
     return terms;
 }
 
-bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpuStartSeconds < plan.cpuSeconds; }
+bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpu::costs.startSeconds < plan.cpuSeconds; }
 
-RegisterSpec deploy(const BoundProgram& boundProgram, const Plan& plan, const RunOptions& options) {
-    if (options.isCollective) checkSameOnAllRanks(boundProgram, options);
+RegisterSpec deploy(const BoundProgram& bound, const Plan& plan, const RunOptions& options) {
+    if (options.isCollective) checkSameOnAllRanks(bound, options);
     if (options.modelledRankBits) return modelFor(plan, options, *options.modelledRankBits);
     const bool isGpuFaster = plan.gpuSeconds < plan.cpuSeconds;
-    const RegisterSpec own = place(boundProgram.program, plan, options, isGpuFaster);
+    const RegisterSpec own = place(bound.program, plan, options, isGpuFaster);
     if (ranks::count() == 1 || !isShared(own, options)) return own;
-    if (!options.isCollective) checkSameOnAllRanks(boundProgram, options);
+    if (!options.isCollective) checkSameOnAllRanks(bound, options);
     // Nodes with different numbers of cores could choose differently.
-    return place(boundProgram.program, plan, options, ranks::any(isGpuFaster));
+    return place(bound.program, plan, options, ranks::any(isGpuFaster));
 }
 
 bool isShared(const RegisterSpec& spec, const RunOptions& options) {
     return options.isCollective || (spec.numRankBits > 0 && !options.modelledRankBits);
 }
 
-void checkSameOnAllRanks(const BoundProgram& boundProgram, const RunOptions& options) {
+void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options) {
     if (ranks::count() == 1) return;
     Fingerprint print;
-    print.add(boundProgram.program.sources.fingerprint(), options.noise ? options.noise->sources.fingerprint() : 0);
-    for (const std::optional<Value>& input : boundProgram.inputs) addValue(print, input.value_or(Value{}));
+    print.add(bound.program.sources.fingerprint(), options.noise ? options.noise->sources.fingerprint() : 0);
+    for (const std::optional<Value>& input : bound.inputs) addValue(print, input.value_or(Value{}));
     for (const PauliTerm& term : options.observable.value_or(std::vector<PauliTerm>()))
         print.add(term.string.x, term.string.z, term.weight);
     ranks::noteSharedWork(print.add(options.numShots, options.seed.has_value(), options.seed.value_or(0),

@@ -13,7 +13,7 @@ struct Plan {
     int numQubits = 0;
     bool isDensityMatrix = false;
     bool isDoubled = false;  ///< Whether two such registers must fit.
-    double cpuSeconds = 0;   ///< Rough estimates, good for choosing.
+    double cpuSeconds = 0;   ///< Rough estimates, which serve only to choose a device.
     double gpuSeconds = 0;
 };
 
@@ -26,14 +26,14 @@ std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& opti
 /// Whether the GPU would save more time than its driver takes to start.
 bool repaysStartingGpu(const Plan& plan);
 
-/// The register for a plan in the live environment. Refuses one that does not fit, at the declaration to blame.
-/// It is collective only if the result is shared.
-RegisterSpec deploy(const BoundProgram& boundProgram, const Plan& plan, const RunOptions& options);
+/// Chooses the register for a plan in the live environment. If the register does not fit, the error points at the
+/// declaration of the first qubit too many. The call is collective only if isShared holds for its result.
+RegisterSpec deploy(const BoundProgram& bound, const Plan& plan, const RunOptions& options);
 
 /// Whether a run on such a register needs every rank.
 bool isShared(const RegisterSpec& spec, const RunOptions& options);
 
 /// Collective. Refuses ranks whose circuits, inputs or options differ.
-void checkSameOnAllRanks(const BoundProgram& boundProgram, const RunOptions& options);
+void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options);
 
 }  // namespace quest::circuit

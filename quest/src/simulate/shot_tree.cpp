@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/backend/costs.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/capacity.hpp"
@@ -52,7 +53,7 @@ private:
     struct SavedState {
         TrajectoryRunner trajectory;
         std::size_t depth = 0;
-        std::unique_ptr<Register> state;  ///< Null for the start.
+        std::unique_ptr<Register> state;  ///< Null for the start of the circuit.
     };
 
     void follow(ShotGroup group) {
@@ -80,7 +81,7 @@ private:
             const TrajectoryRunner::Stop stop =
                 trajectory.advance(state_, ((trajectory.numOperations() / interval) + 1) * interval);
             if (stop != TrajectoryRunner::Stop::pause) return stop == TrajectoryRunner::Stop::fork;
-            // A flush could cost a distributed register an exchange, and its plan must not depend on who watches.
+            // A flush could cost a distributed register an exchange, and reporting progress must not change its plan.
             if (!state_.isDistributed()) state_.flushed().wait();
             const double share = static_cast<double>(trajectory.numOperations()) /
                                  static_cast<double>(std::max(options_.expectedOperations, trajectory.numOperations()));
@@ -134,7 +135,7 @@ private:
         spareCopies_.pop_back();
     }
 
-    /// A copy only saves time, so if memory refuses one, the shots replay their gates instead.
+    /// A copy only saves time, so if it cannot be allocated, the shots replay their gates instead.
     bool addSpareCopy() {
         if (!maxCopies_) maxCopies_ = savedStatesThatFit(state_);
         if (std::ssize(savedStates_) > *maxCopies_) return false;
@@ -157,8 +158,8 @@ private:
     const ShotTreeOptions& options_;
     std::optional<Index> maxCopies_;
 
-    std::vector<Decision> path_;   ///< Of the group being followed. Every waiting group shares a beginning with it.
-    std::vector<Branch> waiting_;  ///< The deepest is last.
+    std::vector<Decision> path_;   ///< The current group's decisions. Each waiting group shares the first few.
+    std::vector<Branch> waiting_;  ///< The deepest branch is last.
     std::vector<SavedState> savedStates_;
     std::vector<std::unique_ptr<Register>> spareCopies_;
     Index numShotsDone_ = 0;
@@ -173,7 +174,7 @@ private:
 Index operationsPerProgressReport(const Register& state) {
     constexpr Index fewest = 1024;
     constexpr Index most = 65536;
-    const Index amplitudeUpdates = powerOfTwo(state.spec().device == Device::gpu ? 36 : 30);
+    const Index amplitudeUpdates = powerOfTwo(costsOf(state.spec().device).progressBits);
     return std::clamp(amplitudeUpdates / state.numLocalAmps(), fewest, most);
 }
 

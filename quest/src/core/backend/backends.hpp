@@ -11,6 +11,16 @@
 #include "core/backend/store.hpp"
 #include "core/runtime/launch.hpp"
 
+namespace quest {
+
+/// A device's roofline.
+struct PeakRates {
+    double bytesPerSecond = 0;               ///< Of changing an array in place that is too large for the caches.
+    std::array<double, 4> flopsPerSecond{};  ///< By Arithmetic; 0 for units that the device lacks.
+};
+
+}  // namespace quest
+
 namespace quest::cpu {
 
 /// The amplitudes start undefined. Throws std::bad_alloc if they cannot be allocated.
@@ -19,10 +29,10 @@ std::unique_ptr<Store> makeStore(const StoreSpec& spec);
 /// The number of threads that a multithreaded store uses: 1 without OpenMP.
 int numThreads();
 
-/// The number for this store: 1 unless it is multithreaded, and fewer than the above if a tuning profile says so.
+/// The threads for one store: 1 unless it is multithreaded, and fewer than the above if a tuning profile says so.
 int numThreads(const StoreSpec& store);
 
-/// For a forked child, where a team of threads would wait for ever for its parent's.
+/// For a forked child, where OpenMP would wait for ever for the parent's threads.
 void useOneThread();
 
 /// The processor's model, as the system names it.
@@ -30,6 +40,12 @@ const std::string& name();
 
 /// The instruction set that the kernels use on this machine, such as "AVX2".
 std::string simdTarget();
+
+/// The tile shape that a store with this spec would have.
+TileShape tileShapeOf(const StoreSpec& spec);
+
+/// Measures on all threads, for a fraction of a second. Throws std::bad_alloc if it finds no memory.
+PeakRates measurePeakRates();
 
 }  // namespace quest::cpu
 
@@ -52,6 +68,9 @@ const char* platform();
 /// Why no GPU can be used, or nothing if one can. The first call starts the driver, which is slow.
 std::optional<std::string> whyUnavailable();
 
+/// The tile shape that a store with this spec would have on a data-centre GPU. It works without a GPU.
+TileShape tileShapeOf(const StoreSpec& spec);
+
 // The rest need an available GPU.
 
 /// Throws DeviceError, naming the option to rebuild with, if the library holds no code for this GPU.
@@ -71,28 +90,12 @@ void copyToDevice(void* destination, const void* source, std::size_t bytes);
 std::size_t scratchBytes();
 void releaseScratch();
 
-}  // namespace quest::gpu
-
-namespace quest::cpu {
-
-// The entry points of the back ends that only distribution needs.
-
-/// The tile that such a store would have.
-TileShape tileShapeOf(const StoreSpec& spec);
-
-}  // namespace quest::cpu
-
-namespace quest::gpu {
-
-/// The tile that such a store would have on a data-centre GPU. It needs none.
-TileShape tileShapeOf(const StoreSpec& spec);
-
-// The rest need an available GPU.
+// For distribution.
 
 /// Differs between any two GPUs.
 using DeviceId = std::array<char, 16>;
 
-/// Makes all threads use one of the visible GPUs, taken in turn. Call it before anything else uses one.
+/// Makes all threads use one of the visible GPUs, taken in turn. Call it before any other use of a GPU.
 DeviceId bindToDevice(int rankOnNode);
 
 /// The number of the GPU in use, among those that are visible.
@@ -110,36 +113,14 @@ std::optional<MemoryHandle> exportMemory(void* memory);
 void* importMemory(const MemoryHandle& handle);
 void closeImport(void* memory) noexcept;
 
-}  // namespace quest::gpu
-
-namespace quest {
-
-// What the back ends offer to observers. None of it passes the door for launches.
-
-/// A device's roofline.
-struct PeakRates {
-    double bytesPerSecond = 0;               ///< Of changing an array in place that is too large for the caches.
-    std::array<double, 4> flopsPerSecond{};  ///< By Arithmetic; 0 for units that the device lacks.
-};
-
-}  // namespace quest
-
-namespace quest::cpu {
-
-/// On all threads. Takes a fraction of a second, and throws std::bad_alloc if it finds no memory.
-PeakRates measurePeakRates();
-
-}  // namespace quest::cpu
-
-// These need an available GPU.
-namespace quest::gpu {
+// For observers. These calls do not pass through the launch hook.
 
 PeakRates measurePeakRates();
 
 /// Waits for every stream.
 void waitForDevice();
 
-/// The moment at which a stream finishes the work that it has been given so far. Taking one does not wait.
+/// The moment at which a stream finishes the work that it has been given so far. Taking it does not wait.
 using Timestamp = std::unique_ptr<void, void (*)(void*) noexcept>;
 Timestamp takeTimestamp(void* stream);
 

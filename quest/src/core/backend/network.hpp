@@ -1,5 +1,5 @@
 /** @file
- * The entry points of comm/, which alone knows MPI. The rest of the core goes through core/distribution.
+ * The entry points of comm/, which alone knows MPI. Other code uses them through ranks.hpp and shard.hpp.
  *
  * A failure of MPI throws DeviceError.
  */
@@ -22,11 +22,11 @@ struct World {
     int numRanksOnNode = 1;
     int node = 0;  ///< The lowest rank that shares this one's memory.
 
-    /// Whether MPI takes addresses in a GPU's memory, if it says.
+    /// Whether MPI takes addresses in a GPU's memory, if the MPI library reports that.
     std::optional<bool> isGpuAware;
 };
 
-/// One inactive rank, before `start` and after `stop`.
+/// Before `start` and after `stop`, the world is one inactive rank.
 const World& world();
 
 /// Whether anybody in this process has initialised MPI, and nobody has finalised it.
@@ -39,16 +39,16 @@ void start(bool userOwnsMpi, const void* communicator, void (*onEarlyEnd)());
 /// For a forked child, which is not a rank and must not call MPI.
 void disown() noexcept;
 
-/// Leaves the ranks. MPI runs on, so that a refused start can be tried again.
+/// Leaves the communicator. MPI keeps running, so that a refused start can be tried again.
 void leave() noexcept;
 
-/// Leaves the ranks, and finalises MPI if `start` initialised it.
+/// Leaves the communicator, and finalises MPI if `start` initialised it.
 void stop();
 
 /// Whether `start` has initialised MPI.
 bool ownsMpi();
 
-/// For a process that is about to exit with an error: whether all ranks have come to that within a few seconds.
+/// For a process that is about to exit with an error: whether all ranks reach the same point within a few seconds.
 bool areAllFailing() noexcept;
 
 /// Ends every process of the job.
@@ -69,7 +69,7 @@ struct Exchange {
     Domain partners;
 };
 
-/// Moves a store's amplitudes between ranks. Making, using and destroying one are collective.
+/// Moves a store's amplitudes between ranks. Making, using and destroying a link are collective.
 class Link {
 public:
     Link() = default;
@@ -77,8 +77,7 @@ public:
     Link& operator=(const Link&) = delete;
     virtual ~Link() = default;
 
-    /// In place. Partners list their exchange at the same position, and a rank that is its own partner sits that one
-    /// out.
+    /// Works in place. Partners list their exchange at the same position, and a rank skips an exchange with itself.
     virtual void exchange(std::span<const Exchange> exchanges) = 0;
 };
 

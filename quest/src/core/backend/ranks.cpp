@@ -9,23 +9,16 @@
 
 #include "core/backend/network.hpp"
 #include "core/base/checks.hpp"
-#include "core/runtime/settings.hpp"
+#include "core/runtime/setting_table.hpp"
 
 namespace quest::ranks {
 
 namespace {
 
-/// Those that decide when ranks communicate, and how.
-constexpr std::array sharedSettings{Setting::execution,        Setting::queueBytes,
-                                    Setting::cpuTileQubits,    Setting::gpuTileQubits,
-                                    Setting::gpuStages,        Setting::maxMessageBytes,
-                                    Setting::maxBytesInFlight, Setting::gpuExchange,
-                                    Setting::minQubitsForGpu,  Setting::minQubitsForDistribution};
-
 enum class Purpose : std::uint8_t { barrier, sum, gather, broadcast, merge, agree, leave };
 
-/// Every collective begins with these, so that ranks that are out of step get an error and not a hang. Small operands
-/// ride along, which makes it the only message of most.
+/// Every collective begins with an exchange of these headers, so that ranks that are out of step get an error and do
+/// not hang. A small operand travels in the header, so most collectives need no other message.
 struct CollectiveHeader {
     std::uint64_t token = 0;
     std::uint64_t sharedWork = 0;
@@ -39,8 +32,7 @@ constexpr std::size_t maxOperandBytes = sizeof(CollectiveHeader::operand);
 thread_local const char* advice = nullptr;
 thread_local bool isAlone = false;
 
-/// Since the last collective.
-Fingerprint sharedWork;
+Fingerprint sharedWork;  ///< The work that was noted since the last collective.
 Index numRounds = 0;
 std::vector<Index> roundsThatDiffered;
 
@@ -51,7 +43,7 @@ std::vector<T> fromEach(const T& value) {
     return all;
 }
 
-/// The lowest rank that waits speaks. Nobody returns, since the job cannot go on without the rank that has ended.
+/// The lowest waiting rank prints the error. No rank returns, since the job cannot go on without the one that ended.
 [[noreturn]] void endJobWithout(const std::vector<CollectiveHeader>& all) {
     const auto isLeaving = [](const CollectiveHeader& header) { return header.purpose == Purpose::leave; };
     const auto waiting = std::ranges::find_if_not(all, isLeaving) - all.begin();
@@ -67,8 +59,9 @@ std::vector<T> fromEach(const T& value) {
 }
 
 [[noreturn]] void refuseDisagreement() {
-    for (const Setting setting : sharedSettings) {
-        const settings::Entry entry = settings::describe(setting);
+    for (const settings::Row& row : settings::table) {
+        if (!row.isSameOnAllRanks) continue;
+        const settings::Entry entry = settings::describe(row.setting);
         std::array<char, 32> text{};
         entry.value.copy(text.data(), text.size() - 1);
         const auto texts = fromEach(text);
@@ -90,7 +83,8 @@ std::vector<T> fromEach(const T& value) {
 std::vector<CollectiveHeader> exchangeHeaders(Purpose purpose, const void* operand = nullptr, std::size_t bytes = 0,
                                               std::string_view failure = {}) {
     Fingerprint token;
-    for (const Setting setting : sharedSettings) token.add(settings::get(setting));
+    for (const settings::Row& row : settings::table)
+        if (row.isSameOnAllRanks) token.add(settings::get(row.setting));
     CollectiveHeader header{.token = token.add(bytes, purpose).value(), .purpose = purpose};
     if (bytes > 0 && bytes <= maxOperandBytes) std::memcpy(header.operand.data(), operand, bytes);
     header.hasFailed = !failure.empty();
@@ -103,7 +97,7 @@ std::vector<CollectiveHeader> exchangeHeaders(Purpose purpose, const void* opera
     const auto numLeaving = std::ranges::count(all, Purpose::leave, &CollectiveHeader::purpose);
     if (numLeaving == count()) return all;
     if (numLeaving > 0) endJobWithout(all);
-    // A failure comes first, since it may be why a rank is out of step.
+    // A failure is reported first, since it may be why a rank is out of step.
     if (const auto failed = std::ranges::find(all, true, &CollectiveHeader::hasFailed); failed != all.end())
         refuseFor(static_cast<int>(failed - all.begin()), failure);
     if (std::ranges::count(all, header.token, &CollectiveHeader::token) != count()) refuseDisagreement();

@@ -25,7 +25,7 @@ int numBits();
 /// The rank that prints.
 inline bool isRoot() { return own() == 0; }
 
-/// While one that is active lives, this thread acts as the only rank of a job, so its work needs no other rank.
+/// While an active Alone object lives, this thread acts as the only rank of a job, so it waits for no other rank.
 class Alone {
 public:
     explicit Alone(bool isActive = true);
@@ -37,7 +37,7 @@ private:
     bool wasAlone_;
 };
 
-/// Describes work that every rank must have been given too. The next collective compares what each has noted.
+/// Describes work that every rank must have been given too. The next collective compares what the ranks have noted.
 void noteSharedWork(const Fingerprint& work);
 
 /// Counts the collectives so far. The work noted in one round is compared at its end.
@@ -49,7 +49,7 @@ void barrier();
 /// The last collective before a rank ends. If another rank is still waiting for this one's work, that ends the job.
 void leave();
 
-/// Replaces each value by its sum over the ranks. All get the very same numbers.
+/// Replaces each value by its sum over the ranks. All ranks get exactly the same numbers.
 void sum(Real* values, Index numValues);
 
 Index minimum(Index value);
@@ -61,10 +61,10 @@ void broadcast(void* data, std::size_t bytes, int source = 0);
 void merge(void* data, std::size_t bytes);
 
 /// Runs `body`, which must not itself be collective. If it throws an Error or runs out of memory on any rank, all throw
-/// an InputError with the message of the lowest.
+/// an InputError with the message of the lowest rank that failed.
 void agree(const std::function<void()>& body);
 
-/// Each rank's number, in order of rank.
+/// Returns every rank's value, in order of rank.
 std::vector<Index> gather(Index value);
 
 /// The ranks' lists of plain values, one after another.
@@ -76,14 +76,14 @@ std::vector<T> concatenate(const T* values, Index numValues) {
     for (int rank = 0; rank < count(); total += sizes[rank++])
         if (rank == own()) before = total;
     std::vector<T> all(total);
-    // A new T need not be zeros.
+    // `merge` needs zero bytes, which a new T need not consist of.
     if (total > 0) std::memset(static_cast<void*>(all.data()), 0, all.size() * sizeof(T));
     std::copy(values, values + numValues, all.begin() + before);
     merge(all.data(), all.size() * sizeof(T));
     return all;
 }
 
-/// The root's list of plain values or its string.
+/// Returns, on every rank, the string or list of plain values that rank `source` passed.
 template <typename List>
 List fromRoot(List list, int source = 0) {
     std::size_t size = list.size();
@@ -93,7 +93,7 @@ List fromRoot(List list, int source = 0) {
     return list;
 }
 
-/// While one lives, a rank that has waited a minute for the others prints this advice.
+/// While an Advice object lives, a rank that has waited a minute for the others prints this advice.
 class Advice {
 public:
     explicit Advice(const char* text);

@@ -17,10 +17,6 @@ PauliTerm specialised(const PauliTerm& term, int numBits, Index source) {
     return {local, hasOddParity(term.string.z & source) ? -weight : weight};
 }
 
-std::optional<Operation> specialised(Operation operation, const StoreSpec& store) {
-    return specialised(std::move(operation), Controls{~lowBits(store.numBits), static_cast<Mask>(store.firstIndex)});
-}
-
 void Shard::agreeOnTile() {
     shape_ = local_.tileShape();
     if (!link_) return;
@@ -32,7 +28,7 @@ void Shard::agreeOnTile() {
 
 void Shard::apply(const Operation& operation) {
     traffic_.numPasses++;
-    if (const std::optional<Operation> own = specialised(operation, spec())) local_.apply(*own);
+    if (const std::optional<Operation> own = specialised(operation, rankValues())) local_.apply(*own);
 }
 
 void Shard::run(const Pass& pass) {
@@ -40,7 +36,8 @@ void Shard::run(const Pass& pass) {
     Pass own{pass.tile, {}, pass.destination};
     own.operations.reserve(pass.operations.size());
     for (const Operation& operation : pass.operations)
-        if (std::optional<Operation> kept = specialised(operation, spec())) own.operations.push_back(std::move(*kept));
+        if (std::optional<Operation> kept = specialised(operation, rankValues()))
+            own.operations.push_back(std::move(*kept));
     if (!own.operations.empty() || !own.destination.isIdentity()) local_.run(own);
 }
 

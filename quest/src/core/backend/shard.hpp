@@ -1,8 +1,8 @@
 /** @file
  * One rank's share of a distributed state. The index bits above those of its store spell the rank.
  *
- * To the planner it is a store whose operations may also read those bits. So every rank plans the very same passes, and
- * only here does an operation become this rank's own.
+ * To the planner it is a store whose operations may also have diagonal qubits on those bits. So every rank plans the
+ * same passes, and only the shard substitutes this rank's values of the bits.
  */
 #pragma once
 
@@ -14,13 +14,11 @@
 
 namespace quest {
 
-// What a distributed register's operations have cost.
-
-/// The same on every rank.
+/// What a distributed register's operations have cost. It is the same on every rank.
 struct Traffic {
     Index numPasses = 0;  ///< Passes over a rank's memory, fused or not.
     Index numExchanges = 0;
-    double bytesSent = 0;  ///< By all ranks together. A real, since a model's may overflow an integer.
+    double bytesSent = 0;  ///< By all ranks together. A modelled run could overflow an integer.
 };
 
 class Shard final : public Store {
@@ -33,7 +31,7 @@ public:
     [[nodiscard]] Mask rankBits() const { return lowBits(spec().numBits + spec().numRankBits) & ~localBits(); }
     [[nodiscard]] const Traffic& traffic() const { return traffic_; }
 
-    /// Comes before planning. It finds a tile that suits all ranks.
+    /// Finds a tile shape that suits all ranks. Call it before planning.
     void agreeOnTile();
 
     /// As swapBits, in one all-to-all. Each pair has at least one rank bit.
@@ -42,7 +40,7 @@ public:
     /// Exchanges all amplitudes with the rank whose index differs in these rank bits.
     void flip(Mask bits);
 
-    /// For an operation that moves more bits than a rank has, which then holds at most 8 amplitudes.
+    /// For an operation with more non-diagonal qubits than a rank has bits. A rank then holds at most 8 amplitudes.
     void applyGathered(const Operation& operation);
 
     [[nodiscard]] void* data() const override { return local_.data(); }
@@ -57,6 +55,7 @@ public:
 
 private:
     [[nodiscard]] int rankOf(Mask index) const { return static_cast<int>(extractBits(index, rankBits())); }
+    [[nodiscard]] Controls rankValues() const { return {~localBits(), static_cast<Mask>(spec().firstIndex)}; }
     void sendAndCount(const std::vector<comm::Exchange>& exchanges, double shareSent);
 
     Store& local_;
@@ -65,15 +64,11 @@ private:
     Traffic traffic_;
 };
 
-/// What an operation that moves no rank bit does to this store, if anything.
-std::optional<Operation> specialised(Operation operation, const StoreSpec& store);
-
-/// The same for a term whose x may have rank bits, as it acts on the amplitudes of the rank that starts at `source`.
+/// How a term, whose x may have rank bits, acts on the amplitudes of the rank whose first index is `source`.
 PauliTerm specialised(const PauliTerm& term, int numBits, Index source);
 
-// A store with no amplitudes, for which the real planner can plan a state of any size.
-
-/// It has the tiles of a real one. Its kernels do nothing, and find all outcomes equally likely.
+/// A store with no amplitudes, for which the real planner can plan a state of any size. It has the tiles of a real
+/// store. Its kernels do nothing, and find all outcomes equally likely.
 std::unique_ptr<Store> makeModelStore(const StoreSpec& spec);
 
 }  // namespace quest

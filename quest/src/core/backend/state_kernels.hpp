@@ -7,6 +7,7 @@
  *
  * In a distributed state, flat indices and the results of routes count from the start of the whole, and the amplitudes
  * of other ranks read as zero. Results are this rank's part. Only fillRandom and sample talk to the other ranks.
+ * Device code includes this file, so it is C++17.
  */
 #pragma once
 
@@ -20,13 +21,11 @@
 
 namespace quest {
 
-// What the state kernels are given and give back. Device code includes this, so it is C++17.
-
 /// A user's array. `device` is its copy in GPU memory, or null if it has none.
 struct Elements {
     const NativeComplex* host = nullptr;
     const NativeComplex* device = nullptr;
-    bool isDistributed = false;  ///< If so, these are this rank's equal share of a diagonal.
+    bool isDistributed = false;  ///< If so, the elements are this rank's equal share of a diagonal.
 };
 
 /// How each element d of a diagonal is raised before use.
@@ -122,8 +121,7 @@ struct Shots {
     Index firstState = 0;  ///< The basis state that a rank's populations start at.
 };
 
-// The result of a reduction that a device may still be working on. It does not depend on the store that started it.
-
+/// The result of a reduction that a device may still be working on. It may outlive the store that started it.
 class PendingSum {
 public:
     virtual ~PendingSum() = default;
@@ -196,8 +194,7 @@ public:
     virtual Complex expectPauliSum(const std::vector<PauliTerm>& terms) = 0;
     virtual Complex tracePauliSum(const std::vector<PauliTerm>& terms, const BitRoutes& routes) = 0;
 
-    /// As sumPopulations with no bit kept, and as the two above, but without waiting for the device where that is
-    /// possible.
+    /// These start sumPopulations (with no bit kept) and the two above, and need not wait for the device.
     virtual std::unique_ptr<PendingSum> startSumPopulations(const Populations& populations, Domain domain) {
         return std::make_unique<ReadySum>(sumPopulations(populations, domain, 0)[0]);
     }

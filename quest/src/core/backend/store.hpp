@@ -26,7 +26,8 @@ struct Pass {
     /// The index bits that vary within a tile: exactly TileShape::numBits of them, the low bits among them.
     Mask tile = 0;
 
-    /// Each moves at most maxOperationTargets bits, all in the tile, and may read any. None is a swap. May be empty.
+    /// Each operation has at most maxOperationTargets non-diagonal qubits, all in the tile. Its diagonal qubits may be
+    /// anywhere. None is a swap. The list may be empty.
     std::vector<Operation> operations;
 
     /// Afterwards the amplitude at index j is stored at index destination(j). Only tile bits are displaced.
@@ -90,12 +91,10 @@ private:
     StoreSpec spec_;
 };
 
-// The memory traffic and arithmetic that an operation needs.
-
-/// For the operation applied on its own to a whole store.
+/// The memory traffic and arithmetic of an operation that is applied on its own to a whole store.
 Work workOf(const Operation& operation, const StoreSpec& store);
 
-/// For bringing every tile on chip and putting it back, with no arithmetic yet.
+/// The memory traffic of bringing every tile on chip and putting it back. The caller adds the arithmetic.
 Work workOfMemoryPass(const StoreSpec& store, int numTileBits, Controls occupied = {});
 
 Index numGatesIn(const Pass& pass);

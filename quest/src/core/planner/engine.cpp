@@ -1,9 +1,8 @@
 #include "core/planner/engine.hpp"
 
+#include "core/backend/shard.hpp"
 #include "core/base/errors.hpp"
 #include "core/operations/paulis.hpp"
-#include "core/planner/exchanges.hpp"
-#include "core/planner/schedule.hpp"
 #include "core/runtime/settings.hpp"
 
 namespace quest {
@@ -56,7 +55,7 @@ void Engine::splitOn(const std::vector<int>& qubits) {
 
 void Engine::runQueue(QubitOrder order) {
     if (queue_.isEmpty() && order == QubitOrder::any) return;
-    FlushState flush{untouched_, {}};
+    FlushState flush{.untouched = untouched_};
     if (rankBits_ != 0)
         runOnRanks(queue_.take(), *shard_, map_, order);
     else

@@ -10,8 +10,6 @@
 
 namespace quest {
 
-class Shard;
-
 class Engine {
 public:
     explicit Engine(Store& store) : store_(store) {}
@@ -39,7 +37,7 @@ public:
     /// Whether the queue is empty and the qubits are in order.
     [[nodiscard]] bool isSettled() const { return isSettled_; }
 
-    /// These two flush, and then are as in exchanges.hpp.
+    /// These two flush, and then call their namesakes in passes.hpp.
     void makeLocal(Mask qubits);
     void splitOn(const std::vector<int>& qubits);
 
@@ -57,7 +55,7 @@ private:
     void applyWide(Operation rotation);
 
     Store& store_;
-    Shard* shard_ = nullptr;  ///< The store, if it is one.
+    Shard* shard_ = nullptr;  ///< The store, if it is a shard.
     Mask rankBits_ = 0;
     Queue queue_;
     BitMap map_;

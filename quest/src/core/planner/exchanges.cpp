@@ -1,10 +1,13 @@
-#include "core/planner/exchanges.hpp"
-
+/** @file
+ * The outermost level of planning: a rank's own index bits are the tile, and an exchange changes the qubits in it.
+ */
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
+#include "core/backend/shard.hpp"
 #include "core/planner/partition.hpp"
+#include "core/planner/passes.hpp"
 
 namespace quest {
 
@@ -14,7 +17,7 @@ namespace {
 constexpr std::size_t windowSize = 4096;
 constexpr int horizon = 8;
 
-/// An exchange costs about as much as this many passes, and deserves as much more thought.
+/// An exchange costs about as much as this many passes, so its search gets that much more effort.
 constexpr int passesPerExchange = 16;
 constexpr int maxEffort = 128;
 
@@ -59,7 +62,7 @@ public:
         exchange(pairs);
     }
 
-    /// One exchange does it, unless a wire must take the rank bit of another that goes to a third.
+    /// Puts wires[k] at rank bit k. One exchange is enough, unless a wire displaces one that needs another rank bit.
     void placeOnRankBits(const std::vector<int>& wires) {
         for (;;) {
             BitMap pairs;
@@ -81,8 +84,8 @@ private:
         positions_ = positions_.then(pairs);
     }
 
-    /// Those that are not needed for longest. Of equals, those whose home is a rank bit, and then the highest, whose
-    /// amplitudes lie in the longest runs.
+    /// Chooses the wires to send to rank bits: those whose next use is furthest away. Ties go to wires whose home is a
+    /// rank bit, and then to the highest wires, whose amplitudes lie in the longest runs.
     [[nodiscard]] Mask chooseLeavers(Mask candidates, int count) const {
         for (const Footprint& item : waiting_) {
             const Mask needed = candidates & item.nonDiagonal;
@@ -98,7 +101,7 @@ private:
         return candidates;
     }
 
-    /// For shares too small to plan for.
+    /// Serves shares that are too small for passes.
     void runOneByOne() {
         for (const Operation& operation : operations_) {
             if (countBits(operation.nonDiagonalQubits()) > numLocal_) {
@@ -119,7 +122,7 @@ private:
         }
     }
 
-    /// The wires that the first of the next groups moves.
+    /// The non-diagonal wires of the next group.
     Mask nextWires(const GroupRules& rules) {
         const std::span<const Footprint> window = std::span(waiting_).first(std::min(waiting_.size(), windowSize));
         const int effort =
@@ -142,19 +145,19 @@ private:
         return group;
     }
 
-    /// Where each local bit's wire should wait. One whose home is a rank bit takes, if it can, the home of the wire
-    /// that is there now, so that their exchange puts both in place.
+    /// The local bit at which each local bit's wire should wait. A wire whose home is a rank bit waits, if it can, at
+    /// the home of the wire on that rank bit, so that exchanging the two puts both in place.
     [[nodiscard]] BitMap localHomes() const {
         const BitMap occupant = positions_.inverse();
-        const BitMap way = occupant.then(home_);
+        const BitMap toHome = occupant.then(home_);
         const Mask local = shard_.localBits();
-        Mask vacant = local & ~way(local);
-        Mask guests = local & ~way.inverse()(local);
+        Mask vacant = local & ~toHome(local);
+        Mask guests = local & ~toHome.inverse()(local);
         BitMap homes;
-        for (const int position : BitsOf(local & ~guests)) homes.assign(position, way[position]);
+        for (const int position : BitsOf(local & ~guests)) homes.assign(position, toHome[position]);
         for (const bool isChoosy : {true, false})
             for (const int position : BitsOf(guests)) {
-                const int wish = isChoosy ? way[way[position]] : lowestBit(vacant);
+                const int wish = isChoosy ? toHome[toHome[position]] : lowestBit(vacant);
                 if (!hasBit(vacant, wish)) continue;
                 homes.assign(position, wish);
                 vacant &= ~bit(wish);
@@ -167,7 +170,8 @@ private:
         const BitMap homes = localHomes();
         if (group.empty() && (order == QubitOrder::any || homes.isIdentity())) return;
         BitMap map = homes.inverse();
-        runInPasses(std::move(group), shard_, map, order);
+        FlushState flush{.isInterruptible = false};  // A rank that stopped early would leave the others waiting.
+        runInPasses(std::move(group), shard_, map, order, flush);
         positions_ = positions_.then(homes.then(map));
     }
 

@@ -21,16 +21,16 @@ void addToEach(MaskPerQubit& masks, Mask qubits, Mask members) {
 
 /// The operations that have been passed over, which later ones may overtake only by commuting with them.
 struct Blockage {
-    Mask moved = 0;
-    Mask sensed = 0;
+    Mask nonDiagonal = 0;
+    Mask nonDiagonalInX = 0;
 
     [[nodiscard]] bool stops(const Footprint& item) const {
-        return ((item.nonDiagonal & sensed) | (item.nonDiagonalInX & moved)) != 0;
+        return ((item.nonDiagonal & nonDiagonalInX) | (item.nonDiagonalInX & nonDiagonal)) != 0;
     }
-    [[nodiscard]] bool stopsAllOn(Mask qubits) const { return isSubset(qubits, moved & sensed); }
+    [[nodiscard]] bool stopsAllOn(Mask qubits) const { return isSubset(qubits, nonDiagonal & nonDiagonalInX); }
     void add(const Footprint& item) {
-        moved |= item.nonDiagonal;
-        sensed |= item.nonDiagonalInX;
+        nonDiagonal |= item.nonDiagonal;
+        nonDiagonalInX |= item.nonDiagonalInX;
     }
 };
 
@@ -44,24 +44,24 @@ struct Reward {
     float weight;
 };
 
-/// An operation needs the qubits that it moves, and those needed by all that it cannot overtake.
+/// An operation needs its non-diagonal qubits on chip, and the qubits of every operation that it cannot overtake.
 std::vector<Reward> findRewards(std::span<const Footprint> items, const GroupRules& rules) {
     std::vector<Reward> rewards;
-    MaskPerQubit neededToMove{};
-    MaskPerQubit neededToSense{};
+    MaskPerQubit neededIfNonDiagonal{};
+    MaskPerQubit neededIfNonDiagonalInX{};
     std::array<std::size_t, maxIndexBits> lastReward{};
     Blockage blockage;
     for (const Footprint& item : items) {
         const Mask needs = blockage.stops(item) ? ~Mask{0}
-                                                : item.nonDiagonal | unionOver(neededToMove, item.nonDiagonal) |
-                                                      unionOver(neededToSense, item.nonDiagonalInX);
+                                                : item.nonDiagonal | unionOver(neededIfNonDiagonal, item.nonDiagonal) |
+                                                      unionOver(neededIfNonDiagonalInX, item.nonDiagonalInX);
         if (!canGrowToGroup(needs, rules)) {
             blockage.add(item);
-            if (isSubset(rules.universe, blockage.sensed)) break;
+            if (isSubset(rules.universe, blockage.nonDiagonalInX)) break;
             continue;
         }
-        addToEach(neededToMove, item.nonDiagonalInX, needs);
-        addToEach(neededToSense, item.nonDiagonal, needs);
+        addToEach(neededIfNonDiagonal, item.nonDiagonalInX, needs);
+        addToEach(neededIfNonDiagonalInX, item.nonDiagonal, needs);
         if (item.nonDiagonal == 0) continue;
         std::size_t& last = lastReward[lowestBit(item.nonDiagonal)];
         if (last >= rewards.size() || rewards[last].qubits != needs) {
@@ -99,7 +99,7 @@ Mask grow(Mask qubits, std::vector<Reward>& rewards, const GroupRules& rules, fl
     }
 }
 
-/// Spare places go to qubits that the first operations read, since those then cost less.
+/// Spare places go to the diagonal qubits of the first operations, which then cost less.
 Mask fill(Mask qubits, std::span<const Footprint> items, const GroupRules& rules) {
     const auto offer = [&](Mask candidates) {
         for (const int qubit : BitsOf(candidates & rules.universe & ~qubits))
@@ -114,37 +114,39 @@ Mask fill(Mask qubits, std::span<const Footprint> items, const GroupRules& rules
     return qubits;
 }
 
-/// What a scan in order finds for one group: the movers to run, and the diagonals that nothing blocks.
+/// What a scan in order finds for one group: the non-diagonal operations to run, and the diagonals that nothing blocks.
 struct Scan {
     std::vector<int> free;
-    Mask reads = 0;  ///< By the movers, and by the diagonals that they cannot overtake.
-    bool leavesMovers = false;
+    Mask consulted = 0;  ///< Footprint::nonDiagonalInX of those operations, and of the diagonals they cannot overtake.
+    bool leavesNonDiagonals = false;
 };
 
 Scan scan(std::span<const Footprint> items, Mask qubits, const GroupRules& rules) {
     Scan result;
-    MaskPerQubit readBeforeMoving{};
+    MaskPerQubit consultedBefore{};
     Blockage blockage;
-    Mask moved = 0;
+    Mask nonDiagonalSoFar = 0;
     const bool isLimited = rules.maxOutsideReads < maxIndexBits;
     for (int k = 0; k < std::ssize(items) && !blockage.stopsAllOn(qubits); k++) {
         const Footprint& item = items[k];
         bool isFree = !blockage.stops(item) && isSubset(item.nonDiagonal, qubits);
         if (isFree && isLimited && item.nonDiagonal != 0) {
-            const Mask reads = result.reads | item.nonDiagonalInX | unionOver(readBeforeMoving, item.nonDiagonal);
-            isFree = countBits(reads & ~qubits) <= rules.maxOutsideReads;
-            if (isFree) result.reads = reads;
+            const Mask consulted =
+                result.consulted | item.nonDiagonalInX | unionOver(consultedBefore, item.nonDiagonal);
+            isFree = countBits(consulted & ~qubits) <= rules.maxOutsideReads;
+            if (isFree) result.consulted = consulted;
         }
         if (!isFree) {
             blockage.add(item);
             continue;
         }
-        if (isLimited && item.nonDiagonal == 0 && !(rules.areLeadingPairsFree && item.isLeadingPair(qubits, moved)))
-            addToEach(readBeforeMoving, item.nonDiagonalInX & qubits, item.nonDiagonalInX);
-        moved |= item.nonDiagonal;
+        if (isLimited && item.nonDiagonal == 0 &&
+            !(rules.areLeadingPairsFree && item.isLeadingPair(qubits, nonDiagonalSoFar)))
+            addToEach(consultedBefore, item.nonDiagonalInX & qubits, item.nonDiagonalInX);
+        nonDiagonalSoFar |= item.nonDiagonal;
         result.free.push_back(k);
     }
-    result.leavesMovers = blockage.moved != 0;
+    result.leavesNonDiagonals = blockage.nonDiagonal != 0;
     return result;
 }
 
@@ -180,7 +182,7 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
         const Mask group = fill(grow(start, working, rules, attempt > 0 ? 1 : 0, random), items, rules);
         if (std::ranges::find(groups, group) == groups.end()) groups.push_back(group);
     }
-    // Rewards ignore the limit on reads, which may stop everything in those groups; the first operation always fits.
+    // Rewards ignore the limit on outside qubits, so those groups may run nothing. The first operation always fits.
     if (rules.maxOutsideReads < maxIndexBits) groups.push_back(fill(items.front().nonDiagonal, items, rules));
     return groups;
 }
@@ -188,16 +190,16 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
 std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, const GroupRules& rules) {
     Scan found = scan(items, qubits, rules);
 
-    // A diagonal that no mover here waits for can be left for a group that holds its qubits.
+    // A diagonal that no non-diagonal operation here waits for can be left for a group that holds its qubits.
     std::vector<bool> isNeeded(found.free.size());
-    Mask movedLater = 0;
+    Mask nonDiagonalLater = 0;
     for (std::size_t k = found.free.size(); k-- > 0;) {
         const Footprint& item = items[found.free[k]];
-        isNeeded[k] = item.nonDiagonal != 0 || (item.nonDiagonalInX & movedLater) != 0;
-        movedLater |= item.nonDiagonal;
+        isNeeded[k] = item.nonDiagonal != 0 || (item.nonDiagonalInX & nonDiagonalLater) != 0;
+        nonDiagonalLater |= item.nonDiagonal;
     }
-    const bool isLastChance = movedLater == 0 || !found.leavesMovers;
-    // But under a limit on reads, taking it now spares a later group.
+    const bool isLastChance = nonDiagonalLater == 0 || !found.leavesNonDiagonals;
+    // But under a limit on outside qubits, taking it now spares a later group.
     const bool isCostlyLater = rules.maxOutsideReads < maxIndexBits && !rules.areLeadingPairsFree;
     std::size_t numTaken = 0;
     for (std::size_t k = 0; k < found.free.size(); k++) {
@@ -205,8 +207,8 @@ std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, co
         const bool isWanted =
             isLastChance || isSubset(nonDiagonalInX, qubits) || (isCostlyLater && (nonDiagonalInX & qubits) != 0);
         if (!isNeeded[k]) {
-            if (!isWanted || countBits((found.reads | nonDiagonalInX) & ~qubits) > rules.maxOutsideReads) continue;
-            found.reads |= nonDiagonalInX;
+            if (!isWanted || countBits((found.consulted | nonDiagonalInX) & ~qubits) > rules.maxOutsideReads) continue;
+            found.consulted |= nonDiagonalInX;
         }
         found.free[numTaken++] = found.free[k];
     }

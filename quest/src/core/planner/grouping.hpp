@@ -22,14 +22,14 @@ struct Footprint {
 
     bool operator==(const Footprint& other) const = default;
 
-    /// Operations that move nothing can run almost anywhere, so they count for little.
+    /// Diagonal operations can run almost anywhere, so they count for little.
     [[nodiscard]] int weight() const { return nonDiagonal == 0 ? 1 : 8 + 8 * countBits(nonDiagonal); }
 
-    /// Whether it is a diagonal between one of a group's qubits and an outside one, which can be applied before all the
-    /// operations that the group has so far. Those have moved `moved`.
-    [[nodiscard]] bool isLeadingPair(Mask group, Mask moved) const {
+    /// Whether this is a diagonal on one qubit in `group` and one outside, and can run before the group's operations so
+    /// far, whose non-diagonal qubits are `earlier`.
+    [[nodiscard]] bool isLeadingPair(Mask group, Mask earlier) const {
         return nonDiagonal == 0 && countBits(nonDiagonalInX & group) == 1 && countBits(nonDiagonalInX) == 2 &&
-               (nonDiagonalInX & moved) == 0;
+               (nonDiagonalInX & earlier) == 0;
     }
 };
 
@@ -37,17 +37,17 @@ Footprint footprintOf(const Operation& operation, int position);
 std::vector<Footprint> footprintsOf(std::span<const Operation> operations);
 
 struct GroupRules {
-    Mask universe = 0;  ///< The qubits to choose from, which include all that are moved.
+    Mask universe = 0;  ///< The qubits to choose from, which include every non-diagonal qubit.
     int size = 0;       ///< A group has exactly this many.
 
     /// A group holds at least `numAnchors` of the `anchors`.
     Mask anchors = 0;
     int numAnchors = 0;
 
-    /// Whether each group is the anchors of the next, rather than all groups having the same.
+    /// Whether each group's qubits are the anchors of the next group. Otherwise all groups have the same anchors.
     bool doAnchorsFollow = false;
 
-    /// The most qubits outside a group that its operations may read. No operation alone may read more.
+    /// The most diagonal qubits that a group's operations may have outside it. No single operation may have more.
     int maxOutsideReads = maxIndexBits;
 
     /// Exempts from that limit the operations for which Footprint::isLeadingPair holds.
@@ -56,7 +56,7 @@ struct GroupRules {
     bool operator==(const GroupRules& other) const = default;
 };
 
-/// The same sequence on every platform, so that all ranks of a job make the same plan.
+/// This generator gives the same sequence on every platform, so that all ranks of a job make the same plan.
 using PlanRandom = std::minstd_rand;
 
 /// Up to `numAttempts` different promising groups of qubits. At least one lets some operation run.

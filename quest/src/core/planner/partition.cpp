@@ -33,7 +33,7 @@ struct Move {
 };
 
 std::vector<Move> findMoves(const std::vector<Node>& beam, GroupRules rules, int numAttempts, PlanRandom& random) {
-    std::vector<Move> nonDiagonal;
+    std::vector<Move> moves;
     for (const Node& node : beam) {
         rules.anchors = node.anchors;
         for (const Mask qubits : proposeGroups(node.remaining, rules, numAttempts, random)) {
@@ -41,16 +41,16 @@ std::vector<Move> findMoves(const std::vector<Node>& beam, GroupRules rules, int
             if (items.empty()) continue;
             Index progress = node.progress;
             for (const int item : items) progress += node.remaining[item].weight();
-            nonDiagonal.push_back({&node, qubits, progress, items.size() == node.remaining.size(), std::move(items)});
+            moves.push_back({&node, qubits, progress, items.size() == node.remaining.size(), std::move(items)});
         }
     }
-    std::ranges::stable_sort(nonDiagonal, std::greater{}, &Move::progress);
+    std::ranges::stable_sort(moves, std::greater{}, &Move::progress);
     // Moves that reach the same progress with the same qubits almost always leave the same operations.
-    const auto repeats = std::unique(nonDiagonal.begin(), nonDiagonal.end(), [](const Move& a, const Move& b) {
+    const auto repeats = std::unique(moves.begin(), moves.end(), [](const Move& a, const Move& b) {
         return a.progress == b.progress && a.qubits == b.qubits;
     });
-    nonDiagonal.erase(repeats, nonDiagonal.end());
-    return nonDiagonal;
+    moves.erase(repeats, moves.end());
+    return moves;
 }
 
 Node makeMove(const Move& move, const GroupRules& rules, std::vector<Step>& steps) {
@@ -77,9 +77,9 @@ Partition beamSearch(std::span<const Footprint> items, const GroupRules& rules, 
     std::vector<Node> beam{{-1, rules.anchors, 0, {items.begin(), items.end()}}};
     for (int depth = 0; depth < maxGroups && !beam.front().remaining.empty(); depth++) {
         const int numPerNode = effort / static_cast<int>(beam.size());
-        const std::vector<Move> nonDiagonal = findMoves(beam, rules, std::min(numPerNode, 2 * numAttempts), random);
+        const std::vector<Move> moves = findMoves(beam, rules, std::min(numPerNode, 2 * numAttempts), random);
         std::vector<Node> next;
-        for (const Move& move : nonDiagonal) {
+        for (const Move& move : moves) {
             next.push_back(makeMove(move, rules, steps));
             if (move.finishes || std::ssize(next) == width) break;
         }

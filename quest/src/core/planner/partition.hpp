@@ -1,7 +1,7 @@
 /** @file
- * Cuts a list of operations into as few groups as it can, each moving only a few qubits.
+ * Cuts a list of operations into as few groups as it can, each with only a few non-diagonal qubits.
  *
- * It serves every level: passes in a register, and stages in a pass. The result depends only on the arguments.
+ * The groups may be exchanges, passes or stages. The result depends only on the arguments.
  */
 #pragma once
 

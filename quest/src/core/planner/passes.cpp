@@ -5,6 +5,7 @@
 #include <deque>
 #include <limits>
 
+#include "core/backend/costs.hpp"
 #include "core/base/errors.hpp"
 #include "core/planner/partition.hpp"
 #include "core/planner/placement.hpp"
@@ -23,7 +24,7 @@ constexpr int firstSearchDivisor = 8;
 struct Plan {
     std::deque<Group> passes;
     bool isComplete = false;  ///< If not, the last pass only guides the choice of low wires before it.
-    int numMemoryPasses = std::numeric_limits<int>::max();  ///< Those that restore qubit order included.
+    int numMemoryPasses = std::numeric_limits<int>::max();  ///< Includes those that restore qubit order.
 };
 
 /// Operations that together touch no more memory than one pass are quicker one by one.
@@ -36,26 +37,25 @@ bool isCheaperUnfused(const Pass& pass) {
 
 class PassRunner {
 public:
-    PassRunner(std::vector<Operation> operations, Store& store, const BitMap& home, QubitOrder order,
-               Controls untouched)
+    PassRunner(std::vector<Operation> operations, Store& store, const BitMap& home, QubitOrder order, FlushState& flush)
         : operations_(std::move(operations)),
           store_(store),
           shape_(store.tileShape()),
           placement_(home, shape_),
           order_(order),
-          untouched_(untouched),
-          universe_(topUp((lowBits(store.spec().numBits) & ~untouched.mask) | nonDiagonalQubitsOf(operations_) |
+          flush_(flush),
+          universe_(topUp((lowBits(store.spec().numBits) & ~flush.untouched.mask) | nonDiagonalQubitsOf(operations_) |
                               lowBits(shape_.numLowBits),
                           ~Mask{0}, shape_.numBits)) {}
 
     /// Returns each wire's index bit.
-    BitMap run(std::vector<Operation>* unfinished) {
-        if (unfinished != nullptr && !unfinished->empty()) return stopEarly(*unfinished);
+    BitMap run() {
+        if (!flush_.unfinished.empty()) return stopEarly();
         const int effort = planningEffort(store_.spec());
         const bool isWorthSecondSearch = effort >= 2 * firstSearchDivisor;
         Plan plan;
         for (int numRun = 0; refillWindow(); numRun++) {
-            if (unfinished != nullptr && isInterrupted()) return stopEarly(*unfinished);
+            if (flush_.isInterruptible && isInterrupted()) return stopEarly();
             const bool isExhausted = !plan.isComplete && plan.passes.size() < 2;
             if (isExhausted || (numRun == 1 && isWorthSecondSearch)) {
                 Plan fresh = search(numRun == 0 && isWorthSecondSearch ? effort / firstSearchDivisor : effort);
@@ -68,10 +68,14 @@ public:
     }
 
 private:
-    BitMap stopEarly(std::vector<Operation>& unfinished) {
-        const auto keep = [&](int k) {
-            unfinished.push_back(relabelled(std::move(operations_[k]), placement_.positions()));
-        };
+    /// Takes an operation out of the list. Its non-diagonal qubits no longer count as untouched.
+    Operation take(int position) {
+        flush_.untouched = flush_.untouched.within(~operations_[position].nonDiagonalQubits());
+        return std::move(operations_[position]);
+    }
+
+    BitMap stopEarly() {
+        const auto keep = [&](int k) { flush_.unfinished.push_back(relabelled(take(k), placement_.positions())); };
         for (const Footprint& item : window_) keep(item.position);
         for (int k = numSeen_; k < std::ssize(operations_); k++) keep(k);
         return placement_.positions();
@@ -83,10 +87,9 @@ private:
         return !window_.empty();
     }
 
-    /// Changing the low wires between passes saves passes, but may cost more memory passes to restore order than it
-    /// saves.
+    /// Changing the low wires between passes saves passes, but restoring qubit order afterwards may cost more.
     Plan search(int effort) {
-        // Those memory passes would cost far more than passes that skip tiles.
+        // Restoring order takes whole memory passes, which cost far more than passes that skip tiles of zeros.
         if (universe_ != lowBits(store_.spec().numBits)) return search(effort, false);
         Plan changing = search(effort, true);
         if (!changing.isComplete || changing.numMemoryPasses == std::ssize(changing.passes)) return changing;
@@ -113,9 +116,9 @@ private:
         for (std::size_t k = 0; k + 1 < plan.passes.size(); k++)
             placement.rearrange(plan.passes[k].qubits, plan.passes[k + 1].qubits);
         Group& last = plan.passes.back();
-        Mask moved = 0;
-        for (const int member : last.members) moved |= operations_[member].nonDiagonalQubits();
-        last.qubits = placement.lastTile(moved);
+        Mask nonDiagonal = 0;
+        for (const int member : last.members) nonDiagonal |= operations_[member].nonDiagonalQubits();
+        last.qubits = placement.lastTile(nonDiagonal);
         placement.rearrange(last.qubits, 0);
         plan.numMemoryPasses = static_cast<int>(plan.passes.size()) +
                                (order_ == QubitOrder::restored ? placement.numPassesToRestore() : 0);
@@ -129,11 +132,10 @@ private:
         Pass pass{placement_.positions()(group.qubits),
                   {},
                   {},
-                  relabelled(untouched_.within(~group.qubits), placement_.positions())};
-        for (const int member : group.members) untouched_ = untouched_.within(~operations_[member].nonDiagonalQubits());
+                  relabelled(flush_.untouched.within(~group.qubits), placement_.positions())};
         pass.operations.reserve(group.members.size());
         for (const int member : group.members)
-            pass.operations.push_back(relabelled(std::move(operations_[member]), placement_.positions()));
+            pass.operations.push_back(relabelled(take(member), placement_.positions()));
         pass.destination = placement_.rearrange(group.qubits, plan.passes.empty() ? 0 : plan.passes.front().qubits);
         std::erase_if(window_,
                       [&](const Footprint& item) { return std::ranges::binary_search(group.members, item.position); });
@@ -149,8 +151,8 @@ private:
     TileShape shape_;
     Placement placement_;
     QubitOrder order_;
-    Controls untouched_;
-    Mask universe_;                  ///< The wires that tiles are made of, which leave out those that stay untouched.
+    FlushState& flush_;              ///< Its untouched bits name wires until the run ends.
+    Mask universe_;                  ///< The wires to make tiles of. Wires that stay untouched are left out.
     std::vector<Footprint> window_;  ///< The earliest operations that have not run.
     int numSeen_ = 0;
     PlanRandom random_;
@@ -159,21 +161,14 @@ private:
 }  // namespace
 
 int planningEffort(const StoreSpec& store) {
-    // At these sizes a pass takes about a hundred times as long as one try. More than 128 tries rarely find more.
-    const int breakEvenBits = store.device == Device::gpu ? 23 : 17;
-    return 1 << std::clamp(store.numBits - breakEvenBits, 0, 7);
-}
-
-void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order) {
-    map = map.then(PassRunner(std::move(operations), store, map.inverse(), order, {}).run(nullptr));
+    // More than 2^7 tries rarely find a better plan.
+    return 1 << std::clamp(store.numBits - costsOf(store.device).searchBits, 0, 7);
 }
 
 void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
-    const Controls remaining = flush.untouched.within(~nonDiagonalQubitsOf(operations));
-    const BitMap positions =
-        PassRunner(std::move(operations), store, map.inverse(), order, flush.untouched).run(&flush.unfinished);
+    const BitMap positions = PassRunner(std::move(operations), store, map.inverse(), order, flush).run();
     map = map.then(positions);
-    flush.untouched = relabelled(remaining, positions);
+    flush.untouched = relabelled(flush.untouched, positions);
 }
 
 }  // namespace quest

@@ -41,7 +41,7 @@ Mask Placement::lastTile(Mask needed) const {
     return topUp(tile, ~Mask{0}, shape_.numBits);
 }
 
-/// Prefers the wires whose stay there displaces least.
+/// Prefers the wires that disturb the order least by sitting at the low bits.
 Mask Placement::chooseLowWires(Mask candidates) const {
     const Mask atHomeThere = home_.inverse()(lowBits(shape_.numLowBits));
     const Mask astray = positions_.then(home_.inverse()).displaced();
@@ -75,18 +75,18 @@ bool Placement::canGoHomeInOneTile() const {
 }
 
 int Placement::numPassesToRestore() const {
-    const BitMap way = wayHome();
-    if (way.isIdentity()) return 0;
-    return canGoHomeInOneTile() || way.then(way).isIdentity() ? 1 : 2;
+    const BitMap toHome = wayHome();
+    if (toHome.isIdentity()) return 0;
+    return canGoHomeInOneTile() || toHome.then(toHome).isIdentity() ? 1 : 2;
 }
 
 void Placement::goHome(Store& store) {
-    const BitMap way = wayHome();
-    if (way.isIdentity()) return;
+    const BitMap toHome = wayHome();
+    if (toHome.isIdentity()) return;
     if (canGoHomeInOneTile()) {
-        store.run({topUp(way.displaced(), ~Mask{0}, shape_.numBits), {}, way});
+        store.run({topUp(toHome.displaced(), ~Mask{0}, shape_.numBits), {}, toHome});
     } else {
-        for (const BitMap& swaps : splitIntoSwaps(way))
+        for (const BitMap& swaps : splitIntoSwaps(toHome))
             if (!swaps.isIdentity()) store.swapBits(swaps);
     }
     positions_ = home_;

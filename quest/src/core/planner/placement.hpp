@@ -1,5 +1,5 @@
 /** @file
- * Decides where qubits sit in the amplitude index: between passes, and on the way back to their own bits.
+ * Decides where qubits sit in the amplitude index: between passes, and when they return to their own bits.
  *
  * A wire is an index bit as it was when planning began. Queued operations name wires.
  */

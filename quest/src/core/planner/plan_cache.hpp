@@ -14,7 +14,7 @@
 
 namespace quest {
 
-/// Threads may share one.
+/// Threads may share a cache.
 class PlanCache {
 public:
     struct Question {
@@ -27,7 +27,7 @@ public:
         bool operator==(const Question& other) const = default;
     };
 
-    /// While one lives, this thread's searches go through the cache.
+    /// While a Use object lives, this thread's searches go through the cache.
     class Use {
     public:
         explicit Use(PlanCache& cache);
@@ -39,13 +39,13 @@ public:
         PlanCache* earlier_;
     };
 
-    /// It forgets everything when it would outgrow `maxBytes`.
+    /// The cache forgets everything when it would outgrow `maxBytes`.
     explicit PlanCache(Index maxBytes = Index{32} << 20) : maxBytes_(maxBytes) {}
 
-    /// This thread's, or null.
+    /// The cache that this thread uses, or null.
     static PlanCache* current();
 
-    /// What `search` gives, which is called only for a new question. Either way `random` ends as the search leaves it.
+    /// Calls `search` only for a new question. In either case, `random` ends in the state that the search leaves.
     Partition answer(Question question, PlanRandom& random, const std::function<Partition()>& search);
 
     [[nodiscard]] Index numSearches() const;

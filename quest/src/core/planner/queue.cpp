@@ -55,7 +55,7 @@ void Queue::pushPauli(Operation operation) {
     const auto [x, z] = operation.string;
     const int weight = countBits(x | z);
     if (weight > 1 && isBareString(operation)) {
-        // Its factors need not be on chip together.
+        // A Pauli string is split into its factors, which need not be on chip together.
         Complex factor = operation.elements[1];
         for (const int qubit : BitsOf(x | z))
             pushSimple(asMatrix(
@@ -111,15 +111,15 @@ bool Queue::mergeOnPair(const Operation& operation) {
     if (host == none || host != hosts[1] || entries_[host].operation.support() != pair) return false;
 
     BlockMatrix product(qubits);
-    Mask moved = operation.nonDiagonalQubits();
+    Mask nonDiagonal = operation.nonDiagonalQubits();
     for (const int entry : {host, between[0], between[1]}) {
         if (entry == none) continue;
         product.append(entries_[entry].operation);
-        moved |= entries_[entry].operation.nonDiagonalQubits();
+        nonDiagonal |= entries_[entry].operation.nonDiagonalQubits();
     }
     product.append(operation);
     Operation merged = product.toOperation();
-    if (!isSubset(merged.nonDiagonalQubits(), moved)) return false;
+    if (!isSubset(merged.nonDiagonalQubits(), nonDiagonal)) return false;
 
     int numGates = operation.numGates;
     for (const int entry : between) {

@@ -25,7 +25,7 @@ public:
 
     void push(Operation operation);
 
-    /// Empties the queue. No operation of the result is a swap, or moves more than maxOperationTargets qubits.
+    /// Empties the queue. No operation of the result is a swap, or has over maxOperationTargets non-diagonal qubits.
     std::vector<Operation> take();
 
     [[nodiscard]] bool isEmpty() const { return entries_.empty(); }
@@ -53,7 +53,7 @@ private:
     std::vector<Entry> entries_;
     std::array<int, maxIndexBits> latest_{};  ///< The last entry on each qubit.
     Index bytes_ = 0;
-    int uncountedGates_ = 0;  ///< Of the operation being pushed. The first of its parts takes them.
+    int uncountedGates_ = 0;  ///< The gates of the operation being pushed, which its first part is credited with.
 };
 
 }  // namespace quest

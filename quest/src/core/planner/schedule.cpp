@@ -1,10 +1,16 @@
-#include "core/planner/schedule.hpp"
-
+/** @file
+ * Takes the parts of a flush that have a cheaper method than whole passes out of it.
+ *
+ * A reversible run is a stretch of classical logic, which only permutes amplitudes. And a circuit that starts from a
+ * basis state need not pay for its untouched qubits: those that no operation has yet had as non-diagonal qubits.
+ */
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 #include <utility>
 
+#include "core/backend/costs.hpp"
 #include "core/backend/state_kernels.hpp"
 #include "core/operations/matrix.hpp"
 #include "core/operations/operation.hpp"
@@ -40,12 +46,12 @@ std::optional<std::vector<int>> permutationOf(const Operation& operation) {
     return (rows & columns) == lowBits(size) ? std::optional(images) : std::nullopt;
 }
 
-/// Sorts the images with flips that each exchange two of them. In reverse, those flips are the operation.
+/// Sorts the images with flips that each exchange two of them. Those flips, in reverse order, equal the operation.
 void appendFlips(const Operation& operation, std::vector<int> images, std::vector<Flip>& flips) {
     const Targets& targets = operation.targets;
     const auto numEarlier = std::ssize(flips);
     for (int state = 0; state < std::ssize(images); state++) {
-        // Setting bits before clearing any keeps the image away from the lower states, which are settled.
+        // Setting bits before clearing any keeps the image away from the lower states, which are already in place.
         for (const int bits : {state & ~images[state], images[state] & ~state})
             for (const int k : BitsOf(bits)) {
                 const int from = images[state];
@@ -71,8 +77,12 @@ bool takesManyPasses(std::span<const Operation> run, const Store& store) {
     return !searchGroups(footprintsOf(run), rules, 1, breakEvenPasses, random).isComplete;
 }
 
-}  // namespace
+/// Positions in a list of operations; `last` is one past the end.
+struct ReversibleRun {
+    Index first, last;
+};
 
+/// Finds the reversible runs that would take many passes.
 std::vector<ReversibleRun> findReversibleRuns(std::span<const Operation> operations, const Store& store) {
     std::vector<ReversibleRun> runs;
     for (Index first = 0, last = 0; first < std::ssize(operations); first = ++last) {
@@ -92,10 +102,6 @@ bool tryReversibleRun(std::span<const Operation> run, Store& store) {
     return store.tryFlips(flips, numGates);
 }
 
-namespace {
-
-constexpr int minUntouchedBits = 3;
-
 void flipUntouched(int target, Store& store, Controls& untouched) {
     Operation flip = flipOf(target, untouched.within(~bit(target)));
     flip.numGates = 0;
@@ -103,15 +109,15 @@ void flipUntouched(int target, Store& store, Controls& untouched) {
     untouched.values ^= bit(target);
 }
 
-}  // namespace
-
+/// Whether the savings should exceed the cost of isZeroOutside.
 bool isWorthChecking(Controls untouched, const Store& store) {
-    // On a small register, the check's launches take longer than the passes.
-    const int numTileBits = store.tileShape().numBits;
-    const int minBits = store.spec().device == Device::gpu ? std::min(2 * numTileBits + 1, 24) : numTileBits + 2;
+    constexpr int minUntouchedBits = 3;
+    const int minBits = costsOf(store.spec().device).minBitsToSkipZeros(store.tileShape().numBits);
     return countBits(untouched.mask) >= minUntouchedBits && store.spec().numBits >= minBits;
 }
 
+/// Reads the state once. The check is needed because a program may have written through a raw pointer, unannounced,
+/// since the register was initialised.
 bool isZeroOutside(Controls untouched, Store& store) {
     // The other amplitudes are sorted by the highest bit in which they differ, so that most lie in long runs.
     const int numBits = store.spec().numBits;
@@ -124,6 +130,8 @@ bool isZeroOutside(Controls untouched, Store& store) {
     return std::ranges::all_of(sums, [](const auto& sum) { return sum->collect() == Complex(0); });
 }
 
+/// Substitutes the known values of untouched bits into the operations. A NOT on such a bit is applied at once, and
+/// leaves the bit untouched with a new value.
 std::vector<Operation> simplifyUntouched(std::vector<Operation> operations, Store& store, Controls& untouched) {
     Controls current = untouched;
     Mask flipped = 0;
@@ -147,6 +155,7 @@ std::vector<Operation> simplifyUntouched(std::vector<Operation> operations, Stor
     return queue.take();
 }
 
+/// Removes and returns as many operations as can run first while `numOutside` of the untouched bits stay untouched.
 std::vector<Operation> takeLightCone(std::vector<Operation>& operations, Mask untouched, int numOutside,
                                      const Store& store) {
     const TileShape shape = store.tileShape();
@@ -173,8 +182,6 @@ std::vector<Operation> takeLightCone(std::vector<Operation>& operations, Mask un
     return cone;
 }
 
-namespace {
-
 /// A light cone leaves out this many bits, and then fewer, so its passes cost 1/64 and then 1/8 of whole ones.
 constexpr std::array bitsOutsideCones{6, 3};
 
@@ -186,7 +193,7 @@ void runLightCones(std::vector<Operation>& operations, Store& store, FlushState&
     }
 }
 
-/// Runs the reversible runs that are worth it, and all before them. Leaves the rest, renamed to the new index bits.
+/// Runs the operations up to the end of the last reversible run. Leaves the rest, renamed to the new index bits.
 void runReversibleRuns(std::vector<Operation>& operations, Store& store, BitMap& map, FlushState& flush) {
     BitMap positions;
     auto done = operations.begin();
@@ -225,13 +232,7 @@ void runOnStore(std::vector<Operation> operations, Store& store, BitMap& map, Qu
     }
     if (store.takesFlips() && (untouched.mask & ~nonDiagonalQubitsOf(operations)) == 0)
         runReversibleRuns(operations, store, map, flush);
-    if (!operations.empty() || !flush.unfinished.empty())
-        return runInPasses(std::move(operations), store, map, order, flush);
-
-    // A belief that has not been checked cannot spare the memory passes that restore order.
-    const BitMap before = map;
-    runInPasses({}, store, map, order);
-    untouched = relabelled(untouched, before.inverse().then(map));
+    runInPasses(std::move(operations), store, map, order, flush);
 }
 
 }  // namespace quest

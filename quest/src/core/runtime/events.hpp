@@ -49,7 +49,7 @@ void synced(const void* address, Device side);
 
 }  // namespace events
 
-/// Tells listeners of some memory for as long as this lives.
+/// Tells listeners of some memory for as long as this object lives.
 class ObservedAllocation {
 public:
     explicit ObservedAllocation(const Allocation& allocation) : address_(allocation.address) {

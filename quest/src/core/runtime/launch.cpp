@@ -13,10 +13,10 @@ namespace quest {
 
 namespace {
 
-/// In order of addition, then nulls.
+/// The observers in the order of their addition, followed by nulls.
 using Observers = std::array<Observer*, detail::ObservedLaunch::maxObservers>;
 
-/// The shallowest limit among Kokkos's tools.
+/// Regions may nest only as deeply as the most limited of Kokkos's tools allows.
 constexpr int maxRegionDepth = 500;
 
 constinit std::mutex mutex;
@@ -24,7 +24,7 @@ constinit Observers observers{};
 constinit int regionDepth = 0;
 constinit std::atomic<std::int64_t> latencyMicroseconds{0};
 
-/// Needs the mutex.
+/// The caller must hold the mutex.
 void updateIsObserved() { detail::isObserved = observers[0] != nullptr || latencyMicroseconds > 0; }
 
 Observers currentObservers() {
@@ -39,7 +39,7 @@ void tellListeners(const Tell& tell) {
         if (auto* listener = dynamic_cast<Listener*>(observer)) tell(*listener);
 }
 
-/// Sleeping would overshoot by tens of microseconds.
+/// This spins, because sleeping would overshoot by tens of microseconds.
 void simulateLatency() {
     const std::chrono::microseconds latency{latencyMicroseconds.load(std::memory_order_relaxed)};
     if (latency.count() == 0) return;

@@ -1,5 +1,5 @@
 /** @file
- * The one door that every kernel, copy, message and wait passes, and where observers attach.
+ * The launch hook, through which every kernel, copy, message and wait passes, and where observers attach.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ enum class Pattern : std::uint8_t { parallelFor, reduce, scan, copy, wait, messa
 
 constexpr bool isKernel(Pattern pattern) { return pattern <= Pattern::scan; }
 
-/// A kernel's fixed description. Each is a constant beside its kernel, and has its attributes in catalogue.cpp.
+/// A kernel's fixed description. It is a constant beside the kernel, and its name must have a row in kernels.json.
 struct KernelInfo {
     const char* name;  ///< A string literal, such as "quest::tilePass". A wait's name gives its reason.
     Pattern pattern = Pattern::parallelFor;
@@ -28,13 +28,13 @@ enum class Arithmetic : std::uint8_t { fp64, fp32, fp64Tensor, fp32Tensor };
 /// Memory moves in sectors of this size, however little of one is wanted.
 inline constexpr Index sectorBytes = 32;
 
-/// What one launch must do, assuming a perfect cache. A byte counts in one of the three only.
+/// What one launch must do, assuming a perfect cache. A byte counts as read, written or modified, only once.
 struct Work {
     Index bytesRead = 0;
     Index bytesWritten = 0;
     Index bytesModified = 0;
     Index flops = 0;
-    Index problemSize = 1;  ///< The amplitudes, or other elements, that define the job.
+    Index problemSize = 1;  ///< The amplitudes, or other elements, that define the problem.
     Index iterations = 1;   ///< The items of the parallel loop.
     Index numGates = 0;     ///< The user's gates that it applies.
     Arithmetic arithmetic = Arithmetic::fp64;
@@ -47,7 +47,7 @@ struct Launch {
     int numThreads = 1;      ///< Threads per block on a GPU; OpenMP threads on a CPU.
     void* stream = nullptr;  ///< On a GPU, the runtime's handle of the stream that takes the work.
 
-    /// Of a copy, whose size is work.bytesWritten.
+    /// The two ends of a copy. Its size is work.bytesWritten.
     const void* destination = nullptr;
     const void* source = nullptr;
 };
@@ -66,7 +66,7 @@ public:
     virtual void end(const Launch& launch) noexcept = 0;
 };
 
-/// The observer added first begins first and ends last. One must outlive the launches that it has begun.
+/// The observer added first begins first and ends last. An observer must outlive the launches it has begun.
 void addObserver(Observer& observer);
 void removeObserver(Observer& observer);
 
@@ -103,8 +103,6 @@ void launch(const Launch& description, const Body& body) {
     const detail::ObservedLaunch observed(description);
     body();
 }
-
-// Counts memory traffic in whole sectors.
 
 /// The index bits that number elements of this size within a sector.
 constexpr Mask bitsWithinSector(Index elementBytes) {

@@ -1,5 +1,5 @@
 /** @file
- * The rows of table.json, which CMake turns into C++ together with the defaults chosen for this build.
+ * The rows of settings.json, which CMake turns into C++ together with the defaults chosen for this build.
  */
 #pragma once
 
@@ -30,9 +30,10 @@ struct Row {
     std::int64_t max;
     std::array<std::string_view, 4> choices;
     bool allowsAutomatic;
+    bool isSameOnAllRanks;  ///< Whether ranks must agree on the value, since it decides when or how they communicate.
     std::int64_t compiled;
     const char* help;
-    std::optional<Device> sizedOn;  ///< The device on which a profile may give each size of register its own value.
+    std::optional<Device> sizedOn;  ///< The device on which a tuning profile may have a value for each size.
     std::string_view kernel;        ///< The kernel whose threads per block this is, if any.
 
     [[nodiscard]] constexpr bool isOfKernel() const { return !kernel.empty(); }
@@ -46,8 +47,6 @@ constexpr std::size_t indexOf(Setting setting) { return static_cast<std::size_t>
 
 constexpr const Row& rowOf(Setting setting) { return table[indexOf(setting)]; }
 
-// The values that a tuning profile gives, which beat only the compiled ones.
-
 /// The value that one source gives each setting, if any.
 using Layer = std::array<std::optional<std::int64_t>, table.size()>;
 
@@ -58,17 +57,18 @@ struct TunedSize {
     bool operator==(const TunedSize&) const = default;
 };
 
+/// Values from a tuning profile. They beat only the compiled values.
 struct Tuned {
     Device device = Device::cpu;
-    std::optional<TunedSize> size;  ///< Without one, the values hold for the whole process.
+    std::optional<TunedSize> size;  ///< Without a size, the values hold for the whole process.
     Layer values{};
 };
 
-/// Replaces them all. A store takes those for its device and precision that are nearest to its size, if any are near.
+/// Replaces all tuned values. A store takes those of its device and precision with the nearest size, if one is near.
 /// Throws InputError, and changes nothing, if the GPU in use does not admit a value.
 void setTuned(std::vector<Tuned> all);
 
-/// Whether a call or a variable gives the value, so that no profile can.
+/// Whether a call or a variable gives the value, so that a tuning profile has no effect on it.
 bool isPinned(Setting setting);
 
 }  // namespace quest::settings

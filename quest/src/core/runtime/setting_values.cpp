@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
 
-/// Each is 1024 times the one before.
+/// Each unit is 1024 times the one before.
 constexpr std::array<std::string_view, 4> sizePrefixes{"", "K", "M", "G"};
 
 std::optional<std::int64_t> bytesPerUnit(std::string_view unit) {
@@ -51,6 +51,46 @@ std::string spellSize(std::int64_t bytes) {
     std::size_t unit = 0;
     for (; unit + 1 < sizePrefixes.size() && bytes % 1024 == 0; unit++) bytes /= 1024;
     return fmt::format("{}{}{}", bytes, sizePrefixes[unit], unit == 0 ? "" : "iB");
+}
+
+/// Returns the name in capitals, with underscores for hyphens, and without "QUEST_".
+std::string stemOf(std::string_view name) {
+    constexpr std::string_view prefix = "QUEST_";
+    std::string stem;
+    for (const unsigned char letter : name) stem += static_cast<char>(letter == '-' ? '_' : std::toupper(letter));
+    return stem.starts_with(prefix) ? stem.substr(prefix.size()) : stem;
+}
+
+/// Drops the underscores too, so that a kernel's own spelling, such as tensorPass, matches TENSOR_PASS.
+std::string lettersOf(std::string_view name) {
+    std::string letters = stemOf(name);
+    std::erase(letters, '_');
+    return letters;
+}
+
+std::size_t editDistance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> costs(to.size() + 1);
+    std::iota(costs.begin(), costs.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = costs[0]++;
+        for (std::size_t k = 1; k < costs.size(); k++) {
+            const std::size_t replacing = diagonal + (letter == to[k - 1] ? 0 : 1);
+            diagonal = std::exchange(costs[k], std::min({replacing, costs[k] + 1, costs[k - 1] + 1}));
+        }
+    }
+    return costs.back();
+}
+
+/// Whether `stem` is two or more of the words of `known`, as NUM_THREADS is of DEFAULT_NUM_CPU_THREADS.
+bool abbreviates(const std::string& stem, const std::string& known) {
+    const std::string words = '_' + stem + '_';
+    const std::string knownWords = '_' + known + '_';
+    int count = 0;
+    for (std::size_t start = 0, end = 0; start + 1 < words.size(); start = end, count++) {
+        end = words.find('_', start + 1);
+        if (knownWords.find(words.substr(start, end + 1 - start)) == std::string::npos) return false;
+    }
+    return count >= 2;
 }
 
 }  // namespace
@@ -143,50 +183,6 @@ void Rule::refuse(std::string_view subject, std::string_view text, std::optional
     throw InputError(
         fmt::format("{} is {}, but must be {}.{}", subject, text, description(), value ? nearestTo(*value) : ""));
 }
-
-namespace {
-
-/// In capitals, with underscores for hyphens, and without "QUEST_".
-std::string stemOf(std::string_view name) {
-    constexpr std::string_view prefix = "QUEST_";
-    std::string stem;
-    for (const unsigned char letter : name) stem += static_cast<char>(letter == '-' ? '_' : std::toupper(letter));
-    return stem.starts_with(prefix) ? stem.substr(prefix.size()) : stem;
-}
-
-/// So that a kernel's own spelling, such as tensorPass, matches TENSOR_PASS.
-std::string lettersOf(std::string_view name) {
-    std::string letters = stemOf(name);
-    std::erase(letters, '_');
-    return letters;
-}
-
-std::size_t editDistance(std::string_view from, std::string_view to) {
-    std::vector<std::size_t> costs(to.size() + 1);
-    std::iota(costs.begin(), costs.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = costs[0]++;
-        for (std::size_t k = 1; k < costs.size(); k++) {
-            const std::size_t replacing = diagonal + (letter == to[k - 1] ? 0 : 1);
-            diagonal = std::exchange(costs[k], std::min({replacing, costs[k] + 1, costs[k - 1] + 1}));
-        }
-    }
-    return costs.back();
-}
-
-/// Whether `stem` is two or more of the words of `known`, as NUM_THREADS is of DEFAULT_NUM_CPU_THREADS.
-bool abbreviates(const std::string& stem, const std::string& known) {
-    const std::string words = '_' + stem + '_';
-    const std::string knownWords = '_' + known + '_';
-    int count = 0;
-    for (std::size_t start = 0, end = 0; start + 1 < words.size(); start = end, count++) {
-        end = words.find('_', start + 1);
-        if (knownWords.find(words.substr(start, end + 1 - start)) == std::string::npos) return false;
-    }
-    return count >= 2;
-}
-
-}  // namespace
 
 std::optional<std::string_view> nearestName(std::string_view name, const std::vector<std::string_view>& known) {
     constexpr std::size_t longestName = 100;

@@ -1,5 +1,6 @@
 /** @file
- * How a setting's values are spelt, and which are valid. cmake/Settings.cmake holds the same rules for CMake options.
+ * How a setting's values are spelt, which values are valid, and what a misspelt name may have meant.
+ * cmake/Settings.cmake holds the same rules for CMake options.
  */
 #pragma once
 
@@ -46,9 +47,7 @@ std::string_view trim(std::string_view text);
 
 bool equalIgnoringCase(std::string_view a, std::string_view b);
 
-// Guesses what a misspelt name was meant to be.
-
-/// The one of `known` that is nearest, unless none is near. All begin with "QUEST_", which `name` may lack.
+/// The nearest of the `known` names, if one is near. They all begin with "QUEST_", which `name` may lack.
 std::optional<std::string_view> nearestName(std::string_view name, const std::vector<std::string_view>& known);
 
 std::vector<std::string_view> allNames();

@@ -18,9 +18,6 @@ namespace quest::settings {
 
 namespace {
 
-static_assert(std::ranges::all_of(table, [](const Row& row) { return &rowOf(row.setting) == &row; }),
-              "Setting must list the rows of table.json in order");
-
 /// Tuned values serve stores this many bits smaller or larger.
 constexpr int tunedReach = 2;
 
@@ -53,7 +50,9 @@ constinit auto current = compiledValues(std::make_index_sequence<table.size()>()
 /// Whether `sizedValues` has any. If not, every store has the `current` values.
 constinit std::atomic<bool> dependsOnStore{false};
 
-// These five need the mutex.
+constinit std::array<std::atomic<int>, table.size()> lastBlockSizes{};
+
+// The caller of the next five functions must hold the mutex.
 
 /// Never destroyed, so that a program may use the library from its own static destructors.
 std::vector<Tuned>& sizedValues() {
@@ -75,7 +74,7 @@ const Layer* tunedFor(const StoreSpec& store) {
     return nearest;
 }
 
-/// Those for the largest register, in the precision of `qreal` if there are any.
+/// The tuned values for the largest register, preferring those in the precision of `qreal`.
 const Layer* largestTunedOn(std::optional<Device> wanted) {
     const Layer* largest = nullptr;
     std::pair<bool, int> greatest;
@@ -124,7 +123,7 @@ std::optional<std::int64_t> readVariable(const Row& row, BlockLimits limits) {
     const Rule rule(row, limits);
     const char* text = std::getenv(row.name);
     const auto value = rule.parse(text != nullptr ? text : "", fmt::format("The environment variable {}", row.name));
-    // CMake could not know the GPU.
+    // The compiled value is checked again, because CMake could not know this GPU's limits.
     if (!value) rule.check(row.compiled, fmt::format("The compiled value of {}", row.name));
     return value;
 }
@@ -207,12 +206,6 @@ std::vector<Entry> describeAll() {
     for (const Row& row : table) entries.push_back(describe(row.setting));
     return entries;
 }
-
-namespace {
-
-constinit std::array<std::atomic<int>, table.size()> lastBlockSizes{};
-
-}  // namespace
 
 Setting blockSizeSettingOf(std::string_view kernel) {
     const auto* const row = std::ranges::find(table, kernel, &Row::kernel);

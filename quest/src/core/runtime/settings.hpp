@@ -1,5 +1,5 @@
 /** @file
- * The current value of each tunable setting. table.json holds their names, ranges, defaults and help.
+ * The current value of each tunable setting. settings.json holds their names, ranges, defaults and help.
  *
  * A value comes from the strongest source that gives one. Whatever is refused throws InputError and changes nothing.
  */
@@ -14,23 +14,9 @@
 
 namespace quest {
 
-/// In the order of table.json.
+/// The ids in settings.json, in its order.
 enum class Setting : std::uint8_t {
-    gpuThreadsPerBlock,
-    gpuTileQubits,
-    gpuMaxBlocks,
-    gpuStages,
-    cpuThreads,
-    cpuTileQubits,
-    execution,
-    queueBytes,
-    minQubitsForThreads,
-    minQubitsForGpu,
-    minQubitsForDistribution,
-    maxMessageBytes,
-    maxBytesInFlight,
-    gpuExchange,
-    simulatedLatency,
+#include "core/runtime/setting_ids.inc"
     firstOfKernels,  ///< From here on, each is one kernel's threads per block.
 };
 
@@ -47,7 +33,7 @@ namespace settings {
 /// Cheap enough to call for every gate, from any thread.
 std::int64_t get(Setting setting);
 
-/// The same for one store, for whose device, precision and size a profile may have a value.
+/// The value for one store. A tuning profile may have a special value for the store's device, precision and size.
 std::int64_t get(Setting setting, const StoreSpec& store);
 
 /// Gives a value as the user's call, which beats every other source.
@@ -62,7 +48,7 @@ void reset(Setting setting);
 /// The setting with this name, in any letter case and with or without "QUEST_".
 Setting named(std::string_view name);
 
-/// The threads per block as QuEST's calls have it: always a positive number, so the compiled one under `automatic`.
+/// The threads per block for QuEST's getter and setter. It is always positive, so `automatic` reads as the default.
 int threadsPerBlock();
 void setThreadsPerBlock(int numThreads);
 
@@ -72,10 +58,10 @@ struct BlockLimits {
     int maxThreads = 1024;
 };
 
-/// Reads every setting's environment variable, and checks later calls against `limits`. All or nothing.
+/// Reads all the settings' environment variables, or none if one is invalid. Later calls are checked against `limits`.
 void readVariables(BlockLimits limits = {});
 
-/// A setting as reports show it: as it holds for the largest register that a profile has values for.
+/// A setting as reports show it: with its value for the largest register in the tuning profile.
 struct Entry {
     const char* name;
     std::string value;   ///< Such as "128", "auto" or "4MiB".
@@ -87,20 +73,13 @@ struct Entry {
 Entry describe(Setting setting);
 std::vector<Entry> describeAll();
 
+/// The block-size setting of a kernel such as "quest::tensorPass", or the overall setting if the kernel has none.
+Setting blockSizeSettingOf(std::string_view kernel);
+
+/// Record and return the block size that a kernel's last launch really used, which is 0 before its first launch.
+void noteBlockSize(Setting ofKernel, int blockSize);
+int lastBlockSize(Setting ofKernel);
+
 }  // namespace settings
 
 }  // namespace quest
-
-namespace quest::settings {
-
-// Each GPU kernel's own setting of the threads per block, and the number that it really used.
-
-/// The setting of the kernel with this name, such as "quest::tensorPass"; the overall one if it has none.
-Setting blockSizeSettingOf(std::string_view kernel);
-
-void noteBlockSize(Setting ofKernel, int blockSize);
-
-/// Of the kernel's last launch, or 0 if it has had none.
-int lastBlockSize(Setting ofKernel);
-
-}  // namespace quest::settings

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/costs.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/backend/shard.hpp"
 #include "core/base/checks.hpp"
@@ -37,13 +38,12 @@ std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
     return spec.device == Device::gpu ? gpu::makeStore(spec) : cpu::makeStore(spec);
 }
 
-/// How many gates after a read are applied directly, before a longer run is queued. Up to 10 qubits, a host applies a
-/// gate sooner than it queues one. Above that, the direct gates together cost about as much as planning a pass.
+/// How many gates after a read are applied directly, before later ones are queued. On a small store all of them are. On
+/// a larger store, the direct gates together cost about as much as planning a pass.
 Index maxDirectGatesOn(const StoreSpec& store) {
-    constexpr int maxDirectBits = 10;
-    constexpr int planningCostBits = 14;  // In updates of one amplitude.
-    if (store.device == Device::gpu || store.numRankBits > 0 || store.numBits > planningCostBits) return 0;
-    return store.numBits <= maxDirectBits ? INT64_MAX : powerOfTwo(planningCostBits - store.numBits);
+    const DeviceCosts& costs = costsOf(store.device);
+    if (store.numRankBits > 0 || store.numBits > costs.planningBits) return 0;
+    return store.numBits <= costs.maxDirectBits ? INT64_MAX : powerOfTwo(costs.planningBits - store.numBits);
 }
 
 Fingerprint fingerprintOf(const Operation& operation) {
@@ -205,11 +205,15 @@ void Register::willChange() {
     if (parts_->shard) parts_->roundOfLastChange = ranks::round();
 }
 
-Store& Register::overwritten() {
+void Register::discard() {
     marks_.modify(Device::gpu);
     if (parts_->shard) parts_->roundOfLastChange = ranks::round();
     parts_->engine.forget();
     parts_->numDirectGates = 0;
+}
+
+Store& Register::overwritten() {
+    discard();
     return *parts_->store;
 }
 

@@ -2,8 +2,8 @@
  * A state vector or density matrix: its amplitudes, its queue of operations, and the map from qubits to index bits.
  *
  * A density matrix of n qubits is a vector of 2n: row qubit q is vector qubit q, and column qubit q is q + n.
- * One thread may use a register at a time. Each rank holds a share of a distributed one, whose highest index bits spell
- * the rank. Making a distributed register is collective, and so is all that may flush it.
+ * One thread may use a register at a time. Each rank holds a share of a distributed register, whose highest index bits
+ * spell the rank. Making a distributed register is collective, and so is all that may flush it.
  */
 #pragma once
 
@@ -18,11 +18,8 @@
 
 namespace quest {
 
-// Which of a register's two copies is the newer, as in Kokkos's DualView.
-//
-// The library works on the device's copy. A CPU register's two are one memory, but are marked alike, so that a program
-// meets the same errors on every machine.
-
+/// Records which of a register's two copies is the newer, as Kokkos's DualView does. The library works on the device's
+/// copy. A CPU register has only one, but is marked in the same way, so a program meets the same errors everywhere.
 class Marks {
 public:
     [[nodiscard]] bool isNewer(Device side) const { return isMarked_ && side_ == side; }
@@ -103,7 +100,10 @@ public:
     /// The store, flushed and with qubit q at index bit q.
     Store& ordered();
 
-    /// The store, for a caller that will write every amplitude in order. Queued operations are dropped.
+    /// Drops the queued operations and resets the map, which leaves the amplitudes undefined.
+    void discard();
+
+    /// Discards the state and returns the store, for a caller that will write every amplitude in order.
     Store& overwritten();
 
     /// Tells the planner, after an initialisation, that only this amplitude is not zero.
@@ -122,7 +122,7 @@ public:
     /// Makes the amplitudes of a flushed register those of the rank whose first index differs in these bits.
     void flipRankBits(Mask bits);
 
-    /// Holds from a call of one of the five that give the store until the next operation.
+    /// The map is valid from a call that returns the store until the next operation.
     [[nodiscard]] const BitMap& map() const;
 
     /// Draws from the seeded generator for work on this register. Ranks that have done work of their own may have
@@ -152,13 +152,13 @@ public:
     /// Null for a CPU register.
     [[nodiscard]] void* deviceData() const;
 
-    /// QuEST's fields for its buffers must not be null. Exchanges use neither.
+    /// An address for Qureg's communication buffers, which must not be null although exchanges do not use them.
     [[nodiscard]] void* tokenBuffer(Device device) const;
 
     /// Zeros unless the register is distributed or modelled.
     [[nodiscard]] Traffic traffic() const;
 
-    /// Synchronise, then copy a range of this rank's share between a GPU register and its mirror.
+    /// These synchronise, then copy a range of this rank's share between a GPU register and its mirror.
     void copyToHost(Index start, Index count);
     void copyToDevice(Index start, Index count);
 

@@ -52,6 +52,24 @@ private:
     std::vector<Part> parts_;
 };
 
+/// A tile is read and written in runs of at least this length, which memory serves nearly as fast as one long run.
+constexpr Mask bytesPerRun = 256;
+
+/// Threads never shrink a tile below this size, which holds the widest vector's lanes and a gate's targets.
+constexpr int minSharedTileBits = 9;
+
+/// log2 of the number of amplitudes that fit in so many bytes, rounded down.
+int bitsThatFit(Mask bytes, const StoreSpec& spec) { return highestBit(bytes / bytesPerAmplitude(spec.precision)); }
+
+int automaticTileBits(const StoreSpec& spec, int numThreads) {
+    const int cacheBits = bitsThatFit(cacheSizes().level2 / 2, spec);
+    if (numThreads == 1) return cacheBits;
+    // Unless tiles divide evenly, each thread needs several, so that an extra tile makes little difference.
+    const bool isEven = countBits(numThreads) == 1;
+    const int sharingBits = highestBit(numThreads) + (isEven ? 0 : 3);
+    return std::min(cacheBits, std::max(spec.numBits - sharingBits, minSharedTileBits));
+}
+
 }  // namespace
 
 template <typename T>
@@ -105,28 +123,6 @@ template class TileEngine<double>;
 #if QUEST_FLOAT_PRECISION == 4
 template class TileEngine<long double>;
 #endif
-
-namespace {
-
-/// A tile is read and written in runs of at least this length, which memory serves nearly as fast as one long run.
-constexpr Mask bytesPerRun = 256;
-
-/// The widest vector's lanes and a gate's targets, so that tiles are not shrunk below what vectors can use.
-constexpr int minSharedTileBits = 9;
-
-/// The bits of the most amplitudes that fit.
-int bitsThatFit(Mask bytes, const StoreSpec& spec) { return highestBit(bytes / bytesPerAmplitude(spec.precision)); }
-
-int automaticTileBits(const StoreSpec& spec, int numThreads) {
-    const int cacheBits = bitsThatFit(cacheSizes().level2 / 2, spec);
-    if (numThreads == 1) return cacheBits;
-    // Unless tiles divide evenly among the threads, each needs several, so that one more makes little difference.
-    const bool isEven = countBits(numThreads) == 1;
-    const int sharingBits = highestBit(numThreads) + (isEven ? 0 : 3);
-    return std::min(cacheBits, std::max(spec.numBits - sharingBits, minSharedTileBits));
-}
-
-}  // namespace
 
 TileShape chooseTileShape(const StoreSpec& spec, int numThreads) {
     const std::int64_t chosen = settings::get(Setting::cpuTileQubits, spec);

@@ -1,5 +1,5 @@
 /** @file
- * Shares the tiles of a pass among threads, each with a buffer of its own.
+ * Shares the tiles of a pass among threads, each with a buffer of its own, and sizes tiles for the caches.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ public:
         : spec_(spec), amps_(amps), kernels_(kernels) {}
 
     /// Tile j, once transformed, is stored in the place of tile pairs(j). `pairs` is its own inverse, and displaces no
-    /// tile bit. Whatever is thrown, is thrown before an amplitude has changed.
+    /// tile bit. If this throws, no amplitude has changed.
     void run(const Pass& pass, const BitMap& pairs, int numShares);
 
 private:
@@ -30,8 +30,6 @@ private:
     std::unique_ptr<HostMemory> buffers_;
     Index numBufferReals_ = 0;
 };
-
-// Sizes tiles and blocks for this machine's caches.
 
 TileShape chooseTileShape(const StoreSpec& spec, int numThreads);
 

@@ -4,28 +4,44 @@
 #include <cmath>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/costs.hpp"
 #include "core/planner/passes.hpp"
 #include "core/runtime/settings.hpp"
 
 namespace quest::gpu {
 
+// This file is part of every build, so a library without a GPU back end can also plan for a GPU.
+constinit const DeviceCosts costs{
+    .seconds = {.perUpdate = 1e-12, .perMemoryPass = 2e-11, .perOperation = 1e-6, .perWait = 3e-5},
+    .startSeconds = 0.4,
+    .searchBits = 23,
+    .maxDirectBits = 0,
+    .planningBits = 0,
+    .minBitsToSkipZeros = [](int numTileBits) { return std::min(2 * numTileBits + 1, 24); },
+    .minBitsForGradientCone = [](int numTileBits) { return 2 * numTileBits - 2; },
+    .progressBits = 36,
+    .pollBits = 38,
+    .minTermsPerPoll = 1024,
+};
+
 namespace {
 
 constexpr std::size_t bytesPerLine = 128;
 
-/// Three such tiles fit a multiprocessor, so that one computes while the others wait for memory.
+/// Three tiles of this size fit a multiprocessor, so that one computes while the others wait for memory.
 constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 
-/// A smaller register has too few such tiles to keep every multiprocessor busy.
+/// Up to this size, a store has too few full tiles to keep every multiprocessor busy, so its tiles are halved.
 constexpr int maxBitsForHalfTiles = 22;
 
-/// With less, the register is so small that planning a pass twice would keep the GPU waiting.
+/// With less planning effort, the store is so small that planning a pass twice would keep the GPU waiting.
 constexpr int minEffortForParities = 4;
 
-/// Below this, multiplying matrices out costs more than any register stage, so planning for it is wasted.
+/// Below this size, multiplying matrices out costs more than any register stage, so no tensor stages are planned.
 constexpr int minBitsForTensorCores = 18;
 
-/// Milliseconds on an H100 for 2^30 amplitudes in double precision. Only their ratios matter.
+/// These costs only choose among the encodings of one pass, so they are not part of DeviceCosts. They are milliseconds
+/// on an H100 for 2^30 amplitudes in double precision, and only their ratios matter.
 namespace cost {
 constexpr double tensorStage = 2.2;
 constexpr double tensorMatrixChange = 0.05;  ///< For each matrix that a tile uses.
@@ -71,7 +87,7 @@ std::vector<TensorStagePlan> cheapestTensorStages(const Pass& pass, const StoreS
     return std::move(costOf(pass, plain, store) <= costOf(pass, phased, store) ? plain : phased);
 }
 
-/// A pass's tensor stages, in whichever coordinates need fewer.
+/// A pass's tensor stages, in whichever coordinates make them cheaper.
 struct TensorPlan {
     std::optional<ParityPass> inParities;
     std::vector<TensorStagePlan> stages;

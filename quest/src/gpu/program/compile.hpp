@@ -1,7 +1,7 @@
 /** @file
- * Chooses the tile for a GPU, and for each pass the cheaper kind of stage.
+ * Supplies a GPU's costs and tile shape, and chooses the cheaper kind of stage for each pass.
  *
- * One kernel holding both kinds would run out of registers, so a pass has only one.
+ * One kernel holding both kinds would run out of GPU registers, so a pass has only one kind.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/backend/costs.hpp"
 #include "core/operations/gates.hpp"
 #include "core/state/capacity.hpp"
 #include "core/state/expectations.hpp"
@@ -14,14 +15,14 @@ namespace quest::circuit {
 
 namespace {
 
-/// Of a gradient's time, roughly.
+/// Roughly the share of a gradient's time that the forward pass takes.
 constexpr double forwardShare = 0.2;
 
 /// Queues what `body` applies, and spares the memory passes that would put an unwanted state back in order.
 void fuseAndDiscard(Register& state, const std::function<void()>& body) {
     state.fuse([&] {
         body();
-        state.overwritten();
+        state.discard();
     });
 }
 
@@ -29,7 +30,7 @@ void fuseAndDiscard(StatePair& pair, const std::function<void()>& body) {
     fuseAndDiscard(pair.ket, [&] { fuseAndDiscard(pair.bra, body); });
 }
 
-/// As in a run, a distributed register's plan does not depend on who watches.
+/// Waits before a progress report. A distributed register is not flushed, since reports must not change its plan.
 void catchUp(Register& state) {
     if (!state.isDistributed()) state.flushed().wait();
 }
@@ -50,17 +51,17 @@ void applyGates(const GateSequence& sequence, Register& state, double share) {
     }
 }
 
-/// On a small register, the stops that a cone adds take longer than the passes that it saves. Ranks might disagree.
+/// A distributed register has no light cone, because its ranks might disagree on whether one pays.
 bool mayHaveCone(Register& state) {
     const int numTileBits = state.flushed().tileShape().numBits;
-    const int minQubits = state.spec().device == Device::gpu ? 2 * numTileBits - 2 : numTileBits + 2;
+    const int minQubits = costsOf(state.spec().device).minBitsForGradientCone(numTileBits);
     return !state.isDistributed() && state.numQubits() >= minQubits;
 }
 
-/// Takes one pair of registers back through a segment, bar its cone.
+/// Takes one pair of registers back through a segment. The segment's light cone, if any, runs on a smaller pair.
 class BackwardPass {
 public:
-    /// It only plans, so the device may still be working on the states.
+    /// The constructor only plans, so the device may still be working on the states.
     BackwardPass(const GateSequence& sequence, Segment segment, std::deque<StatePair>& pairs, std::size_t level)
         : sequence_(sequence),
           pairs_(pairs),
@@ -78,7 +79,7 @@ public:
         while (cut_) {
             const Cut cut = std::move(*cut_);
             retreatTo(cut.position);
-            cut_ = finder_.next();  // While the device works.
+            cut_ = finder_.next();  // The host finds the next cut while the device works.
             measure(cut, tape);
         }
         if (cone_) enter(*cone_, tape);
@@ -89,10 +90,10 @@ private:
         retreatTo(0);
         StatePair& inner = pairs_[level_ + 1];
         fuseAndDiscard(inner, [&] {
-            BackwardPass way(sequence_, std::move(cone.inner), pairs_, level_ + 1);
+            BackwardPass backward(sequence_, std::move(cone.inner), pairs_, level_ + 1);
             state::setToSlice(inner.ket, ket_, cone.qubits);
             state::setToSlice(inner.bra, bra_, cone.qubits);
-            way.run(tape);
+            backward.run(tape);
         });
     }
 
@@ -153,7 +154,7 @@ private:
         return overlaps;
     }
 
-    /// Each register takes half, so that the two keep one plan.
+    /// Each register takes half of the phase, so that both have the same gates and share one plan.
     void reflect(Controls controls, Complex quarterTurn) {
         ket_.apply(gates::phase(quarterTurn, controls));
         bra_.apply(gates::phase(-quarterTurn, controls));
@@ -201,10 +202,10 @@ Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
     fuseAndDiscard(pair, [&] {
         applyGates(sequence, pair.ket, forwardShare);
         pair.ket.ordered();
-        BackwardPass way(sequence, std::move(whole), pairs_, 0);
+        BackwardPass backward(sequence, std::move(whole), pairs_, 0);
         state::setToProduct(pair.bra, sequence.observable, pair.ket);
         energy = state::innerProduct(pair.ket, pair.bra).real();
-        way.run(tape);
+        backward.run(tape);
     });
     return energy;
 }
