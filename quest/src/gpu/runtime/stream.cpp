@@ -128,7 +128,7 @@ void Stream::copy(void* destination, const void* source, std::size_t bytes) {
     });
 }
 
-const void* Stream::stage(const void* source, std::size_t bytes) {
+const void* Stream::upload(const void* source, std::size_t bytes) {
     if (staging_[0].used + bytes > staging_[0].capacity) switchStagingArea(bytes);
     StagingArea& area = staging_[0];
     std::byte* const host = area.host.get() + area.used;

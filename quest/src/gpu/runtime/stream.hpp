@@ -67,8 +67,8 @@ public:
     void copy(void* destination, const void* source, std::size_t bytes);
 
     /// Sends host data to the device without waiting for earlier work. `source` is free on return. The copy is aligned
-    /// to 256 bytes, and is valid for the launches made before the next call of stage().
-    const void* stage(const void* source, std::size_t bytes);
+    /// to 256 bytes, and is valid for the launches made before the next call of upload().
+    const void* upload(const void* source, std::size_t bytes);
 
     /// Device memory with undefined contents, which is valid for the launches made before the next call of scratch().
     void* scratch(std::size_t bytes);
@@ -85,7 +85,7 @@ public:
     [[nodiscard]] cudaStream_t handle() const { return handle_; }
 
 private:
-    /// Pinned memory that stage() fills, and an event that marks when the device has read it.
+    /// Pinned memory that upload() fills, and an event that marks when the device has read it.
     struct StagingArea {
         Memory host = pinnedMemory(0);
         Memory device = deviceMemory(0);

@@ -64,7 +64,7 @@ public:
 
     template <typename U>
     const U* stage(const std::vector<U>& values) {
-        return static_cast<const U*>(stream_.stage(values.data(), values.size() * sizeof(U)));
+        return static_cast<const U*>(stream_.upload(values.data(), values.size() * sizeof(U)));
     }
 
     void copy(void* destination, const void* source, std::size_t bytes) { stream_.copy(destination, source, bytes); }
