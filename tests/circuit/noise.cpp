@@ -246,28 +246,31 @@ TEST_CASE("a trajectory stays fused through Pauli noise and weak damping") {
 }
 
 TEST_CASE("a faulty noise file is refused at its position") {
-    const auto [rule, column, cause] = GENERATE(table<std::string, int, std::string>({
-        {R"({"type": "damping", "probability": 1.5})", 36, "from 0 to 1"},
-        {R"({"type": "damping", "probability": "0.1"})", 36, "without quotes"},
-        {R"({"type": "damping", "probability": 0,"probability": 0})", 38, "twice"},
-        {R"({"type": "damping", /* ] */ "probabilty": 0.1})", 29, "\"probabilty\" is unknown"},
-        {R"({"type": "damping"})", 1, "needs a \"probability\""},
-        {R"({"type": "thermal"})", 10, "the type must be"},
-        {R"({"type": "damping", "probability": 0.1,})", 40, "not valid JSON"},
-        {R"({"type": "dephasing", "probability": 0, "width": 3})", 50, "from 1 to 2"},
-        {R"({"type": "dephasing", "probability": 0, "qubits": [0, -1]})", 55, "whole number"},
-        {R"({"type": "dephasing", "probability": 0, "width": 2, "qubits": [1, 1]})", 63, "can never act"},
-        {R"({"type": "pauli", "probabilities": {"X": 0.6, "Z": 0.6}})", 1, "over 1"},
-        {R"({"type": "pauli", "probabilities": {"X": 0.1, "ZZ": 0.1}})", 47, "as many in every key"},
-        {R"({"type": "kraus", "operators": [[[1, 0], [0, 0.9]]]})", 1, "preserve the trace"},
-        {R"({"type": "kraus", "operators": [[[1, 0], [0]]]})", 42, "2 elements"},
-        {std::string(100, '['), 31, "limit of 32"},
+    const auto [rule, place, cause] = GENERATE(table<std::string, std::string, std::string>({
+        {R"({"type": "damping", "probability": 1.5})", "/noise/0/probability", "from 0 to 1"},
+        {R"({"type": "damping", "probability": "0.1"})", "/noise/0/probability", "without quotes"},
+        {R"({"type": "damping", "probability": 0,"probability": 0})", "/noise/0/probability", "twice"},
+        {R"({"type": "damping", /* ] */ "probabilty": 0.1})", "/noise/0/probabilty", "\"probabilty\" is unknown"},
+        {R"({"type": "damping"})", "/noise/0", "needs a \"probability\""},
+        {R"({"type": "thermal"})", "/noise/0/type", "the type must be"},
+        {R"({"type": "damping", "probability": 0.1,})", "2:40", "not valid JSON"},
+        {R"({"type": "dephasing", "probability": 0, "width": 3})", "/noise/0/width", "from 1 to 2"},
+        {R"({"type": "dephasing", "probability": 0, "qubits": [0, -1]})", "/noise/0/qubits/1", "whole number"},
+        {R"({"type": "dephasing", "probability": 0, "width": 2, "qubits": [1, 1]})", "/noise/0/qubits",
+         "can never act"},
+        {R"({"type": "pauli", "probabilities": {"X": 0.6, "Z": 0.6}})", "/noise/0", "over 1"},
+        {R"({"type": "pauli", "probabilities": {"X": 0.1, "ZZ": 0.1}})", "/noise/0/probabilities/ZZ",
+         "as many in every key"},
+        {R"({"type": "kraus", "operators": [[[1, 0], [0, 0.9]]]})", "/noise/0", "preserve the trace"},
+        {R"({"type": "kraus", "operators": [[[1, 0], [0]]]})", "/noise/0/operators/0/1", "2 elements"},
+        {R"({"type": "readout", "probability": 0}, {"type": "damping", "a/b": 0})", "/noise/1/a~1b", "unknown"},
+        {std::string(100, '['), "/noise/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0/0", "limit of 32"},
     }));
     CAPTURE(rule);
     const Options options;
     const std::string text = "\ufeff{\"noise\": [ // rules\r\n" + rule + "]}";
     const std::string message = REQUIRE_REFUSED(setCircuitNoiseFromStr, options, text.c_str());
-    requireContains(message, fmt::format("<noise>:2:{}: error: ", column));
+    requireContains(message, fmt::format("<noise>:{}: error: ", place));
     requireContains(message, cause);
 }
 
@@ -295,7 +298,7 @@ TEST_CASE("a noise model must be of a known version and name known gates") {
     const Options options;
     requireContains(REQUIRE_REFUSED(setCircuitNoiseFromStr, options, R"({"version": 2, "noise": []})"), "version 1");
     setRules(options, R"({"type": "damping", "probability": 0.1, "gates": ["hadamard"]})");
-    requireContains(refusalOf("qubit q;", options), "'hadamard' is neither");
+    requireContains(refusalOf("qubit q;", options), "<noise>:/noise/0/gates/0: error: 'hadamard' is neither");
     setRules(options, R"({"type": "dephasing", "probability": 0.1, "width": 2, "gates": ["ccx"]})");
     requireContains(refusalOf("qubit q;", options), "'ccx' acts on 3");
     setRules(options, R"({"type": "pauli", "probabilities": {"XI": 1}, "gates": ["z"]})");

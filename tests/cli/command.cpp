@@ -140,7 +140,7 @@ TEST_CASE("bad input exits with status 2, its position and its cause") {
     REQUIRE(finished.err == "<stdin>:2:3: error: 'r' is not declared\n    h r;\n      ^\n");
 
     requireBadInput({"run", bell, "--noise", folder.write("n.json", "{\n\"noise\": 1}")},
-                    "n.json:2:10: error: expected a list of rules\n    \"noise\": 1}\n             ^");
+                    "n.json:/noise: error: expected a list of rules");
     requireBadInput({"run", bell, "--observable", folder.write("o.txt", "1 Z0\n1 Q1\n")}, "o.txt:2:3: error: ");
     requireBadInput({"run", bell, "--observable", folder.path("o.txt")}, "\n    1 Q1\n      ^");
     requireBadInput({"run", folder.path("absent.qasm")}, "absent.qasm");

@@ -14,14 +14,20 @@ using namespace quest::api;
 
 namespace {
 
-using Channel = Operation (*)(Targets targets, Real probability, int numQubits);
+using Superoperator = Operation (*)(Targets targets, Real probability, int numQubits);
+
+template <auto errorsOf>
+Operation uniform(Targets targets, Real probability, int numQubits) {
+    return channels::pauliNoise(targets, errorsOf(targets.size(), probability), numQubits);
+}
 
 Operation damping(Targets targets, Real probability, int numQubits) {
     return channels::damping(targets[0], probability, numQubits);
 }
 
-/// No noise does nothing, even to a state vector.
-void mix(const Qureg& qureg, std::initializer_list<int> targets, Real probability, Real maximum, Channel channel) {
+/// A probability of zero does nothing, so it is accepted even for a state vector.
+void mix(const Qureg& qureg, std::initializer_list<int> targets, Real probability, Real maximum,
+         Superoperator channel) {
     const Locked target(qureg);
     checkTargets(*target, targets.begin(), lengthOf(targets));
     checkProbability(probability, maximum);
@@ -65,19 +71,19 @@ void checkCptp(const KrausMap& map) {
 }  // namespace
 
 void mixDephasing(Qureg qureg, int target, qreal prob) {
-    call(__func__, [&] { mix(qureg, {target}, prob, 1.0 / 2, channels::dephasing); });
+    call(__func__, [&] { mix(qureg, {target}, prob, 1.0 / 2, uniform<channels::dephasing>); });
 }
 
 void mixTwoQubitDephasing(Qureg qureg, int target1, int target2, qreal prob) {
-    call(__func__, [&] { mix(qureg, {target1, target2}, prob, 3.0 / 4, channels::dephasing); });
+    call(__func__, [&] { mix(qureg, {target1, target2}, prob, 3.0 / 4, uniform<channels::dephasing>); });
 }
 
 void mixDepolarising(Qureg qureg, int target, qreal prob) {
-    call(__func__, [&] { mix(qureg, {target}, prob, 3.0 / 4, channels::depolarising); });
+    call(__func__, [&] { mix(qureg, {target}, prob, 3.0 / 4, uniform<channels::depolarising>); });
 }
 
 void mixTwoQubitDepolarising(Qureg qureg, int target1, int target2, qreal prob) {
-    call(__func__, [&] { mix(qureg, {target1, target2}, prob, 15.0 / 16, channels::depolarising); });
+    call(__func__, [&] { mix(qureg, {target1, target2}, prob, 15.0 / 16, uniform<channels::depolarising>); });
 }
 
 void mixDamping(Qureg qureg, int target, qreal prob) {
@@ -91,7 +97,8 @@ void mixPaulis(Qureg qureg, int target, qreal probX, qreal probY, qreal probZ) {
         checkPauliProbabilities(probX, probY, probZ);
         if (probX == 0 && probY == 0 && probZ == 0) return;
         checkDensityMatrix(*density);
-        density->applyToVector(channels::paulis(target, {probX, probY, probZ}, qureg.numQubits));
+        const std::array<PauliTerm, 3> errors{{{{1, 0}, probX}, {{1, 1}, probY}, {{0, 1}, probZ}}};
+        density->applyToVector(channels::pauliNoise({target}, errors, qureg.numQubits));
     });
 }
 

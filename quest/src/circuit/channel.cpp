@@ -35,14 +35,6 @@ Channel::Branch branchOf(const Matrix& kraus, const Matrix& effect, int width) {
     return branch;
 }
 
-Channel uniformPaulis(int width, Real probability, Mask flippable) {
-    std::vector<PauliTerm> errors;
-    for (Mask x = 0; x <= flippable; x++)
-        for (Mask z = x == 0 ? 1 : 0; z < bit(width); z++) errors.push_back({{x, z}});
-    for (PauliTerm& error : errors) error.weight = probability / static_cast<Real>(errors.size());
-    return Channel::ofPaulis(width, errors);
-}
-
 }  // namespace
 
 Channel Channel::ofKraus(const std::vector<Matrix>& operators) {
@@ -83,14 +75,6 @@ Channel Channel::ofPaulis(int width, std::span<const PauliTerm> errors) {
             fmt::format("these probabilities add up to {:.6g}, which is over 1", static_cast<double>(1 - rest)));
     operators.push_back(scaled(identityMatrix(powerOfTwo(width)), std::sqrt(std::max<Real>(rest, 0))));
     return ofKraus(operators);
-}
-
-Channel Channel::depolarising(int width, Real probability) { return uniformPaulis(width, probability, lowBits(width)); }
-
-Channel Channel::dephasing(int width, Real probability) { return uniformPaulis(width, probability, 0); }
-
-Channel Channel::damping(Real probability) {
-    return ofKraus({{1, 0, 0, std::sqrt(1 - probability)}, {0, std::sqrt(probability), 0, 0}});
 }
 
 }  // namespace quest::circuit

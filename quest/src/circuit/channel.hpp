@@ -37,12 +37,6 @@ struct Channel {
 
     /// Applies each string, on qubits from 0, with its weight as probability; and otherwise nothing.
     static Channel ofPaulis(int width, std::span<const PauliTerm> errors);
-
-    /// Each of the strings but the identity is as likely as another: all of them, or those of Z alone.
-    static Channel depolarising(int width, Real probability);
-    static Channel dephasing(int width, Real probability);
-
-    static Channel damping(Real probability);
 };
 
 }  // namespace quest::circuit

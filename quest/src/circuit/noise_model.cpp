@@ -21,19 +21,19 @@ bool hasAliases(const Gate& gate) {
 /// The gate that the program means by a rule's name. Refuses one that cannot take the rule's channel.
 const Gate& gateNamed(const NoiseModel& model, const NoiseModel::GateName& gateName, int width,
                       const Program& program) {
-    const auto& [name, location] = gateName;
+    const auto& [name, pointer] = gateName;
     // The last gate of a name is the one that the file sees.
     const auto gate = std::ranges::find(program.gates.rbegin(), program.gates.rend(), name, &Gate::name);
     if (gate == program.gates.rend())
-        model.sources.fail(location, fmt::format("'{}' is neither a built-in gate nor one that the circuit defines{}",
-                                                 name, name == "measure" ? "; use the type \"readout\"" : ""));
+        model.sources.failAt(pointer, fmt::format("'{}' is neither a built-in gate nor one that the circuit defines{}",
+                                                  name, name == "measure" ? "; use the type \"readout\"" : ""));
     if (gate->numQubits > width && width > 1)
-        model.sources.fail(
-            location, fmt::format("this channel is for {} qubits, but '{}' acts on {}", width, name, gate->numQubits));
+        model.sources.failAt(
+            pointer, fmt::format("this channel is for {} qubits, but '{}' acts on {}", width, name, gate->numQubits));
     if (name == "delay" && program.hasDelayStatement)
-        model.sources.fail(location,
-                           "OpenQASM 3's 'delay' is not a gate, so it would take no noise; write 'id' in the "
-                           "circuit and in this rule");
+        model.sources.failAt(pointer,
+                             "OpenQASM 3's 'delay' is not a gate, so it would take no noise; write 'id' in the "
+                             "circuit and in this rule");
     return *gate;
 }
 
@@ -63,11 +63,11 @@ void checkWideEnough(const NoiseModel& model, const NoiseModel::GateRule& rule, 
         if ((isNamed[site.gate] || program.gates[site.gate].routine >= 0) &&
             std::ranges::any_of(site.modifiers, isControl))
             return;
-    const auto& [name, location] = rule.gates.front();
-    model.sources.fail(location,
-                       fmt::format("this rule can never act: its channel has width {}, and '{}' acts on fewer "
-                                   "qubits; change the width or the gates",
-                                   rule.channel.width, name));
+    const auto& [name, pointer] = rule.gates.front();
+    model.sources.failAt(pointer,
+                         fmt::format("this rule can never act: its channel has width {}, and '{}' acts on fewer "
+                                     "qubits; change the width or the gates",
+                                     rule.channel.width, name));
 }
 
 FlipProbabilities composed(FlipProbabilities first, FlipProbabilities second) {

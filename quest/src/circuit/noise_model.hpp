@@ -21,7 +21,7 @@ using FlipProbabilities = std::array<Real, 2>;
 struct NoiseModel {
     struct GateName {
         std::string name;
-        Location location = 0;
+        std::string pointer;  ///< The JSON pointer to the name, for messages.
     };
 
     struct GateRule {

@@ -1,31 +1,116 @@
+/** @file
+ * Reads a noise model from JSON. A syntax error is located by line and column, and any other fault by a JSON pointer.
+ */
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
+#include <utility>
 
-#include "circuit/located_json.hpp"
 #include "circuit/noise_model.hpp"
 
 namespace quest::circuit {
 
 namespace {
 
-using Type = JsonValue::Type;
+using Json = nlohmann::json;
+using Pointer = Json::json_pointer;
 using Keys = std::vector<std::string_view>;
 
 constexpr int formatVersion = 1;
 constexpr std::size_t maxKrausOperators = 256;
+constexpr std::size_t maxDepth = 32;
+
+enum class Type : std::uint8_t { other, number, string, array, object };
+
+/// Unlike nlohmann's own values, this keeps keys that are repeated, which are a mistake to report. It also keeps the
+/// order of keys, on which a seed's draws depend.
+struct JsonValue {
+    Type type = Type::other;
+    double number = 0;
+    std::string text{};
+    std::vector<JsonValue> items{};  ///< An array's elements, or an object's members.
+    std::string key{};               ///< The name of a member.
+};
+
+std::optional<Pointer> pointerTo(const JsonValue& wanted, const JsonValue& root) {
+    if (&wanted == &root) return Pointer();
+    for (std::size_t k = 0; k < root.items.size(); k++)
+        if (const std::optional<Pointer> rest = pointerTo(wanted, root.items[k]))
+            return (root.type == Type::array ? Pointer() / k : Pointer() / root.items[k].key) / *rest;
+    return std::nullopt;
+}
+
+class TreeBuilder final : public nlohmann::json_sax<Json> {
+public:
+    TreeBuilder(const Sources& sources, const SourceFile& file) : sources_(sources), file_(file) {}
+
+    JsonValue build() {
+        Json::sax_parse(file_.text, this, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+        return std::move(holder_.items.at(0));
+    }
+
+    bool null() override { return add({}); }
+    bool boolean(bool /*value*/) override { return add({}); }
+    bool binary(Json::binary_t& /*value*/) override { return add({}); }
+    bool number_integer(std::int64_t value) override { return add({Type::number, static_cast<double>(value)}); }
+    bool number_unsigned(std::uint64_t value) override { return add({Type::number, static_cast<double>(value)}); }
+    bool number_float(double value, const std::string& /*text*/) override { return add({Type::number, value}); }
+    bool string(std::string& text) override { return add({.type = Type::string, .text = text}); }
+    bool start_object(std::size_t /*size*/) override { return add({Type::object}); }
+    bool start_array(std::size_t /*size*/) override { return add({Type::array}); }
+    bool end_object() override { return end_array(); }
+
+    bool end_array() override {
+        open_.pop_back();
+        return true;
+    }
+
+    bool key(std::string& text) override {
+        key_ = text;
+        return true;
+    }
+
+    bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override {
+        constexpr std::size_t longestCause = 200;
+        std::string_view cause = error.what();
+        const std::size_t dash = cause.find(" - ");
+        cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find(' ') + 1);
+        const std::size_t offset = std::min(std::max<std::size_t>(position, 1) - 1, file_.text.size());
+        sources_.fail(file_.base + static_cast<Location>(offset),
+                      fmt::format("this is not valid JSON: {}", cause.substr(0, longestCause)));
+    }
+
+private:
+    bool add(JsonValue value) {
+        value.key = std::exchange(key_, {});
+        JsonValue& added = open_.back()->items.emplace_back(std::move(value));
+        if (added.type != Type::array && added.type != Type::object) return true;
+        if (open_.size() > maxDepth)
+            sources_.failAt(pointerTo(added, holder_.items[0]).value_or(Pointer()).to_string(),
+                            fmt::format("this is nested more deeply than the limit of {}", maxDepth));
+        open_.push_back(&added);
+        return true;
+    }
+
+    const Sources& sources_;
+    const SourceFile& file_;
+    JsonValue holder_;  ///< Its one item is the document.
+    std::vector<JsonValue*> open_{&holder_};
+    std::string key_;
+};
 
 class NoiseReader {
 public:
-    explicit NoiseReader(NoiseModel& model) : model_(model) {}
+    NoiseReader(NoiseModel& model, const JsonValue& document) : model_(model), document_(document) {}
 
-    void read(const JsonValue& document) {
-        checkKeys(document, {"version", "noise", "comment"});
-        const JsonValue* version = find(document, "version");
+    void read() {
+        checkKeys(document_, {"version", "noise", "comment"});
+        const JsonValue* version = find(document_, "version");
         if (version != nullptr && (version->type != Type::number || version->number != formatVersion))
             fail(*version, fmt::format("this release reads version {} of the noise format", formatVersion));
-        for (const JsonValue& rule : itemsOf(member(document, "noise"), "a list of rules")) readRule(rule);
+        for (const JsonValue& rule : itemsOf(member(document_, "noise"), "a list of rules")) readRule(rule);
     }
 
 private:
@@ -36,7 +121,7 @@ private:
     };
 
     [[noreturn]] void fail(const JsonValue& value, std::string_view cause) const {
-        model_.sources.fail(value.location, cause);
+        model_.sources.failAt(pointerTo(value, document_).value_or(Pointer()).to_string(), cause);
     }
 
     void expect(const JsonValue& value, Type type, std::string_view wanted) const {
@@ -61,8 +146,7 @@ private:
     }
 
     void checkUnique(const JsonValue& object, const JsonValue& item) const {
-        if (find(object, item.key) != &item)
-            model_.sources.fail(item.keyLocation, fmt::format("\"{}\" is given twice", item.key));
+        if (find(object, item.key) != &item) fail(item, fmt::format("\"{}\" is given twice", item.key));
     }
 
     /// A misspelt key would otherwise give less noise than was meant, silently.
@@ -70,8 +154,7 @@ private:
         expect(object, Type::object, "an object");
         for (const JsonValue& item : object.items) {
             if (std::ranges::count(keys, item.key) == 0)
-                model_.sources.fail(item.keyLocation, fmt::format("\"{}\" is unknown here; the keys are {}", item.key,
-                                                                  fmt::join(keys, ", ")));
+                fail(item, fmt::format("\"{}\" is unknown here; the keys are {}", item.key, fmt::join(keys, ", ")));
             checkUnique(object, item);
         }
     }
@@ -113,16 +196,14 @@ private:
         return value == nullptr ? 1 : wholeNumber(*value, 1, maxChannelWidth);
     }
 
-    [[nodiscard]] Channel depolarising(const JsonValue& rule) const {
-        return Channel::depolarising(width(rule), probability(member(rule, "probability")));
-    }
-
-    [[nodiscard]] Channel dephasing(const JsonValue& rule) const {
-        return Channel::dephasing(width(rule), probability(member(rule, "probability")));
+    template <auto errorsOf>
+    [[nodiscard]] Channel uniform(const JsonValue& rule) const {
+        const int numQubits = width(rule);
+        return Channel::ofPaulis(numQubits, errorsOf(numQubits, probability(member(rule, "probability"))));
     }
 
     [[nodiscard]] Channel damping(const JsonValue& rule) const {
-        return Channel::damping(probability(member(rule, "probability")));
+        return Channel::ofKraus(channels::dampingOperators(probability(member(rule, "probability"))));
     }
 
     [[nodiscard]] Channel pauli(const JsonValue& rule) const {
@@ -133,8 +214,7 @@ private:
         for (const JsonValue& entry : table.items) {
             if (entry.key.size() != size || size == 0 || size > maxChannelWidth ||
                 entry.key.find_first_not_of("IXYZixyz") != std::string::npos)
-                model_.sources.fail(entry.keyLocation,
-                                    "expected one or two of I, X, Y and Z, and as many in every key");
+                fail(entry, "expected one or two of I, X, Y and Z, and as many in every key");
             checkUnique(table, entry);
             PauliMasks string;
             for (const char letter : entry.key) {
@@ -184,9 +264,9 @@ private:
 
     void readRule(const JsonValue& rule) {
         static const std::vector<ChannelType> types{
-            {"depolarising", {"probability", "width"}, &NoiseReader::depolarising},
-            {"depolarizing", {"probability", "width"}, &NoiseReader::depolarising},
-            {"dephasing", {"probability", "width"}, &NoiseReader::dephasing},
+            {"depolarising", {"probability", "width"}, &NoiseReader::uniform<channels::depolarising>},
+            {"depolarizing", {"probability", "width"}, &NoiseReader::uniform<channels::depolarising>},
+            {"dephasing", {"probability", "width"}, &NoiseReader::uniform<channels::dephasing>},
             {"damping", {"probability"}, &NoiseReader::damping},
             {"pauli", {"probabilities"}, &NoiseReader::pauli},
             {"kraus", {"operators"}, &NoiseReader::kraus},
@@ -201,19 +281,28 @@ private:
         keys.insert(keys.end(), {"type", "gates", "qubits", "comment"});
         checkKeys(rule, keys);
         NoiseModel::GateRule result{{}, {}, qubitFilter(rule), model_.numRules()};
-        model_.sources.at(rule.location, [&] { result.channel = (this->*type->read)(rule); });
+        try {
+            result.channel = (this->*type->read)(rule);
+        } catch (const SourceError&) {
+            throw;
+        } catch (const InputError& error) {
+            fail(rule, error.what());
+        }
         const std::vector<int>& qubits = result.filter.qubits;
         if (result.channel.width > 1 && !qubits.empty() && qubits.front() == qubits.back())
             fail(member(rule, "qubits"),
                  "this rule can never act: its channel is for 2 qubits, and both must be listed here");
         for (const JsonValue& gate : filterItems(rule, "gates")) {
             expect(gate, Type::string, "a gate's name");
-            result.gates.push_back({gate.text, gate.location});
+            const Pointer list = Pointer("/noise") / result.number / "gates";
+            const bool isListed = &gate != find(rule, "gates");
+            result.gates.push_back({gate.text, (isListed ? list / result.gates.size() : list).to_string()});
         }
         model_.gateRules.push_back(std::move(result));
     }
 
     NoiseModel& model_;
+    const JsonValue& document_;
 };
 
 }  // namespace
@@ -221,7 +310,7 @@ private:
 NoiseModel parseNoiseModel(std::string name, std::string text) {
     NoiseModel model;
     const SourceFile& file = model.sources.add(std::move(name), std::move(text), maxNoiseBytes);
-    NoiseReader(model).read(parseJson(model.sources, file));
+    NoiseReader(model, TreeBuilder(model.sources, file).build()).read();
     return model;
 }
 

@@ -167,10 +167,9 @@ std::vector<PauliTerm> read(std::string_view text, Form form) {
 }  // namespace
 
 std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name) {
-    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
     checkAlways(text.find('\0') == std::string_view::npos, "{}: this is UTF-16 or binary data. Save it as UTF-8 text.",
                 name);
-    if (text.starts_with(byteOrderMark)) text.remove_prefix(byteOrderMark.size());
+    text = files::withoutByteOrderMark(text);
 
     try {
         std::vector<PauliTerm> terms = read(text, form);

@@ -7,45 +7,6 @@
 
 #include "core/base/fingerprint.hpp"
 
-namespace quest {
-
-const SourceFile& Sources::add(std::string name, std::string text, std::int64_t maxBytes,
-                               std::optional<Location> includedAt) {
-    if (size_ + std::ssize(text) > maxBytes)
-        throw InputError(fmt::format("with '{}', the text is longer than the limit of {} bytes", name, maxBytes));
-    if (const std::string_view mark = "\ufeff"; text.starts_with(mark)) text.erase(0, mark.size());
-    const SourceFile& file = *files_.emplace_back(std::make_unique<SourceFile>(
-        SourceFile{std::move(name), std::move(text), static_cast<Location>(size_), includedAt}));
-    size_ += std::ssize(file.text) + 1;  // The end of a file has a location too.
-    if (file.text.starts_with("\xff\xfe") || file.text.starts_with("\xfe\xff"))
-        fail(file.base, "this file is in UTF-16; save it as UTF-8");
-    return file;
-}
-
-const SourceFile& Sources::fileAt(Location location) const {
-    return **std::prev(std::ranges::upper_bound(files_, location, {}, &SourceFile::base));
-}
-
-std::uint64_t Sources::fingerprint() const {
-    Fingerprint print;
-    for (const auto& file : files_) print.add(file->text);
-    return print.value();
-}
-
-void Sources::fail(Location location, std::string_view cause) const {
-    const SourceFile* file = &fileAt(location);
-    std::string message = files::describeFault(file->name, file->text, location - file->base, cause);
-    while (const std::optional<Location> include = file->includedAt) {
-        file = &fileAt(*include);
-        message.append("\n")
-            .append(files::locate(file->name, file->text, *include - file->base))
-            .append(": note: included from here");
-    }
-    throw SourceError(message);
-}
-
-}  // namespace quest
-
 namespace quest::files {
 
 namespace {
@@ -76,8 +37,7 @@ std::size_t startOfLine(std::string_view text, std::size_t offset) {
     return text.substr(0, offset).find_last_of("\r\n") + 1;
 }
 
-}  // namespace
-
+/// `NAME:LINE:COLUMN` of the byte at `offset`.
 std::string locate(std::string_view name, std::string_view text, std::size_t offset) {
     const std::size_t start = startOfLine(text, offset);
     std::size_t line = 1;
@@ -85,6 +45,13 @@ std::string locate(std::string_view name, std::string_view text, std::size_t off
         if (text[k] == '\r' || (text[k] == '\n' && (k == 0 || text[k - 1] != '\r'))) line++;
     const auto column = 1 + std::ranges::count_if(text.substr(start, offset - start), startsCharacter);
     return fmt::format("{}:{}:{}", printable(name), line, column);
+}
+
+}  // namespace
+
+std::string_view withoutByteOrderMark(std::string_view text) {
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }
 
 std::string describeFault(std::string_view name, std::string_view text, std::size_t offset, std::string_view cause) {
@@ -95,3 +62,47 @@ std::string describeFault(std::string_view name, std::string_view text, std::siz
 }
 
 }  // namespace quest::files
+
+namespace quest {
+
+const SourceFile& Sources::add(std::string name, std::string text, std::int64_t maxBytes,
+                               std::optional<Location> includedAt) {
+    if (size_ + std::ssize(text) > maxBytes)
+        throw InputError(fmt::format("with '{}', the text is longer than the limit of {} bytes", name, maxBytes));
+    text.erase(0, text.size() - files::withoutByteOrderMark(text).size());
+    const SourceFile& file = *files_.emplace_back(std::make_unique<SourceFile>(
+        SourceFile{std::move(name), std::move(text), static_cast<Location>(size_), includedAt}));
+    size_ += std::ssize(file.text) + 1;  // The end of a file has a location too.
+    if (file.text.starts_with("\xff\xfe") || file.text.starts_with("\xfe\xff"))
+        fail(file.base, "this file is in UTF-16; save it as UTF-8");
+    return file;
+}
+
+const SourceFile& Sources::fileAt(Location location) const {
+    return **std::prev(std::ranges::upper_bound(files_, location, {}, &SourceFile::base));
+}
+
+std::uint64_t Sources::fingerprint() const {
+    Fingerprint print;
+    for (const auto& file : files_) print.add(file->text);
+    return print.value();
+}
+
+void Sources::fail(Location location, std::string_view cause) const {
+    const SourceFile* file = &fileAt(location);
+    std::string message = files::describeFault(file->name, file->text, location - file->base, cause);
+    while (const std::optional<Location> include = file->includedAt) {
+        file = &fileAt(*include);
+        message.append("\n")
+            .append(files::locate(file->name, file->text, *include - file->base))
+            .append(": note: included from here");
+    }
+    throw SourceError(message);
+}
+
+void Sources::failAt(std::string_view place, std::string_view cause) const {
+    throw SourceError(files::printable(
+        fmt::format("{}{}{}: error: {}", files_.front()->name, place.empty() ? "" : ":", place, cause)));
+}
+
+}  // namespace quest

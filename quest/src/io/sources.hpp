@@ -43,6 +43,9 @@ public:
 
     [[noreturn]] void fail(Location location, std::string_view cause) const;
 
+    /// For a fault in the first file whose `place` is not a position, such as a JSON pointer. The place may be empty.
+    [[noreturn]] void failAt(std::string_view place, std::string_view cause) const;
+
     /// Runs `body`, and gives a position to any InputError that has none. The body may change `location`.
     template <typename Body>
     void at(const Location& location, const Body& body) const {
@@ -66,12 +69,11 @@ private:
 
 namespace quest::files {
 
-// Points at a place in a user's text. Lines may end in LF, CRLF or CR, and a column is a UTF-8 character.
+/// Some editors begin UTF-8 text with a byte-order mark.
+std::string_view withoutByteOrderMark(std::string_view text);
 
-/// `NAME:LINE:COLUMN` of the byte at `offset`.
-std::string locate(std::string_view name, std::string_view text, std::size_t offset);
-
-/// `NAME:LINE:COLUMN: error: CAUSE`, then the line, then a caret.
+/// `NAME:LINE:COLUMN: error: CAUSE`, then the line, then a caret under the byte at `offset`.
+/// Lines may end in LF, CRLF or CR, and a column is a UTF-8 character.
 std::string describeFault(std::string_view name, std::string_view text, std::size_t offset, std::string_view cause);
 
 }  // namespace quest::files

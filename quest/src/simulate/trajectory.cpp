@@ -144,7 +144,7 @@ void TrajectoryRunner::reset(Register& state, int place) {
     if (hasBit(known_.mask, place)) {
         if (hasBit(known_.values, place)) apply(state, gates::pauliString({bit(place), 0}));
     } else if (state.isDensityMatrix() && !hasBit(measured_, place)) {
-        static const Channel decay = Channel::damping(1);
+        static const Channel decay = Channel::ofKraus(channels::dampingOperators(1));
         applyToDensityMatrix(state, decay, {&place, 1});
     } else {
         awaitingReset_ |= bit(place);

@@ -1,5 +1,6 @@
 #include "core/operations/channels.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -13,40 +14,66 @@ Targets rowsThenColumns(Targets targets, int numQubits) {
     return both;
 }
 
-}  // namespace
-
-Operation dephasing(Targets targets, Real probability, int numQubits) {
-    const Index size = powerOfTwo(targets.size());
-    std::vector<Complex> factors(size * size, 1 - probability * Real(size) / Real(size - 1));
-    for (Index k = 0; k < size; k++) factors[k * (size + 1)] = 1;
-    return Operation::diagonal(rowsThenColumns(targets, numQubits), std::move(factors));
+/// Every string but the identity whose X part is at most `maxX`.
+PauliErrors uniformErrors(int width, Real probability, Mask maxX) {
+    const Mask count = ((maxX + 1) << width) - 1;
+    PauliErrors errors;
+    errors.reserve(count);
+    for (Mask k = 1; k <= count; k++) errors.push_back({{k >> width, k & lowBits(width)}, probability / Real(count)});
+    return errors;
 }
 
-Operation depolarising(Targets targets, Real probability, int numQubits) {
-    // The mean over all Pauli strings replaces the block with its trace, spread along the diagonal.
-    const Index size = powerOfTwo(targets.size());
-    const Index numRows = size * size;
-    const Real replaced = probability * Real(numRows) / Real(numRows - 1);
-    std::vector<Complex> matrix(numRows * numRows);
-    for (Index k = 0; k < numRows; k++) matrix[k * (numRows + 1)] = 1 - replaced;
-    for (Index row = 0; row < numRows; row += size + 1)
-        for (Index column = 0; column < numRows; column += size + 1)
-            matrix[row * numRows + column] += replaced / Real(size);
-    return superoperator(targets, std::move(matrix), numQubits);
+/// The Kraus operator sqrt(weight) * matrix. Keeping the weight apart lets a superoperator have a negative one.
+struct WeightedOperator {
+    Real weight;
+    std::array<Complex, 4> matrix;
+};
+
+std::array<WeightedOperator, 2> dampingTerms(Real probability) {
+    return {{{1, {1, 0, 0, std::sqrt(1 - probability)}}, {probability, {0, 1, 0, 0}}}};
+}
+
+}  // namespace
+
+PauliErrors dephasing(int width, Real probability) { return uniformErrors(width, probability, 0); }
+
+PauliErrors depolarising(int width, Real probability) { return uniformErrors(width, probability, lowBits(width)); }
+
+Operation pauliNoise(Targets targets, std::span<const PauliTerm> errors, int numQubits) {
+    const int width = targets.size();
+    const Mask numRows = bit(2 * width);
+    const bool isDiagonal = std::ranges::all_of(errors, [](const PauliTerm& error) { return error.string.x == 0; });
+    const Mask stride = isDiagonal ? 0 : numRows;
+    std::vector<Complex> elements(isDiagonal ? numRows : numRows * numRows);
+    for (Mask k = 0; k < numRows; k++) {
+        // A string flips the same bits of rho's row and column, and its phases cancel except for a sign. The elements
+        // that no error changes keep a factor of exactly 1.
+        Real lost = 0;
+        for (const auto& [string, probability] : errors) {
+            const bool isNegated = hasOddParity((k ^ (k >> width)) & string.z);
+            const Real p = probability.real();
+            lost += string.x != 0 ? p : isNegated ? 2 * p : 0;
+            if (string.x != 0) elements[((k ^ string.x ^ (string.x << width)) * stride) + k] += isNegated ? -p : p;
+        }
+        elements[k * (stride + 1)] = 1 - lost;
+    }
+    return isDiagonal ? Operation::diagonal(rowsThenColumns(targets, numQubits), std::move(elements))
+                      : superoperator(targets, std::move(elements), numQubits);
 }
 
 Operation damping(int target, Real probability, int numQubits) {
-    const Real p = probability;
-    const Real kept = std::sqrt(1 - p);
-    return superoperator({target}, {1, 0, 0, p, 0, kept, 0, 0, 0, 0, kept, 0, 0, 0, 0, 1 - p}, numQubits);
+    std::vector<Complex> matrix(16);
+    for (const WeightedOperator& term : dampingTerms(probability))
+        addKrausOperator(
+            matrix.data(), 2, [&](Index row, Index column) { return term.matrix[(2 * row) + column]; }, term.weight);
+    return superoperator({target}, std::move(matrix), numQubits);
 }
 
-Operation paulis(int target, std::array<Real, 3> probabilities, int numQubits) {
-    const auto [x, y, z] = probabilities;
-    const Real flip = x + y;
-    const Real kept = 1 - flip - 2 * z;
-    return superoperator({target}, {1 - flip, 0, 0, flip, 0, kept, x - y, 0, 0, x - y, kept, 0, flip, 0, 0, 1 - flip},
-                         numQubits);
+std::vector<std::vector<Complex>> dampingOperators(Real probability) {
+    std::vector<std::vector<Complex>> operators;
+    for (const auto& [weight, matrix] : dampingTerms(probability))
+        for (Complex& element : operators.emplace_back(matrix.begin(), matrix.end())) element *= std::sqrt(weight);
+    return operators;
 }
 
 Operation superoperator(Targets targets, std::vector<Complex> matrix, int numQubits) {

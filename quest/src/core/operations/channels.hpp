@@ -1,7 +1,8 @@
 /** @file
- * Noise channels on one or two qubits, as operations for Register::applyToVector, so that they fuse as gates do.
+ * The one definition of each named noise channel, for QuEST's functions and for noise models.
  *
- * `numQubits` is the density matrix's. The formulas hold for any probability.
+ * The functions that return an Operation give a superoperator for Register::applyToVector, so that noise fuses as gates
+ * do. Their `numQubits` is the density matrix's. They are linear in the probabilities, which need not be valid.
  */
 #pragma once
 
@@ -14,16 +15,21 @@ namespace quest::channels {
 /// The most qubits whose rows and columns fit in one operation.
 inline constexpr int maxTargets = maxOperationTargets / 2;
 
-/// With total `probability`, one of the strings of I and Z on the targets, other than the identity.
-Operation dephasing(Targets targets, Real probability, int numQubits);
+/// A channel that applies each string, on qubits from 0, with its weight as probability, and otherwise does nothing.
+using PauliErrors = std::vector<PauliTerm>;
 
-/// With total `probability`, one of the Pauli strings on the targets, other than the identity.
-Operation depolarising(Targets targets, Real probability, int numQubits);
+/// The strings of I and Z on `width` qubits, other than the identity, share the probability equally.
+PauliErrors dephasing(int width, Real probability);
 
+/// All Pauli strings on `width` qubits, other than the identity, share the probability equally.
+PauliErrors depolarising(int width, Real probability);
+
+/// The operation is diagonal if every string is.
+Operation pauliNoise(Targets targets, std::span<const PauliTerm> errors, int numQubits);
+
+/// Amplitude damping, in which |1> decays to |0>, as a superoperator and as row-major Kraus operators.
 Operation damping(int target, Real probability, int numQubits);
-
-/// X, Y or Z, with these probabilities.
-Operation paulis(int target, std::array<Real, 3> probabilities, int numQubits);
+std::vector<std::vector<Complex>> dampingOperators(Real probability);
 
 /// A row-major matrix whose index has the targets' row bits below their column bits.
 Operation superoperator(Targets targets, std::vector<Complex> matrix, int numQubits);
@@ -31,12 +37,12 @@ Operation superoperator(Targets targets, std::vector<Complex> matrix, int numQub
 /// Each Kraus operator is row-major.
 Operation kraus(Targets targets, std::span<const std::vector<Complex>> operators, int numQubits);
 
-/// Adds conj(K) (x) K to a row-major superoperator. `element(row, column)` gives K, which has `size` rows.
+/// Adds weight * conj(K) (x) K to a row-major superoperator. `element(row, column)` gives K, which has `size` rows.
 template <typename T, typename Element>
-void addKrausOperator(std::complex<T>* matrix, Index size, const Element& element) {
+void addKrausOperator(std::complex<T>* matrix, Index size, const Element& element, T weight = 1) {
     for (Index i = 0; i < size; i++)
         for (Index j = 0; j < size; j++) {
-            const std::complex<T> factor = std::conj(element(i, j));
+            const std::complex<T> factor = weight * std::conj(element(i, j));
             for (Index k = 0; k < size; k++)
                 for (Index l = 0; l < size; l++)
                     matrix[((i * size + k) * size + j) * size + l] += factor * element(k, l);

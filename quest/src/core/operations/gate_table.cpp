@@ -62,7 +62,7 @@ Operation rotation(Angles a) {
 /// Z, S, T and their inverses: a phase of so many eighths of a turn, with exact zeros.
 template <int eighths>
 Operation fixedPhase(Angles /*unused*/) {
-    const Complex factor = eighths == 4 ? Complex(-1) : (eighths % 2 == 0 ? i : Complex(rootHalf, rootHalf));
+    const Complex factor = eighths == 4 ? Complex(-1) : (eighths % 2 == 0 ? gates::factorOfS : gates::factorOfT);
     return gates::phase(eighths > 0 ? factor : std::conj(factor), Controls::allOnes(1));
 }
 

@@ -3,11 +3,16 @@
  */
 #pragma once
 
+#include <numbers>
 #include <span>
 
 #include "core/operations/operation.hpp"
 
 namespace quest::gates {
+
+/// What the S and T gates multiply |1> by.
+inline constexpr Complex factorOfS{0, 1};
+inline constexpr Complex factorOfT{std::numbers::sqrt2_v<Real> / 2, std::numbers::sqrt2_v<Real> / 2};
 
 Operation hadamard(int target, Controls controls = {});
 Operation sqrtSwap(int first, int second, Controls controls = {});
