@@ -5,7 +5,7 @@
 
 #include "api/support/circuit_objects.hpp"
 #include "circuit/classical/tape.hpp"
-#include "circuit/recording.hpp"
+#include "circuit/dry_run.hpp"
 #include "common.hpp"
 #include "simulate/gradients/cuts.hpp"
 #include "support/random.hpp"

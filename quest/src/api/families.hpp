@@ -1,8 +1,9 @@
 /** @file
  * The tables of operator families, from which the public functions that differ only in form are defined.
  *
- * A row is (name, parameters, arguments). In a family with a list of targets, those two continue after the list, so
- * they begin with a comma. Application has a method apply<name> for each row.
+ * A row is (name, parameters, arguments), and gives only a C signature: what a gate does is in core/operations. In a
+ * family with a list of targets, the parameters and arguments continue after the list, so they begin with a comma.
+ * Application has a method apply<name> for each row.
  */
 #pragma once
 

@@ -30,7 +30,7 @@ Channel::Branch branchOf(const Matrix& kraus, const Matrix& effect, int width) {
     Channel::Branch branch{kraus, leastEigenvalueBound(effect), {}, false, pauliTermsOf(effect)};
     if (branch.minProbability == 0) return branch;
     const Matrix unit = scaled(kraus, 1 / std::sqrt(branch.minProbability));
-    branch.sureOperation = operationOf(unit);
+    branch.scaledOperation = operationOf(unit);
     branch.isIdle = distance(unit, identityMatrix(powerOfTwo(width))) < negligible;
     return branch;
 }
@@ -55,10 +55,10 @@ Channel Channel::ofKraus(const std::vector<Matrix>& operators) {
                         static_cast<double>(error)));
 
     std::ranges::stable_sort(channel.branches, std::greater(), &Branch::minProbability);
-    Real unsure = 1;
+    Real remainder = 1;
     for (const Branch& branch : channel.branches)
-        unsure -= channel.minProbabilities.emplace_back(branch.minProbability);
-    channel.minProbabilities.push_back(unsure < negligible ? 0 : unsure);
+        remainder -= channel.minProbabilities.emplace_back(branch.minProbability);
+    channel.minProbabilities.push_back(remainder < negligible ? 0 : remainder);
     channel.superoperator = channels::kraus(Targets::of(size - 1), operators, channel.width);
     return channel;
 }

@@ -1,8 +1,8 @@
 /** @file
- * A channel on one or two qubits, prepared for both methods of simulation.
+ * A channel on one or two qubits, prepared for both density matrices and trajectories.
  *
- * A trajectory takes Kraus operator K with probability <K^dagger K>. That is at least the operator's `minProbability`
- * whatever the state, so most draws are settled without reading it; for mixtures of unitaries, all are.
+ * A trajectory takes Kraus operator K with probability <K^dagger K>. Whatever the state, that is at least the
+ * operator's `minProbability`, so most draws need not read the state. For a mixture of unitaries, none need to.
  */
 #pragma once
 
@@ -18,8 +18,8 @@ struct Channel {
     struct Branch {
         Matrix kraus;
         Real minProbability = 0;
-        Operation sureOperation{};        ///< kraus / sqrt(minProbability).
-        bool isIdle = false;              ///< That is the identity.
+        Operation scaledOperation{};      ///< kraus / sqrt(minProbability).
+        bool isIdle = false;              ///< Whether scaledOperation is the identity.
         std::vector<PauliTerm> effect{};  ///< kraus^dagger kraus.
     };
 
@@ -29,10 +29,10 @@ struct Channel {
     /// Each branch's minProbability, and then the probability that the state must be read.
     std::vector<Real> minProbabilities;
 
-    /// On the row qubits from 0 and the column qubits from `width`.
+    /// Its row qubits are numbered from 0, and its column qubits from `width`.
     Operation superoperator;
 
-    /// The matrices are of one size. Throws InputError unless they preserve the trace.
+    /// The matrices must be of one size. Throws InputError unless they preserve the trace.
     static Channel ofKraus(const std::vector<Matrix>& operators);
 
     /// Applies each string, on qubits from 0, with its weight as probability; and otherwise nothing.

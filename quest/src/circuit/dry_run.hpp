@@ -1,22 +1,13 @@
 /** @file
- * A program with its inputs and noise, and what a dry run of it shows.
+ * Runs a program without a quantum state, to check it and to count or list its gates.
  */
 #pragma once
 
 #include "circuit/machine.hpp"
-#include "circuit/noise_model.hpp"
 
 namespace quest::circuit {
 
-struct BoundProgram {
-    const Program& program;
-    const InputValues& inputs;
-    Noise noise{};
-
-    [[nodiscard]] Machine start() const { return {program, inputs, noise.namedGates()}; }
-};
-
-/// The figures are exact unless the program computes with a measurement. Then they are of one typical shot.
+/// The figures are exact unless the program computes with a measurement. In that case they describe one typical shot.
 struct DryRun {
     std::vector<bool> isDisturbed;  ///< For each declared qubit, whether it may leave |0> in any shot.
     Index numGates = 0;
@@ -26,6 +17,23 @@ struct DryRun {
 };
 
 /// Runs the classical side alone, so that a mistake or an endless loop is refused before a state is allocated.
-DryRun makeDryRun(const BoundProgram& boundProgram);
+DryRun makeDryRun(const BoundProgram& bound);
+
+/// A dry run that lists the gates of a program which leaves nothing to chance, so that they can be undone in reverse.
+struct Recording {
+    /// Why the list stops short of the program's end.
+    struct Obstacle {
+        Location location = 0;
+        std::string description;
+    };
+
+    std::vector<Event> gates;
+    DryRun dryRun;
+    std::optional<Obstacle> obstacle;
+};
+
+/// Terminal measurements are left out, and so is a measurement or a reset of a qubit that no gate has touched.
+/// With a tape, the gates carry the nodes of their parameters.
+Recording record(const Program& program, const InputValues& inputs, Tape* tape);
 
 }  // namespace quest::circuit

@@ -1,7 +1,6 @@
 #include "circuit/event.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace quest::circuit {
 
@@ -26,9 +25,8 @@ Operation bareOperation(const Event& gate) {
 
 /// (U^a)^k is U^(ak) only for a whole k: the square root of X squared is the identity, and not X.
 void raise(Event& gate, Exponent exponent) {
-    const bool isWhole = exponent.node == 0 && exponent.value == std::trunc(exponent.value);
-    if (isWhole && exponent.value == 1) return;
-    if (!isWhole || gate.exponents.empty() || gate.exponents.back().node != 0)
+    if (exponent.isWhole() && exponent.value == 1) return;
+    if (!exponent.isWhole() || gate.exponents.empty() || gate.exponents.back().node != 0)
         gate.exponents.push_back(exponent);
     else
         gate.exponents.back().value = toFiniteReal(Value::ofReal(gate.exponents.back().value * exponent.value));

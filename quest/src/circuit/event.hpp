@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <cmath>
+
 #include "circuit/program.hpp"
 #include "core/operations/generators.hpp"
 
@@ -11,6 +13,9 @@ namespace quest::circuit {
 struct Exponent {
     double value = 1;
     Node node = 0;
+
+    /// An exponent that depends on a parameter is treated as fractional, even if its present value is an integer.
+    [[nodiscard]] bool isWhole() const { return node == 0 && value == std::trunc(value); }
 };
 
 struct Event {
@@ -24,10 +29,10 @@ struct Event {
     };
 
     Kind kind = Kind::finished;
-    bool isQuiet = false;  ///< Part of a gate that takes noise as a whole.
+    bool isQuiet = false;  ///< Whether this is part of a defined gate that takes noise as a whole.
     Location location = 0;
     int gate = 0;
-    int measurement = 0;  ///< They are numbered from 0 in each shot.
+    int measurement = 0;  ///< Measurements are numbered from 0 in each shot.
 
     std::vector<int> qubits{};  ///< The controls that modifiers add, and then the gate's own operands.
     int numControls = 0;
@@ -35,11 +40,11 @@ struct Event {
 
     std::vector<double> parameters{};
     std::vector<Exponent> exponents{};  ///< Innermost first. Unless they have nodes, all but the first are fractions.
-    Matrix matrix{};                    ///< Stands for a gate that is not built in.
+    Matrix matrix{};                    ///< The matrix of a gate that is not built in.
 
     // These two are empty unless the machine has a tape.
-    std::vector<Node> nodes{};            ///< Of the parameters.
-    std::vector<Generator> generators{};  ///< Of `matrix`.
+    std::vector<Node> nodes{};            ///< The tape's node for each parameter.
+    std::vector<Generator> generators{};  ///< The generators of `matrix`.
 };
 
 /// Raises a gate to a further power; -1 inverts it.
@@ -54,7 +59,7 @@ struct Operands {
 
 Operands operandsOf(const Event& gate, std::span<const int> places);
 
-/// On a gate event's targets: one for each use of a node.
+/// The generators of a gate, as matrices on its targets. There is one for each use of a node of the tape.
 std::vector<Generator> generatorsOf(const Event& gate);
 
 /// The operation of a gate event, with declared qubit q at places[q].

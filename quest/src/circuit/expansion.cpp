@@ -15,14 +15,11 @@ namespace quest::circuit {
 
 namespace {
 
-/// From this whole power on, a small gate's matrix is cheaper than repeating its body.
+/// From this integer power on, multiplying out a small gate's matrix is cheaper than repeating its body.
 constexpr double minPowerForMatrix = 16;
 
-/// The steps that an event counts for, beside those of its operands.
+/// What one event counts towards the limit on steps, besides the steps that compute its operands.
 constexpr int stepsPerEvent = 3;
-
-/// One that has a node is whole only by chance.
-bool isWhole(Exponent exponent) { return exponent.node == 0 && exponent.value == std::trunc(exponent.value); }
 
 void checkNumControls(int count) {
     if (count >= maxIndexBits) throw InputError(fmt::format("a gate may have at most {} controls", maxIndexBits - 1));
@@ -137,7 +134,7 @@ bool Machine::takeScheduled(Event& event) {
         return true;
     }
 
-    const bool isRepetition = event.exponents.empty() || (event.exponents.size() == 1 && isWhole(event.exponents[0]));
+    const bool isRepetition = event.exponents.empty() || (event.exponents.size() == 1 && event.exponents[0].isWhole());
     const bool isSmall = gate.numQubits <= maxOperationTargets;
     if (!isRepetition && !isSmall)
         throw InputError(fmt::format("a {} power needs a gate of at most {} qubits, but '{}' has {}",
@@ -199,7 +196,7 @@ void Machine::multiplyBodyOut(Event& call) {
         charge(powerOfTwo(2 * numQubits) * (1 + std::ssize(event.exponents)));
         block.append(lower(event, qubits));
         if (tape_ == nullptr) continue;
-        // Each generator is carried back to the body's start, and at last all of them to its end.
+        // Each generator is carried back to the body's start here, and all are carried to its end after the loop.
         for (const auto& [node, matrix] : widenedGenerators(event, qubits))
             call.generators.push_back({node, transformed(matrix, adjoint(matrixOf(block)))});
     }

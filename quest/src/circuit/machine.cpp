@@ -38,7 +38,8 @@ std::vector<Value> Machine::outputBits() const {
 }
 
 void Machine::charge(std::int64_t steps) {
-    // Long classical work applies no gates, so nothing else would notice Ctrl-C. One rank must not stop alone.
+    // Long classical work applies no gates, so nothing else would notice Ctrl-C. The check is skipped under MPI, where
+    // one rank must not stop alone.
     constexpr std::int64_t stepsPerInterruptCheck = 1 << 20;
     const std::int64_t numChecks = numSteps_ / stepsPerInterruptCheck;
     numSteps_ += steps;
@@ -64,7 +65,7 @@ std::int64_t Machine::addressOf(const Instruction& instruction) const {
     return instruction.a + (instruction.isLocal ? frames_.back().base : 0);
 }
 
-/// Returns a measurement in `value` that is not yet supplied, or -1.
+/// Replaces the measured bits in `value` by their outcomes. Returns the first measurement that lacks one, or -1.
 int Machine::substituteOutcomes(Value& value) const {
     if (value.kind == Kind::measuredBit) {
         if (outcomes_[value.integer] < 0) return static_cast<int>(value.integer);

@@ -1,14 +1,15 @@
 /** @file
  * Runs the classical side of a program and yields its quantum events one at a time. It touches no state.
  *
- * A machine is a plain value, so a copy continues a shot from any point. It asks for the outcome of a measurement only
- * when the program computes with it.
+ * A machine can be copied, and the copy continues the shot from the same point. A machine asks for the outcome of a
+ * measurement only when the program computes with it.
  */
 #pragma once
 
 #include <optional>
 
 #include "circuit/event.hpp"
+#include "circuit/noise_model.hpp"
 
 namespace quest::circuit {
 
@@ -18,7 +19,7 @@ using InputValues = std::vector<std::optional<Value>>;
 class Machine {
 public:
     /// `noisyGates` flags the entries of Program::gates that take noise as a whole. Inputs may have nodes if there is a
-    /// tape. All four must outlive the machine.
+    /// tape. All four arguments must outlive the machine.
     Machine(const Program& program, const InputValues& inputs, const std::vector<bool>* noisyGates = nullptr,
             Tape* tape = nullptr);
 
@@ -28,7 +29,8 @@ public:
     [[nodiscard]] const Event& current() const { return event_; }
     void supplyOutcome(int measurement, bool outcome) { outcomes_[measurement] = outcome ? 1 : 0; }
 
-    /// The bits of the program's registers, lowest first. Those whose outcome was never supplied are `measuredBit`.
+    /// The contents of the bit registers, lowest first. A bit whose outcome was never supplied is of kind
+    /// `measuredBit`.
     [[nodiscard]] std::vector<Value> outputBits() const;
 
     [[nodiscard]] std::int64_t numSteps() const { return numSteps_; }
@@ -70,7 +72,7 @@ private:
     Memory memory_;
     std::vector<Value> stack_;
     std::vector<Frame> frames_;
-    std::vector<Event> agenda_;  ///< The next event is last.
+    std::vector<Event> agenda_;  ///< Events that are scheduled but not yet returned. The next one is last.
     Event event_;
     bool isStopped_ = false;
 
@@ -78,6 +80,15 @@ private:
     std::int64_t numSteps_ = 0;
     std::int64_t numRepeats_ = 0;
     int matrixDepth_ = 0;
+};
+
+/// A program with the inputs and noise of one run.
+struct BoundProgram {
+    const Program& program;
+    const InputValues& inputs;
+    Noise noise{};
+
+    [[nodiscard]] Machine start() const { return {program, inputs, noise.namedGates()}; }
 };
 
 }  // namespace quest::circuit

@@ -8,8 +8,9 @@ namespace quest::circuit {
 
 namespace {
 
-/// Exporters define standard gates that the standard includes lack, and such a definition answers to the gate's
-/// aliases. Braket's names are short enough to be chosen for unrelated gates, so a definition of one does not.
+/// Whether a rule may name this gate by an alias. Exporters define standard gates that the standard includes lack, and
+/// such a definition keeps the built-in gate's aliases. A definition with one of Braket's names does not, since those
+/// are short enough to be chosen for unrelated gates.
 bool hasAliases(const Gate& gate) {
     const int position = findBuiltinGate(gate.name);
     if (position < 0) return false;
@@ -22,7 +23,7 @@ bool hasAliases(const Gate& gate) {
 const Gate& gateNamed(const NoiseModel& model, const NoiseModel::GateName& gateName, int width,
                       const Program& program) {
     const auto& [name, pointer] = gateName;
-    // The last gate of a name is the one that the file sees.
+    // A definition hides a built-in gate of the same name, so the search starts from the end.
     const auto gate = std::ranges::find(program.gates.rbegin(), program.gates.rend(), name, &Gate::name);
     if (gate == program.gates.rend())
         model.sources.failAt(pointer, fmt::format("'{}' is neither a built-in gate nor one that the circuit defines{}",
@@ -53,7 +54,8 @@ std::vector<bool> gatesNamedBy(const NoiseModel& model, const NoiseModel::GateRu
     return isNamed;
 }
 
-/// A gate that is narrower than the channel takes it only under a control, its own or that of a gate that uses it.
+/// Refuses a rule that can never act. A gate with fewer qubits than the channel takes it only when a control is added,
+/// either to that gate or to a gate whose body uses it.
 void checkWideEnough(const NoiseModel& model, const NoiseModel::GateRule& rule, const std::vector<bool>& isNamed,
                      const Program& program) {
     for (std::size_t k = 0; k < isNamed.size(); k++)

@@ -51,11 +51,11 @@ NoiseModel parseNoiseModel(std::string name, std::string text);
 
 struct PlacedChannel {
     const Channel* channel = nullptr;
-    std::array<int, maxChannelWidth> qubits{};  ///< As declared.
+    std::array<int, maxChannelWidth> qubits{};  ///< Numbered as the program declares them.
     std::size_t rule = 0;
 };
 
-/// A model, looked up for one program's gates and qubits. It refers to the model.
+/// A noise model, matched to one program's gates and qubits. The model must outlive it.
 class Noise {
 public:
     Noise() = default;

@@ -21,7 +21,7 @@ Value expectedQubits(const Value& value, const Type& type, const Memory& memory)
     return isSingle ? Value::ofList({value}) : memory.elementOf(value, 0);
 }
 
-/// A negative extent admits any size.
+/// Checks an array against a subroutine's parameter, in whose type a negative extent admits any size.
 Value expectedArray(const Value& value, const Type& type, const Memory& memory) {
     Value part = value;
     for (const std::int64_t extent : type.shape) {

@@ -1,5 +1,5 @@
 /** @file
- * A parsed circuit: code for a stack machine, which execution/machine.hpp runs.
+ * A parsed circuit: code for the stack machine of circuit/machine.hpp.
  *
  * A program never changes, so one parse serves every shot and every set of parameters. It grows with the text and not
  * with the number of gates that the text expands to.
@@ -14,14 +14,13 @@
 
 namespace quest::circuit {
 
-// The limits that stop a runaway circuit. docs/openqasm.md states them.
-
+/// The limits that stop a runaway circuit. docs/limits.md states them.
 struct Limits {
-    std::int64_t sourceBytes = std::int64_t{2} << 30;  ///< Of a file and all that it includes.
+    std::int64_t sourceBytes = std::int64_t{2} << 30;  ///< The size of a file and all that it includes.
     int includeDepth = 32;
     int includes = 1024;
-    int nesting = 200;                    ///< Of blocks, brackets and operators, together.
-    int qubits = 4096;                    ///< Declared. Only those that gates act on are simulated.
+    int nesting = 200;                    ///< The depth of blocks, brackets and operators, counted together.
+    int qubits = 4096;                    ///< Declared qubits. Only those that gates act on are simulated.
     std::int64_t variableSize = 1 << 22;  ///< The elements of all live variables, or of one value.
     int callDepth = 1000;
     std::int64_t whileIterations = 1'000'000;  ///< In one shot.
@@ -87,7 +86,8 @@ struct Routine {
     Memory frame{};  ///< Its variables, zeroed. A gate's parameters come first.
 };
 
-/// A built-in gate, which has the same position as in builtinGates(); or else a body or a matrix.
+/// A gate is built in, or defined by a body or by a matrix. A built-in gate has the same position in Program::gates as
+/// in builtinGates().
 struct Gate {
     std::string name;
     int numParameters = 0;
@@ -99,7 +99,7 @@ struct Gate {
 
 enum class Modifier : std::uint8_t { control, negativeControl, inverse, power };
 
-/// A use of a gate that has modifiers, whole registers, or operands that only a run can tell.
+/// A use of a gate that has modifiers, whole qubit registers, or operands that are known only at run time.
 struct GateSite {
     int gate = 0;
     int numOperands = 0;
@@ -126,7 +126,7 @@ struct QubitDeclaration {
 /// The terminal measurements of these qubits are in another basis than Z.
 struct MeasurementBasis {
     std::vector<int> qubits;
-    Matrix rotation;  ///< Takes that basis to Z's. The first qubit is its lowest bit.
+    Matrix rotation;  ///< Rotates that basis to the Z basis. The first qubit is its lowest bit.
     Location location = 0;
 };
 
@@ -161,7 +161,7 @@ class Tape;
 void compute(const Instruction& instruction, std::vector<Value>& stack, const Memory& memory, const Program& program,
              Tape* tape = nullptr);
 
-/// The qubits of each application of a gate: operands that are registers advance together.
+/// The qubits of each application of a gate. Operands that are qubit registers are stepped through together.
 std::vector<std::vector<int>> broadcast(std::span<const Value> operands, const Memory& memory);
 
 void checkDistinct(std::span<const int> qubits);

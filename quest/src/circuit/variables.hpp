@@ -11,7 +11,7 @@ std::int64_t numVariablesOf(const Input& input);
 
 class Variables {
 public:
-    /// The program must outlive it.
+    /// The program must outlive this object.
     explicit Variables(const Program& program);
 
     [[nodiscard]] std::int64_t size() const { return starts_.back(); }

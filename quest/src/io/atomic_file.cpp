@@ -28,7 +28,7 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), destination_(
         if (access(path_.c_str(), W_OK) != 0) fail();
     }
 
-    // A name of its own, so that jobs writing one path at once cannot mix their bytes.
+    // The temporary file has a random name, so that processes writing one path at once cannot mix their bytes.
     std::random_device entropy;
     temporary_ =
         fs::path(destination_).replace_filename(fmt::format("quest-{:08x}{:08x}.partial", entropy(), entropy()));

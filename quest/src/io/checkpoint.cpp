@@ -59,7 +59,8 @@ struct DoublePair {
     }
 };
 
-/// Seeding by position detects moved chunks, and summing lets chunks be checked in any order.
+/// A chunk's hash is seeded by its position, which detects moved chunks. The hashes are summed, so that chunks can be
+/// checked in any order.
 template <typename Stored>
 Checksum checksumOf(const std::vector<Stored>& chunk, Index position) {
     return XXH3_64bits_withSeed(chunk.data(), chunk.size() * sizeof(Stored), position);

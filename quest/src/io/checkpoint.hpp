@@ -12,8 +12,8 @@
 
 namespace quest::checkpoint {
 
-/// In the register's own precision. If it fails, a file that was at the path is intact.
-/// Saving and loading are collective only for a distributed register.
+/// Saves in the register's own precision. If this fails, a file that was at the path is intact. Saving and loading are
+/// collective only for a distributed register.
 void save(Register& source, const std::string& path);
 
 /// A new register, in the file's precision if none is given. A damaged file throws InputError.

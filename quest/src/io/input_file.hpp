@@ -19,7 +19,7 @@ public:
 
     void skip(std::size_t bytes);
 
-    /// Nothing for a pipe or a device.
+    /// Returns nothing for a pipe or a device.
     [[nodiscard]] std::optional<std::size_t> size() const;
 
 private:

@@ -9,7 +9,7 @@
 #include "core/state/amplitudes.hpp"
 #include "io/shared_file.hpp"
 
-namespace quest::circuit {
+namespace quest::files {
 
 namespace {
 
@@ -34,7 +34,7 @@ void writeAs(Register& source, const std::string& path, const std::function<void
     source.synchronise();
     onProgress(0);
     const ranks::Alone alone(!source.isDistributed());
-    files::SharedFile file(path, source.isDistributed());
+    SharedFile file(path, source.isDistributed());
     const std::string header = headerOf(source, sizeof(piece[0]));
     for (Index done = 0; done < source.numLocalAmps(); done += std::ssize(piece)) {
         ranks::agree([&] {
@@ -59,4 +59,4 @@ void writeNpy(Register& source, const std::string& path, const std::function<voi
         writeAs<double>(source, path, onProgress);
 }
 
-}  // namespace quest::circuit
+}  // namespace quest::files

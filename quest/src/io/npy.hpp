@@ -8,10 +8,10 @@
 
 #include "core/state/register.hpp"
 
-namespace quest::circuit {
+namespace quest::files {
 
-/// A vector or a square matrix of complex64 or complex128. `onProgress` is called before the file is made and between
-/// pieces; if it throws, nothing is left behind.
+/// Writes a vector or a square matrix of complex64 or complex128. `onProgress` is called before the file is made and
+/// between pieces; if it throws, nothing is left behind.
 void writeNpy(Register& source, const std::string& path, const std::function<void(double fraction)>& onProgress);
 
-}  // namespace quest::circuit
+}  // namespace quest::files

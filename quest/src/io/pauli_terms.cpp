@@ -11,7 +11,7 @@ namespace quest::paulis {
 
 namespace {
 
-/// A failed formula's cell begins as a comment does, so its term would be dropped silently.
+/// A spreadsheet's error, such as #REF!, begins as a comment does, so its term would otherwise be dropped silently.
 void checkNoSpreadsheetError(std::string_view line) {
     for (const std::string_view error : {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"})
         if (line.starts_with(error))

@@ -10,7 +10,7 @@
 
 namespace quest::paulis {
 
-/// The pointer and the view are into the text.
+/// One term as the user wrote it. `start` and `paulis` point into the text.
 struct WrittenTerm {
     const char* start = nullptr;
     Complex weight = 1;

@@ -11,7 +11,7 @@ namespace quest::files {
 
 SharedFile::SharedFile(const std::string& path, bool isShared) : isShared_(isShared) {
     if (!isShared) {
-        // The true rank counts here, even while this one acts alone.
+        // This needs the rank in the whole job, even while the process acts alone.
         if (comm::world().rank == 0 || path != "/dev/null") file_.emplace(path);
         return;
     }
@@ -66,7 +66,7 @@ void SharedFile::commit() {
     }
     const std::vector<Fragment> fragments = ranks::concatenate(fragments_.data(), std::ssize(fragments_));
     const std::vector<char> bytes = ranks::concatenate(heldBytes_.data(), std::ssize(heldBytes_));
-    // The root names the file, so it goes last.
+    // The root commits last, since its commit renames the file.
     ranks::agree([&] {
         if (!ranks::isRoot()) file.commit();
     });

@@ -17,9 +17,9 @@ namespace quest::files {
 
 class SharedFile {
 public:
-    /// With `isShared`, the root's path counts, and making and committing are collective: they fail on all ranks or
-    /// none. Without it the file is this rank's own, and a rank other than the root may name /dev/null to write
-    /// nothing.
+    /// With `isShared`, the root's path is used, and the constructor and `commit` are collective: they fail on all
+    /// ranks or none. Without it the file is this rank's own, and a rank other than the root may name /dev/null to
+    /// write nothing.
     SharedFile(const std::string& path, bool isShared);
 
     /// No byte may be written twice. Ascending, adjoining writes leave the least for the root to do.

@@ -13,7 +13,7 @@ namespace {
 
 bool startsCharacter(char byte) { return std::countl_one(static_cast<unsigned char>(byte)) != 1; }
 
-/// A file's bytes must not drive the terminal.
+/// Replaces control characters, so that a file's bytes cannot send commands to the terminal.
 std::string printable(std::string_view text) {
     std::string result(text);
     std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');

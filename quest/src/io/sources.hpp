@@ -1,5 +1,5 @@
 /** @file
- * The texts that a circuit or a noise model was read from, kept so that a message can quote any position.
+ * Users' texts, such as circuits and noise models, and messages that point at a position in them.
  */
 #pragma once
 
@@ -25,20 +25,20 @@ public:
 
 struct SourceFile {
     std::string name;
-    std::string text;  ///< Without a byte order mark.
+    std::string text;  ///< Without a byte-order mark.
     Location base = 0;
     std::optional<Location> includedAt{};
 };
 
 class Sources {
 public:
-    /// The file stays where it is as others are added. Throws InputError if all together pass `maxBytes`.
+    /// The reference stays valid as other files are added. Throws InputError if their total size exceeds `maxBytes`.
     const SourceFile& add(std::string name, std::string text, std::int64_t maxBytes,
                           std::optional<Location> includedAt = {});
 
     [[nodiscard]] std::int64_t size() const { return size_; }
 
-    /// Of the texts, whatever the files are called.
+    /// A hash of the texts, which does not depend on the files' names.
     [[nodiscard]] std::uint64_t fingerprint() const;
 
     [[noreturn]] void fail(Location location, std::string_view cause) const;

@@ -34,7 +34,7 @@ bool tryToCreate(const std::string& path, const std::string& text) {
     const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0 && errno == EEXIST) return false;
     if (descriptor < 0) refuseWriting(path, errno);
-    // The turn is held even if a full disk keeps the text out.
+    // The marker's existence holds the turn, so it does no harm if a full disk makes this write fail.
     [[maybe_unused]] const ssize_t written = write(descriptor, text.data(), text.size());
     close(descriptor);
     return true;

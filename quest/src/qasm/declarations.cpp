@@ -45,7 +45,7 @@ std::int64_t Parser::parseSize(std::int64_t least, std::int64_t most, std::strin
     return size;
 }
 
-/// Qiskit writes empty registers.
+/// A size of zero is allowed, since Qiskit writes empty bit and qubit registers.
 std::vector<std::int64_t> Parser::parseRegisterShape(Kind kind) {
     if (!accept("[")) return {};
     const Limits& limits = program_.limits;
@@ -281,7 +281,7 @@ void Parser::parseSubroutine() {
     currentSubroutine_.reset();
 }
 
-/// Only a call is refused, since a file may declare more than it uses.
+/// An extern declaration is accepted and only a call to it is refused, since a file may declare more than it uses.
 void Parser::parseExtern() {
     advance();
     declare(expectNewName("a function's name"), {.role = Symbol::Role::external});

@@ -10,7 +10,7 @@ Parser::Expression Parser::parseExpression() {
     while (token_.is("++")) {
         const Location location = advance().location;
         const Expression right = parseBinary(1);
-        // A variable joined to a value must be loaded by the run, so the result is not folded.
+        // A variable that is joined to a value must be loaded at run time, so the result is not folded.
         const bool isFoldable = left.isConstant && right.isConstant && left.isPlace == right.isPlace;
         left.isConstant = emitComputed(Opcode::concatenate, location, 0, 2, isFoldable).isConstant;
         left.isReadOnly |= right.isReadOnly || left.isPlace != right.isPlace || left.kind != right.kind;

@@ -62,7 +62,7 @@ void Parser::parseGateDefinition() {
     currentGate_.reset();
 }
 
-/// An opaque gate that matches a built-in one is that gate. Any other is refused when it is used.
+/// An opaque gate that matches a built-in gate stands for it. Any other opaque gate is refused when it is used.
 void Parser::parseOpaque() {
     advance();
     const Token name = expectIdentifier("a gate's name");

@@ -15,7 +15,7 @@ constexpr std::string_view unicodeMinus = "\u2212";
 /// Spaces that arrive with text pasted from pages and documents.
 constexpr auto unicodeBlanks = std::to_array<std::string_view>({"\u00a0", "\u2009", "\u200b", "\u202f", "\ufeff"});
 
-/// Longest first.
+/// The symbols of several characters, longest first so that the first match is the right one.
 constexpr auto longSymbols =
     std::to_array<std::string_view>({"**=", "<<=", ">>=", "->", "==", "!=", "<=", ">=", "<<", ">>", "&&",
                                      "||",  "++",  "**",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="});

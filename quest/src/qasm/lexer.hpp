@@ -13,7 +13,7 @@ struct Token {
     enum class Kind : std::uint8_t { end, identifier, integer, real, string, physicalQubit, symbol };
 
     Kind kind = Kind::end;
-    std::string_view text;  ///< A string's includes its quotes.
+    std::string_view text;  ///< For a string, this includes the quotes.
     Location location = 0;
 
     [[nodiscard]] bool is(std::string_view spelling) const { return text == spelling; }
@@ -28,8 +28,9 @@ public:
     /// Takes the text up to the end of the line, for pragmas and annotations.
     std::string_view takeLine();
 
-    /// If `name`, the last token, goes straight on with a plain index below `size`, such as [12], joins that to it and
-    /// returns the index. Otherwise returns -1. Most of a long file is such operands.
+    /// A fast path for operands such as q[12], which make up most of a long file. If the last token, `name`, is
+    /// directly followed by a literal index below `size`, this joins the index to the token and returns it. Otherwise
+    /// it returns -1.
     std::int64_t takeIndex(Token& name, std::int64_t size);
 
 private:

@@ -132,7 +132,7 @@ Token Parser::expectNewName(std::string_view role) {
     return expectIdentifier(role);
 }
 
-/// After an item of a list, which may end with a comma.
+/// Whether another item follows the one just read. A list may end with a comma.
 bool Parser::continuesList(std::string_view closer) { return accept(",") && !token_.is(closer); }
 
 const Parser::Symbol* Parser::lookUp(std::string_view name) const {

@@ -30,7 +30,7 @@ private:
     /// What the code of an expression leaves on the stack.
     struct Expression {
         Location location = 0;
-        Kind kind = Kind::none;   ///< Of a variable's or a register's elements; `none` if only a run can tell.
+        Kind kind = Kind::none;   ///< The kind of the value or of its elements; `none` if known only at run time.
         bool isConstant = false;  ///< The code is one `constant` instruction, which names the last constant.
         bool isPlace = false;
         bool isReadOnly = false;
@@ -65,7 +65,7 @@ private:
         std::vector<std::uint32_t> continues;
     };
 
-    /// The end of the code and the constants, to which they can be cut back.
+    /// The sizes of the code and the constants at one moment, so that what is emitted later can be discarded.
     struct Mark {
         std::size_t code;
         std::size_t constants;
@@ -244,7 +244,7 @@ private:
     std::unordered_map<std::string_view, int> usedBuiltins_;
     std::vector<Subroutine> subroutines_;
     std::vector<Loop> loops_;
-    std::vector<MeasurementBasis> requestedBases_;  ///< One with no qubits is for each of the circuit's.
+    std::vector<MeasurementBasis> requestedBases_;  ///< An entry with no qubits applies to every qubit.
     std::optional<std::size_t> currentSubroutine_;
     std::optional<std::size_t> currentGate_;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> gateBodies_;  ///< The first instruction and the end of each.

@@ -114,7 +114,7 @@ void Parser::parseUnitaryPragma(Location location) {
     emitGate(std::move(site), location, isConstant);
 }
 
-/// `all` gives an empty list.
+/// Reads the qubits of a result pragma. The word `all` gives an empty list.
 std::vector<int> Parser::parseResultQubits(bool isList) {
     std::vector<int> qubits;
     if (accept("all")) return qubits;
@@ -169,7 +169,7 @@ void Parser::parseResultPragma(Location endOfLine) {
         requestedBases_.push_back(
             {isOnLine() ? parseResultQubits(true) : std::vector<int>(), identityMatrix(2), type.location});
     } else if (type.is("state_vector") || type.is("density_matrix") || type.is("amplitude")) {
-        // These ask for the state before any measurement, which no basis changes.
+        // These result types ask for the state before any measurement, so they set no basis.
         while (isOnLine()) advance();
     } else {
         fail(type.location,

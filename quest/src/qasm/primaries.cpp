@@ -27,7 +27,7 @@ int baseOf(std::string_view digits) {
     return prefix == 'b' || prefix == 'B' ? 2 : 10;
 }
 
-/// A whole number that is wider than any integer: its bits, to be compared with a wide register.
+/// The bits of a literal that is too wide for any integer type, so that it can be compared with a wide bit register.
 Value wideBitsOf(std::string_view digits, int base) {
     constexpr std::size_t maxDigits = 4096;
     if (digits.size() > maxDigits) throw InputError(fmt::format("a number may have at most {} digits", maxDigits));

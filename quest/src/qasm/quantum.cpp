@@ -119,7 +119,8 @@ void Parser::noteQuantumUse(Location location) {
     if (currentSubroutine_) subroutines_.back().isQuantum = true;
 }
 
-/// Folding has left just the qubits that the code can reach. Measuring or resetting one leaves it at |0>.
+/// Finds the qubits that may leave |0>. After constant folding, the code names only the qubits that it can reach.
+/// Measuring or resetting a qubit does not disturb it.
 void Parser::findDisturbedQubits() {
     std::vector<bool>& marks = program_.mayBeDisturbed;
     marks.resize(program_.numQubits);

@@ -20,7 +20,7 @@ public:
 
     Counts() = default;
 
-    /// The first register holds the lowest bits.
+    /// Takes the sizes of the bit registers. The first holds the lowest bits.
     explicit Counts(std::vector<Index> registerSizes);
 
     [[nodiscard]] Counts emptyCopy() const { return Counts(registerSizes_); }
@@ -31,7 +31,8 @@ public:
             key[position / wordBits] ^= bit(static_cast<int>(position % wordBits));
     }
 
-    /// A copy with these entries alone. Bit k of an outcome flips the bits of `base` at positions[k].
+    /// Counts with the same bit registers that hold only these outcomes. An outcome's key is `base`, with the bits at
+    /// positions[k] flipped if bit k of the outcome is set.
     [[nodiscard]] Counts holding(std::span<const OutcomeCount> outcomes, const Key& base,
                                  std::span<const std::vector<Index>> positions) const;
 
@@ -39,7 +40,7 @@ public:
     void add(std::span<const Mask> key, Index count);
     void add(Counts other);
 
-    /// Misreads the bits at `positions`, which all record one measurement.
+    /// Applies readout error to the bits at `positions`, which all record one measurement.
     void misread(std::span<const Index> positions, FlipProbabilities flips, RandomStream& random);
 
     /// Makes the entries distinct and ascending, as the functions below expect.
@@ -48,7 +49,7 @@ public:
     [[nodiscard]] Index size() const { return std::ssize(counts_); }
     [[nodiscard]] Index countAt(Index entry) const { return counts_[entry]; }
 
-    /// Qiskit's order: bit 0 is rightmost, and a space separates registers.
+    /// Writes in Qiskit's order: bit 0 is rightmost, and a space separates bit registers.
     void writeText(Index entry, std::string& text) const;
 
     /// The mean number of times in a shot that each noise rule acted. It is set last, since merging drops it.

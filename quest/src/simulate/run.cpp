@@ -44,14 +44,14 @@ Register registerFor(const RegisterSpec& spec, bool isModel) {
 
 class Runner {
 public:
-    Runner(const BoundProgram& boundProgram, const DryRun& dryRun, const RunOptions& options, Plan plan,
+    Runner(const BoundProgram& bound, const DryRun& dryRun, const RunOptions& options, Plan plan,
            const RegisterSpec& spec)
         : options_(options),
           plan_(std::move(plan)),
-          context_{boundProgram, plan_.places, true, needsState() || !boundProgram.program.bases.empty()},
+          context_{bound, plan_.places, true, needsState() || !bound.program.bases.empty()},
           state_(registerFor(spec, isModel())),
           expectedOperations_(dryRun.numGates + (plan_.isDensityMatrix ? dryRun.numChannels : 0)) {
-        result_.counts = Counts(registerSizesOf(boundProgram.program));
+        result_.counts = Counts(registerSizesOf(bound.program));
         result_.seed = options.seed ? *options.seed : drawSeed();
         result_.spec = state_.spec();
         result_.numGates = dryRun.numGates;
@@ -113,7 +113,8 @@ private:
             state_.synchronise();
         } else if (!options_.statePath.empty()) {
             if (!isNormalised()) state_.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state_)), {}));
-            writeNpy(state_, options_.statePath, [this](double fraction) { report(RunPhase::writingState, fraction); });
+            files::writeNpy(state_, options_.statePath,
+                            [this](double fraction) { report(RunPhase::writingState, fraction); });
             lap(result_.writingSeconds);
             isCommitted_ = true;
         }
@@ -154,7 +155,7 @@ private:
         return means;
     }
 
-    /// A trajectory that takes a Kraus operator without reading the state cannot renormalise it.
+    /// A trajectory that applies a Kraus operator without reading the state does not know the norm that this leaves.
     [[nodiscard]] bool isNormalised() const {
         return plan_.isDensityMatrix || !context_.boundProgram.noise.affectsGates();
     }
@@ -198,11 +199,11 @@ private:
     bool isWatched_ = ranks::any(options_.onProgress != nullptr);
 };
 
-void runInPlace(Register& state, const BoundProgram& boundProgram, const RunOptions& options, bool startsAtZero) {
+void runInPlace(Register& state, const BoundProgram& bound, const RunOptions& options, bool startsAtZero) {
     const ranks::Alone alone(!state.isDistributed());
-    checkSameOnAllRanks(boundProgram, options);
+    checkSameOnAllRanks(bound, options);
     const std::uint64_t seed = options.seed ? *options.seed : state.drawKey();
-    RunContext context{boundProgram, std::vector<int>(boundProgram.program.numQubits), startsAtZero, true};
+    RunContext context{bound, std::vector<int>(bound.program.numQubits), startsAtZero, true};
     std::iota(context.places.begin(), context.places.end(), 0);
     runShotTree(context, state, {.seed = seed});
 }
@@ -213,18 +214,18 @@ BoundProgram bindProgram(const Program& program, const InputValues& inputs, cons
     return {program, inputs, options.noise != nullptr ? Noise(*options.noise, program) : Noise()};
 }
 
-RunResult run(const BoundProgram& boundProgram, const DryRun& dryRun, const RunOptions& options) {
-    Plan plan = makePlan(boundProgram.program, dryRun, options);
-    const RegisterSpec spec = deploy(boundProgram, plan, options);
+RunResult run(const BoundProgram& bound, const DryRun& dryRun, const RunOptions& options) {
+    Plan plan = makePlan(bound.program, dryRun, options);
+    const RegisterSpec spec = deploy(bound, plan, options);
     const ranks::Alone alone(!isShared(spec, options));
-    return Runner(boundProgram, dryRun, options, std::move(plan), spec).run();
+    return Runner(bound, dryRun, options, std::move(plan), spec).run();
 }
 
-void applyTo(Register& state, const BoundProgram& boundProgram) { runInPlace(state, boundProgram, {}, false); }
+void applyTo(Register& state, const BoundProgram& bound) { runInPlace(state, bound, {}, false); }
 
-void setToShot(Register& state, const BoundProgram& boundProgram, const RunOptions& options) {
-    runInPlace(state, boundProgram, options, true);
-    if (!state.isDensityMatrix() && boundProgram.noise.affectsGates())
+void setToShot(Register& state, const BoundProgram& bound, const RunOptions& options) {
+    runInPlace(state, bound, options, true);
+    if (!state.isDensityMatrix() && bound.noise.affectsGates())
         state.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state)), {}));
 }
 

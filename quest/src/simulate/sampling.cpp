@@ -29,48 +29,6 @@ double drawGamma(Index shape, RandomStream& random) {
     }
 }
 
-}  // namespace
-
-/// The median of uniform numbers has a beta distribution, and settles the half of them that lies on its far side.
-Index drawBinomial(Index count, double probability, RandomStream& random) {
-    constexpr Index maxDirectDraws = 16;
-    if (probability <= 0) return 0;
-    if (probability >= 1) return count;
-    Index numBelow = 0;
-    while (count > maxDirectDraws) {
-        const Index rank = (count / 2) + 1;
-        const double lower = drawGamma(rank, random);
-        const double median = lower / (lower + drawGamma(count + 1 - rank, random));
-        if (median < probability) {
-            numBelow += rank;
-            count -= rank;
-            probability = (probability - median) / (1 - median);
-        } else {
-            count = rank - 1;
-            probability /= median;
-        }
-    }
-    for (; count > 0; count--) numBelow += random.uniform() < probability ? 1 : 0;
-    return numBelow;
-}
-
-std::vector<OutcomeCount> drawMultinomial(Index count, std::span<const Real> weights, RandomStream& random) {
-    // Summed from the end, so that the last possible outcome has a share of exactly 1.
-    std::vector<Real> remaining(weights.size() + 1);
-    for (std::size_t k = weights.size(); k-- > 0;) remaining[k] = remaining[k + 1] + std::max<Real>(weights[k], 0);
-    if (remaining[0] == 0 || !std::isfinite(remaining[0]))
-        throw InputError("The state cannot be measured, as it is zero or not finite.");
-    std::vector<OutcomeCount> outcomes;
-    for (Index k = 0; count > 0; k++) {
-        const Index drawn = drawBinomial(count, static_cast<double>(weights[k] / remaining[k]), random);
-        if (drawn > 0) outcomes.push_back({k, drawn});
-        count -= drawn;
-    }
-    return outcomes;
-}
-
-namespace {
-
 /// The qubits to sample, and the bits that record each. Their order makes ascending outcomes give ascending keys.
 struct Layout {
     std::vector<int> places;
@@ -114,6 +72,45 @@ void misread(std::span<const OutputBit> bits, RandomStream& random, Counts& coun
 }
 
 }  // namespace
+
+/// The median of the uniform numbers has a beta distribution. Drawing it decides half of them: those on the other side
+/// of it from `probability`. The loop repeats this on the other half.
+Index drawBinomial(Index count, double probability, RandomStream& random) {
+    constexpr Index maxDirectDraws = 16;
+    if (probability <= 0) return 0;
+    if (probability >= 1) return count;
+    Index numBelow = 0;
+    while (count > maxDirectDraws) {
+        const Index rank = (count / 2) + 1;
+        const double lower = drawGamma(rank, random);
+        const double median = lower / (lower + drawGamma(count + 1 - rank, random));
+        if (median < probability) {
+            numBelow += rank;
+            count -= rank;
+            probability = (probability - median) / (1 - median);
+        } else {
+            count = rank - 1;
+            probability /= median;
+        }
+    }
+    for (; count > 0; count--) numBelow += random.uniform() < probability ? 1 : 0;
+    return numBelow;
+}
+
+std::vector<OutcomeCount> drawMultinomial(Index count, std::span<const Real> weights, RandomStream& random) {
+    // The weights are summed from the end, so that the last possible outcome has a share of exactly 1.
+    std::vector<Real> remaining(weights.size() + 1);
+    for (std::size_t k = weights.size(); k-- > 0;) remaining[k] = remaining[k + 1] + std::max<Real>(weights[k], 0);
+    if (remaining[0] == 0 || !std::isfinite(remaining[0]))
+        throw InputError("The state cannot be measured, as it is zero or not finite.");
+    std::vector<OutcomeCount> outcomes;
+    for (Index k = 0; count > 0; k++) {
+        const Index drawn = drawBinomial(count, static_cast<double>(weights[k] / remaining[k]), random);
+        if (drawn > 0) outcomes.push_back({k, drawn});
+        count -= drawn;
+    }
+    return outcomes;
+}
 
 void sampleBits(Register& state, std::span<const OutputBit> bits, Index numShots, RandomStream& random,
                 Counts& counts) {

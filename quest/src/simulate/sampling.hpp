@@ -1,5 +1,5 @@
 /** @file
- * Draws the terminal measurements of a group of shots from their common final state.
+ * Random draws for a whole group of shots at once: their branches at a fork, and their terminal measurements.
  */
 #pragma once
 
@@ -12,8 +12,6 @@
 #include "simulate/trajectory.hpp"
 
 namespace quest::circuit {
-
-// Divides a group of shots between outcomes without visiting each shot.
 
 /// How many of `count` uniform numbers are below `probability`, in time that grows with log(count).
 ///

@@ -31,10 +31,11 @@ struct ShotTreeOptions {
     /// Called for each group at the end of the program, with the register in its final state.
     std::function<void(const TrajectoryRunner& trajectory, ShotGroup group, RandomStream& random)> onEnd{};
 
-    /// Called at a fork where the shots could part.
+    /// Called at a fork where shots could take different branches.
     std::function<void(Location location)> onDivergence{};
 
-    /// Called often, with an estimate of the fraction done. To make that true, it makes the register wait.
+    /// Called often, with an estimate of the fraction done. The register's queued work is finished before each call, so
+    /// that the estimate is true.
     std::function<void(double fraction)> onProgress{};
     Index expectedOperations = 1;
 };
@@ -42,7 +43,7 @@ struct ShotTreeOptions {
 /// A tenth of a second's work or so, but never so few operations that fusion suffers.
 Index operationsPerProgressReport(const Register& state);
 
-/// If the course starts at zero, this sets the state. Otherwise there must be just one shot.
+/// If the context starts at zero, this initialises the state. Otherwise there must be just one shot.
 void runShotTree(const RunContext& context, Register& state, const ShotTreeOptions& options);
 
 }  // namespace quest::circuit

@@ -106,7 +106,7 @@ bool TrajectoryRunner::applyChannel(Register& state) {
     const Mask qubits = bit(places[0]) | bit(places[1]);
     if (mustCollapse(qubits, qubits)) return false;
     if (!state.isDensityMatrix()) {
-        fork_ = Fork::sureBranch;
+        fork_ = Fork::fixedBranch;
         return false;
     }
     applyToDensityMatrix(state, *channels_.back().channel, places);
@@ -164,7 +164,7 @@ bool TrajectoryRunner::supplyOutcome(int measurement) {
     return true;
 }
 
-/// Starts a fork if one of these qubits has an undrawn measurement, or one of those awaits a reset.
+/// Starts a fork if one of `measuredQubits` has an undrawn measurement, or one of `resetQubits` awaits a reset.
 bool TrajectoryRunner::mustCollapse(Mask measuredQubits, Mask resetQubits) {
     const Mask due = (measured_ & measuredQubits) | (awaitingReset_ & resetQubits);
     if (due == 0) return false;
@@ -192,7 +192,7 @@ void TrajectoryRunner::collapse(Register& state, const Decision& decision) {
 
 void TrajectoryRunner::weighBranches(Register& state, std::vector<Real>& probabilities,
                                      std::vector<Real>& weights) const {
-    if (fork_ == Fork::unsureBranch) return weighKrausBranches(state, probabilities, weights);
+    if (fork_ == Fork::stateDependentBranch) return weighKrausBranches(state, probabilities, weights);
     if (fork_ == Fork::collapse) {
         probabilities.resize(2);
         state::probabilitiesOfAllOutcomes(state, {&collapsing_, 1}, probabilities.data());
@@ -206,7 +206,7 @@ void TrajectoryRunner::weighBranches(Register& state, std::vector<Real>& probabi
     weights = probabilities;
 }
 
-/// What is left of each branch's probability once its sure weight has had its chance.
+/// Finds how far each branch's probability exceeds its minProbability, which the previous fork has already drawn from.
 void TrajectoryRunner::weighKrausBranches(Register& state, std::vector<Real>& probabilities,
                                           std::vector<Real>& weights) const {
     const Channel& channel = *channels_.back().channel;
@@ -234,14 +234,14 @@ void TrajectoryRunner::take(Register& state, const Decision& decision) {
     }
     const auto& branches = channels_.back().channel->branches;
     if (decision.branch == std::ssize(branches)) {
-        fork_ = Fork::unsureBranch;
+        fork_ = Fork::stateDependentBranch;
         return;
     }
     const Channel::Branch& branch = branches[decision.branch];
-    if (fork == Fork::unsureBranch)
+    if (fork == Fork::stateDependentBranch)
         applyOnChannelQubits(state, operationOf(scaled(branch.kraus, 1 / std::sqrt(decision.weight))));
     else if (!branch.isIdle)
-        applyOnChannelQubits(state, branch.sureOperation);
+        applyOnChannelQubits(state, branch.scaledOperation);
     channels_.pop_back();
 }
 

@@ -1,9 +1,9 @@
 /** @file
- * Takes a register through a program, and stops wherever chance must choose between branches.
+ * Takes a register through a program, and stops at each fork: a place where chance must choose between branches.
  *
- * Measurements and resets are put off until a gate or the program depends on them. Those that nothing depends on are
- * terminal wherever they were written, and are left for sampling. A trajectory runner is a plain value, so a copy of it
- * and of the register's state continues from the same fork.
+ * Measurements and resets are deferred until a gate or the program depends on them. Those that nothing depends on are
+ * terminal wherever they were written, and are left for sampling. A runner can be copied, and the copy continues from
+ * the same fork, given a copy of the register's state.
  */
 #pragma once
 
@@ -12,13 +12,14 @@
 
 namespace quest::circuit {
 
-/// What stays the same for every trajectory runner of a run.
+/// What all the trajectories of a run share.
 struct RunContext {
     const BoundProgram& boundProgram;
     std::vector<int> places;  ///< Each declared qubit's qubit in the register, or -1 if it always stays at |0>.
     bool startsAtZero = true;
 
-    /// Whether the final state matters, and not only its samples. Then only true terminal measurements are put off.
+    /// Whether the final state matters, and not only its samples. If so, a measurement is not deferred past any gate on
+    /// its qubit, even a diagonal one.
     bool keepsState = false;
 };
 
@@ -30,7 +31,7 @@ struct Decision {
 /// Where one bit of a shot's result comes from.
 struct OutputBit {
     int place = -1;      ///< The qubit of the register to sample, or -1.
-    bool value = false;  ///< If there is none.
+    bool value = false;  ///< The bit's value, if `place` is -1.
     int measurement = -1;
     FlipProbabilities flips{};
 };
@@ -44,7 +45,7 @@ public:
     /// Applies operations until a fork, the end, or until numOperations() reaches `pauseAt`.
     Stop advance(Register& state, Index pauseAt);
 
-    /// At a fork: the relative probability of each branch. It reads the state only if they depend on it.
+    /// At a fork: the relative probability of each branch. The state is read only if the probabilities depend on it.
     void weighBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const;
     void take(Register& state, const Decision& decision);
 
@@ -58,7 +59,7 @@ public:
     [[nodiscard]] Location location() const { return machine_.current().location; }
 
 private:
-    enum class Fork : std::uint8_t { none, collapse, readout, sureBranch, unsureBranch };
+    enum class Fork : std::uint8_t { none, collapse, readout, fixedBranch, stateDependentBranch };
 
     struct Measurement {
         int qubit = 0;
@@ -87,13 +88,13 @@ private:
     Fork fork_ = Fork::none;
     int collapsing_ = 0;
     Index numOperations_ = 0;
-    std::vector<Index> gateRuleUses_;  ///< By the rules' numbers.
+    std::vector<Index> gateRuleUses_;  ///< Indexed by each rule's number.
 
     std::vector<Measurement> measurements_;
     std::array<int, maxIndexBits> lastUndrawn_{};  ///< For each qubit of `measured_`.
     Mask measured_ = 0;                            ///< The qubits with an undrawn measurement.
     Mask awaitingReset_ = 0;
-    Mask rotated_ = 0;  ///< The qubits of the program's measurement bases. Knowing their value in Z settles nothing.
+    Mask rotated_ = 0;  ///< The qubits that are measured in another basis than Z, even if known in Z.
     Controls known_;    ///< The qubits that are certainly in a basis state.
 };
 

@@ -1,5 +1,5 @@
 /** @file
- * The cells that hold a program's variables, and the selection of parts of variables, values and registers.
+ * The cells that hold a program's variables, and the indexing and slicing of variables, values and qubit registers.
  *
  * A cell keeps its own type, so a store converts to it. An array is a `block` cell followed by its elements.
  */
@@ -25,7 +25,7 @@ struct Sequence {
 
 class Memory {
 public:
-    /// The cells that a variable takes, or `limit` + 1 if that is less.
+    /// The number of cells that a variable takes, capped at `limit` + 1.
     static std::int64_t numCells(const Type& type, std::int64_t limit);
 
     /// Appends a zeroed variable and returns its address.
@@ -41,7 +41,7 @@ public:
     void store(const Value& place, const Value& value);
     void clear(std::int64_t address);
 
-    /// The number of elements of a list, a register or an array, or of bits of an integer. -1 for a single value.
+    /// The number of elements of a list, a qubit register or an array, or of bits of an integer. -1 for a single value.
     [[nodiscard]] std::int64_t sizeOf(const Value& whole) const;
     [[nodiscard]] Value elementOf(const Value& whole, std::int64_t position) const;
 

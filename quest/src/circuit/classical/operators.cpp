@@ -235,7 +235,7 @@ Value shifted(Operator operation, const Value& value, std::int64_t distance) {
     return promoted(wrapped(operand.kind, operand.width, word), value, value);
 }
 
-/// Bit by bit, as a register may be wider than any integer.
+/// Compares bit by bit, since a bit register may be wider than any integer.
 std::partial_ordering compareIntegral(const Value& left, const Value& right) {
     if (left.elements.size() <= wordBits && right.elements.size() <= wordBits)
         return toWideInteger(left) <=> toWideInteger(right);

@@ -43,17 +43,19 @@ enum class Operator : std::uint8_t {
 Value evaluate(Operator operation, const Value& operand);
 Value evaluate(Operator operation, const Value& left, const Value& right);
 
-/// A step's derivatives by its operands. Where it takes a complex z to a real, the result changes by Re(slope dz).
+/// The derivatives of a step with respect to its operands. If the step takes a complex z to a real number, the result
+/// changes by Re(slope dz).
 using Slopes = std::array<std::complex<double>, 2>;
 
-/// Refuses an operator on bits.
+/// Refuses a bitwise operator, which has no derivative.
 Slopes slopesOf(Operator operation, std::span<const Value> operands, const Value& result);
 
 struct Function {
     std::string_view name;
     int numArguments;
     Value (*evaluate)(std::span<const Value> arguments);
-    Slopes (*slopes)(std::span<const Value> arguments, const Value& result) = nullptr;  ///< Null if it is on bits.
+    Slopes (*slopes)(std::span<const Value> arguments,
+                     const Value& result) = nullptr;  ///< Null for a function of bits.
 };
 
 std::span<const Function> functions();

@@ -1,5 +1,6 @@
 /** @file
- * Records how a program's numbers depend on its variables, so that one sweep back gives the chain rule for them all.
+ * Records how a program's numbers depend on its variables, so that back-propagation applies the chain rule to them all
+ * at once.
  *
  * A value that depends on a variable carries the number of its node. Nodes 1 to n are the variables themselves.
  */
@@ -15,11 +16,11 @@ class Tape {
 public:
     explicit Tape(std::int64_t numVariables) : numVariables_(numVariables), nodes_(numVariables + 1) {}
 
-    /// Each gives `result` its node, if an operand has one, and refuses a step that has no derivative.
+    /// Both overloads give `result` a node if an operand has one, and refuse a step that has no derivative.
     void record(Operator operation, std::span<const Value> operands, Value& result);
     void record(const Function& function, std::span<const Value> arguments, Value& result);
 
-    /// Adds to the derivative of the final result by a node, with all other nodes held still.
+    /// Adds to the partial derivative of the final result with respect to a node.
     void addSlope(Node node, double slope) { nodes_[node].slope += slope; }
 
     /// Writes the derivative of the final result by each variable. It can be called once.

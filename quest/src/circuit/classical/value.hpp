@@ -1,8 +1,8 @@
 /** @file
  * The values that OpenQASM computes with, and their conversions.
  *
- * Registers, arrays, slices and sets are all lists, so one routine indexes bits, qubits and variables alike.
- * A refused conversion throws InputError, to which the parser or the machine adds the position.
+ * Bit registers, qubit registers, arrays, slices and sets are all lists, so one routine indexes them all. A refused
+ * conversion throws InputError, to which the parser or the machine adds the position.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ enum class Kind : std::uint8_t {
 
 inline constexpr int wordBits = 64;
 
-/// A value's place on a tape, if it depends on a variable that is being differentiated by; or else 0.
+/// A value's entry on the tape of tape.hpp, or 0 if the value depends on no variable that is being differentiated.
 using Node = std::uint32_t;
 
 struct Value {
@@ -65,7 +65,7 @@ struct Value {
 struct Type {
     Kind kind = Kind::none;
     std::uint32_t width = 0;
-    std::vector<std::int64_t> shape{};  ///< Outermost first. A register has one extent.
+    std::vector<std::int64_t> shape{};  ///< Outermost first. A bit or qubit register has one extent.
 };
 
 /// Holds every int and every uint.
@@ -74,7 +74,7 @@ __extension__ using WideInteger = __int128;
 /// Such as "a float" or "3 bits", for messages.
 std::string describe(const Value& value);
 
-/// Refuses to make a truth value, an integer or bits of a value that has a node.
+/// Refuses to turn a value that is being differentiated into a truth value, an integer or bits.
 [[noreturn]] void refuseDiscreteUse();
 inline void requireUntraced(const Value& value) {
     if (value.node != 0) refuseDiscreteUse();

@@ -19,7 +19,7 @@ constexpr Complex i{0, 1};
 Complex cis(Real angle) { return {std::cos(angle), std::sin(angle)}; }
 
 /// A two-qubit gate that leaves |00> and |11> alone. The arguments are its matrix on |01> and |10>.
-Operation exchange(Complex a, Complex b, Complex c, Complex d) {
+Operation hopping(Complex a, Complex b, Complex c, Complex d) {
     return Operation::dense({0, 1}, {1, 0, 0, 0, 0, a, b, 0, 0, c, d, 0, 0, 0, 0, 1});
 }
 
@@ -44,8 +44,8 @@ Operation phasedU3(Angles a) { return euler(a[0], a[1], a[2], a[3]); }
 Operation phaseShift(Angles a) { return gates::phase(cis(a[0]), Controls::allOnes(1)); }
 Operation planar(Angles a) { return planarRotation(a[0], a[1]); }
 Operation swap(Angles /*unused*/) { return Operation::swap(0, 1); }
-Operation iSwap(Angles /*unused*/) { return exchange(0, i, i, 0); }
-Operation phasedSwap(Angles a) { return exchange(0, cis(a[0]), cis(a[0]), 0); }
+Operation iSwap(Angles /*unused*/) { return hopping(0, i, i, 0); }
+Operation phasedSwap(Angles a) { return hopping(0, cis(a[0]), cis(a[0]), 0); }
 Operation gpi(Angles a) { return Operation::dense({0}, {0, cis(-a[0]), cis(a[0]), 0}); }
 Operation gpi2(Angles a) { return planarRotation(pi / 2, a[0]); }
 
@@ -59,7 +59,7 @@ Operation rotation(Angles a) {
     return gates::pauliRotation({x, z}, Real{a[0]});
 }
 
-/// Z, S, T and their inverses: a phase of so many eighths of a turn, with exact zeros.
+/// Z, S, T and their inverses. The phase is given in eighths of a turn, so that its zero parts are exact.
 template <int eighths>
 Operation fixedPhase(Angles /*unused*/) {
     const Complex factor = eighths == 4 ? Complex(-1) : (eighths % 2 == 0 ? gates::factorOfS : gates::factorOfT);
@@ -79,7 +79,7 @@ Operation phaseOn(Angles a) {
 Operation xxPlusYy(Angles a) {
     const Real c = std::cos(a[0] / 2);
     const Complex s = -i * Real{std::sin(a[0] / 2)};
-    return exchange(c, s * cis(-a[1]), s * cis(a[1]), c);
+    return hopping(c, s * cis(-a[1]), s * cis(a[1]), c);
 }
 
 Operation xxMinusYy(Angles a) {

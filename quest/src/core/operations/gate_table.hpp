@@ -1,5 +1,6 @@
 /** @file
- * The built-in gates: those of qelib1.inc and stdgates.inc with Qiskit's additions and matrices, and Braket's.
+ * The one table of named gates: those of qelib1.inc and stdgates.inc, with Qiskit's additions and conventions, and
+ * Braket's.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ struct BuiltinGate {
     std::string_view name;
     Library library;
     int numParameters;
-    int numControls;  ///< Its first operands.
+    int numControls;  ///< The controls are the gate's first operands.
     int numTargets;
 
     /// The gate without its controls, on qubits 0 to numTargets - 1.
@@ -28,10 +29,10 @@ struct BuiltinGate {
 
 std::span<const BuiltinGate> builtinGates();
 
-/// The position of a gate in the table, or -1. "U" finds version 2's gate.
+/// The position of a gate in the table, or -1. "U" finds OpenQASM 2's gate.
 int findBuiltinGate(std::string_view name);
 
-/// The position of version 3's `U`, which is version 2's times exp(i theta / 2).
+/// The position of OpenQASM 3's `U`, which is OpenQASM 2's times exp(i theta / 2).
 int findVersion3U();
 
 /// The names of the gate at a position, its own included: `CX`, `cx` and `cnot` for any of the three.

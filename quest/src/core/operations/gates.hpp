@@ -1,5 +1,6 @@
 /** @file
- * The standard gates, as operations. Rotations are exp(-i angle P / 2), and global phases are kept.
+ * Builds gates on any qubits, for the gate table and QuEST's functions. Rotations are exp(-i angle P / 2), and global
+ * phases are kept.
  */
 #pragma once
 
@@ -33,14 +34,12 @@ Operation axisRotation(int target, Real angle, std::array<Real, 3> axis, Control
 
 namespace quest {
 
-// Projectors on any number of qubits, as diagonal operations.
-
-/// Multiplies by `factor` where the outcome holds, and by 0 elsewhere. The outcome names at least one qubit.
+/// A projector on one or more qubits, as diagonal operations. Together they multiply by `factor` where the outcome
+/// holds, and by 0 elsewhere.
 std::vector<Operation> projector(Controls outcome, Real factor = 1);
 
-// The quantum Fourier transform, as a list of operations.
-
-/// targets[k] is bit k of the transformed number. The final reversal is made of swaps, which move no data.
+/// The quantum Fourier transform, in which targets[k] is bit k of the transformed number. The final reversal is made of
+/// swaps, which move no data.
 std::vector<Operation> fourierTransform(std::span<const int> targets, bool inverse);
 
 }  // namespace quest

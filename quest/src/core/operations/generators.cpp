@@ -11,7 +11,7 @@ constexpr double pi = std::numbers::pi;
 
 /// (e^(i p gap) - 1) / (e^(i gap) - 1): how a power p scales a generator between eigenphases that are `gap` apart.
 Complex responseOfPower(Real gap, Real exponent) {
-    // A whole power does not feel the branch cut.
+    // An integer power is the same on both sides of the branch cut.
     if (exponent == std::trunc(exponent)) gap = std::remainder(gap, 2 * std::numbers::pi_v<Real>);
     const Real size = gap == 0 ? exponent : std::sin(exponent * gap / 2) / std::sin(gap / 2);
     return size * std::polar(Real{1}, (exponent - 1) * gap / 2);
@@ -26,7 +26,7 @@ Matrix generatorOf(const BuiltinGate& gate, std::span<const double> parameters, 
     constexpr std::array<std::pair<double, double>, 4> rule{
         {{pi / 2, 0.5}, {-pi / 2, -0.5}, {pi, farWeight}, {-pi, -farWeight}}};
     std::vector<double> shifted(parameters.begin(), parameters.end());
-    // A large angle would round the shifts.
+    // The angle is reduced first, since adding a shift to a large one would lose digits.
     const double angle = 2 * std::atan2(std::sin(parameters[which] / 2), std::cos(parameters[which] / 2));
     const auto matrixAt = [&](double shift) {
         shifted[which] = angle + shift;

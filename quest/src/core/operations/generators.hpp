@@ -9,14 +9,15 @@
 namespace quest {
 
 struct Generator {
-    std::uint32_t node = 0;  ///< The number, on a tape.
+    std::uint32_t node = 0;  ///< The tape's node for the number t.
     Matrix matrix;
 };
 
-/// For one of a built-in gate's parameters, on its targets.
+/// The generator of a built-in gate for parameter number `which`, as a matrix on the gate's targets.
 Matrix generatorOf(const BuiltinGate& gate, std::span<const double> parameters, int which);
 
-/// Turns a unitary's generators into those of its unitaryPower. If the exponent has a node, that gains one too.
+/// Turns a unitary's generators into those of its unitaryPower. If the exponent has a node, a generator for it is
+/// added.
 void raiseGenerators(std::vector<Generator>& generators, const Matrix& unitary, Real exponent,
                      std::uint32_t exponentNode);
 

@@ -14,8 +14,8 @@ class BlockMatrix {
 public:
     explicit BlockMatrix(Targets qubits);
 
-    /// Applies `operation` after those so far. It moves only the block's qubits; the others that it reads take their
-    /// values from the index `outside`.
+    /// Applies `operation` after those so far. Its non-diagonal qubits must be in the block. Its diagonal qubits
+    /// outside the block take their values from the index `outside`.
     void append(const Operation& operation, Mask outside = 0);
 
     [[nodiscard]] int size() const { return size_; }
@@ -38,7 +38,7 @@ private:
     Plane real_, imag_;  ///< Row-major, with only size_ * size_ elements in use.
 };
 
-/// What an operation that moves nothing multiplies the amplitude at `index` by.
+/// The factor by which a diagonal operation multiplies the amplitude at `index`.
 Complex diagonalElement(const Operation& operation, Mask index);
 
 /// Whether a row-major square matrix is exactly zero off its diagonal.

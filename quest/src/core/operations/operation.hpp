@@ -87,7 +87,7 @@ struct PauliTerm {
     Complex weight{1};
 };
 
-/// Where an operator M stands.
+/// The side of the state on which an operator M is multiplied.
 enum class Side : std::uint8_t {
     both,   ///< psi -> M psi, or rho -> M rho M^dagger.
     left,   ///< psi -> M psi, or rho -> M rho. The qubits are the vector's, so a superoperator acts this way too.
@@ -114,12 +114,12 @@ struct Operation {
     static Operation pauli(PauliMasks string, Complex identityWeight, Complex stringWeight, Controls controls = {});
     static Operation swap(int first, int second, Controls controls = {});
 
-    /// The qubits whose values it changes, which must be on chip together.
+    /// The qubits whose values the operation changes, which must be on chip together.
     [[nodiscard]] Mask nonDiagonalQubits() const {
         return kind == Kind::diagonal ? 0 : kind == Kind::pauli ? string.x : targets.mask();
     }
 
-    /// The other qubits that it depends on. It is diagonal in these, so they can be anywhere.
+    /// The other qubits that the operation depends on. It is diagonal in these, so they need not be on chip.
     [[nodiscard]] Mask diagonalQubits() const { return support() & ~nonDiagonalQubits(); }
 
     [[nodiscard]] Mask support() const { return targets.mask() | controls.mask | string.x | string.z; }
@@ -136,16 +136,13 @@ Operation relabelled(Operation operation, const BitMap& map);
 inline Controls relabelled(Controls controls, const BitMap& map) { return {map(controls.mask), map(controls.values)}; }
 
 inline Mask nonDiagonalQubitsOf(const std::vector<Operation>& operations) {
-    Mask moved = 0;
-    for (const Operation& operation : operations) moved |= operation.nonDiagonalQubits();
-    return moved;
+    Mask qubits = 0;
+    for (const Operation& operation : operations) qubits |= operation.nonDiagonalQubits();
+    return qubits;
 }
 
-// Simplifies an operation for amplitudes that agree on some index bits: a rank's share, or a state with untouched
-// qubits.
-
-/// What the operation does to the amplitudes that `fixed` admits, if anything. It moves none of those bits, and the
-/// result does not read them.
+/// Simplifies an operation for the amplitudes that `fixed` admits, such as a rank's share, and returns nothing if it
+/// leaves them alone. The operation must be diagonal in the fixed bits. The result does not depend on those bits.
 std::optional<Operation> specialised(Operation operation, Controls fixed);
 
 }  // namespace quest

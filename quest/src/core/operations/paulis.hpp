@@ -1,5 +1,5 @@
 /** @file
- * Single Paulis, by their codes: I is 0, X is 1, Y is 2 and Z is 3.
+ * Helpers for Pauli strings. A single Pauli has a code: I is 0, X is 1, Y is 2 and Z is 3.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ constexpr int codeOf(char character) {
     return position == std::string_view::npos ? -1 : static_cast<int>(position % numCodes);
 }
 
-/// The string is the identity on `qubit` beforehand.
+/// Sets one Pauli of a string, which must be the identity on `qubit` beforehand.
 inline void place(PauliMasks& string, int qubit, int code) {
     if (code == 1 || code == 2) string.x |= bit(qubit);
     if (code >= 2) string.z |= bit(qubit);
@@ -32,25 +32,22 @@ inline int codeAt(PauliMasks string, int qubit) {
 /// The number of qubits up to the highest that is not the identity, and at least 1.
 inline int widthOf(PauliMasks string) { return highestBit(string.x | string.z | 1) + 1; }
 
-// The diagonal of a sum of I and Z strings.
-
-/// Writes the elements from `first`, a multiple of the block's size, which is a power of two.
-/// The time grows with the terms plus the elements, not with their product.
+/// Writes part of the diagonal of a sum of I and Z strings, from element `first`, which is a multiple of the block's
+/// size. That size is a power of two. The time grows with the terms plus the elements, not with their product.
 void writeDiagonalBlock(std::span<const PauliTerm> terms, Index first, std::span<NativeComplex> block);
 
 }  // namespace quest::paulis
 
 namespace quest {
 
-// Turns a Pauli string into one that moves a single qubit, for strings that move more than a rank holds.
-
-/// The original term is the flips, then `term`, then the flips again. They are CNOTs, which round nothing.
+/// A Pauli term, rewritten to have one non-diagonal qubit, for when it has more than a rank holds. The original term is
+/// the flips, then `term`, then the flips again. The flips are CNOTs, which add no rounding error.
 struct Narrowing {
     std::vector<Operation> flips;
     PauliTerm term;
 };
 
-/// The string has an X or a Y.
+/// The term's string must have an X or a Y.
 Narrowing narrow(const PauliTerm& term);
 
 }  // namespace quest

@@ -50,10 +50,10 @@ void rotate(Matrix& normal, Matrix& basis, Index p, Index q) {
 
 /// Diagonalises a normal matrix in place, and returns its eigenvectors as columns.
 Matrix diagonalise(Matrix& normal) {
-    constexpr int maxSweeps = 60;
+    constexpr int maxIterations = 60;
     const Index size = numRowsOf(normal);
     Matrix basis = identityMatrix(size);
-    for (int sweep = 0; sweep < maxSweeps && offDiagonalSize(normal) > negligible; sweep++)
+    for (int iteration = 0; iteration < maxIterations && offDiagonalSize(normal) > negligible; iteration++)
         for (Index p = 0; p < size; p++)
             for (Index q = p + 1; q < size; q++) rotate(normal, basis, p, q);
     return basis;

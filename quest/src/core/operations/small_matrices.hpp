@@ -12,7 +12,7 @@ namespace quest {
 
 using Matrix = std::vector<Complex>;
 
-/// How far typed matrices may be from unitary or trace-preserving. It admits eight decimal places.
+/// How far a matrix in a user's file may be from unitary or trace-preserving. Eight decimal places are enough to pass.
 inline constexpr Real typedMatrixTolerance = 1e-6;
 
 Index numRowsOf(const Matrix& matrix);
@@ -27,7 +27,7 @@ Matrix transformed(const Matrix& matrix, const Matrix& unitary);
 /// A Hermitian matrix as a sum of Pauli strings, without the weights of `negligibleWeight` or less.
 std::vector<PauliTerm> pauliTermsOf(const Matrix& hermitian, Real negligibleWeight = 0);
 
-/// The largest magnitude in the difference. NaN if there is one.
+/// The largest magnitude among the elements of the difference, or NaN if any of them is NaN.
 Real distance(const Matrix& first, const Matrix& second);
 
 Matrix matrixOf(const BlockMatrix& block);
@@ -48,7 +48,7 @@ Matrix diagonaliserOf(const Matrix& hermitian);
 /// The principal power of a unitary: each phase of its spectrum is multiplied by the exponent.
 Matrix unitaryPower(const Matrix& unitary, Real exponent);
 
-/// The operation of a matrix on the lowest qubits; a diagonal one if it can be, as that moves no amplitude.
+/// The operation of a matrix on the lowest qubits. It is of the diagonal kind if possible, since that is cheaper.
 Operation operationOf(Matrix matrix);
 
 /// The inverse of a unitary operation.

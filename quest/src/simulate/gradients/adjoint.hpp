@@ -1,5 +1,5 @@
 /** @file
- * The adjoint method: the energy of a list of gates, and its derivatives by the nodes that they carry.
+ * The adjoint method: the energy of a list of gates, and its derivatives with respect to the gates' nodes on a tape.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ struct GateSequence {
     std::span<const int> places;
     const std::vector<PauliTerm>& observable;  ///< On the register's qubits.
 
-    /// If set, it is told the fraction that is done, and may throw.
+    /// If set, this is called with the fraction that is done, and may throw.
     std::function<void(double fraction)> onProgress{};
 };
 
@@ -27,18 +27,18 @@ struct StatePair {
     Register ket, bra;
 };
 
-/// The registers of one sweep after another.
+/// The registers that successive gate sequences reuse.
 class Workspace {
 public:
-    /// Each is made when first needed.
+    /// Each register is made when it is first needed.
     explicit Workspace(const RegisterSpec& spec) : spec_(spec) {}
 
     [[nodiscard]] const RegisterSpec& spec() const { return spec_; }
 
-    /// Of all the registers so far.
+    /// The total over all the registers so far.
     [[nodiscard]] Traffic traffic() const;
 
-    /// Both start from the zero state.
+    /// This and `differentiate` start from the zero state.
     Real energyOf(const GateSequence& sequence);
 
     /// Also adds the energy's derivatives to the tape.
@@ -47,7 +47,7 @@ public:
 private:
     RegisterSpec spec_;
     std::optional<Register> lone_;
-    std::deque<StatePair> pairs_;  ///< Each is for the cone of the one before. Together they are under 2.3 registers.
+    std::deque<StatePair> pairs_;  ///< Each pair holds the cone of the pair before. All take under 2.3 registers.
 };
 
 }  // namespace quest::circuit

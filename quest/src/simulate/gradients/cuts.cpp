@@ -6,9 +6,46 @@ namespace quest::circuit {
 
 namespace {
 
-/// These keep the host's work for each gate bounded: a cut gathers so many probes from each side, from so far away.
+/// These limits bound the host's work for each gate: the probes that a cut gathers from each side, and the number of
+/// gates that a probe is carried past.
 constexpr Index maxProbesPerSide = 256;
 constexpr Index maxDistance = 4096;
+
+/// A cone is used only if it holds more than one in this many of the gates that depend on variables.
+constexpr Index maxGatesPerMember = 4;
+
+bool dependsOnVariables(const Event& gate) {
+    return !gate.generators.empty() || std::ranges::any_of(gate.nodes, std::identity()) || hasTracedExponent(gate);
+}
+
+/// The past of each gate: its qubits, and those of all the gates that must come before it.
+std::vector<Mask> pastsOf(const Segment& segment) {
+    std::array<Mask, maxIndexBits> pastOfQubit{};
+    std::vector<Mask> pasts;
+    pasts.reserve(segment.gates.size());
+    for (const Event* gate : segment.gates) {
+        Mask past = 0;
+        for (const int qubit : gate->qubits) past |= bit(segment.places[qubit]) | pastOfQubit[segment.places[qubit]];
+        for (const int qubit : gate->qubits) pastOfQubit[segment.places[qubit]] = past;
+        pasts.push_back(past);
+    }
+    return pasts;
+}
+
+/// Repeatedly drops the qubit that is in the fewest pasts, and those pasts with it. Returns the remaining qubits.
+Mask narrow(std::vector<Mask>& pasts, int numQubits) {
+    Mask qubits = lowBits(numQubits);
+    for (int k = 0; k < numQubitsOutsideCone; k++) {
+        std::array<Index, maxIndexBits> counts{};
+        for (const Mask past : pasts)
+            for (const int qubit : BitsOf(past)) counts[qubit]++;
+        int rarest = lowestBit(qubits);
+        for (const int qubit : BitsOf(qubits)) rarest = counts[qubit] <= counts[rarest] ? qubit : rarest;
+        qubits &= ~bit(rarest);
+        std::erase_if(pasts, [&](Mask past) { return hasBit(past, rarest); });
+    }
+    return qubits;
+}
 
 }  // namespace
 
@@ -72,46 +109,6 @@ void CutFinder::reachBack(Cut& cut) {
         join(cut, carried);
     }
 }
-
-namespace {
-
-/// A cone must hold one in so many of the gates that depend on variables.
-constexpr Index maxGatesPerMember = 4;
-
-bool dependsOnVariables(const Event& gate) {
-    return !gate.generators.empty() || std::ranges::any_of(gate.nodes, std::identity()) || hasTracedExponent(gate);
-}
-
-/// For each gate, its qubits and those of all the gates that must come before it.
-std::vector<Mask> pastsOf(const Segment& segment) {
-    std::array<Mask, maxIndexBits> pastOfQubit{};
-    std::vector<Mask> pasts;
-    pasts.reserve(segment.gates.size());
-    for (const Event* gate : segment.gates) {
-        Mask past = 0;
-        for (const int qubit : gate->qubits) past |= bit(segment.places[qubit]) | pastOfQubit[segment.places[qubit]];
-        for (const int qubit : gate->qubits) pastOfQubit[segment.places[qubit]] = past;
-        pasts.push_back(past);
-    }
-    return pasts;
-}
-
-/// Leaves out, one at a time, the qubit that is in the fewest pasts, and removes those. Returns the other qubits.
-Mask narrow(std::vector<Mask>& pasts, int numQubits) {
-    Mask qubits = lowBits(numQubits);
-    for (int k = 0; k < numQubitsOutsideCone; k++) {
-        std::array<Index, maxIndexBits> counts{};
-        for (const Mask past : pasts)
-            for (const int qubit : BitsOf(past)) counts[qubit]++;
-        int rarest = lowestBit(qubits);
-        for (const int qubit : BitsOf(qubits)) rarest = counts[qubit] <= counts[rarest] ? qubit : rarest;
-        qubits &= ~bit(rarest);
-        std::erase_if(pasts, [&](Mask past) { return hasBit(past, rarest); });
-    }
-    return qubits;
-}
-
-}  // namespace
 
 std::optional<Cone> findCone(const Segment& segment, int numQubits) {
     const std::vector<Mask> pasts = pastsOf(segment);

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "circuit/recording.hpp"
+#include "circuit/dry_run.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 #include "simulate/gradients/adjoint.hpp"
@@ -13,7 +13,7 @@ namespace quest::circuit {
 
 namespace {
 
-/// For choosing a device, a gradient counts as so many runs.
+/// When a device is chosen, a gradient is taken to cost this many runs.
 constexpr Index runsPerGradient = 5;
 
 class Evaluator {
@@ -23,7 +23,7 @@ public:
         options_.statePath.clear();
         options_.onProgress = nullptr;
         if (handler_)
-            options_.onProgress = [this](RunPhase /*stage*/, double fraction) {
+            options_.onProgress = [this](RunPhase /*phase*/, double fraction) {
                 const double done = (static_cast<double>(set_) + fraction) / static_cast<double>(batch_.numSets);
                 return handler_(RunPhase::simulating, done);
             };
@@ -50,14 +50,14 @@ public:
 
 private:
     Real findEnergy() {
-        const BoundProgram boundProgram = bindProgram(batch_.program, inputs_, options_);
-        if (!boundProgram.noise.affectsGates())
+        const BoundProgram bound = bindProgram(batch_.program, inputs_, options_);
+        if (!bound.noise.affectsGates())
             if (const Recording recording = record(batch_.program, inputs_, nullptr); !recording.obstacle) {
                 const GateSequence sequence = prepare(recording);
                 return described(workspace_->energyOf(sequence));
             }
         workspace_.reset();
-        result_.description = circuit::run(boundProgram, makeDryRun(boundProgram), options_);
+        result_.description = circuit::run(bound, makeDryRun(bound), options_);
         if (result_.description.wasCancelled) throw Cancelled();
         return result_.description.expectation;
     }
@@ -66,8 +66,7 @@ private:
         if (bindProgram(batch_.program, inputs_, options_).noise.affectsGates())
             throw InputError(
                 "A gradient cannot be taken with noise, since the adjoint method must undo every step. Remove the "
-                "noise "
-                "model, or take differences of energies.");
+                "noise model, or take differences of energies.");
         const Index size = batch_.variables.size();
         Tape tape(size);
         batch_.variables.trace(inputs_);
@@ -122,7 +121,7 @@ private:
 
     const Batch& batch_;
     RunOptions options_;
-    ProgressHandler handler_;  ///< The user's. That of `options_` takes the fraction of one set.
+    ProgressHandler handler_;  ///< The user's handler. The one in `options_` takes the fraction of one set.
     InputValues inputs_;
     Index set_ = 0;
 

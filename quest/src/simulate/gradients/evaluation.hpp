@@ -19,12 +19,12 @@ struct Batch {
 };
 
 struct Evaluation {
-    RunResult description;  ///< Of the last set, with the total of the times.
+    RunResult description;  ///< Describes the last set, but its times are totals over all the sets.
     std::vector<double> energies{};
     std::vector<double> gradients{};
 };
 
-/// The options have an observable.
+/// The options must have an observable.
 Evaluation evaluateBatch(const Batch& batch, RunOptions options);
 
 }  // namespace quest::circuit

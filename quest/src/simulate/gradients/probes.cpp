@@ -12,7 +12,7 @@ namespace {
 /// What rounding leaves of a weight that should be zero.
 constexpr Real negligible = 1e-14;
 
-/// Turning one of its qubits in any way makes three strings of one.
+/// A gate on one qubit turns a Pauli string into a sum of at most three.
 constexpr int maxGrowth = 3;
 
 /// The projector on a control's value is (1 +- Z) / 2.
@@ -39,7 +39,7 @@ Probes probesOf(const Event& gate, std::span<const int> places) {
         for (PauliTerm& term : terms) term.string = {targets.spread(term.string.x), targets.spread(term.string.z)};
         if (isExpanded) {
             multiplyByProjector(terms, controls);
-            // <bra|ket> is the energy, which is real.
+            // The identity contributes nothing, since <bra|ket> is the energy, which is real.
             std::erase_if(terms, [](const PauliTerm& term) { return (term.string.x | term.string.z) == 0; });
         }
         const int maxTerms = std::min(numStrings, maxGrowth * static_cast<int>(terms.size()));
@@ -89,7 +89,7 @@ bool Conjugation::appendImage(std::span<const Probe> generator, Probes& result, 
     return std::ssize(result) - start <= generator.front().maxTerms;
 }
 
-/// Of the part of a string that lies on the operation's qubits.
+/// U^dagger P U, where P is the part of the string that lies on the operation's qubits.
 const std::vector<PauliTerm>& Conjugation::imageOf(PauliMasks string) {
     const Targets qubits = Targets::of(operation_.support());
     if (images_.empty()) {

@@ -1,9 +1,9 @@
 /** @file
  * Gates' generators as sums of Pauli strings, and how they change when they are carried past other gates.
  *
- * With the ket just after a gate, and the bra the observable times the final state, brought back to the same place, the
- * energy's derivative is 2 Im <bra|G|ket>. Undoing an operation U on both leaves that the same if G becomes
- * U^dagger G U. So a generator can be measured wherever it is still a short sum.
+ * Let the ket be the state just after a gate with generator G. Let the bra be the observable times the final state,
+ * with the later gates undone. The energy's derivative is then 2 Im <bra|G|ket>. Undoing an operation U on both states
+ * keeps that value if G becomes U^dagger G U. So a generator can be measured wherever it is still a short sum.
  */
 #pragma once
 
@@ -12,13 +12,13 @@
 
 namespace quest::circuit {
 
-/// One term of a generator. In a list, those of one generator are neighbours.
+/// One Pauli term of a generator. In a list, the terms of one generator are adjacent.
 struct Probe {
     PauliMasks string;
     Real weight = 0;
     Node node = 0;
     int generator = 0;  ///< Tells neighbouring generators apart.
-    int maxTerms = 0;   ///< The most that its generator may grow to.
+    int maxTerms = 0;   ///< The most terms that its generator may grow to.
 };
 
 using Probes = std::vector<Probe>;
@@ -34,12 +34,12 @@ class Conjugation {
 public:
     explicit Conjugation(Operation operation) : operation_(std::move(operation)), shape_(footprintOf(operation_, 0)) {}
 
-    /// Returns false, and leaves the list spoilt, if a generator would outgrow its limit or a string would flip more
-    /// than `maxFlips` qubits.
+    /// Returns false if a generator would outgrow its limit, or a string would have X or Y on more than `maxFlips`
+    /// qubits. The list must then be discarded.
     bool applyTo(Probes& probes, int maxFlips);
 
 private:
-    /// On more qubits than this, only the strings that plainly commute get past.
+    /// If the operation has more qubits than this, only the strings that plainly commute with it can be carried past.
     static constexpr int maxWidth = 2;
 
     [[nodiscard]] bool commutesWith(PauliMasks string) const {
