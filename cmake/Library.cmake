@@ -86,6 +86,13 @@ foreach(layer IN ITEMS core cpu gpu comm io circuit qasm simulate tuning profili
     list(APPEND quest_objects $<TARGET_OBJECTS:quest_${layer}>)
 endforeach()
 
+# Here a call of an exported function is never inlined or bound early, so tests/cmake/exports.cmake would see it.
+# These files export nothing else, so this costs no speed.
+file(GLOB entry_points ${quest_src}/api/*.cpp ${quest_src}/api/support/raw_amplitudes.cpp)
+list(REMOVE_ITEM entry_points ${quest_src}/api/application.cpp)
+set_property(SOURCE ${entry_points} APPEND PROPERTY COMPILE_OPTIONS
+    $<$<AND:$<PLATFORM_ID:Linux>,$<CXX_COMPILER_ID:GNU,Clang>>:-fsemantic-interposition>)
+
 if(QUEST_ENABLE_HIP)
     list(FILTER device_sources EXCLUDE REGEX "/tensor_[^/]*$")
     quest_compile_for_amd(objects SOURCES ${device_sources} INCLUDES ${quest_src} ${quest_public_includes})
@@ -116,6 +123,9 @@ endif()
 
 add_library(QuEST ${quest_objects})
 add_library(QuEST::QuEST ALIAS QuEST)
+if(QUEST_BUILD_TESTS)
+    file(GENERATE OUTPUT $<TARGET_FILE:QuEST>.objects CONTENT "${quest_objects}")
+endif()
 target_include_directories(QuEST INTERFACE
     "$<BUILD_INTERFACE:${quest_public_includes}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(QuEST PRIVATE ${quest_libraries})

@@ -10,7 +10,7 @@ endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${quest_src}/cli/*.cpp)
 if(sources AND (QUEST_BUILD_COMMAND OR QUEST_BUILD_TESTS))
-    quest_add_program(quest ${sources} ${quest_src}/tuning/gate_list.cpp ${quest_src}/tuning/workloads.cpp)
+    quest_add_program(quest ${sources})
     target_include_directories(quest PRIVATE ${quest_src})
     target_link_libraries(quest PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${quest_fmt})
 endif()

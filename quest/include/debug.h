@@ -25,15 +25,15 @@ void getQuESTSeeds(unsigned* seeds);
 
 /** @name Validation */
 
-/// Sets the function that is told of a refused call: its name, and why. The handler may exit, throw or return; the
-/// refused call has changed nothing, and returns zeros. The default handler, which null restores, prints both and
+/// Sets the function that receives the name of a refused call, and the reason. The handler may exit, throw or return;
+/// the refused call has changed nothing, and returns zeros. The default handler, which null restores, prints both and
 /// exits.
 void setQuESTInputErrorHandler(void (*callback)(const char* func, const char* msg));
 
 /// Turns the checks of arguments on, as they are at first.
 void setQuESTValidationOn(void);
 
-/// Turns the checks off, bar those without which a call would reach outside its memory.
+/// Turns the checks off, except those without which a call would reach outside its memory.
 void setQuESTValidationOff(void);
 
 /// Sets the tolerance of numerical checks, such as unitarity; 0 turns them off. Every object's cached `isApprox` flags

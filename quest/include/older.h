@@ -1,5 +1,5 @@
 /** @file
- * Names and signatures from QuEST 4.0 to 4.2.
+ * Names and signatures from QuEST 4.2.
  *
  * A program that uses one of these names for something else defines `QUEST_OMIT_OLDER_NAMES` before it includes
  * quest.h.
@@ -8,8 +8,6 @@
 #define QUEST_OLDER_H
 
 #include "quest/include/debug.h"
-#include "quest/include/initialisations.h"
-#include "quest/include/multiplication.h"
 #include "quest/include/operations.h"
 #include "quest/include/trotterisation.h"
 
@@ -73,65 +71,6 @@ void clearGpuCache(void);
 /// The older name of getQuESTEnvironmentString().
 void getEnvironmentString(char str[200]);
 
-/** @name Removed in QuEST 4.2 */
-
-/// The older name of leftapplyCompMatr1().
-void multiplyCompMatr1(Qureg qureg, int target, CompMatr1 matrix);
-
-/// The older name of leftapplyCompMatr2().
-void multiplyCompMatr2(Qureg qureg, int target1, int target2, CompMatr2 matrix);
-
-/// The older name of leftapplyCompMatr().
-void multiplyCompMatr(Qureg qureg, int* targets, int numTargets, CompMatr matrix);
-
-/// The older name of leftapplyDiagMatr1().
-void multiplyDiagMatr1(Qureg qureg, int target, DiagMatr1 matrix);
-
-/// The older name of leftapplyDiagMatr2().
-void multiplyDiagMatr2(Qureg qureg, int target1, int target2, DiagMatr2 matrix);
-
-/// The older name of leftapplyDiagMatr().
-void multiplyDiagMatr(Qureg qureg, int* targets, int numTargets, DiagMatr matrix);
-
-/// The older name of leftapplyDiagMatrPower().
-void multiplyDiagMatrPower(Qureg qureg, int* targets, int numTargets, DiagMatr matrix, qcomp exponent);
-
-/// The older name of leftapplyPauliX().
-void multiplyPauliX(Qureg qureg, int target);
-
-/// The older name of leftapplyPauliY().
-void multiplyPauliY(Qureg qureg, int target);
-
-/// The older name of leftapplyPauliZ().
-void multiplyPauliZ(Qureg qureg, int target);
-
-/// The older name of leftapplySwap().
-void multiplySwap(Qureg qureg, int qubit1, int qubit2);
-
-/// The older name of leftapplyPauliStr().
-void multiplyPauliStr(Qureg qureg, PauliStr str);
-
-/// The older name of leftapplyMultiQubitNot().
-void multiplyMultiQubitNot(Qureg qureg, int* targets, int numTargets);
-
-/// The older name of leftapplyPauliGadget().
-void multiplyPauliGadget(Qureg qureg, PauliStr str, qreal angle);
-
-/// The older name of leftapplyPhaseGadget().
-void multiplyPhaseGadget(Qureg qureg, int* targets, int numTargets, qreal angle);
-
-/// The older name of leftapplyFullStateDiagMatr().
-void multiplyFullStateDiagMatr(Qureg qureg, FullStateDiagMatr matrix);
-
-/// The older name of leftapplyFullStateDiagMatrPower().
-void multiplyFullStateDiagMatrPower(Qureg qureg, FullStateDiagMatr matrix, qcomp exponent);
-
-/// The older name of leftapplyPauliStrSum().
-void multiplyPauliStrSum(Qureg qureg, PauliStrSum sum, Qureg workspace);
-
-/// Sets the state vector `out` to facOut out + fac1 qureg1 + fac2 qureg2.
-void setQuregToSuperposition(qcomp facOut, Qureg out, qcomp fac1, Qureg qureg1, qcomp fac2, Qureg qureg2);
-
 QUEST_END_C_LINKAGE
 
 #ifdef __cplusplus
@@ -143,21 +82,6 @@ void setSeeds(std::vector<unsigned> seeds);
 
 /// The older name of getQuESTSeeds().
 std::vector<unsigned> getSeeds();
-
-/// The older name of leftapplyCompMatr().
-void multiplyCompMatr(Qureg qureg, std::vector<int> targets, CompMatr matrix);
-
-/// The older name of leftapplyDiagMatr().
-void multiplyDiagMatr(Qureg qureg, std::vector<int> targets, DiagMatr matrix);
-
-/// The older name of leftapplyDiagMatrPower().
-void multiplyDiagMatrPower(Qureg qureg, std::vector<int> targets, DiagMatr matrix, qcomp exponent);
-
-/// The older name of leftapplyMultiQubitNot().
-void multiplyMultiQubitNot(Qureg qureg, std::vector<int> targets);
-
-/// The older name of leftapplyPhaseGadget().
-void multiplyPhaseGadget(Qureg qureg, std::vector<int> targets, qreal angle);
 
 /// The form with a redundant `numControls`, which must be the vectors' length.
 void applyMultiStateControlledCompMatr2(Qureg qureg, std::vector<int> controls, std::vector<int> states,

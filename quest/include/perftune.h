@@ -61,7 +61,7 @@ const char* getQuESTSettingName(int index);
 const char* getQuESTSettingHelp(const char* name);
 
 /// The value as text, such as "128", "auto" or "4MiB". It lasts until this thread asks for the same setting again.
-/// Where a profile has values for several sizes of register, it is that of the largest.
+/// If a tuning profile has values for several sizes of register, this is the one for the largest.
 const char* getQuESTSetting(const char* name);
 
 /// Where the value came from, as a constant string: "call", "environment", "profile" or "compiled".

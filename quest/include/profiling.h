@@ -1,7 +1,7 @@
 /** @file
  * Where the time goes: regions, the built-in profile and the kernels' attributes. See docs/profiling.md.
  *
- * Under MPI every rank makes the same calls, bar the `get` functions.
+ * Under MPI every rank makes the same calls, except for the `get` functions.
  */
 #ifndef QUEST_PROFILING_H
 #define QUEST_PROFILING_H

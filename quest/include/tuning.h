@@ -1,7 +1,7 @@
 /** @file
  * Measures the best settings for this machine, and keeps them in a tuning profile. See docs/tuning.md.
  *
- * Under MPI every rank makes the same calls, bar the `get` functions.
+ * Under MPI every rank makes the same calls, except for the `get` functions.
  */
 #ifndef QUEST_TUNING_H
 #define QUEST_TUNING_H
@@ -23,17 +23,17 @@ typedef struct {
     /// Acts on a register in a random state, and must do the same each time. Null runs the built-in workloads.
     void (*workload)(Qureg qureg, void* context);
 
-    /// Told between runs what fraction is done, unless it is null. Returns false to cancel.
+    /// If it is not null, it is called between runs with the fraction that is done. It returns false to cancel.
     bool (*onProgress)(double fraction, void* context);
 
     void* context;
-    const char* outputFile;  ///< A profile to make or to add to, or null.
+    const char* outputFile;  ///< A tuning profile to make or to add to, or null.
     qindex reserved[8];
 } QuESTTuningOptions;
 
 /// What tuning found for one size of register.
 typedef struct {
-    int numQubits;  ///< A density matrix's count twice.
+    int numQubits;  ///< Each qubit of a density matrix counts twice.
     bool isGpuAccelerated;
     bool isComplete;    ///< False if the budget ran out before every candidate was tried.
     int numCandidates;  ///< Those that were measured.
@@ -43,12 +43,21 @@ typedef struct {
     qindex reserved[8];
 } QuESTTuningResult;
 
+/// One gate of a built-in workload.
+typedef struct {
+    const char* name;  ///< As in OpenQASM, such as "u3" or "cx".
+    int numQubits;
+    int numAngles;
+    int qubits[3];  ///< The controls, and then the targets.
+    double angles[3];
+} QuESTWorkloadGate;
+
 QUEST_BEGIN_C_LINKAGE
 
 /// Options for 30 seconds on the built-in workloads, with no file. It needs no environment.
 QuESTTuningOptions getQuESTTuningOptions(void);
 
-/// Times candidates, checking that each gives the same state, and puts the best in force as a profile's values.
+/// Times candidates, checking that each gives the same state, and puts the best in force as a tuning profile.
 /// Settings that a call or a variable gave are left as they are. Other threads should not use the library meanwhile.
 /// Returns the number of sizes tuned. If it is cancelled, that is 0 and nothing has changed.
 int tuneQuEST(QuESTTuningOptions options);
@@ -56,11 +65,23 @@ int tuneQuEST(QuESTTuningOptions options);
 /// The results of the last tuning, numbered from 0, smallest size first.
 QuESTTuningResult getQuESTTuningResult(int index);
 
-/// Replaces the profile in force, as QUEST_TUNING_PROFILE would. "none" leaves none, and "" the compiled one, if any.
+/// Replaces the tuning profile in force, as QUEST_TUNING_PROFILE would. "none" leaves none, and "" the compiled one, if
+/// any.
 void loadQuESTTuningProfile(const char* fn);
 
-/// Where the profile in force came from: a path, "compiled", "tuneQuEST" or "none". It lasts until that changes.
+/// The origin of the tuning profile in force: a path, "compiled", "tuneQuEST" or "none". The text is valid until the
+/// tuning profile changes.
 const char* getQuESTTuningProfile(void);
+
+/// The number of built-in workloads, which tuning and `quest bench` run. No workload function needs an environment.
+int getQuESTNumWorkloads(void);
+
+/// The name of a built-in workload, such as "qft". They are numbered from 0.
+const char* getQuESTWorkloadName(int index);
+
+/// Returns the number of gates in a built-in workload on 4 to 63 qubits, and writes at most `maxNumGates` of them.
+/// The seed chooses the angles and the pairs of qubits.
+int getQuESTWorkloadGates(QuESTWorkloadGate* gates, int maxNumGates, const char* name, int numQubits, unsigned seed);
 
 QUEST_END_C_LINKAGE
 

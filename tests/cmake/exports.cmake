@@ -1,4 +1,5 @@
 # The shared library has a soname, and exports the functions that the public headers declare, and nothing else.
+# None of its own code refers to those functions.
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
 
@@ -32,3 +33,21 @@ function(require_all names among complaint)
 endfunction()
 require_all("${exported}" "${declared}" "The library exports what no public header declares")
 require_all("${declared}" "${exported}" "The public headers declare what the library does not export")
+
+# Every call of an exported function leaves a relocation, even within one object: see cmake/Library.cmake.
+execute_process(COMMAND ${NM} --dynamic --defined-only ${LIBRARY} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " T [^\n]+" functions "${listing}")
+list(TRANSFORM functions REPLACE "^ T " "")
+list(JOIN functions "\n" patterns)
+file(READ ${LIBRARY}.objects objects)
+list(FILTER objects INCLUDE REGEX "\\.o$")
+execute_process(COMMAND ${OBJDUMP} -r ${objects} COMMAND grep -Fw -e "file format" -e "${patterns}"
+    OUTPUT_VARIABLE relocations COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[^\n]+" relocations "${relocations}")
+foreach(line IN LISTS relocations)
+    if(line MATCHES "^(.+): +file format")
+        set(object ${CMAKE_MATCH_1})
+    elseif(line MATCHES " ([A-Za-z_0-9]+)([-+]0x[0-9a-f]+)?$" AND CMAKE_MATCH_1 IN_LIST functions)
+        message(SEND_ERROR "${object} uses the public function ${CMAKE_MATCH_1}. Call a private one instead.")
+    endif()
+endforeach()

@@ -1,7 +1,5 @@
 #include "api/application.hpp"
 
-#include <numbers>
-
 #include "api/support/check_arguments.hpp"
 #include "api/support/check_operators.hpp"
 #include "api/support/check_registers.hpp"
@@ -14,7 +12,7 @@ namespace quest::api {
 
 namespace {
 
-/// As the kernels raise the elements of wider diagonals.
+/// Takes the same branch of the power as the kernels do for wider diagonals.
 Complex raised(Complex base, Complex exponent) {
     if (exponent == Real{1}) return base;
     const auto [re, im] = kernels::principalPower(toAmplitude<Real>(base), toAmplitude<Real>(exponent));
@@ -28,18 +26,18 @@ Application::Application(const Qureg& qureg, Side side, ControlList controls)
     if (side == Side::right) checkDensityMatrix(*target_);
 }
 
-Mask Application::aimAt(const int* targets, int count) {
+Mask Application::checkOperands(const int* targets, int count) {
     const Mask mask = checkTargets(*target_, targets, count);
     controls_ = checkControls(*target_, givenControls_, mask);
     return mask;
 }
 
-Targets Application::aimAt(int first, int second) {
-    aimAt(std::array{first, second}.data(), 2);
+Targets Application::checkOperands(int first, int second) {
+    checkOperands(std::array{first, second}.data(), 2);
     return {first, second};
 }
 
-PauliMasks Application::aimAt(PauliStr str) {
+PauliMasks Application::checkOperands(PauliStr str) {
     const PauliMasks string = masksOf(str);
     controls_ = checkControls(*target_, givenControls_, checkSupport(target_->numQubits(), string));
     return string;
@@ -89,19 +87,19 @@ Elements Application::checkDiagonal(const Diagonal& matrix, int numTargets, Comp
 }
 
 void Application::applyCompMatr1(int target, const CompMatr1& matrix) {
-    aimAt(target);
+    checkOperands(target);
     checkFixedSize(matrix.numQubits, matrix.numRows, 1);
     submitDense({target}, reinterpret_cast<const qcomp*>(&matrix.elems));
 }
 
 void Application::applyCompMatr2(int target1, int target2, const CompMatr2& matrix) {
-    const Targets targets = aimAt(target1, target2);
+    const Targets targets = checkOperands(target1, target2);
     checkFixedSize(matrix.numQubits, matrix.numRows, 2);
     submitDense(targets, reinterpret_cast<const qcomp*>(&matrix.elems));
 }
 
 void Application::applyCompMatr(const int* targets, int numTargets, const CompMatr& matrix) {
-    aimAt(targets, numTargets);
+    checkOperands(targets, numTargets);
     const Elements elements = syncedElements(matrix);
     checkWidth(matrix.numQubits, numTargets);
     checkFitsOnRank(*target_, numTargets);
@@ -117,13 +115,13 @@ void Application::applyCompMatr(const int* targets, int numTargets, const CompMa
 }
 
 void Application::applyDiagMatr1(int target, const DiagMatr1& matrix) {
-    aimAt(target);
+    checkOperands(target);
     checkFixedSize(matrix.numQubits, matrix.numElems, 1);
     submitDiagonal({target}, matrix.elems);
 }
 
 void Application::applyDiagMatr2(int target1, int target2, const DiagMatr2& matrix) {
-    const Targets targets = aimAt(target1, target2);
+    const Targets targets = checkOperands(target1, target2);
     checkFixedSize(matrix.numQubits, matrix.numElems, 2);
     submitDiagonal(targets, matrix.elems);
 }
@@ -133,7 +131,7 @@ void Application::applyDiagMatr(const int* targets, int numTargets, const DiagMa
 }
 
 void Application::applyDiagMatrPower(const int* targets, int numTargets, const DiagMatr& matrix, Complex exponent) {
-    aimAt(targets, numTargets);
+    checkOperands(targets, numTargets);
     const Elements elements = checkDiagonal(matrix, numTargets, exponent);
     if (numTargets > maxOperationTargets) {
         state::applyWideDiagonal(*target_, std::span(targets, numTargets), elements, side_, {exponent}, controls_);
@@ -150,75 +148,74 @@ void Application::applyFullStateDiagMatrPower(const FullStateDiagMatr& matrix, C
     state::applyFullStateDiagonal(*target_, checkDiagonal(matrix, target_->numQubits(), exponent), side_, {exponent});
 }
 
-void Application::applyS(int target) { submitPhase(aimAt(target), {0, 1}); }
+void Application::applyS(int target) { submitPhase(checkOperands(target), gates::factorOfS); }
 
-void Application::applyT(int target) {
-    constexpr Real part = std::numbers::sqrt2_v<Real> / 2;
-    submitPhase(aimAt(target), {part, part});
-}
+void Application::applyT(int target) { submitPhase(checkOperands(target), gates::factorOfT); }
 
 void Application::applyHadamard(int target) {
-    aimAt(target);
+    checkOperands(target);
     submit(gates::hadamard(target, controls_));
 }
 
 void Application::applyPauliX(int target) { applyMultiQubitNot(&target, 1); }
 
 void Application::applyPauliY(int target) {
-    const Mask mask = aimAt(target);
+    const Mask mask = checkOperands(target);
     submit(gates::pauliString({mask, mask}, controls_));
 }
 
 void Application::applyPauliZ(int target) { applyPhaseFlip(&target, 1); }
 
 void Application::applySwap(int qubit1, int qubit2) {
-    aimAt(qubit1, qubit2);
+    checkOperands(qubit1, qubit2);
     submit(Operation::swap(qubit1, qubit2, controls_));
 }
 
 void Application::applySqrtSwap(int qubit1, int qubit2) {
-    aimAt(qubit1, qubit2);
+    checkOperands(qubit1, qubit2);
     checkFitsOnRank(*target_, 2);
     submit(gates::sqrtSwap(qubit1, qubit2, controls_));
 }
 
 void Application::applyPauliStr(PauliStr str) {
-    const PauliMasks string = aimAt(str);
+    const PauliMasks string = checkOperands(str);
     submit(gates::pauliString(string, controls_));
 }
 
 void Application::applyMultiQubitNot(const int* targets, int numTargets) {
-    const Mask mask = aimAt(targets, numTargets);
+    const Mask mask = checkOperands(targets, numTargets);
     submit(gates::pauliString({mask, 0}, controls_));
 }
 
-void Application::applyRotateX(int target, Real angle) { submitRotation({aimAt(target), 0}, angle); }
+void Application::applyRotateX(int target, Real angle) { submitRotation({checkOperands(target), 0}, angle); }
 
 void Application::applyRotateY(int target, Real angle) {
-    const Mask mask = aimAt(target);
+    const Mask mask = checkOperands(target);
     submitRotation({mask, mask}, angle);
 }
 
 void Application::applyRotateZ(int target, Real angle) { applyPhaseGadget(&target, 1, angle); }
 
 void Application::applyRotateAroundAxis(int target, Real angle, Real axisX, Real axisY, Real axisZ) {
-    aimAt(target);
+    checkOperands(target);
     checkFinite(angle, "angle");
     for (const Real component : {axisX, axisY, axisZ}) checkFinite(component, "axis's component");
     checkProperty("The axis has zero length", [&] { return std::hypot(axisX, axisY, axisZ) > validation::epsilon(); });
     submit(gates::axisRotation(target, angle, {axisX, axisY, axisZ}, controls_));
 }
 
-void Application::applyPauliGadget(PauliStr str, Complex angle) { submitRotation(aimAt(str), angle); }
+void Application::applyPauliGadget(PauliStr str, Complex angle) { submitRotation(checkOperands(str), angle); }
 
 void Application::applyPhaseGadget(const int* targets, int numTargets, Real angle) {
-    submitRotation({0, aimAt(targets, numTargets)}, angle);
+    submitRotation({0, checkOperands(targets, numTargets)}, angle);
 }
 
-void Application::applyPhaseFlip(const int* targets, int numTargets) { submitPhase(aimAt(targets, numTargets), -1); }
+void Application::applyPhaseFlip(const int* targets, int numTargets) {
+    submitPhase(checkOperands(targets, numTargets), -1);
+}
 
 void Application::applyPhaseShift(const int* targets, int numTargets, Real angle) {
-    const Mask mask = aimAt(targets, numTargets);
+    const Mask mask = checkOperands(targets, numTargets);
     checkFinite(angle, "angle");
     submitPhase(mask, {std::cos(angle), std::sin(angle)});
 }

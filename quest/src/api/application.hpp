@@ -48,13 +48,16 @@ public:
     void applyPhaseShift(const int* targets, int numTargets, Real angle);
     void applyQubitProjector(int qubit, int outcome);
     void applyMultiQubitProjector(const int* qubits, const int* outcomes, int numQubits);
+    void applyMultiQubitProjector(const std::vector<int>& qubits, const std::vector<int>& outcomes) {
+        applyMultiQubitProjector(qubits.data(), outcomes.data(), commonLength(qubits, outcomes, "qubits and outcomes"));
+    }
 
 private:
-    /// These check the targets, and then the controls.
-    Mask aimAt(const int* targets, int count);
-    Mask aimAt(int target) { return aimAt(&target, 1); }
-    Targets aimAt(int first, int second);
-    PauliMasks aimAt(PauliStr str);
+    /// These check the targets and then the controls, and set `controls_`.
+    Mask checkOperands(const int* targets, int count);
+    Mask checkOperands(int target) { return checkOperands(&target, 1); }
+    Targets checkOperands(int first, int second);
+    PauliMasks checkOperands(PauliStr str);
 
     void submitDense(Targets targets, const qcomp* matrix);
     void submitDiagonal(Targets targets, std::span<const qcomp> diagonal);

@@ -1,5 +1,6 @@
 #include "quest/include/calculations.h"
 
+#include "api/c_complex.hpp"
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "api/support/check_operators.hpp"
@@ -41,9 +42,14 @@ Real realExpectation(const Qureg& qureg, const FullStateDiagMatr& matrix, Power 
     return source->isDensityMatrix() ? realPartOf(value, epsilonFor(*source), expectationName) : value.real();
 }
 
-Complex complexExpectation(const Qureg& qureg, const FullStateDiagMatr& matrix, Complex exponent) {
+qcomp complexExpectation(const Qureg& qureg, const PauliStrSum& sum) {
     const Locked source(qureg);
-    return state::expectationOfDiagonal(*source, checkObservable(*source, matrix), {exponent});
+    return qcomp(state::expectationOfPauliSum(*source, termsOf(sum, qureg.numQubits)));
+}
+
+qcomp complexExpectation(const Qureg& qureg, const FullStateDiagMatr& matrix, Complex exponent) {
+    const Locked source(qureg);
+    return qcomp(state::expectationOfDiagonal(*source, checkObservable(*source, matrix), {exponent}));
 }
 
 Real probabilityOfOutcome(const Qureg& qureg, const int* qubits, const int* outcomes, int count) {
@@ -121,10 +127,7 @@ qreal calcExpecPauliStrSum(Qureg qureg, PauliStrSum sum) {
 }
 
 qcomp calcExpecNonHermitianPauliStrSum(Qureg qureg, PauliStrSum sum) {
-    return call(__func__, [&] {
-        const Locked source(qureg);
-        return qcomp(state::expectationOfPauliSum(*source, termsOf(sum, qureg.numQubits)));
-    });
+    return call(__func__, [&] { return complexExpectation(qureg, sum); });
 }
 
 qreal calcExpecFullStateDiagMatr(Qureg qureg, FullStateDiagMatr matr) {
@@ -136,11 +139,11 @@ qreal calcExpecFullStateDiagMatrPower(Qureg qureg, FullStateDiagMatr matr, qreal
 }
 
 qcomp calcExpecNonHermitianFullStateDiagMatr(Qureg qureg, FullStateDiagMatr matr) {
-    return call(__func__, [&] { return qcomp(complexExpectation(qureg, matr, 1)); });
+    return call(__func__, [&] { return complexExpectation(qureg, matr, 1); });
 }
 
 qcomp calcExpecNonHermitianFullStateDiagMatrPower(Qureg qureg, FullStateDiagMatr matr, qcomp exponent) {
-    return call(__func__, [&] { return qcomp(complexExpectation(qureg, matr, exponent)); });
+    return call(__func__, [&] { return complexExpectation(qureg, matr, exponent); });
 }
 
 qreal calcProbOfBasisState(Qureg qureg, qindex index) {
@@ -162,8 +165,10 @@ qreal calcProbOfMultiQubitOutcome(Qureg qureg, int* qubits, int* outcomes, int n
 }
 
 qreal calcProbOfMultiQubitOutcome(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
-    if (!lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes")) return 0;
-    return calcProbOfMultiQubitOutcome(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
+    return call(__func__, [&] {
+        return probabilityOfOutcome(qureg, qubits.data(), outcomes.data(),
+                                    commonLength(qubits, outcomes, "qubits and outcomes"));
+    });
 }
 
 void calcProbsOfAllMultiQubitOutcomes(qreal* outcomeProbs, Qureg qureg, int* qubits, int numQubits) {
@@ -210,7 +215,8 @@ Qureg calcPartialTrace(Qureg qureg, int* traceOutQubits, int numTraceQubits) {
 }
 
 Qureg calcPartialTrace(Qureg qureg, std::vector<int> traceOutQubits) {
-    return calcPartialTrace(qureg, traceOutQubits.data(), lengthOf(traceOutQubits));
+    return call(__func__,
+                [&] { return traced(qureg, traceOutQubits.data(), lengthOf(traceOutQubits), Listed::tracedOut); });
 }
 
 Qureg calcReducedDensityMatrix(Qureg qureg, int* retainQubits, int numRetainQubits) {
@@ -218,5 +224,26 @@ Qureg calcReducedDensityMatrix(Qureg qureg, int* retainQubits, int numRetainQubi
 }
 
 Qureg calcReducedDensityMatrix(Qureg qureg, std::vector<int> retainQubits) {
-    return calcReducedDensityMatrix(qureg, retainQubits.data(), lengthOf(retainQubits));
+    return call(__func__, [&] { return traced(qureg, retainQubits.data(), lengthOf(retainQubits), Listed::retained); });
 }
+
+// The forms that C programs call: see c_complex.hpp.
+namespace quest::c_forms {
+
+extern "C" CComplex calcInnerProduct(Qureg qureg, Qureg other) {
+    return toC(call(__func__, [&] { return qcomp(Pair(qureg, other).innerProduct()); }));
+}
+
+extern "C" CComplex calcExpecNonHermitianPauliStrSum(Qureg qureg, PauliStrSum sum) {
+    return toC(call(__func__, [&] { return complexExpectation(qureg, sum); }));
+}
+
+extern "C" CComplex calcExpecNonHermitianFullStateDiagMatr(Qureg qureg, FullStateDiagMatr matr) {
+    return toC(call(__func__, [&] { return complexExpectation(qureg, matr, 1); }));
+}
+
+extern "C" CComplex calcExpecNonHermitianFullStateDiagMatrPower(Qureg qureg, FullStateDiagMatr matr, qcomp exponent) {
+    return toC(call(__func__, [&] { return complexExpectation(qureg, matr, exponent); }));
+}
+
+}  // namespace quest::c_forms

@@ -10,13 +10,18 @@ using namespace quest::api;
 
 namespace {
 
-/// Nothing stands for the file's own.
+/// An empty result stands for the file's own precision.
 std::optional<Precision> precisionOf(int numRealBits) {
     if (numRealBits == CHECKPOINT_PRECISION_OF_FILE) return std::nullopt;
     if (numRealBits == CHECKPOINT_PRECISION_OF_QREAL) return nativePrecision;
     checkAlways(numRealBits == 32 || numRealBits == 64,
                 "numRealBits is {}. Pass 32, 64, -1 for the file's precision, or 0 for that of qreal.", numRealBits);
     return numRealBits == 32 ? Precision::fp32 : Precision::fp64;
+}
+
+void save(const Qureg& qureg, const char* path) {
+    const Locked source(qureg);
+    checkpoint::save(*source, nonNull(path, "fn"));
 }
 
 }  // namespace
@@ -31,18 +36,19 @@ Qureg createCustomQuregFromFile(const char* fn, int numRealBits, int useDistrib,
 // NOLINTBEGIN(performance-unnecessary-value-param): QuEST takes strings by value.
 
 void saveQuregToFile(Qureg qureg, const char* fn) {
-    call(__func__, [&] {
-        const Locked source(qureg);
-        checkpoint::save(*source, nonNull(fn, "fn"));
-    });
+    call(__func__, [&] { save(qureg, fn); });
 }
 
-void saveQuregToFile(Qureg qureg, std::string fn) { saveQuregToFile(qureg, fn.c_str()); }
+void saveQuregToFile(Qureg qureg, std::string fn) {
+    call(__func__, [&] { save(qureg, fn.c_str()); });
+}
 
 Qureg createQuregFromFile(const char* fn) {
     return call(__func__, [&] { return publish(checkpoint::load(nonNull(fn, "fn"))); });
 }
 
-Qureg createQuregFromFile(std::string fn) { return createQuregFromFile(fn.c_str()); }
+Qureg createQuregFromFile(std::string fn) {
+    return call(__func__, [&] { return publish(checkpoint::load(fn.c_str())); });
+}
 
 // NOLINTEND(performance-unnecessary-value-param)

@@ -1,7 +1,5 @@
 #include "quest/include/coherence.h"
 
-#include <map>
-
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "api/support/check_operators.hpp"
@@ -40,47 +38,18 @@ struct Pending {
     Real epsilon = 0;
 };
 
-/// Handles are never reused.
-class PendingTable {
-public:
-    PendingReal add(std::unique_ptr<PendingSum> sum, const Register& source) {
-        const std::scoped_lock lock(mutex_);
-        pending_[++lastHandle_] = {std::move(sum), epsilonFor(source)};
-        return {lastHandle_};
-    }
+HandleTable<Pending>& livePending() {
+    return HandleTable<Pending>::instance(
+        "The PendingReal was collected already, or never started. Collect each once.");
+}
 
-    bool isReady(PendingReal pending) {
-        const std::scoped_lock lock(mutex_);
-        return find(pending)->second.sum->isReady();
-    }
-
-    Pending take(PendingReal pending) {
-        const std::scoped_lock lock(mutex_);
-        return std::move(pending_.extract(find(pending)).mapped());
-    }
-
-private:
-    std::map<qindex, Pending>::iterator find(PendingReal pending) {
-        const auto found = pending_.find(pending.handle);
-        checkAlways(found != pending_.end(),
-                    "The PendingReal was collected already, or never started. Collect each once.");
-        return found;
-    }
-
-    std::mutex mutex_;
-    std::map<qindex, Pending> pending_;
-    qindex lastHandle_ = 0;
-};
-
-/// Never destroyed: at exit, the GPU's runtime may have gone.
-PendingTable& table() {
-    static PendingTable& instance = *new PendingTable;
-    return instance;
+PendingReal publishSum(std::unique_ptr<PendingSum> sum, const Register& source) {
+    return {livePending().create(Pending{std::move(sum), epsilonFor(source)})};
 }
 
 PendingReal startProbability(const Qureg& qureg, const int* qubits, const int* outcomes, int count) {
     const Locked source(qureg);
-    return table().add(state::startProbabilityOf(*source, checkOutcomes(*source, qubits, outcomes, count)), *source);
+    return publishSum(state::startProbabilityOf(*source, checkOutcomes(*source, qubits, outcomes, count)), *source);
 }
 
 }  // namespace
@@ -112,7 +81,7 @@ void syncQuregFromGpuIfNeeded(Qureg qureg) {
 PendingReal startCalcTotalProb(Qureg qureg) {
     return call(__func__, [&] {
         const Locked source(qureg);
-        return table().add(state::startProbabilityOf(*source), *source);
+        return publishSum(state::startProbabilityOf(*source), *source);
     });
 }
 
@@ -129,7 +98,7 @@ PendingReal startCalcExpecPauliStr(Qureg qureg, PauliStr str) {
         const Locked source(qureg);
         const PauliTerm term{masksOf(str)};
         checkSupport(qureg.numQubits, term.string);
-        return table().add(state::startExpectationOfPauliSum(*source, {&term, 1}), *source);
+        return publishSum(state::startExpectationOfPauliSum(*source, {&term, 1}), *source);
     });
 }
 
@@ -138,17 +107,20 @@ PendingReal startCalcExpecPauliStrSum(Qureg qureg, PauliStrSum sum) {
         const Locked source(qureg);
         const std::vector<PauliTerm> terms = termsOf(sum, qureg.numQubits);
         checkHermitian(sum);
-        return table().add(state::startExpectationOfPauliSum(*source, terms), *source);
+        return publishSum(state::startExpectationOfPauliSum(*source, terms), *source);
     });
 }
 
 bool isPendingRealReady(PendingReal pending) {
-    return call(__func__, [&] { return table().isReady(pending); });
+    return call(__func__, [&] {
+        SlotLock lock;
+        return livePending().hold(pending.handle, lock)->sum->isReady();
+    });
 }
 
 qreal collectPendingReal(PendingReal pending) {
     return call(__func__, [&] {
-        const Pending taken = table().take(pending);
-        return realPartOf(taken.sum->collect(), taken.epsilon, "expectation value");
+        const std::shared_ptr<Pending> taken = livePending().destroy(pending.handle);
+        return realPartOf(taken->sum->collect(), taken->epsilon, "expectation value");
     });
 }

@@ -68,6 +68,22 @@ void checkCptp(const KrausMap& map) {
     });
 }
 
+void mixMap(const Qureg& qureg, const int* targets, int numTargets, const KrausMap& map) {
+    const Locked density(qureg);
+    checkDensityMatrix(*density);
+    checkTargets(*density, targets, numTargets);
+    recordOf(map);
+    checkCptp(map);
+    applySuperoperator(*density, std::span(targets, numTargets), map.superop);
+}
+
+void mixSuperoperator(const Qureg& qureg, const int* targets, int numTargets, const SuperOp& superop) {
+    const Locked density(qureg);
+    checkDensityMatrix(*density);
+    checkTargets(*density, targets, numTargets);
+    applySuperoperator(*density, std::span(targets, numTargets), superop);
+}
+
 }  // namespace
 
 void mixDephasing(Qureg qureg, int target, qreal prob) {
@@ -114,29 +130,17 @@ void mixQureg(Qureg qureg, Qureg other, qreal prob) {
 }
 
 void mixKrausMap(Qureg qureg, int* targets, int numTargets, KrausMap map) {
-    call(__func__, [&] {
-        const Locked density(qureg);
-        checkDensityMatrix(*density);
-        checkTargets(*density, targets, numTargets);
-        recordOf(map);
-        checkCptp(map);
-        applySuperoperator(*density, std::span(targets, numTargets), map.superop);
-    });
+    call(__func__, [&] { mixMap(qureg, targets, numTargets, map); });
 }
 
 void mixKrausMap(Qureg qureg, std::vector<int> targets, KrausMap map) {
-    mixKrausMap(qureg, targets.data(), lengthOf(targets), map);
+    call(__func__, [&] { mixMap(qureg, targets.data(), lengthOf(targets), map); });
 }
 
 void mixSuperOp(Qureg qureg, int* targets, int numTargets, SuperOp superop) {
-    call(__func__, [&] {
-        const Locked density(qureg);
-        checkDensityMatrix(*density);
-        checkTargets(*density, targets, numTargets);
-        applySuperoperator(*density, std::span(targets, numTargets), superop);
-    });
+    call(__func__, [&] { mixSuperoperator(qureg, targets, numTargets, superop); });
 }
 
 void mixSuperOp(Qureg qureg, std::vector<int> targets, SuperOp superop) {
-    mixSuperOp(qureg, targets.data(), lengthOf(targets), superop);
+    call(__func__, [&] { mixSuperoperator(qureg, targets.data(), lengthOf(targets), superop); });
 }

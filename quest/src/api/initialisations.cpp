@@ -15,9 +15,11 @@ using namespace quest::api;
 
 namespace {
 
-void writeRange(Register& target, Index start, const qcomp* amps, Index count) {
-    checkRange(start, count, 0, target.numAmps(), "amplitude");
-    if (count > 0) state::writeAmplitudes(target, start, count, nonNull(amps, "amps"));
+void writeRange(const Qureg& qureg, void (*checkKind)(const Register&), Index start, const qcomp* amps, Index count) {
+    const Locked target(qureg);
+    checkKind(*target);
+    checkRange(start, count, 0, target->numAmps(), "amplitude");
+    if (count > 0) state::writeAmplitudes(*target, start, count, nonNull(amps, "amps"));
 }
 
 void writeRows(Register& density, const state::Block& block, const qcomp* const* rows) {
@@ -26,7 +28,7 @@ void writeRows(Register& density, const state::Block& block, const qcomp* const*
     state::writeBlock(density, block, rows);
 }
 
-/// The inputs of a sum, and after them its output.
+/// Locks the inputs of a sum, and after them its output.
 LockedTogether lockTerms(const Qureg& out, const Qureg* in, int numIn) {
     checkAlways(numIn >= 1, "The number of input Quregs is {}. Give at least 1.", numIn);
     std::vector<Qureg> all(nonNull(in, "in"), in + numIn);
@@ -50,6 +52,19 @@ void checkDistribution(std::span<const qreal> probabilities) {
         total += probability;
     }
     checkProperty("The probabilities do not sum to 1", [&] { return std::abs(total - 1) <= validation::epsilon(); });
+}
+
+void setToWeighted(const Qureg& out, const qcomp* weights, const Qureg* in, int numIn) {
+    const LockedTogether held = lockTerms(out, in, numIn);
+    setToSum(held, std::span(nonNull(weights, "coeffs"), numIn));
+}
+
+void setToMixture(const Qureg& out, const qreal* weights, const Qureg* in, int numIn) {
+    const LockedTogether held = lockTerms(out, in, numIn);
+    checkDensityMatrix(held[numIn]);
+    const std::span probabilities(nonNull(weights, "probs"), numIn);
+    checkDistribution(probabilities);
+    setToSum(held, probabilities);
 }
 
 void setToTrace(const Qureg& out, const Qureg& in, const int* qubits, int count, Listed listed) {
@@ -133,27 +148,19 @@ void initRandomMixedState(Qureg qureg, qindex numPureStates) {
 }
 
 void setQuregAmps(Qureg qureg, qindex startInd, qcomp* amps, qindex numAmps) {
-    call(__func__, [&] {
-        const Locked target(qureg);
-        checkStateVector(*target);
-        writeRange(*target, startInd, amps, numAmps);
-    });
+    call(__func__, [&] { writeRange(qureg, checkStateVector, startInd, amps, numAmps); });
 }
 
 void setQuregAmps(Qureg qureg, qindex startInd, std::vector<qcomp> amps) {
-    setQuregAmps(qureg, startInd, amps.data(), std::ssize(amps));
+    call(__func__, [&] { writeRange(qureg, checkStateVector, startInd, amps.data(), std::ssize(amps)); });
 }
 
 void setDensityQuregFlatAmps(Qureg qureg, qindex startInd, qcomp* amps, qindex numAmps) {
-    call(__func__, [&] {
-        const Locked target(qureg);
-        checkDensityMatrix(*target);
-        writeRange(*target, startInd, amps, numAmps);
-    });
+    call(__func__, [&] { writeRange(qureg, checkDensityMatrix, startInd, amps, numAmps); });
 }
 
 void setDensityQuregFlatAmps(Qureg qureg, qindex startInd, std::vector<qcomp> amps) {
-    setDensityQuregFlatAmps(qureg, startInd, amps.data(), std::ssize(amps));
+    call(__func__, [&] { writeRange(qureg, checkDensityMatrix, startInd, amps.data(), std::ssize(amps)); });
 }
 
 void setDensityQuregAmps(Qureg qureg, qindex startRow, qindex startCol, qcomp** amps, qindex numRows, qindex numCols) {
@@ -182,30 +189,21 @@ void setQuregToClone(Qureg outQureg, Qureg inQureg) {
 }
 
 void setQuregToWeightedSum(Qureg out, qcomp* coeffs, Qureg* in, int numIn) {
-    call(__func__, [&] {
-        const LockedTogether held = lockTerms(out, in, numIn);
-        setToSum(held, std::span(nonNull(coeffs, "coeffs"), numIn));
-    });
+    call(__func__, [&] { setToWeighted(out, coeffs, in, numIn); });
 }
 
 void setQuregToWeightedSum(Qureg out, std::vector<qcomp> coeffs, std::vector<Qureg> in) {
-    if (lengthsAgree(__func__, coeffs.size(), in.size(), "coefficients and Quregs"))
-        setQuregToWeightedSum(out, coeffs.data(), in.data(), lengthOf(in));
+    call(__func__,
+         [&] { setToWeighted(out, coeffs.data(), in.data(), commonLength(coeffs, in, "coefficients and Quregs")); });
 }
 
 void setQuregToMixture(Qureg out, qreal* probs, Qureg* in, int numIn) {
-    call(__func__, [&] {
-        const LockedTogether held = lockTerms(out, in, numIn);
-        checkDensityMatrix(held[numIn]);
-        const std::span probabilities(nonNull(probs, "probs"), numIn);
-        checkDistribution(probabilities);
-        setToSum(held, probabilities);
-    });
+    call(__func__, [&] { setToMixture(out, probs, in, numIn); });
 }
 
 void setQuregToMixture(Qureg out, std::vector<qreal> probs, std::vector<Qureg> in) {
-    if (lengthsAgree(__func__, probs.size(), in.size(), "probabilities and Quregs"))
-        setQuregToMixture(out, probs.data(), in.data(), lengthOf(in));
+    call(__func__,
+         [&] { setToMixture(out, probs.data(), in.data(), commonLength(probs, in, "probabilities and Quregs")); });
 }
 
 qreal setQuregToRenormalized(Qureg qureg) {
@@ -233,7 +231,7 @@ void setQuregToPartialTrace(Qureg out, Qureg in, int* traceOutQubits, int numTra
 }
 
 void setQuregToPartialTrace(Qureg out, Qureg in, std::vector<int> traceOutQubits) {
-    setQuregToPartialTrace(out, in, traceOutQubits.data(), lengthOf(traceOutQubits));
+    call(__func__, [&] { setToTrace(out, in, traceOutQubits.data(), lengthOf(traceOutQubits), Listed::tracedOut); });
 }
 
 void setQuregToReducedDensityMatrix(Qureg out, Qureg in, int* retainQubits, int numRetainQubits) {
@@ -241,5 +239,5 @@ void setQuregToReducedDensityMatrix(Qureg out, Qureg in, int* retainQubits, int 
 }
 
 void setQuregToReducedDensityMatrix(Qureg out, Qureg in, std::vector<int> retainQubits) {
-    setQuregToReducedDensityMatrix(out, in, retainQubits.data(), lengthOf(retainQubits));
+    call(__func__, [&] { setToTrace(out, in, retainQubits.data(), lengthOf(retainQubits), Listed::retained); });
 }

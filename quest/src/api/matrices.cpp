@@ -211,3 +211,37 @@ extern "C" CompMatr quest_createInlineCompMatr(int numQb, const qcomp* elems) {
 extern "C" DiagMatr quest_createInlineDiagMatr(int numQb, const qcomp* elems) {
     return call("createInlineDiagMatr", [&] { return withElements(allocateDiagMatr(numQb), elems); });
 }
+
+#ifdef __clang__
+// These matrices are too large for hardware registers, so C and C++ both return them through memory.
+#pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
+#endif
+
+// The forms that C programs call: see c_complex.hpp.
+namespace quest::c_forms {
+
+extern "C" CompMatr1 getCompMatr1(qcomp** in) {
+    return call(__func__, [&] { return denseValue<CompMatr1>(in); });
+}
+
+extern "C" CompMatr2 getCompMatr2(qcomp** in) {
+    return call(__func__, [&] { return denseValue<CompMatr2>(in); });
+}
+
+extern "C" DiagMatr1 getDiagMatr1(qcomp* in) {
+    return call(__func__, [&] { return diagonalValue<DiagMatr1>(in); });
+}
+
+extern "C" DiagMatr2 getDiagMatr2(qcomp* in) {
+    return call(__func__, [&] { return diagonalValue<DiagMatr2>(in); });
+}
+
+extern "C" CompMatr1 quest_getCompMatr1FromArray(const qcomp* in) {
+    return call("getCompMatr1", [&] { return denseValue<CompMatr1>(in); });
+}
+
+extern "C" CompMatr2 quest_getCompMatr2FromArray(const qcomp* in) {
+    return call("getCompMatr2", [&] { return denseValue<CompMatr2>(in); });
+}
+
+}  // namespace quest::c_forms

@@ -75,13 +75,15 @@ Real force(const Qureg& qureg, const int* qubits, const int* outcomes, int count
     return probability;
 }
 
+Index measure(const Qureg& qureg, const int* qubits, int count) {
+    qreal unused = 0;
+    return measure(qureg, qubits, count, &unused);
+}
+
 }  // namespace
 
 int applyQubitMeasurement(Qureg qureg, int target) {
-    return call(__func__, [&] {
-        qreal unused = 0;
-        return static_cast<int>(measure(qureg, &target, 1, &unused));
-    });
+    return call(__func__, [&] { return static_cast<int>(measure(qureg, &target, 1)); });
 }
 
 int applyQubitMeasurementAndGetProb(Qureg qureg, int target, qreal* probability) {
@@ -93,10 +95,7 @@ qreal applyForcedQubitMeasurement(Qureg qureg, int target, int outcome) {
 }
 
 qindex applyMultiQubitMeasurement(Qureg qureg, int* qubits, int numQubits) {
-    return call(__func__, [&] {
-        qreal unused = 0;
-        return measure(qureg, qubits, numQubits, &unused);
-    });
+    return call(__func__, [&] { return measure(qureg, qubits, numQubits); });
 }
 
 qindex applyMultiQubitMeasurementAndGetProb(Qureg qureg, int* qubits, int numQubits, qreal* probability) {
@@ -108,14 +107,15 @@ qreal applyForcedMultiQubitMeasurement(Qureg qureg, int* qubits, int* outcomes, 
 }
 
 qindex applyMultiQubitMeasurement(Qureg qureg, std::vector<int> qubits) {
-    return applyMultiQubitMeasurement(qureg, qubits.data(), lengthOf(qubits));
+    return call(__func__, [&] { return measure(qureg, qubits.data(), lengthOf(qubits)); });
 }
 
 qindex applyMultiQubitMeasurementAndGetProb(Qureg qureg, std::vector<int> qubits, qreal* probability) {
-    return applyMultiQubitMeasurementAndGetProb(qureg, qubits.data(), lengthOf(qubits), probability);
+    return call(__func__, [&] { return measure(qureg, qubits.data(), lengthOf(qubits), probability); });
 }
 
 qreal applyForcedMultiQubitMeasurement(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
-    if (!lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes")) return 0;
-    return applyForcedMultiQubitMeasurement(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
+    return call(__func__, [&] {
+        return force(qureg, qubits.data(), outcomes.data(), commonLength(qubits, outcomes, "qubits and outcomes"));
+    });
 }

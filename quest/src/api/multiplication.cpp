@@ -34,16 +34,11 @@ void multiplyBySum(const Qureg& qureg, const PauliStrSum& sum, const Qureg& work
     QUEST_ON_SIDE(left, G, PARAMETERS, ARGUMENTS) \
     QUEST_ON_SIDE(right, G, PARAMETERS, ARGUMENTS)
 
-#define QUEST_VECTOR_ON_SIDE(SIDE, G, PARAMETERS, ARGUMENTS)                             \
-    void SIDE##apply##G(Qureg qureg, std::vector<int> targets QUEST_UNPACK PARAMETERS) { \
-        SIDE##apply##G(qureg, targets.data(), lengthOf(targets) QUEST_UNPACK ARGUMENTS); \
-    }
-
 #define QUEST_LIST_FAMILY(G, PARAMETERS, ARGUMENTS)                         \
     QUEST_FAMILY(G, (int* targets, int numTargets QUEST_UNPACK PARAMETERS), \
                  (targets, numTargets QUEST_UNPACK ARGUMENTS))              \
-    QUEST_VECTOR_ON_SIDE(left, G, PARAMETERS, ARGUMENTS)                    \
-    QUEST_VECTOR_ON_SIDE(right, G, PARAMETERS, ARGUMENTS)
+    QUEST_FAMILY(G, (std::vector<int> targets QUEST_UNPACK PARAMETERS),     \
+                 (targets.data(), lengthOf(targets) QUEST_UNPACK ARGUMENTS))
 
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -52,16 +47,8 @@ QUEST_FULL_STATE_FAMILIES(QUEST_FAMILY)
 QUEST_LIST_FAMILIES(QUEST_LIST_FAMILY)
 QUEST_FAMILY(QubitProjector, (int qubit, int outcome), (qubit, outcome))
 QUEST_FAMILY(MultiQubitProjector, (int* qubits, int* outcomes, int numQubits), (qubits, outcomes, numQubits))
-
-void leftapplyMultiQubitProjector(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
-    if (lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes"))
-        leftapplyMultiQubitProjector(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
-}
-
-void rightapplyMultiQubitProjector(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
-    if (lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes"))
-        rightapplyMultiQubitProjector(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
-}
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is QuEST's.
+QUEST_FAMILY(MultiQubitProjector, (std::vector<int> qubits, std::vector<int> outcomes), (qubits, outcomes))
 
 void leftapplyPauliStrSum(Qureg qureg, PauliStrSum sum, Qureg workspace) {
     call(__func__, [&] { multiplyBySum(qureg, sum, workspace, Side::left); });

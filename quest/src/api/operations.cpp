@@ -6,6 +6,7 @@
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "core/operations/gates.hpp"
+#include "quest/include/older.h"
 
 using namespace quest;
 using namespace quest::api;
@@ -18,6 +19,13 @@ void transform(Register& target, const int* qubits, int count, bool inverse) {
         for (Operation& operation : fourierTransform(std::span(qubits, count), inverse))
             target.apply(std::move(operation));
     });
+}
+
+ControlList statedControls(const std::vector<int>& controls, const std::vector<int>& states, int numControls) {
+    checkAlways(std::ssize(controls) == numControls,
+                "The lists of given and stated controls have {} and {} entries. Make their lengths equal.",
+                controls.size(), numControls);
+    return controlListOf(controls, states);
 }
 
 }  // namespace
@@ -47,7 +55,7 @@ void applyMultiQubitPhaseFlip(Qureg qureg, int* targets, int numTargets) {
 }
 
 void applyMultiQubitPhaseFlip(Qureg qureg, std::vector<int> targets) {
-    applyMultiQubitPhaseFlip(qureg, targets.data(), lengthOf(targets));
+    call(__func__, [&] { Application(qureg, Side::both).applyPhaseFlip(targets.data(), lengthOf(targets)); });
 }
 
 void applyPhaseShift(Qureg qureg, int target, qreal angle) {
@@ -64,7 +72,7 @@ void applyMultiQubitPhaseShift(Qureg qureg, int* targets, int numTargets, qreal 
 }
 
 void applyMultiQubitPhaseShift(Qureg qureg, std::vector<int> targets, qreal angle) {
-    applyMultiQubitPhaseShift(qureg, targets.data(), lengthOf(targets), angle);
+    call(__func__, [&] { Application(qureg, Side::both).applyPhaseShift(targets.data(), lengthOf(targets), angle); });
 }
 
 void applyQubitProjector(Qureg qureg, int target, int outcome) {
@@ -76,8 +84,7 @@ void applyMultiQubitProjector(Qureg qureg, int* qubits, int* outcomes, int numQu
 }
 
 void applyMultiQubitProjector(Qureg qureg, std::vector<int> qubits, std::vector<int> outcomes) {
-    if (lengthsAgree(__func__, qubits.size(), outcomes.size(), "qubits and outcomes"))
-        applyMultiQubitProjector(qureg, qubits.data(), outcomes.data(), lengthOf(qubits));
+    call(__func__, [&] { Application(qureg, Side::both).applyMultiQubitProjector(qubits, outcomes); });
 }
 
 void applyQuantumFourierTransform(Qureg qureg, int* targets, int numTargets, bool inverse) {
@@ -85,7 +92,7 @@ void applyQuantumFourierTransform(Qureg qureg, int* targets, int numTargets, boo
 }
 
 void applyQuantumFourierTransform(Qureg qureg, std::vector<int> targets, bool inverse) {
-    applyQuantumFourierTransform(qureg, targets.data(), lengthOf(targets), inverse);
+    call(__func__, [&] { transform(*Locked(qureg), targets.data(), lengthOf(targets), inverse); });
 }
 
 void applyFullQuantumFourierTransform(Qureg qureg, bool inverse) {
@@ -96,3 +103,22 @@ void applyFullQuantumFourierTransform(Qureg qureg, bool inverse) {
         transform(*target, qubits.data(), qureg.numQubits, inverse);
     });
 }
+
+// NOLINTBEGIN(performance-unnecessary-value-param): these are the signatures of QuEST 4.2.
+
+void applyMultiStateControlledCompMatr2(Qureg qureg, std::vector<int> controls, std::vector<int> states,
+                                        int numControls, int target1, int target2, CompMatr2 matrix) {
+    call(__func__, [&] {
+        Application(qureg, Side::both, statedControls(controls, states, numControls))
+            .applyCompMatr2(target1, target2, matrix);
+    });
+}
+
+void applyMultiStateControlledSqrtSwap(Qureg qureg, std::vector<int> controls, std::vector<int> states, int numControls,
+                                       int qubit1, int qubit2) {
+    call(__func__, [&] {
+        Application(qureg, Side::both, statedControls(controls, states, numControls)).applySqrtSwap(qubit1, qubit2);
+    });
+}
+
+// NOLINTEND(performance-unnecessary-value-param)

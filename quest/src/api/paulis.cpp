@@ -61,7 +61,7 @@ struct Term {
     Index position;
 };
 
-/// Stably, and ascending by `keyOf(term)`.
+/// The sort is stable, and ascends by `keyOf(term)`.
 template <typename KeyOf>
 void sortTerms(const PauliStrSum& sum, const KeyOf& keyOf) {
     checkSum(sum);
@@ -72,6 +72,22 @@ void sortTerms(const PauliStrSum& sum, const KeyOf& keyOf) {
         sum.strings[k] = terms[k].string;
         sum.coeffs[k] = terms[k].coeff;
     }
+}
+
+PauliStr assembleText(const std::string& letters, const int* indices, int count) {
+    checkLength(letters.size(), count, "Pauli characters");
+    return assemble(letters.data(), indices, count);
+}
+
+PauliStrSum fromArrays(const PauliStr* strings, const qcomp* coeffs, Index numTerms) {
+    checkAlways(numTerms >= 1, "The number of terms is {}. Give at least 1.", numTerms);
+    checkFits(static_cast<double>(numTerms) * (sizeof(PauliStr) + sizeof(qcomp)), Device::cpu, "PauliStrSum");
+    nonNull(strings, "strings");
+    nonNull(coeffs, "coeffs");
+    const PauliStrSum sum = allocateSum(numTerms);
+    std::copy_n(strings, numTerms, sum.strings);
+    std::copy_n(coeffs, numTerms, sum.coeffs);
+    return sum;
 }
 
 }  // namespace
@@ -91,14 +107,11 @@ extern "C" PauliStr quest_getPauliStrFromCodes(const int* paulis, int* indices, 
 }
 
 PauliStr getPauliStr(std::string paulis, int* indices, int numPaulis) {
-    return call(__func__, [&] {
-        checkLength(paulis.size(), numPaulis, "Pauli characters");
-        return assemble(paulis.data(), indices, numPaulis);
-    });
+    return call(__func__, [&] { return assembleText(paulis, indices, numPaulis); });
 }
 
 PauliStr getPauliStr(std::string paulis, std::vector<int> indices) {
-    return getPauliStr(std::move(paulis), indices.data(), lengthOf(indices));
+    return call(__func__, [&] { return assembleText(paulis, indices.data(), lengthOf(indices)); });
 }
 
 PauliStr getPauliStr(std::string paulis) {
@@ -116,64 +129,34 @@ PauliStr getPauliStr(std::string paulis) {
 }
 
 PauliStrSum createPauliStrSum(PauliStr* strings, qcomp* coeffs, qindex numTerms) {
-    return call(__func__, [&] {
-        checkAlways(numTerms >= 1, "The number of terms is {}. Give at least 1.", numTerms);
-        checkFits(static_cast<double>(numTerms) * (sizeof(PauliStr) + sizeof(qcomp)), Device::cpu, "PauliStrSum");
-        nonNull(strings, "strings");
-        nonNull(coeffs, "coeffs");
-        const PauliStrSum sum = allocateSum(numTerms);
-        std::copy_n(strings, numTerms, sum.strings);
-        std::copy_n(coeffs, numTerms, sum.coeffs);
-        return sum;
-    });
+    return call(__func__, [&] { return fromArrays(strings, coeffs, numTerms); });
 }
 
 PauliStrSum createPauliStrSum(std::vector<PauliStr> strings, std::vector<qcomp> coeffs) {
-    if (!lengthsAgree(__func__, strings.size(), coeffs.size(), "strings and coefficients")) return {};
-    return createPauliStrSum(strings.data(), coeffs.data(), std::ssize(strings));
+    return call(__func__, [&] {
+        commonLength(strings, coeffs, "strings and coefficients");
+        return fromArrays(strings.data(), coeffs.data(), std::ssize(strings));
+    });
 }
 
-PauliStrSum createInlinePauliStrSum(const char* str) {
-    return call(__func__, [&] { return fromText(str, Form::dense); });
-}
+/// Defines a function that parses a sum, and its overload for std::string.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define QUEST_SUM_PARSER(NAME, PARAMETER, READ, FORM)                           \
+    PauliStrSum NAME(const char* PARAMETER) {                                   \
+        return call(__func__, [&] { return READ(PARAMETER, FORM); });           \
+    }                                                                           \
+    PauliStrSum NAME(std::string PARAMETER) {                                   \
+        return call(__func__, [&] { return READ((PARAMETER).c_str(), FORM); }); \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
-PauliStrSum createInlinePauliStrSum(std::string str) { return createInlinePauliStrSum(str.c_str()); }
-
-PauliStrSum createInlineIndexedPauliStrSum(const char* str) {
-    return call(__func__, [&] { return fromText(str, Form::indexed); });
-}
-
-PauliStrSum createInlineIndexedPauliStrSum(std::string str) { return createInlineIndexedPauliStrSum(str.c_str()); }
-
-PauliStrSum createPauliStrSumFromFile(const char* fn) {
-    return call(__func__, [&] { return fromFile(fn, Form::dense); });
-}
-
-PauliStrSum createPauliStrSumFromFile(std::string fn) { return createPauliStrSumFromFile(fn.c_str()); }
-
-PauliStrSum createPauliStrSumFromReversedFile(const char* fn) {
-    return call(__func__, [&] { return fromFile(fn, Form::reversed); });
-}
-
-PauliStrSum createPauliStrSumFromReversedFile(std::string fn) { return createPauliStrSumFromReversedFile(fn.c_str()); }
-
-PauliStrSum createPauliStrSumFromIndexedFile(const char* fn) {
-    return call(__func__, [&] { return fromFile(fn, Form::indexed); });
-}
-
-PauliStrSum createPauliStrSumFromIndexedFile(std::string fn) { return createPauliStrSumFromIndexedFile(fn.c_str()); }
-
-PauliStrSum createPauliStrSumFromText(const char* str) {
-    return call(__func__, [&] { return fromText(str, Form::either); });
-}
-
-PauliStrSum createPauliStrSumFromText(std::string str) { return createPauliStrSumFromText(str.c_str()); }
-
-PauliStrSum createPauliStrSumFromTextFile(const char* fn) {
-    return call(__func__, [&] { return fromFile(fn, Form::either); });
-}
-
-PauliStrSum createPauliStrSumFromTextFile(std::string fn) { return createPauliStrSumFromTextFile(fn.c_str()); }
+QUEST_SUM_PARSER(createInlinePauliStrSum, str, fromText, Form::dense)
+QUEST_SUM_PARSER(createInlineIndexedPauliStrSum, str, fromText, Form::indexed)
+QUEST_SUM_PARSER(createPauliStrSumFromFile, fn, fromFile, Form::dense)
+QUEST_SUM_PARSER(createPauliStrSumFromReversedFile, fn, fromFile, Form::reversed)
+QUEST_SUM_PARSER(createPauliStrSumFromIndexedFile, fn, fromFile, Form::indexed)
+QUEST_SUM_PARSER(createPauliStrSumFromText, str, fromText, Form::either)
+QUEST_SUM_PARSER(createPauliStrSumFromTextFile, fn, fromFile, Form::either)
 
 void destroyPauliStrSum(PauliStrSum sum) {
     call(__func__, [&] { destroyObject(sum); });

@@ -1,5 +1,6 @@
 #include "quest/include/qureg.h"
 
+#include "api/c_complex.hpp"
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "api/support/check_registers.hpp"
@@ -46,9 +47,23 @@ void checkReadable(const Register& source, Index start, Index count) {
     checkRange(start, count, 0, source.numAmps(), "amplitude");
 }
 
-}  // namespace
+qcomp vectorAmplitude(const Qureg& qureg, Index index) {
+    const Locked source(qureg);
+    checkStateVector(*source);
+    checkIndex(index, qureg.numAmps, "basis state");
+    return qcomp(state::amplitudeAt(*source, index));
+}
 
-// NOLINTBEGIN(performance-unnecessary-value-param): QuEST takes strings by value.
+qcomp densityAmplitude(const Qureg& qureg, Index row, Index column) {
+    const Locked source(qureg);
+    checkDensityMatrix(*source);
+    const Index size = powerOfTwo(qureg.numQubits);
+    checkIndex(row, size, "row");
+    checkIndex(column, size, "column");
+    return qcomp(state::amplitudeAt(*source, row + size * column));
+}
+
+}  // namespace
 
 Qureg createQureg(int numQubits) {
     return call(__func__, [&] { return create(numQubits, 0); });
@@ -107,23 +122,11 @@ void syncSubQuregFromGpu(Qureg qureg, qindex localStartInd, qindex numLocalAmps)
 }
 
 qcomp getQuregAmp(Qureg qureg, qindex index) {
-    return call(__func__, [&] {
-        const Locked source(qureg);
-        checkStateVector(*source);
-        checkIndex(index, qureg.numAmps, "basis state");
-        return qcomp(state::amplitudeAt(*source, index));
-    });
+    return call(__func__, [&] { return vectorAmplitude(qureg, index); });
 }
 
 qcomp getDensityQuregAmp(Qureg qureg, qindex row, qindex column) {
-    return call(__func__, [&] {
-        const Locked source(qureg);
-        checkDensityMatrix(*source);
-        const Index size = powerOfTwo(qureg.numQubits);
-        checkIndex(row, size, "row");
-        checkIndex(column, size, "column");
-        return qcomp(state::amplitudeAt(*source, row + size * column));
-    });
+    return call(__func__, [&] { return densityAmplitude(qureg, row, column); });
 }
 
 void getQuregAmps(qcomp* outAmps, Qureg qureg, qindex startInd, qindex numAmps) {
@@ -169,4 +172,15 @@ std::vector<std::vector<qcomp>> getDensityQuregAmps(Qureg qureg, qindex startRow
     });
 }
 
-// NOLINTEND(performance-unnecessary-value-param)
+// The forms that C programs call: see c_complex.hpp.
+namespace quest::c_forms {
+
+extern "C" CComplex getQuregAmp(Qureg qureg, qindex index) {
+    return toC(call(__func__, [&] { return vectorAmplitude(qureg, index); }));
+}
+
+extern "C" CComplex getDensityQuregAmp(Qureg qureg, qindex row, qindex column) {
+    return toC(call(__func__, [&] { return densityAmplitude(qureg, row, column); }));
+}
+
+}  // namespace quest::c_forms

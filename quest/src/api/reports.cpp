@@ -33,7 +33,7 @@ void printScalar(std::string_view label, const std::string& number) {
 
 std::string memory(Index bytes) { return formatBytes(static_cast<double>(bytes)); }
 
-/// `Name (3 qubits, 8 qcomps, 232 bytes):`. `size` is that of the handle.
+/// Gives a line such as `Name (3 qubits, 8 qcomps, 232 bytes):`. `size` is the handle's size in bytes.
 std::string heading(const char* name, const std::string& contents, std::size_t size, Index numElements,
                     int numNodes = 1) {
     const std::string bytes = memory(static_cast<Index>(size + numElements * sizeof(qcomp)));
@@ -168,9 +168,13 @@ void reportScalar(const char* label, qreal num) {
     call(__func__, [&] { printScalar(nonNull(label, "label"), currentStyle().real(num)); });
 }
 
-void reportScalar(std::string label, qcomp num) { reportScalar(label.c_str(), num); }
+void reportScalar(std::string label, qcomp num) {
+    call(__func__, [&] { printScalar(label.c_str(), currentStyle().complex(num)); });
+}
 
-void reportScalar(std::string label, qreal num) { reportScalar(label.c_str(), num); }
+void reportScalar(std::string label, qreal num) {
+    call(__func__, [&] { printScalar(label.c_str(), currentStyle().real(num)); });
+}
 
 void reportQureg(Qureg qureg) {
     call(__func__, [&] { printState(*Locked(qureg)); });

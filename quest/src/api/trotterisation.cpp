@@ -38,7 +38,8 @@ auto shufflerFor(const Register& target) {
     return [&target](std::span<Index> order) { target.shuffle(order); };
 }
 
-/// Factors that are wide, or that merge in the queue, never reach the planner, which asks only between its passes.
+/// The planner polls for interrupts only between its passes, and factors that are wide or merge in the queue cause
+/// none.
 void pollInterrupt(const Register& target) {
     if (!target.isDistributed()) throwIfInterrupted();
 }
@@ -94,8 +95,9 @@ void applyTrotterizedMultiControlledPauliStrSumGadget(Qureg qureg, int* controls
 
 void applyTrotterizedMultiControlledPauliStrSumGadget(Qureg qureg, std::vector<int> controls, PauliStrSum sum,
                                                       qreal angle, int order, int reps, bool permuteTerms) {
-    applyTrotterizedMultiControlledPauliStrSumGadget(qureg, controls.data(), lengthOf(controls), sum, angle, order,
-                                                     reps, permuteTerms);
+    call(__func__, [&] {
+        exponentiate(qureg, {controls.data(), nullptr, lengthOf(controls)}, sum, angle, {order, reps, permuteTerms});
+    });
 }
 
 void applyTrotterizedMultiStateControlledPauliStrSumGadget(Qureg qureg, int* controls, int* states, int numControls,
@@ -108,9 +110,8 @@ void applyTrotterizedMultiStateControlledPauliStrSumGadget(Qureg qureg, int* con
 void applyTrotterizedMultiStateControlledPauliStrSumGadget(Qureg qureg, std::vector<int> controls,
                                                            std::vector<int> states, PauliStrSum sum, qreal angle,
                                                            int order, int reps, bool permuteTerms) {
-    if (lengthsAgree(__func__, controls.size(), states.size(), "controls and states"))
-        applyTrotterizedMultiStateControlledPauliStrSumGadget(qureg, controls.data(), states.data(), lengthOf(controls),
-                                                              sum, angle, order, reps, permuteTerms);
+    call(__func__,
+         [&] { exponentiate(qureg, controlListOf(controls, states), sum, angle, {order, reps, permuteTerms}); });
 }
 
 void applyTrotterizedNonUnitaryPauliStrSumGadget(Qureg qureg, PauliStrSum sum, qcomp angle, int order, int reps,

@@ -9,18 +9,17 @@
 #include "api/support/handles.hpp"
 #include "core/base/checks.hpp"
 #include "core/state/environment.hpp"
-#include "tuning/gate_list.hpp"
 #include "tuning/in_force.hpp"
 #include "tuning/tuner.hpp"
+#include "tuning/workloads.hpp"
 
 using namespace quest;
 
 namespace {
 
 constexpr double defaultSeconds = 30;
-constexpr int minBuiltInQubits = 4;
 
-/// Workloads, the built-in ones included, are programs that call the public API on a register with a handle.
+/// Runs the user's function or the built-in workloads. The register has a handle, since that function takes a Qureg.
 class PublishedWorkload final : public tuning::Workload {
 public:
     explicit PublishedWorkload(const QuESTTuningOptions& options) : options_(options) {}
@@ -33,18 +32,19 @@ public:
         qureg_ = api::publish(std::make_unique<Register>(spec));
         circuits_.clear();
         if (options_.workload != nullptr) return;
-        for (const std::string& name : workloads::workloadNames())
-            if (auto circuit = workloads::generateWorkload(name, spec.numQubits, 1))
-                circuits_.push_back(std::move(*circuit));
+        for (const char* name : tuning::workloadNames())
+            circuits_.push_back(tuning::workloadOperations(name, spec.numQubits, 1));
     }
 
     Register& target() override { return *api::Locked(qureg_); }
 
     void run() override {
         if (options_.workload != nullptr) options_.workload(qureg_, options_.context);
-        for (const workloads::GateList& circuit : circuits_) {
+        for (const std::vector<Operation>& circuit : circuits_) {
             const api::Locked locked(qureg_);
-            locked->fuse([&] { circuit.applyTo(qureg_); });
+            locked->fuse([&] {
+                for (const Operation& operation : circuit) locked->apply(operation);
+            });
             locked->synchronise();
         }
     }
@@ -59,14 +59,14 @@ private:
 
     const QuESTTuningOptions& options_;
     Qureg qureg_{};
-    std::vector<workloads::GateList> circuits_;
+    std::vector<std::vector<Operation>> circuits_;
 };
 
 tuning::Request requestOf(const QuESTTuningOptions& options) {
     checkAlways(std::isfinite(options.seconds) && options.seconds > 0,
                 "The budget is {} seconds, but must be a positive number. Start from getQuESTTuningOptions().",
                 options.seconds);
-    const int minQubits = options.workload != nullptr ? 1 : minBuiltInQubits;
+    const int minQubits = options.workload != nullptr ? 1 : tuning::minWorkloadQubits;
     checkAlways(options.numQubits == 0 || options.numQubits >= minQubits,
                 "numQubits is {}. Make it at least {}, or 0 for several sizes.", options.numQubits, minQubits);
     checkAlways(options.isDensityMatrix == 0 || options.isDensityMatrix == 1,
@@ -96,7 +96,7 @@ History& history() {
     return instance;
 }
 
-/// Two tunings would overrule each other's candidates.
+/// Allows one tuning at a time, since two would overrule each other's candidates.
 class SoleTuning {
 public:
     SoleTuning() {
@@ -160,5 +160,30 @@ const char* getQuESTTuningProfile() {
     return api::call(__func__, [&] {
         environment::requireLive();
         return tuning::origin();
+    });
+}
+
+int getQuESTNumWorkloads() { return api::lengthOf(tuning::workloadNames()); }
+
+const char* getQuESTWorkloadName(int index) {
+    return api::call(__func__, [&] {
+        const std::vector<const char*> names = tuning::workloadNames();
+        api::checkIndex(index, std::ssize(names), "index");
+        return names[index];
+    });
+}
+
+int getQuESTWorkloadGates(QuESTWorkloadGate* gates, int maxNumGates, const char* name, int numQubits, unsigned seed) {
+    return api::call(__func__, [&] {
+        const auto generated = tuning::generateWorkload(api::nonNull(name, "name"), numQubits, seed);
+        for (int k = 0; k < std::min(maxNumGates, api::lengthOf(generated)); k++) {
+            const auto& [kind, qubits, angles] = generated[k];
+            api::nonNull(gates, "gates")[k] = {kind->name.data(),
+                                               kind->numQubits(),
+                                               kind->numParameters,
+                                               {qubits[0], qubits[1], qubits[2]},
+                                               {angles[0], angles[1], angles[2]}};
+        }
+        return api::lengthOf(generated);
     });
 }

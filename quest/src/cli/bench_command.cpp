@@ -1,50 +1,52 @@
 /** @file
  * Times tasks through the public API until syncQuESTEnv returns. A further run, under the profile, counts their work.
  */
+#include <fmt/core.h>
+
 #include <chrono>
+#include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
 #include "cli/sweep.hpp"
 #include "cli/tasks.hpp"
-#include "io/tables.hpp"
 #include "quest/include/distribution.h"
 
 namespace quest::cli {
 
 namespace {
 
-using formats::Column;
-using formats::Json;
-using formats::numberOf;
+constexpr auto rateColumns = std::array{
+    column("name", "workload"),
+    column("qubits", "qubits", "{:.0f}"),
+    column("gates", "gates", "{:.0f}"),
+    column("device", "device"),
+    column("firstSeconds", "first_ms", "{:.3f}", 1e3),
+    column("seconds", "best_ms", "{:.3f}", 1e3),
+    column("kernels", "kernels", "{:.0f}"),
+    column("bytesMoved", "GB", "{:.3f}", 1e-9),
+    column("flops", "GFLOP", "{:.3f}", 1e-9),
+    column("bytesPerSecond", "GB/s", "{:.1f}", 1e-9),
+    column("flopsPerSecond", "GFLOP/s", "{:.1f}", 1e-9),
+    column("rooflineShare", "roofline", "{:.0f}%", 100),
+    column("bound", "bound"),
+    column("probeReal", "probe_real", "{:.10e}"),
+    column("probeImag", "probe_imag", "{:.10e}"),
+};
 
-constexpr auto rateColumns = std::to_array<Column>({
-    {"name", "workload"},
-    {"qubits", "qubits", "{:.0f}"},
-    {"gates", "gates", "{:.0f}"},
-    {"device", "device"},
-    {"firstSeconds", "first_ms", "{:.3f}", 1e3},
-    {"seconds", "best_ms", "{:.3f}", 1e3},
-    {"kernels", "kernels", "{:.0f}"},
-    {"bytesMoved", "GB", "{:.3f}", 1e-9},
-    {"flops", "GFLOP", "{:.3f}", 1e-9},
-    {"bytesPerSecond", "GB/s", "{:.1f}", 1e-9},
-    {"flopsPerSecond", "GFLOP/s", "{:.1f}", 1e-9},
-    {"rooflineShare", "roofline", "{:.0f}%", 100},
-    {"bound", "bound"},
-    {"probeReal", "probe_real", "{:.10e}"},
-    {"probeImag", "probe_imag", "{:.10e}"},
-});
+constexpr auto latencyColumns = std::array{
+    column("name", "workload"),
+    column("qubits", "qubits", "{:.0f}"),
+    column("device", "device"),
+    column("latencyMicroseconds", "latency_us", "{:.0f}"),
+    column("eagerKernels", "eager_kernels", "{:.0f}"),
+    column("deferredKernels", "deferred_kernels", "{:.0f}"),
+    column("eagerSeconds", "eager_ms", "{:.3f}", 1e3),
+    column("deferredSeconds", "deferred_ms", "{:.3f}", 1e3),
+};
 
-constexpr auto latencyColumns = std::to_array<Column>({
-    {"name", "workload"},
-    {"qubits", "qubits", "{:.0f}"},
-    {"device", "device"},
-    {"latencyMicroseconds", "latency_us", "{:.0f}"},
-    {"eagerKernels", "eager_kernels", "{:.0f}"},
-    {"deferredKernels", "deferred_kernels", "{:.0f}"},
-    {"eagerSeconds", "eager_ms", "{:.3f}", 1e3},
-    {"deferredSeconds", "deferred_ms", "{:.3f}", 1e3},
-});
+/// A count has a fraction only if it is a mean over ranks.
+Json countOf(double count) { return count == std::trunc(count) ? Json(std::llround(count)) : Json(count); }
 
 struct Timing {
     double first = 0;
@@ -69,13 +71,13 @@ public:
         const qcomp probe = timing.result ? qcomp(static_cast<qreal>(*timing.result)) : probeAmplitude();
         return {{"name", task_.name},
                 {"qubits", task_.numQubits},
-                {"gates", numberOf(task_.gates ? static_cast<double>(task_.gates->gates.size()) : work.numGates)},
+                {"gates", countOf(task_.gates ? static_cast<double>(task_.gates->gates.size()) : work.numGates)},
                 {"device", device()},
                 {"firstSeconds", timing.first},
                 {"seconds", timing.best},
-                {"kernels", numberOf(work.numKernels)},
-                {"bytesMoved", numberOf(work.bytesMoved)},
-                {"flops", numberOf(work.flops)},
+                {"kernels", countOf(work.numKernels)},
+                {"bytesMoved", countOf(work.bytesMoved)},
+                {"flops", countOf(work.flops)},
                 {"bytesPerSecond", work.bytesMoved / timing.best},
                 {"flopsPerSecond", work.flops / timing.best},
                 {"rooflineShare", work.rooflineShare * work.seconds / timing.best},
@@ -89,7 +91,7 @@ public:
         const auto measure = [&](bool isEager) {
             chooseExecution(isEager);
             const double seconds = time().best;
-            return std::pair{seconds, numberOf(countWork().numKernels)};
+            return std::pair{seconds, countOf(countWork().numKernels)};
         };
         const auto [eagerSeconds, eagerKernels] = measure(true);
         const auto [deferredSeconds, deferredKernels] = measure(false);
@@ -107,7 +109,7 @@ public:
 private:
     [[nodiscard]] const char* device() const { return qureg_.isGpuAccelerated != 0 ? "gpu" : "cpu"; }
 
-    /// applyCircuit always queues, so a file's gates are kept apart by a queue that holds one.
+    /// applyCircuit always queues, so a file runs eagerly through a queue that holds one gate.
     void chooseExecution(bool isEager) const {
         setQuESTSetting("execution", isEager ? "eager" : "deferred");
         setQuESTNumericSetting("queue_bytes", isEager && task_.isFile ? 1 : queueBytes_);
@@ -187,32 +189,33 @@ Json timeAtLatencies(const Task& task, const BenchArguments& arguments) {
     return records;
 }
 
-std::vector<Column> columnsOf(const BenchArguments& arguments) {
+std::vector<QuESTTableColumn> columnsOf(const BenchArguments& arguments) {
     if (arguments.sweepsLatency) return {latencyColumns.begin(), latencyColumns.end()};
-    std::vector<Column> columns;
-    for (const Column& column : rateColumns) {
-        columns.push_back(column);
-        if (column.key == std::string_view("device"))
-            for (const auto& sweep : arguments.sweeps) columns.push_back({sweep.first.c_str(), sweep.first.c_str()});
-        if (column.key == std::string_view("seconds") && !arguments.sweeps.empty())
-            columns.push_back({"overBest", "over_best", "{:.3f}"});
+    std::vector<QuESTTableColumn> columns;
+    for (const QuESTTableColumn& each : rateColumns) {
+        columns.push_back(each);
+        if (each.key == std::string_view("device"))
+            for (const auto& sweep : arguments.sweeps)
+                columns.push_back(column(sweep.first.c_str(), sweep.first.c_str()));
+        if (each.key == std::string_view("seconds") && !arguments.sweeps.empty())
+            columns.push_back(column("overBest", "over_best", "{:.3f}"));
     }
     return columns;
 }
 
 void print(const Json& records, const BenchArguments& arguments) {
     if (arguments.isJson)
-        fmt::print("{}\n", formats::textOf({{"version", WARPQUEST_VERSION_STRING}, {"results", records}}));
+        fmt::print("{}\n", textOf({{"version", WARPQUEST_VERSION_STRING}, {"results", records}}));
     else if (arguments.isCsv)
-        fmt::print("{}", formats::csvOf(records));
+        fmt::print("{}", formatQuESTCsv(textOf(records).c_str()));
     else
-        fmt::print("{}", formats::tableOf(records, columnsOf(arguments)));
+        fmt::print("{}", tableOf(records, columnsOf(arguments)));
 }
 
 }  // namespace
 
 void benchCommand(const BenchArguments& arguments) {
-    // Ranks must meet before they read, so that a fault in a file is reported once.
+    // MPI starts before any file is read, so that only one rank reports a fault in it.
     if (isQuESTUnderLauncher() && !arguments.printsQasm) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const std::vector<Task> tasks = tasksOf(arguments);
     if (arguments.printsQasm) {

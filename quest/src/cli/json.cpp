@@ -1,16 +1,13 @@
 #include <fmt/core.h>
 
+#include "cli/json.hpp"
 #include "cli/output.hpp"
-#include "io/tables.hpp"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
 
 namespace quest::cli {
 
 namespace {
-
-using formats::Json;
-using formats::textOf;
 
 Json describeSetting(const char* name) {
     return {{"value", getQuESTSetting(name)}, {"source", getQuESTSettingSource(name)}};

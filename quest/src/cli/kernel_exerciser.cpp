@@ -6,13 +6,12 @@
 
 #include "cli/tasks.hpp"
 #include "quest/include/gradients.h"
-#include "tuning/gate_list.hpp"
 
 namespace quest::cli {
 
 namespace {
 
-/// One more than can be queued.
+/// This is one more target than a queued matrix can have.
 constexpr int numWideTargets = 5;
 constexpr std::size_t numTerms = 8;
 
@@ -36,7 +35,7 @@ void applyFusedGates(Qureg qureg) {
     setQuESTSetting("execution", "deferred");
     for (const char* stages : {"tensor", "portable"}) {
         setQuESTSetting("gpu_stages", stages);
-        workloads::generateWorkload("qft", qureg.numQubits, 1).value_or(workloads::GateList{}).applyTo(qureg);
+        loadWorkload("qft", qureg.numQubits, 1).applyTo(qureg);
         syncQuESTEnv();
     }
     for (int q = 0; q < qureg.numQubits / 2; q++) applySwap(qureg, q, qureg.numQubits - 1 - q);

@@ -1,6 +1,8 @@
+#include <fmt/core.h>
+
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
 #include "cli/kernel_exerciser.hpp"
-#include "io/tables.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
@@ -9,20 +11,18 @@ namespace quest::cli {
 
 namespace {
 
-using formats::Json;
-
-/// The rest are in the JSON.
-constexpr auto columns = std::to_array<formats::Column>({
-    {"name", "kernel"},
-    {"ProblemSize", "ProblemSize", "{:.0f}"},
-    {"BytesMoved/Rep", "BytesMoved/Rep", "{:.0f}"},
-    {"Flops/Rep", "Flops/Rep", "{:.0f}"},
-    {"BlockSize", "BlockSize", "{:.0f}"},
-    {"Complexity", "Complexity"},
-    {"MaxLoopDimensions", "MaxLoopDimensions", "{:.0f}"},
-    {"NumArrays", "NumArrays", "{:.0f}"},
-    {"help", "purpose"},
-});
+/// The other attributes appear only in the JSON output.
+constexpr auto columns = std::array{
+    column("name", "kernel"),
+    column("ProblemSize", "ProblemSize", "{:.0f}"),
+    column("BytesMoved/Rep", "BytesMoved/Rep", "{:.0f}"),
+    column("Flops/Rep", "Flops/Rep", "{:.0f}"),
+    column("BlockSize", "BlockSize", "{:.0f}"),
+    column("Complexity", "Complexity"),
+    column("MaxLoopDimensions", "MaxLoopDimensions", "{:.0f}"),
+    column("NumArrays", "NumArrays", "{:.0f}"),
+    column("help", "purpose"),
+};
 
 Json valueOf(const char* text) {
     if (text == nullptr) return nullptr;
@@ -42,15 +42,15 @@ void print(const KernelsArguments& arguments, const char* device) {
     Json records = Json::array();
     for (int k = 0; k < getQuESTNumKernels(); k++) records.push_back(describeKernel(getQuESTKernelName(k)));
     if (arguments.isJson)
-        fmt::print("{}\n", formats::textOf({{"version", WARPQUEST_VERSION_STRING},
-                                            {"qubits", arguments.numQubits},
-                                            {"device", device},
-                                            {"kernels", records}}));
+        fmt::print("{}\n", textOf({{"version", WARPQUEST_VERSION_STRING},
+                                   {"qubits", arguments.numQubits},
+                                   {"device", device},
+                                   {"kernels", records}}));
     else
         fmt::print(
             "{}\nSizes are means of trial launches on the {} with {} qubits; a kernel without them serves another "
             "deployment.\n",
-            formats::tableOf(records, columns), device, arguments.numQubits);
+            tableOf(records, columns), device, arguments.numQubits);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "cli/arguments.hpp"
-#include "io/links.hpp"
+#include "quest/include/front_end.h"
 
 namespace quest::cli {
 
@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The library ignores blanks round the names of both kinds of profile.
+/// The library ignores blanks around the paths of profiles and tuning profiles.
 std::string trimmed(const std::string& text) {
     constexpr const char* blanks = " \t\r\n";
     const std::size_t first = text.find_first_not_of(blanks);
@@ -32,8 +32,8 @@ bool areSameFile(const fs::path& first, const fs::path& second) {
         return fs::is_regular_file(first, ignored) && fs::equivalent(first, second, ignored);
 
     // A file that is yet to be made is known by its folder and its name.
-    const fs::path one = files::followLinks(fs::absolute(first, ignored));
-    const fs::path other = files::followLinks(fs::absolute(second, ignored));
+    const fs::path one = getQuESTOutputPath(fs::absolute(first, ignored).c_str());
+    const fs::path other = getQuESTOutputPath(fs::absolute(second, ignored).c_str());
     return one.filename() == other.filename() && fs::equivalent(one.parent_path(), other.parent_path(), ignored);
 }
 

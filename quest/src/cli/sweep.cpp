@@ -22,7 +22,7 @@ std::string tried(const std::string& name, const std::string& text) {
     return getQuESTSetting(name.c_str());
 }
 
-/// Every number in the range that the setting takes.
+/// Appends every number in the range that the setting accepts.
 void appendRange(const std::string& name, const std::string& range, std::vector<std::string>& values) {
     const auto numberOf = [&](const std::string& text) {
         tried(name, text);
@@ -62,7 +62,7 @@ std::vector<Combination> combinationsOf(const std::vector<std::pair<std::string,
     std::vector<Combination> combinations(1);
     std::vector<std::string_view> swept;
     for (const auto& [name, list] : sweeps) {
-        // A name has many spellings, but each setting's help is its own.
+        // A name has many spellings, so the setting is recognised by its help text, which is unique.
         swept.emplace_back(getQuESTSettingHelp(name.c_str()));
         if (std::ranges::count(swept, swept.back()) > 1)
             throw BadInput(fmt::format("--sweep has {} twice. List all its values at once.", name));

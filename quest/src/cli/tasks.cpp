@@ -15,13 +15,10 @@ namespace quest::cli {
 
 namespace {
 
-using workloads::GateList;
-using workloads::workloadNames;
-
 void prepareEntangledState(Qureg qureg) {
     GateList circuit;
-    for (int q = 0; q < qureg.numQubits; q++) circuit.add("u3", {q}, {1 + 0.03 * q, 0.1 * q});
-    for (int q = 0; q + 1 < qureg.numQubits; q++) circuit.add("cz", {q, q + 1});
+    for (int q = 0; q < qureg.numQubits; q++) circuit.add({"u3", 1, 3, {q}, {1 + 0.03 * q, 0.1 * q}});
+    for (int q = 0; q + 1 < qureg.numQubits; q++) circuit.add({"cz", 2, 0, {q, q + 1}, {}});
     initZeroState(qureg);
     circuit.applyTo(qureg);
 }
@@ -76,29 +73,6 @@ Task shots(int numQubits, qindex numShots) {
     return {"shots", numQubits, {}, false, initRandomPureState, run};
 }
 
-}  // namespace
-
-std::vector<Task> tasksOf(const BenchArguments& arguments) {
-    // Latency shows where kernels are brief.
-    const int numQubits = arguments.numQubits.value_or(arguments.sweepsLatency ? 14 : 20);
-    FilesInUse files;
-    files.addInput("--observable", arguments.observableFile);
-    std::vector<Task> tasks;
-    for (const std::string& name : arguments.names.empty() ? workloadNames() : arguments.names) {
-        if (const auto gates = workloads::generateWorkload(name, numQubits, arguments.seed))
-            tasks.push_back(builtInCircuit(name, *gates, arguments.isNoisy));
-        else if (name == "energy")
-            tasks.push_back(energy(numQubits, arguments));
-        else if (name == "shots")
-            tasks.push_back(shots(numQubits, arguments.numShots));
-        else
-            tasks.push_back(fileCircuit(name, arguments, files));
-    }
-    return tasks;
-}
-
-namespace {
-
 /// A fermionic excitation under Jordan-Wigner: a letter on each site, and Z between the two sites of each pair.
 PauliStr excitation(int numQubits, const std::vector<int>& sites, std::string_view letters) {
     std::string paulis(numQubits, 'I');
@@ -110,6 +84,26 @@ PauliStr excitation(int numQubits, const std::vector<int>& sites, std::string_vi
 }
 
 }  // namespace
+
+std::vector<Task> tasksOf(const BenchArguments& arguments) {
+    // Launch latency matters only when kernels are brief, so its sweep has a smaller default size.
+    const int numQubits = arguments.numQubits.value_or(arguments.sweepsLatency ? 14 : 20);
+    FilesInUse files;
+    files.addInput("--observable", arguments.observableFile);
+    std::vector<Task> tasks;
+    for (const std::string& name : arguments.names.empty() ? workloadNames() : arguments.names) {
+        if (std::ranges::count(workloadNames(), name) != 0)
+            tasks.push_back(
+                builtInCircuit(name, loadWorkload(name.c_str(), numQubits, arguments.seed), arguments.isNoisy));
+        else if (name == "energy")
+            tasks.push_back(energy(numQubits, arguments));
+        else if (name == "shots")
+            tasks.push_back(shots(numQubits, arguments.numShots));
+        else
+            tasks.push_back(fileCircuit(name, arguments, files));
+    }
+    return tasks;
+}
 
 PauliStrSum molecularSum(int numQubits, std::size_t numTerms) {
     std::vector<int> qubits(numQubits);

@@ -6,15 +6,14 @@
 #include <functional>
 
 #include "cli/arguments.hpp"
-#include "quest/include/paulis.h"
-#include "tuning/gate_list.hpp"
+#include "cli/gate_list.hpp"
 
 namespace quest::cli {
 
 struct Task {
     std::string name;
     int numQubits = 0;
-    std::optional<workloads::GateList> gates;  ///< Of a built-in circuit.
+    std::optional<GateList> gates;  ///< Only a built-in circuit has them.
     bool isFile = false;
 
     /// Starts from a dense state, so that nothing gains from sparsity.
@@ -27,9 +26,8 @@ struct Task {
 /// Reads every file, and needs no environment. Throws BadInput.
 std::vector<Task> tasksOf(const BenchArguments& arguments);
 
-// The Hamiltonian of the energy workload.
-
-/// Shaped like a molecule's: every Z and ZZ, one single excitation a qubit, and then double excitations.
+/// The Hamiltonian of the energy workload. It is shaped like a molecule's: every Z and ZZ, one single excitation for
+/// each qubit, and then double excitations.
 PauliStrSum molecularSum(int numQubits, std::size_t numTerms);
 
 }  // namespace quest::cli

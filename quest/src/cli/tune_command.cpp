@@ -1,11 +1,13 @@
 #include "cli/commands.hpp"
 
+#include <fmt/core.h>
+
 #include <sstream>
 
+#include "cli/json.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
 #include "cli/terminal.hpp"
-#include "io/tables.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/perftune.h"
 
@@ -13,16 +15,14 @@ namespace quest::cli {
 
 namespace {
 
-using formats::Json;
-
-constexpr auto columns = std::to_array<formats::Column>({
-    {"qubits", "qubits", "{:.0f}"},
-    {"candidates", "candidates", "{:.0f}"},
-    {"secondsBefore", "before_ms", "{:.3f}", 1e3},
-    {"secondsAfter", "after_ms", "{:.3f}", 1e3},
-    {"speedUp", "speed-up", "{:.2f}x"},
-    {"summary", "changes"},
-});
+constexpr auto columns = std::array{
+    column("qubits", "qubits", "{:.0f}"),
+    column("candidates", "candidates", "{:.0f}"),
+    column("secondsBefore", "before_ms", "{:.3f}", 1e3),
+    column("secondsAfter", "after_ms", "{:.3f}", 1e3),
+    column("speedUp", "speed-up", "{:.2f}x"),
+    column("changes", "changes"),
+};
 
 struct Context {
     Circuit circuit{};
@@ -96,27 +96,27 @@ void print(int numResults, const TuneArguments& arguments) {
     for (int k = 0; k < numResults; k++) {
         const QuESTTuningResult result = getQuESTTuningResult(k);
         records.push_back(recordOf(result));
-        if (!arguments.isJson) records.back()["summary"] = *result.changes != 0 ? result.changes : "none";
+        if (!arguments.isJson) records.back()["changes"] = *result.changes != 0 ? result.changes : "none";
     }
     if (arguments.isJson) {
-        fmt::print("{}\n", formats::textOf({{"version", WARPQUEST_VERSION_STRING},
-                                            {"device", isGpu ? "gpu" : "cpu"},
-                                            {"model", model},
-                                            {"output", arguments.outputFile},
-                                            {"results", records}}));
+        fmt::print("{}\n", textOf({{"version", WARPQUEST_VERSION_STRING},
+                                   {"device", isGpu ? "gpu" : "cpu"},
+                                   {"model", model},
+                                   {"output", arguments.outputFile},
+                                   {"results", records}}));
         return;
     }
     fmt::print("Tuned {} on {}.\n{}", model, arguments.file.empty() ? "the built-in workloads" : arguments.file,
-               formats::tableOf(records, columns));
+               tableOf(records, columns));
     printAdvice(records, arguments.outputFile);
 }
 
 }  // namespace
 
 void tuneCommand(const TuneArguments& arguments) {
-    // What is in force is not measured, and may be the very file that is yet to be made.
+    // Tuning starts from the defaults, and the variable may name the output file, which need not exist yet.
     setenv("QUEST_TUNING_PROFILE", "none", 1);
-    // Ranks must meet before they read, so that a fault in a file is reported once.
+    // MPI starts before any file is read, so that only one rank reports a fault in it.
     if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const int numResults = runTuning(arguments);
     if (isFirstRank()) print(numResults, arguments);

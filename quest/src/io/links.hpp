@@ -1,5 +1,5 @@
 /** @file
- * Finds the file that a path would write. The command shares this header with the library.
+ * Finds the file that a path would write.
  */
 #pragma once
 
@@ -9,7 +9,7 @@ namespace quest::files {
 
 /// Follows symbolic links until the last part of the path is not one. The file at their end need not exist.
 inline std::filesystem::path followLinks(std::filesystem::path path) {
-    constexpr int maxLinks = 40;  // Linux takes any more for a loop.
+    constexpr int maxLinks = 40;  // Linux treats a longer chain as a loop.
     for (int k = 0; k < maxLinks; k++) {
         std::error_code isNoLink;
         const std::filesystem::path target = std::filesystem::read_symlink(path, isNoLink);

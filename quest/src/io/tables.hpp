@@ -1,7 +1,5 @@
 /** @file
  * Writes a JSON array of flat objects as a table, as CSV or as JSON, so that users' text stays text in each.
- *
- * The library and the command both use this, so it depends on neither.
  */
 #pragma once
 
@@ -44,7 +42,9 @@ inline std::vector<std::vector<std::string>> cellsOf(const Json& records, std::s
         for (std::size_t k = 0; k < records.size(); k++) {
             const Json& value = records[k].at(column.key);
             std::string cell = value.is_string() ? value.get<std::string>() : "-";
-            if (value.is_number()) cell = fmt::format(fmt::runtime(column.format), value.get<double>() * column.scale);
+            if (value.is_number())
+                cell = fmt::format(fmt::runtime(column.format != nullptr ? column.format : "{}"),
+                                   value.get<double>() * column.scale);
             std::ranges::replace_if(cell, [](unsigned char code) { return code < ' ' || code == 0x7F; }, '?');
             rows[k + 1].push_back(std::move(cell));
         }
@@ -79,13 +79,13 @@ inline std::string csvCellOf(const Json& value) {
     return cell + '"';
 }
 
-/// There is at least one record, and all have its keys.
+/// The first record's keys are the columns. Throws Json::exception if there is no record, or if one lacks a key.
 inline std::string csvOf(const Json& records) {
     std::string text;
     for (const auto& field : records.at(0).items()) text += field.key() + ',';
     for (const Json& record : records) {
         text.back() = '\n';
-        for (const Json& value : record) text += csvCellOf(value) + ',';
+        for (const auto& field : records[0].items()) text += csvCellOf(record.at(field.key())) + ',';
     }
     text.back() = '\n';
     return text;

@@ -1,7 +1,7 @@
 /** @file
- * The tuning profile in force: those of its entries that are for this machine.
+ * Holds the entries of the tuning profile that apply to this machine.
  *
- * Ranks must plan alike, so all take the root's profile, and an entry only if all have its device.
+ * Ranks must plan alike. So all of them use the root's tuning profile, and use an entry only if all have its device.
  */
 #pragma once
 
@@ -13,24 +13,24 @@ inline constexpr const char* profileVariable = "QUEST_TUNING_PROFILE";
 
 enum class GpuUse : std::uint8_t { used, declined, absent };
 
-/// Loads the profile that the variable names. It is collective.
+/// Loads the tuning profile that the environment variable names. It is collective.
 void start(GpuUse gpu);
 
-/// `request` is a path, "none", or blank for the compiled profile. It is collective, and all or nothing.
+/// `request` is a path, "none", or blank for the compiled tuning profile. It is collective. A failure changes nothing.
 void load(std::string_view request);
 
-/// The name that the device has on every rank, or blank. It is collective.
+/// The device's name if it is the same on every rank, and otherwise blank. It is collective.
 std::string commonModel(Device device);
 
-/// A path, "compiled", "tuneQuEST" or "none". It lasts until the profile changes.
+/// A path, "compiled", "tuneQuEST" or "none". The text is valid until the tuning profile changes.
 const char* origin();
 
 std::vector<Entry> entriesInForce();
 
-/// Adds what tuning has found.
+/// Adds the entries that tuning has found to those in force.
 void adopt(std::span<const Entry> found);
 
-/// Puts values in force, above the profile's, while it lives.
+/// While it lives, its values override those of the tuning profile.
 class Experiment {
 public:
     explicit Experiment(const settings::Tuned& tuned);

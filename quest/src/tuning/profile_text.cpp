@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-// cmake/TuningProfile.cmake knows these two as well.
+// cmake/TuningProfile.cmake checks the same name and version.
 constexpr const char* formatName = "WarpQuEST tuning profile";
 constexpr int formatVersion = 1;
 
@@ -72,7 +72,8 @@ void readValues(const Json& values, settings::Tuned& tuned) {
             row.name, deviceNames[static_cast<int>(tuned.device)]);
         const Json& value = member.value();
         const std::string text = value.is_string() ? value.get<std::string>() : quotationOf(value);
-        // The entry may be for a GPU with narrower warps than this build's. Those in force are checked again.
+        // The entry may be for a GPU with narrower warps than this build's. Values are checked again when
+        // they come into force.
         settings::Row anywhere = row;
         if (row.type == settings::Type::warps) anywhere.min = settings::BlockLimits().warpSize;
         tuned.values[settings::indexOf(row.setting)] = settings::Rule(anywhere, {}).parse(text, row.name);

@@ -10,23 +10,23 @@
 
 namespace quest::tuning {
 
-/// Room for about 3,000 entries.
+/// This leaves room for about 3,000 entries.
 inline constexpr std::size_t maxProfileBytes = std::size_t{1} << 20;
 
 struct Entry {
-    std::string model;  ///< Of the device.
+    std::string model;  ///< The device's name.
     settings::Tuned tuned;
     double secondsBefore = 0;  ///< These two are for people to read, and 0 if nothing was measured.
     double secondsAfter = 0;
 };
 
-/// Throws InputError, in which `name` stands for the profile.
+/// Throws InputError, in which `name` stands for the tuning profile.
 std::vector<Entry> parseProfile(std::string_view text, const std::string& name);
 
-/// Whether the text claims to be a profile, even a damaged one.
+/// Whether the text claims to be a tuning profile, even a damaged one.
 bool claimsToBeProfile(std::string_view text);
 
-/// A whole profile, and one entry of it.
+/// These give the text of a whole tuning profile, and of one entry.
 std::string textOf(std::span<const Entry> entries);
 std::string textOf(const Entry& entry);
 
@@ -39,7 +39,7 @@ void merge(std::vector<Entry>& entries, std::span<const Entry> additions);
 /// Such as "gpu, double, 26 qubits".
 std::string describeKey(const settings::Tuned& tuned);
 
-/// "NAME=VALUE" for each value that is given, between spaces.
+/// "NAME=VALUE" for each value that is given, separated by spaces.
 std::string describeValues(const settings::Layer& values);
 
 }  // namespace quest::tuning

@@ -36,7 +36,7 @@ std::size_t endOfToken(std::string_view text, std::size_t start) {
     return last + 1;
 }
 
-/// The text must be a valid profile. Its entries are then the objects in the last array of the outermost object.
+/// The text must be a valid tuning profile, whose entries are the objects in the outermost object's last array.
 Outline outlineOf(std::string_view text) {
     constexpr int listDepth = 2;
     Outline outline;
@@ -63,6 +63,13 @@ Outline outlineOf(std::string_view text) {
     return outline;
 }
 
+/// A file that is absent or empty counts as a tuning profile with no entries.
+std::string textIn(const std::string& path) {
+    const bool isAbsent = access(path.c_str(), F_OK) != 0 && errno == ENOENT;
+    const std::string text = isAbsent ? "" : files::readAll(path, maxProfileBytes);
+    return text.empty() ? textOf(std::span<const Entry>()) : text;
+}
+
 }  // namespace
 
 std::string withEntry(std::string text, const Entry& added, const std::string& name) {
@@ -87,17 +94,6 @@ std::string withEntry(std::string text, const Entry& added, const std::string& n
     if (!entries.empty()) text.insert(outline.entries.back().end, ",");
     return text;
 }
-
-namespace {
-
-/// A file that is absent or empty counts as a profile with no entries.
-std::string textIn(const std::string& path) {
-    const bool isAbsent = access(path.c_str(), F_OK) != 0 && errno == ENOENT;
-    const std::string text = isAbsent ? "" : files::readAll(path, maxProfileBytes);
-    return text.empty() ? textOf(std::span<const Entry>()) : text;
-}
-
-}  // namespace
 
 bool holdsProfile(const std::string& path) {
     std::error_code isNoFile;

@@ -28,8 +28,8 @@ Layer overlaid(Layer values, const Layer& changes) {
     return values;
 }
 
-struct Duel {
-    double holderSeconds = 0;
+struct Comparison {
+    double incumbentSeconds = 0;
     double challengerSeconds = 0;
     bool isWon = false;
 };
@@ -51,10 +51,10 @@ public:
     Finding run(const std::vector<Axis>& axes) {
         for (const Axis& axis : axes) numChanges_ += axis.size();
         for (const Axis& axis : axes) challengeWith(screen(axis));
-        // Winners were picked from many, so the last must beat the defaults afresh.
+        // The best of many noisy timings may be luck, so the winner must beat the defaults in fresh runs.
         if (best_.values != defaults_) {
-            const Duel last = duel(defaults_, best_.values);
-            best_.secondsBefore = last.holderSeconds;
+            const Comparison last = compare(defaults_, best_.values);
+            best_.secondsBefore = last.incumbentSeconds;
             best_.secondsAfter = last.challengerSeconds;
             if (!last.isWon) best_.values = defaults_;
         }
@@ -63,7 +63,7 @@ public:
     }
 
 private:
-    /// The last duel is always allowed for.
+    /// Time is always kept for the final comparison with the defaults.
     bool hasTimeFor(int numRuns) {
         const bool hasTime = subject_.numRunsLeft() >= numRuns + 2 * numRounds_;
         best_.isComplete = best_.isComplete && hasTime;
@@ -94,30 +94,30 @@ private:
         constexpr std::size_t maxChallengers = 3;
         for (std::size_t k = 0; k < std::min(screened.size(), maxChallengers); k++) {
             if (screened[k].seconds >= (1 - minGain / 2) * best_.secondsAfter || !hasTimeFor(numRounds_)) return;
-            const Duel outcome = duel(best_.values, screened[k].values);
+            const Comparison outcome = compare(best_.values, screened[k].values);
             if (outcome.isWon) best_.values = screened[k].values;
-            best_.secondsAfter = outcome.isWon ? outcome.challengerSeconds : outcome.holderSeconds;
+            best_.secondsAfter = outcome.isWon ? outcome.challengerSeconds : outcome.incumbentSeconds;
         }
     }
 
-    /// The two run in turns, so that drift in the machine's speed falls on both. The challenger must win every round,
+    /// The two alternate, so that drift in the machine's speed affects both. The challenger must win every round,
     /// or six of seven, and by more than the rounds differ among themselves.
-    Duel duel(const Layer& holder, const Layer& challenger) {
-        std::vector<double> holderTimes;
+    Comparison compare(const Layer& incumbent, const Layer& challenger) {
+        std::vector<double> incumbentTimes;
         std::vector<double> gains;
         int lossesLeft = numRounds_ / 7;
         for (int round = 0; round < numRounds_ && lossesLeft >= 0; round++) {
-            const bool isHolderFirst = round % 2 == 0;
-            const double first = subject_.time(isHolderFirst ? holder : challenger);
-            const double second = subject_.time(isHolderFirst ? challenger : holder);
-            holderTimes.push_back(isHolderFirst ? first : second);
-            gains.push_back(1 - (isHolderFirst ? second / first : first / second));
+            const bool isIncumbentFirst = round % 2 == 0;
+            const double first = subject_.time(isIncumbentFirst ? incumbent : challenger);
+            const double second = subject_.time(isIncumbentFirst ? challenger : incumbent);
+            incumbentTimes.push_back(isIncumbentFirst ? first : second);
+            gains.push_back(1 - (isIncumbentFirst ? second / first : first / second));
             if (gains.back() <= 0) lossesLeft--;
         }
         const double gain = median(gains);
         for (double& each : gains) each = std::abs(each - gain);
         const double noise = 2 * median(gains);
-        const double seconds = median(holderTimes);
+        const double seconds = median(incumbentTimes);
         return {seconds, (1 - gain) * seconds, lossesLeft >= 0 && gain > std::max(minGain, noise)};
     }
 
@@ -130,15 +130,6 @@ private:
     std::size_t numChangesSeen_ = 0;
 };
 
-}  // namespace
-
-Finding search(Subject& subject, const Layer& defaults, double seconds, const std::vector<Axis>& axes) {
-    return Search(subject, defaults, seconds).run(axes);
-}
-
-namespace {
-
-using settings::Layer;
 using Values = std::vector<std::int64_t>;
 
 /// Each alternative gives all of `varied` one of the values.
@@ -152,7 +143,7 @@ Axis axisOf(const std::vector<Setting>& varied, const Values& values) {
     return axis;
 }
 
-/// Every pair, for axes that vary different settings.
+/// Combines each alternative of one axis with each of another. The axes must vary different settings.
 Axis product(const Axis& first, const Axis& second) {
     Axis pairs;
     for (const Layer& a : first)
@@ -161,7 +152,7 @@ Axis product(const Axis& first, const Axis& second) {
     return pairs;
 }
 
-/// The valid tiles among these that do not exceed the store.
+/// Keeps the tile sizes that are valid and no larger than the store.
 Axis tilesOf(Setting setting, int numBits, Values sizes) {
     const settings::Row& row = settings::rowOf(setting);
     std::erase_if(sizes, [&](std::int64_t size) { return size < row.min || size > row.max || size > numBits; });
@@ -175,6 +166,10 @@ Axis blocksOf(const std::vector<Setting>& kernels, const gpu::DeviceInfo& device
 }
 
 }  // namespace
+
+Finding search(Subject& subject, const Layer& defaults, double seconds, const std::vector<Axis>& axes) {
+    return Search(subject, defaults, seconds).run(axes);
+}
 
 Layer defaultsOn(Device device) {
     Layer values;
@@ -197,7 +192,7 @@ std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const st
     const Axis tiles = tilesOf(Setting::gpuTileQubits, numBits,
                                numBits >= minBitsToFillGpu ? Values{12, 11, 13, 10} : Values{10, 11, 9, 12, 8, 13});
 
-    // The best block size follows the tile's, so the two are first varied together.
+    // The best block size depends on the tile size, so the two are first varied together.
     std::vector<Axis> axes{product(tiles, blocksOf(passes, device, {128, 256, 64}))};
     if (device.hasDoubleTensorCores)
         axes.push_back(
@@ -205,7 +200,7 @@ std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const st
     for (const Setting kernel : kernels)
         axes.push_back(blocksOf({kernel}, device, {256, 512, 128, 64, 1024, 192, 384, 32}));
 
-    // The cap holds for every kernel, so even the lowest must fill the GPU.
+    // The limit on blocks applies to every kernel, so even its lowest value must fill the GPU.
     const std::int64_t count = device.numMultiprocessors;
     axes.push_back(axisOf({Setting::gpuMaxBlocks}, {24 * count, 96 * count}));
     axes.push_back(tiles);
@@ -217,7 +212,7 @@ std::vector<Axis> axesOnCpu(int numBits, int usualTileBits, int numThreads) {
     for (const int step : {1, -1, 2, -2, 3, -3}) sizes.push_back(usualTileBits + step);
     const Axis tiles = tilesOf(Setting::cpuTileQubits, numBits, sizes);
 
-    // Fewer threads gain where they share cores, or have already filled the memory's channels.
+    // Fewer threads can be faster if they share cores, or already saturate the memory's bandwidth.
     Values counts{numThreads / 2, 3 * numThreads / 4, numThreads / 4};
     std::erase(counts, 0);
     return {tiles, axisOf({Setting::cpuThreads}, counts), tiles};

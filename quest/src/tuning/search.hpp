@@ -1,5 +1,5 @@
 /** @file
- * Looks for the fastest values, one axis at a time, and believes only the gains that stand out from the noise.
+ * Looks for the fastest values, one axis at a time, and accepts only the gains that stand out from the noise.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 namespace quest::tuning {
 
-/// Alternatives, each of which is laid over the best values so far.
+/// A list of alternatives. Each is tried on top of the best values so far.
 using Axis = std::vector<settings::Layer>;
 
 /// What is timed. Under MPI, its answers are the same on every rank.
@@ -22,7 +22,7 @@ public:
     /// How many more runs the budget allows.
     virtual double numRunsLeft() = 0;
 
-    /// Hears what fraction of the candidates has been dealt with.
+    /// Receives the fraction of the candidates that have been tried or skipped.
     virtual void reached(double fraction) = 0;
 };
 
@@ -37,12 +37,12 @@ struct Finding {
 /// `seconds` is the time of a first run with the defaults.
 Finding search(Subject& subject, const settings::Layer& defaults, double seconds, const std::vector<Axis>& axes);
 
-// The values that are worth trying on a store. None is for a setting that the user has pinned.
+// These give the values to try on a store. They leave out any setting that the user has pinned.
 
 /// The values that a store on the device has when none are tuned for its size.
 settings::Layer defaultsOn(Device device);
 
-/// Block sizes are varied only for `kernels`, those that the workload launches, so that no other is made slower unseen.
+/// Block sizes are varied only for `kernels`, those that the workload launches, since no other kernel is timed.
 std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const std::vector<Setting>& kernels);
 
 std::vector<Axis> axesOnCpu(int numBits, int usualTileBits, int numThreads);

@@ -18,7 +18,7 @@ namespace {
 
 Index nanosecondsNow() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-/// The size of a typical amplitude, and then some scattered ones. A copy of the state might not fit.
+/// Returns the size of a typical amplitude, and then some scattered amplitudes. A whole copy might not fit in memory.
 std::vector<Complex> fingerprintOf(Register& target) {
     constexpr Mask numProbes = 32;
     constexpr Mask stride = 0x9E3779B97F4A7C15;
@@ -32,7 +32,7 @@ std::vector<Complex> fingerprintOf(Register& target) {
 bool agree(const std::vector<Complex>& expected, const std::vector<Complex>& found, Precision precision) {
     const Real tolerance = precision == Precision::fp32 ? 1e-2 : 1e-8;
     for (std::size_t k = 0; k < expected.size(); k++) {
-        // Written so that NaN fails.
+        // The comparison is written so that NaN fails it.
         const bool isClose =
             std::abs(found[k] - expected[k]) <= tolerance * (std::abs(expected[0]) + std::abs(expected[k]));
         if (!isClose) return false;
@@ -40,7 +40,7 @@ bool agree(const std::vector<Complex>& expected, const std::vector<Complex>& fou
     return true;
 }
 
-/// Those that any rank has launched since the last call.
+/// The block-size settings of the kernels that any rank has launched since the last call.
 std::vector<Setting> takeLaunchedKernels() {
     std::array<bool, settings::table.size()> wasLaunched{};
     for (const settings::Row& row : settings::table) {

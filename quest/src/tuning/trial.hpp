@@ -14,14 +14,14 @@ class Workload {
 public:
     virtual ~Workload() = default;
 
-    /// Makes the register that the other two use, having freed any earlier one.
+    /// Makes the register that `target` and `run` use, after freeing any earlier one.
     virtual void create(const RegisterSpec& spec) = 0;
 
     virtual Register& target() = 0;
     virtual void run() = 0;
 };
 
-/// Collective: the time on the slowest rank, so that all decide alike.
+/// Gives the time on the slowest rank, so that all ranks decide alike. Reading it is collective.
 class Stopwatch {
 public:
     Stopwatch();

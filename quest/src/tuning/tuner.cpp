@@ -17,13 +17,13 @@ namespace {
 
 using settings::Layer;
 
-/// Tuned values serve stores two bits smaller or larger, so these sizes leave no gap.
+/// Tuned values also apply to stores up to two bits smaller or larger, so these sizes leave no gap.
 constexpr int firstBits = 16;
 constexpr int stepBits = 5;
 constexpr int lastBits = 26;
 constexpr int minStepBits = 3;
 
-/// About the least in which a search gets anywhere.
+/// A search needs about this many runs to find anything.
 constexpr double runsForSearch = 50;
 
 struct Cancelled : std::exception {};
@@ -132,7 +132,7 @@ private:
     Workload& workload_;
     Stopwatch stopwatch_;
     Trial* trial_ = nullptr;
-    double runSeconds_ = 0;  ///< With preparing and checking the state.
+    double runSeconds_ = 0;  ///< This includes preparing and checking the state.
     double deadline_ = 0;
     double progress_ = 0;
 };

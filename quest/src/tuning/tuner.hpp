@@ -27,7 +27,8 @@ struct Result {
     std::string changes;
 };
 
-/// Puts what it finds in force, and in the file. Returns nothing, and changes nothing, if cancelled. It is collective.
+/// Puts the best values in force, and saves them in the output file. It is collective.
+/// If it is cancelled, it changes nothing and returns no results.
 std::vector<Result> tune(const Request& request, Workload& workload);
 
 }  // namespace quest::tuning

@@ -1,20 +1,29 @@
-/** @file
- * The seven families of benchmark circuits.
- */
+#include "tuning/workloads.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 #include <random>
 
-#include "tuning/gate_list.hpp"
+#include "core/base/checks.hpp"
 
-namespace quest::workloads {
+namespace quest::tuning {
 
 namespace {
 
-/// The Mersenne Twister's `init_by_array` for one word, as a seed sequence. Python's `random.Random(seed)` starts
-/// so, which lets a script give another simulator the very same circuit.
+using Qubits = std::array<int, 3>;
+
+struct GateList {
+    std::vector<WorkloadGate> gates;
+
+    void add(std::string_view name, Qubits qubits, std::array<double, 3> angles = {}) {
+        gates.push_back({&builtinGates()[findBuiltinGate(name)], qubits, angles});
+    }
+};
+
+/// The Mersenne Twister's `init_by_array` for one word, as a seed sequence. Python's `random.Random(seed)` is seeded
+/// in the same way, which lets a script give another simulator the same circuit.
 struct PythonSeed {
     using result_type = std::uint32_t;
     result_type seed;
@@ -55,7 +64,7 @@ public:
         return values;
     }
 
-    /// Disjoint pairs that cover the qubits, bar one if they are odd in number.
+    /// Disjoint pairs that cover the qubits. One qubit is left out if their number is odd.
     std::vector<Qubits> matching(int numQubits) {
         const std::vector<double> keys = fractions(numQubits);
         std::vector<int> shuffled(numQubits);
@@ -157,12 +166,12 @@ void rippleAdder(GateList& circuit, int n, Random& /*random*/) {
     }
 }
 
-struct Workload {
-    std::string_view name;
+struct Generator {
+    const char* name;
     void (*build)(GateList& circuit, int numQubits, Random& random);
 };
 
-constexpr auto workloads = std::to_array<Workload>({
+constexpr auto generators = std::to_array<Generator>({
     {"qft", fourierTransform},
     {"grid", randomGrid},
     {"volume", quantumVolume},
@@ -174,20 +183,34 @@ constexpr auto workloads = std::to_array<Workload>({
 
 }  // namespace
 
-std::vector<std::string> workloadNames() {
-    std::vector<std::string> names;
-    names.reserve(workloads.size());
-    for (const Workload& workload : workloads) names.emplace_back(workload.name);
+std::vector<const char*> workloadNames() {
+    std::vector<const char*> names(generators.size());
+    std::ranges::transform(generators, names.begin(), &Generator::name);
     return names;
 }
 
-std::optional<GateList> generateWorkload(std::string_view name, int numQubits, std::uint32_t seed) {
-    const auto* workload = std::ranges::find(workloads, name, &Workload::name);
-    if (workload == workloads.end()) return {};
-    GateList circuit{numQubits, {}};
+std::vector<WorkloadGate> generateWorkload(std::string_view name, int numQubits, std::uint32_t seed) {
+    const auto* found = std::ranges::find(generators, name, &Generator::name);
+    checkAlways(found != generators.end(), "There is no workload named '{}'. getQuESTWorkloadName gives the names.",
+                name);
+    checkAlways(numQubits >= minWorkloadQubits && numQubits < maxIndexBits,
+                "The number of qubits is {}. Make it from {} to {}.", numQubits, minWorkloadQubits, maxIndexBits - 1);
+    GateList circuit;
     Random random(PythonSeed{seed});
-    workload->build(circuit, numQubits, random);
-    return circuit;
+    found->build(circuit, numQubits, random);
+    return std::move(circuit.gates);
 }
 
-}  // namespace quest::workloads
+std::vector<Operation> workloadOperations(std::string_view name, int numQubits, std::uint32_t seed) {
+    std::vector<Operation> operations;
+    for (const auto& [kind, qubits, angles] : generateWorkload(name, numQubits, seed)) {
+        BitMap targets;
+        for (int k = 0; k < kind->numTargets; k++) targets.assign(k, qubits[kind->numControls + k]);
+        Controls& controls = operations.emplace_back(relabelled(kind->make(angles), targets)).controls;
+        const Mask ones = Targets(qubits.data(), kind->numControls).mask();
+        controls = {controls.mask | ones, controls.values | ones};
+    }
+    return operations;
+}
+
+}  // namespace quest::tuning

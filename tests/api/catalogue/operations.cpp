@@ -8,15 +8,9 @@
             model::onRight<model::op>                                                                    \
     }
 
-// These were once spelt multiplyG.
-#define PRODUCTS(G, traits, op, ...)                                                                   \
-    BOTH_SIDES(G, traits, op, __VA_ARGS__), {                                                          \
-        CALL(multiply##G, a.qureg, __VA_ARGS__), (traits) | does::unphysical, model::onLeft<model::op> \
-    }
-
-#define LIST_PRODUCTS(G, traits, op, ...)                                                \
-    PRODUCTS(G, (traits) | targetList, op, COUNTED(targets) __VA_OPT__(, ) __VA_ARGS__), \
-        PRODUCTS(G, (traits) | targetVector, op, a.targets.values __VA_OPT__(, ) __VA_ARGS__)
+#define LIST_PRODUCTS(G, traits, op, ...)                                                  \
+    BOTH_SIDES(G, (traits) | targetList, op, COUNTED(targets) __VA_OPT__(, ) __VA_ARGS__), \
+        BOTH_SIDES(G, (traits) | targetVector, op, a.targets.values __VA_OPT__(, ) __VA_ARGS__)
 
 // With `permuteTerms`, and without it as before QuEST 4.3.
 #define TROTTER(G, traits, expected, ...)                                                                         \
@@ -113,19 +107,19 @@ constexpr Function rows[] = {
     TROTTER(NoisyTimeEvolution, hermitian | takes::jumps | needs::density | does::unphysical, model::noisyEvolution,
             a.sum, a.rates.data(), a.jumps.data(), a.numJumps, a.angle),
 
-    PRODUCTS(CompMatr1, oneTarget | takes::smallDense, dense, a.targets[0], a.compMatr1),
-    PRODUCTS(CompMatr2, twoTargets | takes::smallDense, dense, a.targets[0], a.targets[1], a.compMatr2),
-    PRODUCTS(DiagMatr1, oneTarget | takes::smallDiagonal, diagonal, a.targets[0], a.diagMatr1),
-    PRODUCTS(DiagMatr2, twoTargets | takes::smallDiagonal, diagonal, a.targets[0], a.targets[1], a.diagMatr2),
-    PRODUCTS(FullStateDiagMatr, takes::fullState, fullState, a.fullMatr),
-    PRODUCTS(FullStateDiagMatrPower, takes::fullState | takes::exponent, fullState, a.fullMatr, a.exponent),
-    PRODUCTS(Swap, twoTargets, swap, a.targets[0], a.targets[1]),
-    PRODUCTS(PauliX, oneTarget, pauliX, a.targets[0]),
-    PRODUCTS(PauliY, oneTarget, pauliY, a.targets[0]),
-    PRODUCTS(PauliZ, oneTarget, pauliZ, a.targets[0]),
-    PRODUCTS(PauliStr, takes::pauliStr, pauliStr, a.str),
-    PRODUCTS(PauliGadget, takes::pauliStr | angle, pauliGadget, a.str, a.angle),
-    PRODUCTS(PauliStrSum, takes::pauliSum | takes::otherAlike, pauliSum, a.sum, a.other),
+    BOTH_SIDES(CompMatr1, oneTarget | takes::smallDense, dense, a.targets[0], a.compMatr1),
+    BOTH_SIDES(CompMatr2, twoTargets | takes::smallDense, dense, a.targets[0], a.targets[1], a.compMatr2),
+    BOTH_SIDES(DiagMatr1, oneTarget | takes::smallDiagonal, diagonal, a.targets[0], a.diagMatr1),
+    BOTH_SIDES(DiagMatr2, twoTargets | takes::smallDiagonal, diagonal, a.targets[0], a.targets[1], a.diagMatr2),
+    BOTH_SIDES(FullStateDiagMatr, takes::fullState, fullState, a.fullMatr),
+    BOTH_SIDES(FullStateDiagMatrPower, takes::fullState | takes::exponent, fullState, a.fullMatr, a.exponent),
+    BOTH_SIDES(Swap, twoTargets, swap, a.targets[0], a.targets[1]),
+    BOTH_SIDES(PauliX, oneTarget, pauliX, a.targets[0]),
+    BOTH_SIDES(PauliY, oneTarget, pauliY, a.targets[0]),
+    BOTH_SIDES(PauliZ, oneTarget, pauliZ, a.targets[0]),
+    BOTH_SIDES(PauliStr, takes::pauliStr, pauliStr, a.str),
+    BOTH_SIDES(PauliGadget, takes::pauliStr | angle, pauliGadget, a.str, a.angle),
+    BOTH_SIDES(PauliStrSum, takes::pauliSum | takes::otherAlike, pauliSum, a.sum, a.other),
     LIST_PRODUCTS(CompMatr, takes::heapDense, dense, a.compMatr),
     LIST_PRODUCTS(DiagMatr, takes::heapDiagonal, diagonal, a.diagMatr),
     LIST_PRODUCTS(DiagMatrPower, takes::heapDiagonal | takes::exponent, diagonal, a.diagMatr, a.exponent),

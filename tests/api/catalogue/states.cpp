@@ -85,8 +85,6 @@ constexpr Function rows[] = {
 
     {CALL(setQuregToWeightedSum, a.qureg, weights(a).data(), summands(a).data(), 3), combination, model::weightedSum},
     {CALL(setQuregToWeightedSum, a.qureg, weights(a), summands(a)), combination, model::weightedSum},
-    {CALL(setQuregToSuperposition, a.weight, a.qureg, a.angle, a.other, 0.5, a.other), combination | stateVector,
-     model::weightedSum},
     {CALL(setQuregToMixture, a.qureg, shares(a).data(), summands(a).data(), 3), otherAlike | noise, model::mixture},
     {CALL(setQuregToMixture, a.qureg, shares(a), summands(a)), otherAlike | noise, model::mixture},
     {QUERY(setQuregToRenormalized, a.qureg), does::measure | needs::likelyOutcome, model::renormalised},

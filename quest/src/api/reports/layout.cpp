@@ -10,8 +10,9 @@ namespace {
 
 constexpr std::size_t indent = 4;
 constexpr std::size_t gap = 2;
+constexpr Index elided = -1;
 
-/// In UTF-8 characters.
+/// Counts UTF-8 characters, and not bytes.
 std::size_t widthOf(const std::string& text) {
     return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
@@ -31,8 +32,7 @@ std::string aligned(const std::vector<Cells>& rows) {
     return text;
 }
 
-}  // namespace
-
+/// The indices below `count` that a report shows, in order. `elided` stands for any that are left out.
 std::vector<Index> shownIndices(Index count, Index limit) {
     const bool fits = limit <= 0 || count <= limit;
     std::vector<Index> indices;
@@ -43,6 +43,8 @@ std::vector<Index> shownIndices(Index count, Index limit) {
     for (Index k = count - limit / 2; k < count; k++) indices.push_back(k);
     return indices;
 }
+
+}  // namespace
 
 std::string table(const Style& style, Index numRows, const std::function<Cells(Index)>& row) {
     std::vector<Cells> rows;
@@ -66,7 +68,7 @@ std::string grid(const Style& style, Index size, const std::function<Complex(Ind
 }
 
 std::string diagonal(const Style& style, Index size, const std::function<Complex(Index)>& element) {
-    // Without an end to the staircase, the text would grow with the square of the size.
+    // If the margin had no limit, the text would grow with the square of the size.
     constexpr std::size_t maxMargin = 512;
     std::string text;
     std::size_t margin = indent;

@@ -13,10 +13,6 @@ namespace quest::reports {
 
 using Cells = std::vector<std::string>;
 
-/// The indices to show of `count`, in order, with `elided` in place of any that are left out.
-std::vector<Index> shownIndices(Index count, Index limit);
-inline constexpr Index elided = -1;
-
 /// A row of aligned cells for each index.
 std::string table(const Style& style, Index numRows, const std::function<Cells(Index)>& row);
 

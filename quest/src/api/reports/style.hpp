@@ -24,7 +24,7 @@ struct Style {
     /// Such as `1.5`, `-i`, `0.12+0.12i` or `(1e-7)-(2e+9)i`.
     [[nodiscard]] std::string complex(Complex value) const;
 
-    /// `XIIZ`, on `width` qubits; or `Z0 X3 `.
+    /// Gives text such as `XIIZ` on `width` qubits, or `Z0 X3 ` if Paulis are indexed.
     [[nodiscard]] std::string pauliString(PauliMasks string, int width) const;
 
     /// Prints the text, and then the trailing newlines.

@@ -20,7 +20,6 @@ void printAndExit(const char* function, const char* message) {
 
 std::atomic<ErrorHandler> errorHandler{printAndExit};
 thread_local std::string failure;
-thread_local const char* alias = nullptr;
 
 constexpr const char* outOfMemory = "There is not enough free memory. Destroy other objects, or ask for less.";
 
@@ -43,12 +42,7 @@ void detail::noteFailure() {
 void detail::reportFailure(const char* function) {
     // The handler may make calls that fail in their turn.
     const std::string message = std::exchange(failure, {});
-    const char* olderName = std::exchange(alias, nullptr);
-    errorHandler.load()(olderName != nullptr ? olderName : function, message.c_str());
+    errorHandler.load()(function, message.c_str());
 }
-
-Alias::Alias(const char* function) { alias = function; }
-
-Alias::~Alias() { alias = nullptr; }
 
 }  // namespace quest::api

@@ -24,7 +24,7 @@ void reportFailure(const char* function);
 /// Runs the body of the public function named `function`. If it fails and the handler returns, the result is zeros.
 ///
 /// The handler runs once the body has unwound, so it holds no lock and may throw, exit or call the library.
-/// A body must not call another public function.
+/// A body must not call another public function, since that would report errors under its own name.
 template <typename Body>
 std::invoke_result_t<Body> call(const char* function, const Body& body) {
     try {
@@ -35,14 +35,5 @@ std::invoke_result_t<Body> call(const char* function, const Body& body) {
     detail::reportFailure(function);
     return std::invoke_result_t<Body>();
 }
-
-/// While one lives, this thread's next failure is blamed on `function`: an older name that forwards to the current one.
-class Alias {
-public:
-    explicit Alias(const char* function);
-    Alias(const Alias&) = delete;
-    Alias& operator=(const Alias&) = delete;
-    ~Alias();
-};
 
 }  // namespace quest::api

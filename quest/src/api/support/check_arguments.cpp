@@ -1,17 +1,8 @@
 #include "api/support/check_arguments.hpp"
 
-#include "api/support/boundary.hpp"
 #include "core/base/checks.hpp"
 
 namespace quest::api {
-
-bool lengthsAgree(const char* function, std::size_t first, std::size_t second, const char* lists) {
-    return call(function, [&] {
-        checkAlways(first == second, "The lists of {} have {} and {} entries. Make their lengths equal.", lists, first,
-                    second);
-        return true;
-    });
-}
 
 namespace {
 

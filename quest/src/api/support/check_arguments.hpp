@@ -20,7 +20,7 @@ T* nonNull(T* pointer, const char* name) {
     return pointer;
 }
 
-/// Looks at one row at a time, since the list may end at its first null.
+/// Stops at the first null row, since a list that is too short may end there.
 template <typename T>
 void checkRowPointers(T* const* rows, Index numRows, const char* name) {
     nonNull(rows, name);
@@ -41,7 +41,7 @@ inline void checkIndex(Index index, Index size, const char* name) {
     checkAlways(index >= 0 && index < size, "The {} is {}. Make it from 0 to {}.", name, index, size - 1);
 }
 
-/// `count` items from `start`, within `size`.
+/// Checks that `count` items from `start` lie within `size`.
 inline void checkRange(Index start, Index count, Index minCount, Index size, const char* item) {
     checkAlways(start >= 0 && start < size, "The first {} is {}. Make it from 0 to {}.", item, start, size - 1);
     checkAlways(count >= minCount && count <= size - start,
@@ -54,16 +54,21 @@ inline void checkLength(std::size_t length, Index expected, const char* items) {
                 expected);
 }
 
-/// A vector's length, as the C functions take it. One too long for an int stays too long for them.
+/// A vector's length, as the C functions take it. A length beyond an int becomes INT_MAX, which they refuse.
 template <typename List>
 int lengthOf(const List& list) {
     return static_cast<int>(std::min<std::size_t>(list.size(), INT_MAX));
 }
 
-/// For a vector overload, before it forwards: false, after telling the handler, if the two lists differ in length.
-bool lengthsAgree(const char* function, std::size_t first, std::size_t second, const char* lists);
+/// The length of two vectors that must be equally long. `lists` names them, as in "qubits and outcomes".
+template <typename First, typename Second>
+int commonLength(const First& first, const Second& second, const char* lists) {
+    checkAlways(first.size() == second.size(), "The lists of {} have {} and {} entries. Make their lengths equal.",
+                lists, first.size(), second.size());
+    return lengthOf(first);
+}
 
-// Checks lists of qubits against a register, and turns them into masks. A count is checked before its list is read.
+// These check lists of qubits against a register, and return masks. A count is checked before its list is read.
 
 /// Controls as the user gave them. Null `states` means that all are 1.
 struct ControlList {
@@ -71,6 +76,10 @@ struct ControlList {
     const int* states = nullptr;
     int count = 0;
 };
+
+inline ControlList controlListOf(const std::vector<int>& qubits, const std::vector<int>& states) {
+    return {qubits.data(), states.data(), commonLength(qubits, states, "controls and states")};
+}
 
 Mask checkTargets(const Register& target, const int* qubits, int count);
 

@@ -1,5 +1,6 @@
 /** @file
- * The numerical properties of users' operators, within the validation epsilon. NaN has none of them.
+ * Tests the numerical properties of users' operators, to within the validation epsilon, and refuses an operator that
+ * lacks one that a call needs. An operator that holds a NaN has no property.
  */
 #pragma once
 
@@ -16,22 +17,21 @@ namespace quest::validation {
 /// Every entry of U U^dagger - I has a squared magnitude of at most epsilon. The matrix is row-major.
 bool isUnitary(const NativeComplex* matrix, Index size);
 
-/// Likewise for the sum of K^dagger K, less I. Each operator is given by its rows.
+/// The same holds for the sum of K^dagger K, less I. Each operator is given by its rows.
 bool preservesTrace(std::span<NativeComplex** const> operators, Index size);
 
 bool haveUnitMagnitudes(std::span<const NativeComplex> elements);
 bool areReal(std::span<const NativeComplex> elements);
 bool areNonZero(std::span<const NativeComplex> elements);
 
-/// Exactly, and of the real parts.
+/// Looks only at the real parts, and allows no tolerance.
 bool areNonNegative(std::span<const NativeComplex> elements);
 
 }  // namespace quest::validation
 
 namespace quest::api {
 
-// Checks of users' matrices, channels and sums. A property's flag is computed when first needed, and then trusted.
-
+/// A property's flag is computed when it is first needed, and trusted from then on.
 template <typename Test>
 bool cached(int* flag, const Test& test) {
     // Threads may share an operator.
@@ -40,7 +40,7 @@ bool cached(int* flag, const Test& test) {
     return verdict.load(std::memory_order_relaxed) != 0;
 }
 
-/// A fixed-size matrix's two size fields.
+/// Checks the two size fields of a fixed-size matrix.
 inline void checkFixedSize(int numQubits, Index size, int expected) {
     checkIfValidating(
         numQubits == expected && size == powerOfTwo(expected),
@@ -55,7 +55,7 @@ bool isDistributed(const Handle& handle) {
     return false;
 }
 
-/// The elements, once the handle is valid and any GPU copy is current.
+/// Returns the elements, after checking that the handle is valid and that any GPU copy is current.
 template <typename Handle>
 Elements syncedElements(const Handle& handle) {
     const Record& record = recordOf(handle);

@@ -8,17 +8,6 @@
 
 namespace quest::circuit {
 
-namespace {
-
-/// Never destroyed, so that handles still work in a program's own exit handlers.
-template <typename Object>
-HandleTable<Object>& tableOf(const char* typeName) {
-    static auto& table = *new HandleTable<Object>(typeName);
-    return table;
-}
-
-}  // namespace
-
 const Input& BoundCircuit::inputAt(int index) const {
     checkAlways(index >= 0 && index < std::ssize(inputs_),
                 "There is no parameter {}: the circuit has {}, numbered from 0.", index, inputs_.size());
@@ -54,9 +43,17 @@ DryRun BoundCircuit::dryRunFor(const RunOptions& options) {
     return *dryRun_;
 }
 
-HandleTable<BoundCircuit>& liveCircuits() { return tableOf<BoundCircuit>("Circuit"); }
-HandleTable<RunOptions>& liveOptions() { return tableOf<RunOptions>("CircuitOptions"); }
-HandleTable<Counts>& liveCounts() { return tableOf<Counts>("ShotCounts"); }
+api::HandleTable<BoundCircuit>& liveCircuits() {
+    return api::HandleTable<BoundCircuit>::instance("The Circuit was destroyed, or was never created.");
+}
+
+api::HandleTable<RunOptions>& liveOptions() {
+    return api::HandleTable<RunOptions>::instance("The CircuitOptions was destroyed, or was never created.");
+}
+
+api::HandleTable<Counts>& liveCounts() {
+    return api::HandleTable<Counts>::instance("The ShotCounts was destroyed, or was never created.");
+}
 
 const char* checkedText(const char* text, const char* role) {
     checkAlways(text != nullptr, "The {} is a null pointer.", role);

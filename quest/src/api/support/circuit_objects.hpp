@@ -4,8 +4,8 @@
 #pragma once
 
 #include <mutex>
-#include <unordered_map>
 
+#include "api/support/handle_table.hpp"
 #include "circuit/dry_run.hpp"
 #include "circuit/variables.hpp"
 #include "core/base/checks.hpp"
@@ -23,7 +23,7 @@ public:
     [[nodiscard]] const InputValues& inputs() const { return inputs_; }
     [[nodiscard]] const Variables& variables() const { return variables_; }
 
-    /// Those of its energies and gradients.
+    /// The plans that its energies and gradients have used.
     [[nodiscard]] PlanCache& plans() { return plans_; }
 
     [[nodiscard]] const Input& inputAt(int index) const;
@@ -43,50 +43,16 @@ private:
     std::shared_ptr<const NoiseModel> dryRunNoise_;
 };
 
-/// Numbers are never reused, so a stale handle is refused. An object outlives its handle while a call is using it.
-template <typename Object>
-class HandleTable {
-public:
-    explicit HandleTable(const char* typeName) : typeName_(typeName) {}
-
-    template <typename... Arguments>
-    qindex create(Arguments&&... arguments) {
-        auto object = std::make_shared<Object>(std::forward<Arguments>(arguments)...);
-        const std::lock_guard lock(mutex_);
-        objects_.emplace(++lastHandle_, std::move(object));
-        return lastHandle_;
-    }
-
-    std::shared_ptr<Object> find(qindex handle) {
-        const std::lock_guard lock(mutex_);
-        const auto found = objects_.find(handle);
-        checkAlways(found != objects_.end(), "The {} was destroyed, or was never created.", typeName_);
-        return found->second;
-    }
-
-    void destroy(qindex handle) {
-        const std::shared_ptr<Object> freedAfterUnlocking = find(handle);
-        const std::lock_guard lock(mutex_);
-        objects_.erase(handle);
-    }
-
-private:
-    const char* typeName_;
-    std::mutex mutex_;
-    std::unordered_map<qindex, std::shared_ptr<Object>> objects_;
-    qindex lastHandle_ = 0;
-};
-
-HandleTable<BoundCircuit>& liveCircuits();
-HandleTable<RunOptions>& liveOptions();
-HandleTable<Counts>& liveCounts();
+api::HandleTable<BoundCircuit>& liveCircuits();
+api::HandleTable<RunOptions>& liveOptions();
+api::HandleTable<Counts>& liveCounts();
 
 /// Refuses null, naming the argument.
 const char* checkedText(const char* text, const char* role);
 
 void checkNumShots(qindex numShots);
 
-/// All but the counts.
+/// Fills in every field except the counts.
 CircuitResult describeRun(const RunResult& run, Index numShots);
 
 }  // namespace quest::circuit

@@ -1,15 +1,14 @@
 /** @file
- * The table of live registers, which turns a user's Qureg into its Register.
+ * Turns a user's Qureg into its Register.
  *
  * Each register has its own lock, so that syncQuESTEnv can reach it while other threads use theirs.
  */
 #pragma once
 
-#include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
+#include "api/support/handle_table.hpp"
 #include "core/state/register.hpp"
 #include "quest/include/qureg.h"
 
@@ -29,7 +28,7 @@ void synchroniseAll();
 /// Submits every live register's queued gates, without waiting.
 void flushAll();
 
-/// A register, held for one call. Throws InputError if the handle is spoilt, destroyed or was never created.
+/// A register, held for one call. Throws InputError if the Qureg was altered, destroyed or never created.
 class Locked {
 public:
     explicit Locked(const Qureg& qureg);
@@ -46,7 +45,7 @@ private:
 
     static void waitQuietly() noexcept;
 
-    std::unique_lock<std::recursive_mutex> lock_;
+    SlotLock lock_;
     std::unique_ptr<Register, EndCall> register_;  ///< The table owns it.
 };
 

@@ -70,7 +70,7 @@ Real readDefaultEpsilon() {
 }
 
 /// Warns of each QUEST_ variable whose name is near to one that the library reads. Others, such as the QUEST_ROOT of a
-/// cluster's module, are not its business.
+/// cluster's module, are left alone.
 void warnOfMisspeltVariables() {
     constexpr std::string_view prefix = "QUEST_";
     std::vector<std::string_view> known = settings::allNames();
@@ -92,7 +92,7 @@ std::string whyNoGpu(int flag) {
     return reason;
 }
 
-/// What each rank can find out and refuse by itself.
+/// Makes the checks that need no communication between ranks.
 State examine(Request request) {
     State found;
     found.isGpuSharingEnabled = readGpuSharing();
@@ -140,7 +140,7 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
 
 void stop() {
     requireLive();
-    // The GPU's memory and the profile's file are the parent's.
+    // After a fork, the GPU's memory and the profile's file belong to the parent.
     if (!isForkedChild()) {
         gpu::releaseScratch();
         observers::stop();

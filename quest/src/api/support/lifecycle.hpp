@@ -10,7 +10,7 @@
 
 namespace quest::environment {
 
-/// Once in a process. If it throws, it can be tried again. `communicator` is the address of an MPI_Comm, or null.
+/// Succeeds once in a process, and can be retried if it throws. `communicator` is the address of an MPI_Comm, or null.
 void start(Request request, bool userOwnsMpi = false, const void* communicator = nullptr);
 
 void stop();

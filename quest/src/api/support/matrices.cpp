@@ -6,7 +6,7 @@ namespace quest::api {
 
 namespace {
 
-/// A record with a rank's share of 2^(bitsPerQubit numQubits) elements.
+/// Makes a record that holds one rank's share of 2^(bitsPerQubit * numQubits) elements.
 std::unique_ptr<Record> newRecord(const char* name, int numQubits, int bitsPerQubit, bool isOnGpu,
                                   int numRankBits = 0) {
     checkAlways(numQubits >= 1, "The number of qubits is {}. Make it at least 1.", numQubits);

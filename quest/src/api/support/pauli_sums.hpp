@@ -19,7 +19,7 @@ void checkSum(const PauliStrSum& sum);
 /// Checks the fields, and that every string lies within `numQubits`.
 std::vector<PauliTerm> termsOf(const PauliStrSum& sum, int numQubits = maxIndexBits);
 
-/// Every qubit's X and Z parts, over all the terms.
+/// The qubits on which any term has an X part, and those on which any has a Z part.
 PauliMasks unionOf(std::span<const PauliTerm> terms);
 
 /// A new sum of identities with zero coefficients.

@@ -16,7 +16,7 @@
 
 namespace quest::api {
 
-/// For a register that is about to get a handle. It is collective if the register is distributed.
+/// Call this as a register gets its handle. It is collective if the register is distributed.
 void watchRawAccess(Register& created);
 
 void stopWatchingRawAccess(const Register& destroyed);

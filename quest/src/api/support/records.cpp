@@ -70,7 +70,7 @@ bool areLegal(const Flags& flags) {
 }
 
 struct Registry {
-    /// Emptied records stay this long, so that a stale handle's key is not soon given to a new object.
+    /// This many emptied records are kept, so that a stale handle's key is not soon given to a new object.
     static constexpr std::size_t maxRetired = 4096;
 
     std::mutex mutex;
@@ -150,7 +150,7 @@ template Record& recordOf(const KrausMap&);
 template Record& recordOf(const PauliStrSum&);
 
 void release(Record& record) {
-    // Declared first, so that the memory is freed after the lock is.
+    // This is declared first, so that the memory is freed after the lock is released.
     Record contents;
     auto& [mutex, records, retired] = registry();
     const std::scoped_lock lock(mutex);

@@ -34,7 +34,7 @@ class ElementArray {
 public:
     ElementArray() = default;
 
-    /// Throws InputError, naming `what`, unless they fit. The count is a real, since refused ones overflow integers.
+    /// Throws InputError, naming `what`, unless they fit. The count is a real, since it may overflow an integer.
     ElementArray(double count, bool isOnGpu, const char* what);
 
     [[nodiscard]] qcomp* host() const { return host_.get(); }
@@ -68,7 +68,7 @@ struct Record {
     std::vector<qcomp**> matrices;
     std::vector<PauliStr> strings;
 
-    /// The handle as it was created; nothing once it is destroyed.
+    /// The handle as it was created. It is empty once the object is destroyed.
     std::variant<std::monostate, CompMatr, DiagMatr, FullStateDiagMatr, SuperOp, KrausMap, PauliStrSum> handle;
 };
 

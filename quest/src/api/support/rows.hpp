@@ -12,7 +12,7 @@ namespace quest::api {
 
 using Rows = std::vector<const qcomp*>;
 
-/// Each checks the shape, as far as it can be known.
+/// These check the shape, as far as the type reveals it.
 Rows rowsOf(qcomp* const* pointers, Index size);
 Rows rowsOf(const std::vector<std::vector<qcomp>>& matrix, Index size);
 Rows rowsOf(const qcomp* flat, Index size);
@@ -25,7 +25,7 @@ inline void copyElements(const qcomp* source, Index count, qcomp* destination) {
 /// Writes the rows, each of `length` elements, one after another.
 void copyRows(const Rows& rows, Index length, qcomp* destination);
 
-/// Each checks the length, as far as it can be known.
+/// These check the length, if the type reveals it.
 inline const qcomp* elementsOf(const qcomp* elements, Index /*count*/) { return nonNull(elements, "in"); }
 const qcomp* elementsOf(const std::vector<qcomp>& elements, Index count);
 
