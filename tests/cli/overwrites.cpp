@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// A folder of inputs, whose endings a profile may also have.
+/// A folder of inputs, whose names have endings that --profile also accepts.
 struct Inputs {
     Inputs() {
         for (const auto& [name, text] : texts) REQUIRE(fs::exists(folder.write(name, text)));

@@ -45,13 +45,13 @@ expect(succeed "energy 4 .* 2\\.5[45][0-9]*e.00 " ${BENCH} energy --qubits 4 --o
 expect(succeed "energy 8 " ${BENCH} energy --qubits 8 --terms 100 --single)
 expect(succeed "shots 4 .* 1\\.60*e.01 " ${BENCH} shots --qubits 4 --shots 100000)
 
-# Twelve Hadamards are twelve trips when eager, and one when deferred.
+# Twelve Hadamards take twelve memory passes when eager, and one when deferred.
 file(WRITE "${SCRATCH}/=h.qasm" "qreg q[12];\nfor int i in [0:11] { U(pi/2, 0, pi) q[i]; }\n")
-math(EXPR trip "2 * 8 * ${PRECISION} << 12")
-math(EXPR trips "12 * ${trip}")
+math(EXPR pass_bytes "2 * 8 * ${PRECISION} << 12")
+math(EXPR eager_bytes "12 * ${pass_bytes}")
 set(hadamards ${CMAKE_COMMAND} -E chdir ${SCRATCH} ${BENCH} --device cpu --set cpu_tile_qubits=12 =h.qasm)
-expect(succeed "\"kernels\": 1, \"bytesMoved\": ${trip}," ${hadamards} --json)
-expect(succeed "\"'=h.qasm\",12,12,\"cpu\",[^,]+,[^,]+,12,${trips}," ${hadamards} --csv --set execution=eager)
+expect(succeed "\"kernels\": 1, \"bytesMoved\": ${pass_bytes}," ${hadamards} --json)
+expect(succeed "\"'=h.qasm\",12,12,\"cpu\",[^,]+,[^,]+,12,${eager_bytes}," ${hadamards} --csv --set execution=eager)
 expect(succeed "delayed on purpose.* =h.qasm 12 cpu 0 12 1 .* =h.qasm 12 cpu 100 12 1 " ${hadamards} --latency-sweep)
 
 set(variable QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK)

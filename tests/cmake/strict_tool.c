@@ -21,7 +21,7 @@ struct Actions {
     void (*padding[31])(void);
 };
 
-enum Stage { unborn, initialised, asked, provided, parsed, running, finalised };
+enum Phase { unborn, initialised, asked, provided, parsed, running, finalised };
 enum Kind { parallelFor, parallelReduce, parallelScan, region, copy, fence, toolFence, numKinds };
 enum { maxDepth = 512, maxAllocations = 1024, maxLabel = 256, maxAttributes = 64 };
 
@@ -36,7 +36,7 @@ struct Allocation {
     uint64_t bytes;
 };
 
-static enum Stage stage = unborn;
+static enum Phase phase = unborn;
 static bool wantsFences = true;
 static struct Actions actions;
 static struct Frame frames[maxDepth];
@@ -54,14 +54,14 @@ static void fail(const char* function, const char* condition) {
     abort();
 }
 
-static void advance(enum Stage from, enum Stage to) {
-    REQUIRE(stage == from);
-    stage = to;
+static void advance(enum Phase from, enum Phase to) {
+    REQUIRE(phase == from);
+    phase = to;
 }
 
 static void event(bool followsFence) {
-    REQUIRE(stage == parsed || stage == running);
-    stage = running;
+    REQUIRE(phase == parsed || phase == running);
+    phase = running;
     REQUIRE(numNewFences == (followsFence && wantsFences ? 1 : 0));
     numNewFences = 0;
 }
@@ -143,7 +143,7 @@ void kokkosp_parse_args(int argc, char** argv) {
 }
 
 void kokkosp_declare_metadata(const char* key, const char* value) {
-    REQUIRE(stage == parsed && key != NULL && value != NULL);
+    REQUIRE(phase == parsed && key != NULL && value != NULL);
 }
 
 void kokkosp_begin_parallel_for(const char* name, uint32_t device, uint64_t* id) {
@@ -243,7 +243,7 @@ void kokkosp_finalize_library(void) {
 }
 
 uint64_t cali_create_attribute(const char* name, int type, int flags) {
-    REQUIRE(stage < parsed && name != NULL && numAttributes < maxAttributes);
+    REQUIRE(phase < parsed && name != NULL && numAttributes < maxAttributes);
     REQUIRE(type == 4 || (type == 6 && flags == (1 | 2048 | 64)));
     return numAttributes++;
 }

@@ -1,4 +1,4 @@
-# quest tune writes a profile that the variable loads and the CMake option takes; quest bench sweeps settings.
+# quest tune writes a tuning profile that the variable and the CMake option both accept, and quest bench sweeps settings.
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
 

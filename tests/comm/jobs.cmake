@@ -1,4 +1,4 @@
-# Whole jobs under the launcher: each says what it has to say once, and none hangs.
+# Whole jobs under the launcher: each message is printed once, and none hangs.
 cmake_minimum_required(VERSION 3.21)
 separate_arguments(launch UNIX_COMMAND "${LAUNCH}")
 
@@ -43,7 +43,7 @@ job(fails "different circuits" 1 ${run} ${ghz} : -n 1 ${run} examples/circuits/b
 job(succeeds "Distributed over 2 ranks" 2 sh -c "cat ${ghz} | '${QUEST}' run - --device cpu --distribute on")
 job(fails "QUEST_MAX_MESSAGE_BYTES is " 1 ${run} ${ghz} : -n 1 ${CMAKE_COMMAND} -E env QUEST_MAX_MESSAGE_BYTES=1KiB ${run} ${ghz})
 
-# Ranks tune together, and all take the first one's profile, whatever their own variables say.
+# Ranks tune together, and all take the first rank's tuning profile, whatever their own variables say.
 set(profile ${SCRATCH}/tuning.json)
 file(REMOVE ${profile})
 job(succeeds "Wrote " 2 ${QUEST} tune --device cpu --qubits 12 --seconds 0.5 --output ${profile})
@@ -55,7 +55,7 @@ set(divided ${run} ${ghz} --distribute on --json)
 job(succeeds "\"6\",[\n ]*\"source\": \"profile\"" 1 ${CMAKE_COMMAND} -E env QUEST_TUNING_PROFILE=${profile} ${divided}
     : -n 1 ${divided})
 
-# A seed gives the same counts on any number of ranks, with measurements on the way and with noise; and the same file.
+# A seed gives the same counts on any number of ranks, with mid-circuit measurements and with noise, and the same file.
 foreach(case IN ITEMS "examples/circuits/teleport.qasm;--param;theta=1" "${ghz};--noise;examples/circuits/noise.json"
         "${ghz};--state;${SCRATCH}/state.npy")
     foreach(count IN ITEMS 1 2 4)

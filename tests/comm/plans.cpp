@@ -14,7 +14,7 @@ namespace {
 
 const ChildProgram exits("exits", [](const std::string& message) { exitQuESTWithError(message.c_str(), 3); });
 
-/// In shares of the whole state.
+/// `sent` is a fraction of the whole state.
 struct Cost {
     Index numExchanges;
     double sent;
@@ -64,7 +64,7 @@ TEST_CASE("a circuit is planned for any power of two of ranks, however large its
     setCircuitPrecision(options, 64);
     const CircuitResult plan = planCircuit(circuit, options, 4096);
     REQUIRE((plan.numNodes == 4096 && plan.numSimulatedQubits == 45 && plan.numPasses >= 2));
-    // The second puts the qubits back in order, for sampling.
+    // The second exchange puts the qubits back in order, for sampling.
     REQUIRE(plan.numExchanges == 2);
     REQUIRE(plan.numBytesSent == 2 * (0x1p49 - 0x1p37));
     for (const int numNodes : {0, 3, -4}) REQUIRE_REFUSED(planCircuit, circuit, options, numNodes);

@@ -138,7 +138,7 @@ TEST_CASE("a seed gives the random states, counts and outcomes that it gives on 
 }
 
 TEST_CASE("a checkpoint moves between distributed and replicated registers", "[.ranks]") {
-    // The larger has whole chunks on each rank.
+    // The larger register has whole chunks on each rank.
     const int numQubits = GENERATE_COPY(5, 16 + ranks::numBits());
     const std::string path = ranks::fromRoot(std::string(P_tmpdir "/quest-ranks-") + std::to_string(getpid()));
     for (const int isSavedDistributed : {0, 1}) {
@@ -163,7 +163,7 @@ TEST_CASE("work that is not distributed is each rank's own, and needs no other r
     const int rank = ranks::own();
     const CircuitOptions options = createCircuitOptions();
     setCircuitProgressHandler(options, [](CircuitStage, double, void*) { return true; }, nullptr);
-    // Each rank makes another number of calls.
+    // Each rank makes a different number of calls.
     for (int round = 0; round < rank; round++) {
         const std::string text = "qubit[4] q; x q[" + std::to_string(rank % 4) + "];";
         const Circuit circuit = createInlineCircuit(text.c_str());

@@ -225,7 +225,7 @@ TEST_CASE("the queue merges only what needs no further qubit on chip") {
 }
 
 TEST_CASE("operations overtake only those that they commute with") {
-    // The NOT on qubit 1 must wait for the Hadamard on qubit 0, which is not on chip.
+    // The NOT on qubit 1 must wait for the Hadamard on qubit 0, which is not in the tile.
     const auto overtakesNot = [](const Operation& last) {
         const std::array items{footprintOf(gates::hadamard(0), 0), footprintOf(controlledNot(1, bit(0)), 1),
                                footprintOf(last, 2)};
@@ -236,7 +236,7 @@ TEST_CASE("operations overtake only those that they commute with") {
     REQUIRE_FALSE(overtakesNot(gates::pauliRotation({0, bit(1)}, Real{1})));
 }
 
-TEST_CASE("a group never reads more outside qubits than the rules allow") {
+TEST_CASE("a group never has more diagonal qubits outside it than the rules allow") {
     Random random(24);
     std::vector<Operation> operations;
     while (operations.size() < 200) {

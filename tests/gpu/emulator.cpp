@@ -65,10 +65,10 @@ public:
     }
 
 private:
-    /// By row and column. Tensor stages compute in double precision, whatever the tile holds.
+    /// This is indexed by row and column. Tensor stages compute in double precision, whatever the tile holds.
     using Chunk = std::array<std::array<Amplitude<double>, 1 << numColumnBits>, blockLength>;
 
-    /// Warps run in any order. Here the last goes first.
+    /// Warps run in any order. The emulator runs the last warp first.
     template <typename Visit>
     void forEachThread(unsigned count, const Visit& visit) const {
         const auto width = static_cast<unsigned>(device_.warpSize);

@@ -83,7 +83,7 @@ TEST_CASE("a GPU takes flips that leave few bits changed, and declines the rest 
     Random random(32);
     const oracle::Vector before = random.vector(powerOfTwo(numBits));
 
-    // The last changes every bit, but of so few indices that only trying them all finds out.
+    // The last run of flips changes every bit, but of so few indices that only trying them all finds out.
     std::vector<Flip> rare;
     rare.reserve(numBits);
     for (int target = 0; target < numBits; target++)

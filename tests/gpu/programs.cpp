@@ -66,11 +66,11 @@ bool requireRuns(const Pass& pass, const oracle::Vector& before) {
     return usedTensorCores;
 }
 
-Pass randomPass(Random& random, int numBits, TileShape shape, int numOperations, int maxReads) {
+Pass randomPass(Random& random, int numBits, TileShape shape, int numOperations, int maxDiagonal) {
     Pass pass = emptyPass(random, numBits, shape);
     while (std::ssize(pass.operations) < numOperations) {
         Operation operation = randomOperation(random, numBits, pass.tile, maxOperationTargets);
-        if (countBits(operation.diagonalQubits()) <= maxReads) pass.operations.push_back(std::move(operation));
+        if (countBits(operation.diagonalQubits()) <= maxDiagonal) pass.operations.push_back(std::move(operation));
     }
     return pass;
 }
@@ -85,12 +85,12 @@ TEST_CASE("register stages take any operation", "[kernels]") {
                         random.vector(powerOfTwo(numBits)));
 }
 
-TEST_CASE("tensor stages take operations that read few bits", "[kernels]") {
+TEST_CASE("tensor stages take operations with few diagonal qubits", "[kernels]") {
     Random random(2);
     for (const auto& [numBits, tileBits] : {std::pair{7, 7}, {9, 8}, {11, 9}, {12, 11}, {14, 12}, {14, 13}}) {
-        const int maxReads = std::min(tileBits - gpu::numChunkBits, gpu::Selector::capacity);
+        const int maxDiagonal = std::min(tileBits - gpu::numChunkBits, gpu::Selector::capacity);
         for (int trial = 0; trial < 15 - numBits; trial++)
-            REQUIRE(requireRuns(randomPass(random, numBits, {tileBits, 3}, 40, maxReads),
+            REQUIRE(requireRuns(randomPass(random, numBits, {tileBits, 3}, 40, maxDiagonal),
                                 random.vector(powerOfTwo(numBits))));
     }
 }
@@ -185,7 +185,7 @@ TEST_CASE("a chain of gates that conserve parity takes one stage for each four l
                 .programs.at(0)
                 .numStages == 2);
 
-    // A ring, a fork, and a gate that changes the parity.
+    // These spoil the chain: a link that closes a ring, a link that forks, and a gate that changes the parity.
     for (const Operation& spoiler :
          {exchange(chain[0], chain[4]), exchange(chain[2], chain[5]), gates::hadamard(chain[1])}) {
         Pass spoilt = pass;
@@ -255,7 +255,7 @@ TEST_CASE("tiles of a 45-qubit register are indexed with 64 bits") {
     REQUIRE(gpu::encodeBitSwaps(pairs, 45, 12, 16).partnerOf(bit(20) | bit(40)) == (bit(44) | bit(40)));
 }
 
-TEST_CASE("any pairs of bits are exchanged in one trip", "[kernels]") {
+TEST_CASE("any pairs of bits are exchanged in one pass", "[kernels]") {
     Random random(7);
     for (const auto& [numBits, tileBits] : {std::pair{4, 4}, {7, 4}, {9, 7}, {13, 12}}) {
         const ScopedSetting tile(Setting::gpuTileQubits, tileBits);

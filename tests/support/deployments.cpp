@@ -36,7 +36,7 @@ constexpr Row rows[] = {
     {"gpu",     "single", "eager",    "8", "",     "",         "1"},
 };
 
-/// With the longest message, the most bytes in flight, and the route between GPUs.
+/// Each row also gives the longest message, the most bytes in flight, and the route between GPUs.
 constexpr std::pair<Row, std::array<const char*, 3>> distributedRows[] = {
     {{"cpu", "native", "eager",    ""},          {"",    "",    ""}},
     {{"cpu", "native", "deferred", "4"},         {"64",  "512", ""}},

@@ -42,15 +42,15 @@ struct Deployment {
     void use(const std::function<void()>& body) const;
 };
 
-/// Those that this environment offers. The first is the plainest: one CPU thread and default settings.
+/// The deployments that this environment offers. The first is the plainest: one CPU thread and default settings.
 const std::vector<Deployment>& deployments();
 
 void forEachDeployment(const std::function<void(const Deployment&)>& body);
 
-/// For each deployment, with `isDensityMatrix` false and then true.
+/// Runs `body` for each deployment, with `isDensityMatrix` false and then true.
 void forEachDeploymentAndKind(const std::function<void(const Deployment&, bool)>& body);
 
-/// For a job of several ranks.
+/// The deployments of distributed registers, for a job of several ranks.
 std::vector<Deployment> distributedDeployments();
 
 /// One thread, many threads and the GPU, as far as the environment has them, each with default settings.

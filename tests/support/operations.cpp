@@ -66,10 +66,11 @@ Operation randomDiagonal(Random& random, Targets targets) {
     return Operation::diagonal(targets, elements);
 }
 
-Operation randomUncontrolled(Random& random, Mask all, Mask movable, int maxMoves) {
-    const Targets one = randomTargets(random, movable, 1);
-    const Targets some = randomTargets(random, movable, random.integer(1, std::min(maxMoves, maxOperationTargets)));
-    const Mask x = randomSubset(random, movable, random.integer(1, maxMoves));
+Operation randomUncontrolled(Random& random, Mask all, Mask allowed, int maxNonDiagonal) {
+    const Targets one = randomTargets(random, allowed, 1);
+    const Targets some =
+        randomTargets(random, allowed, random.integer(1, std::min(maxNonDiagonal, maxOperationTargets)));
+    const Mask x = randomSubset(random, allowed, random.integer(1, maxNonDiagonal));
     switch (random.integer(0, 15)) {
         case 0:
             return randomBlocks(random, some, 16, false);
@@ -131,8 +132,8 @@ oracle::Qubits shuffled(Random& random, Mask bits) {
     return order;
 }
 
-Operation randomOperation(Random& random, int numBits, Mask movable, int maxMoves) {
-    Operation operation = randomUncontrolled(random, lowBits(numBits), movable, maxMoves);
+Operation randomOperation(Random& random, int numBits, Mask allowed, int maxNonDiagonal) {
+    Operation operation = randomUncontrolled(random, lowBits(numBits), allowed, maxNonDiagonal);
     constexpr std::array controlCounts{0, 0, 0, 0, 1, 1, 1, 2, 2, 6};
     const int numControls = controlCounts[random.integer(0, controlCounts.size() - 1)];
     const Mask controls = randomSubset(random, lowBits(numBits) & ~operation.support(), numControls);

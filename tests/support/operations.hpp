@@ -11,10 +11,11 @@ namespace quest::test {
 /// The members of `bits`, in a random order.
 oracle::Qubits shuffled(Random& random, Mask bits);
 
-/// It moves at most `maxMoves` bits, all of them `movable`, and reads any. Its norm is near 1.
-Operation randomOperation(Random& random, int numBits, Mask movable, int maxMoves);
+/// The operation has at most `maxNonDiagonal` non-diagonal qubits, all in `allowed`, and any diagonal qubits.
+/// Its norm is near 1.
+Operation randomOperation(Random& random, int numBits, Mask allowed, int maxNonDiagonal);
 
-/// With a random tile, which is randomly permuted half of the time.
+/// The pass has a random tile, whose bits it permutes half of the time.
 Pass emptyPass(Random& random, int numBits, TileShape shape);
 
 oracle::Vector afterOperation(const Operation& operation, const oracle::Vector& amps);

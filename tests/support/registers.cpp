@@ -46,7 +46,7 @@ oracle::State stateOf(Qureg qureg) { return {qureg.numQubits, qureg.isDensityMat
 
 oracle::Vector rawAmplitudesOf(Qureg qureg) { return toOracle(qureg.cpuAmps, qureg.numAmps); }
 
-// Only a register of single precision, in a build of another, hides its amplitudes.
+// Only a single-precision register in a build of another precision hides its amplitudes.
 oracle::Real toleranceFor(Qureg qureg) { return qureg.cpuAmps == nullptr ? singleTolerance : nativeTolerance; }
 
 void requireState(Qureg qureg, const oracle::State& expected, Caller caller) {
