@@ -59,7 +59,7 @@ TEST_CASE("every tile shape leaves room for an operation beside the low bits") {
     REQUIRE(cpu::chooseTileShape({16, Precision::fp32}, 16).numBits <= 12);
 }
 
-TEST_CASE("a sweep of 45 bits reaches the last amplitude") {
+TEST_CASE("a vector gate on 45 bits reaches the last amplitude") {
     const cpu::VectorGate<double> gate(Operation::swap(0, 33, Controls::allOnes(bit(40))), 45, 1);
     const Index size = gate.walk.size();
     REQUIRE(size == powerOfTwo(42));
@@ -68,6 +68,26 @@ TEST_CASE("a sweep of 45 bits reaches the last amplitude") {
     middle ^= gate.walk.stepTo(size / 2);
     REQUIRE(middle.address == (bit(44) | bit(40)));
     REQUIRE(gate.walk.at(gate.origin, size - 1).address == (lowBits(45) ^ bit(33) ^ 1));
+}
+
+TEST_CASE("the worked example of a step program is what the compiler gives") {
+    using enum cpu::Step::Action;
+    const std::vector<Complex> r{0.8, -0.6, 0.6, 0.8};
+    const Pass pass{lowBits(8),
+                    {Operation::dense({2}, r), Operation::dense({3}, {0, 1, 1, 0}, Controls::allOnes(bit(2))),
+                     Operation::dense({0}, r)},
+                    {}};
+    const cpu::Program program =
+        cpu::compile(pass, {.numStoreBits = 8, .numLaneBits = 2, .numBlockBits = 5, .bytesPerReal = 8});
+    REQUIRE(program.stages.size() == 1);
+    REQUIRE(program.stages[0].blocks.size() == 2);
+    REQUIRE(program.stages[0].blocks.step(0).selector == bit(6));
+    std::vector<std::pair<cpu::Step::Action, Mask>> steps;
+    for (const cpu::Step& step : program.stages[0].steps) steps.emplace_back(step.action, step.rows[1]);
+    REQUIRE(steps == decltype(steps){{transpose, 256}, {shear, 8}, {multiply, 0}, {shear, 256}, {transpose, 256}});
+    REQUIRE(program.scatter.step(0).address == 24);
+    REQUIRE_THAT(std::vector<double>(program.coefficients.begin(), program.coefficients.end()),
+                 Catch::Approx(std::vector<double>{-0.75, 0.75, 0.64, 0, -0.75, 0.75}));
 }
 
 TEST_CASE("within a block, NOT and CNOT need no step, and a Toffoli only a swap") {
@@ -79,13 +99,13 @@ TEST_CASE("within a block, NOT and CNOT need no step, and a Toffoli only a swap"
     REQUIRE(steps[0].action == cpu::Step::Action::swap);
 }
 
-TEST_CASE("a run of diagonal gates shares few sweeps") {
+TEST_CASE("a run of diagonal gates shares few steps") {
     std::vector<Operation> operations;
     for (int k = 4; k < 20; k++) operations.push_back(gates::pauliRotation({0, bit(k) | bit(k + 1)}, Real{0.3}));
     REQUIRE(stepsFor(operations).size() == 2);
 }
 
-TEST_CASE("one-qubit unitaries share sweeps in pairs, and leave their scales to one diagonal") {
+TEST_CASE("one-qubit unitaries share steps in pairs, and leave their scales to one diagonal") {
     std::vector<Operation> operations;
     for (int k = 4; k < 10; k++) operations.push_back(gates::axisRotation(k, 1, {1, 2, static_cast<Real>(k)}));
     const std::vector<cpu::Step> steps = stepsFor(operations);
@@ -93,7 +113,7 @@ TEST_CASE("one-qubit unitaries share sweeps in pairs, and leave their scales to 
     for (int k = 0; k < 3; k++) REQUIRE(steps[k].numRotations == 4);
 }
 
-TEST_CASE("rotations about X and Y share sweeps in threes") {
+TEST_CASE("rotations about X and Y share steps in threes") {
     std::vector<Operation> operations;
     for (int k = 4; k < 10; k++) operations.push_back(gates::pauliRotation({bit(k), k % 2 == 0 ? bit(k) : 0}, Real{1}));
     const std::vector<cpu::Step> steps = stepsFor(operations);

@@ -1,5 +1,5 @@
 /** @file
- * The network of a build without MPI: one rank, which has nobody to talk to.
+ * The network of a build without MPI, which has a single rank.
  */
 #include <cstdlib>
 #include <cstring>

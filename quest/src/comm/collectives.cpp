@@ -32,6 +32,7 @@ void inPieces(const char* name, T* data, std::size_t count, const Send& send) {
     });
 }
 
+/// Waits up to a minute for the request, and prints `advice` if it is still not done.
 void waitAdvising(MPI_Request& request, const char* advice) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
     int isDone = 0;
@@ -55,7 +56,7 @@ void allGather(const void* own, void* all, std::size_t bytes, const char* advice
 
 void sum(Real* values, Index count) {
     MPI_Datatype type = std::is_same_v<Real, double> ? MPI_DOUBLE : MPI_LONG_DOUBLE;
-    // MPI_Allreduce need not give every rank the same rounding, and their measurements could then part.
+    // MPI_Allreduce need not give every rank the same rounding, and their measurements could then differ.
     inPieces("quest::sumOverRanks", values, count, [&](Real* piece, int size) {
         check(MPI_Reduce(world().rank == 0 ? MPI_IN_PLACE : piece, piece, size, type, MPI_SUM, 0, communicator()),
               "sum");

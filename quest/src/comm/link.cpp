@@ -1,31 +1,162 @@
 /** @file
- * Chooses the route of each exchange: straight between the GPUs of one machine, or else by messages.
+ * Exchanges amplitudes between ranks in place. GPUs of one machine swap them directly. All other exchanges are
+ * messages, which pass in pieces through a small buffer.
  */
 #include <algorithm>
+#include <array>
 #include <exception>
 #include <vector>
 
-#include "comm/messages.hpp"
+#include "comm/world.hpp"
 #include "core/backend/backends.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/backend/state_kernels.hpp"
 #include "core/base/checks.hpp"
+#include "core/runtime/launch.hpp"
 #include "core/runtime/settings.hpp"
 
 namespace quest::comm {
 
 namespace {
 
+/// One piece is packed and one unpacked while two travel. More slots would only take memory.
+constexpr Index maxSlots = 4;
+
+/// The memory that messages pass through. Only a GPU-aware MPI can use a buffer on the device.
+enum class BufferKind : std::uint8_t { host, pinned, device };
+
+struct Allocator {
+    void* (*allocate)(std::size_t);
+    void (*release)(void*) noexcept;
+};
+
+/// Indexed by BufferKind.
+constexpr std::array<Allocator, 3> allocators{
+    {{[](std::size_t bytes) { return operator new(bytes, std::align_val_t{64}); },
+      [](void* memory) noexcept { operator delete(memory, std::align_val_t{64}); }},
+     {gpu::allocatePinned, gpu::releasePinned},
+     {gpu::allocate, gpu::release}}};
+
+/// All registers share the buffers, since only one exchanges at a time. A buffer is kept between exchanges, because a
+/// network is slow to pin new memory.
+struct Buffer {
+    void* data = nullptr;
+    Index bytes = 0;
+};
+std::array<Buffer, allocators.size()> buffers;
+
+void release(std::size_t kind) noexcept {
+    if (buffers[kind].data != nullptr) allocators[kind].release(buffers[kind].data);
+    buffers[kind] = {};
+}
+
+std::byte* reserve(BufferKind bufferKind, Index bytes) {
+    const auto kind = static_cast<std::size_t>(bufferKind);
+    if (bytes > buffers[kind].bytes) {
+        release(kind);
+        buffers[kind] = {allocators[kind].allocate(bytes), bytes};
+    }
+    return static_cast<std::byte*>(buffers[kind].data);
+}
+
+/// A ring of slots. Each holds one outgoing piece, and the incoming piece that will replace it.
+class Pipeline {
+public:
+    Pipeline(Store& store, Index ampsPerExchange, BufferKind bufferKind)
+        : store_(store),
+          bufferKind_(bufferKind),
+          ampBytes_(static_cast<Index>(bytesPerAmplitude(store.spec().precision))) {
+        // What is sent and what is awaited both count as in flight.
+        const Index maxEachWay = settings::get(Setting::maxBytesInFlight) / 2;
+        const Index maxBytes = std::min(settings::get(Setting::maxMessageBytes), maxEachWay);
+        pieceAmps_ = std::min(ampsPerExchange, powerOfTwo(highestBit(maxBytes / ampBytes_)));
+        numSlots_ = std::min(maxEachWay / pieceBytes(), maxSlots);
+        memory_ = reserve(bufferKind, 2 * numSlots_ * pieceBytes());
+    }
+
+    void send(const Exchange& exchange) {
+        for (Index first = 0; first < exchange.own.size(); first += pieceAmps_) {
+            if (numPosted_ - numReceived_ == numSlots_) receive();
+            post(exchange, first);
+        }
+    }
+
+    void drain() {
+        while (numReceived_ < numPosted_) receive();
+        store_.wait();
+    }
+
+private:
+    struct Slot {
+        std::array<MPI_Request, 2> requests{};
+        Domain domain;
+        Index first = 0;
+    };
+
+    [[nodiscard]] Index pieceBytes() const { return pieceAmps_ * ampBytes_; }
+    [[nodiscard]] std::byte* inbox(Index piece) const { return memory_ + 2 * (piece % numSlots_) * pieceBytes(); }
+
+    /// A contiguous piece of a host store is sent from where it lies, without packing.
+    const void* outgoing(const Domain& domain, Index first, std::byte* outbox) {
+        if (bufferKind_ == BufferKind::host && isSubset(pieceAmps_ - 1, domain.varying))
+            return static_cast<std::byte*>(store_.data()) +
+                   (insertZeros(first, domain.gaps()) | domain.fixed) * ampBytes_;
+        store_.kernels().pack({domain, first, pieceAmps_}, outbox);
+        // This wait also ensures that the slot's previous piece has been unpacked from its inbox.
+        store_.wait();
+        return outbox;
+    }
+
+    void post(const Exchange& exchange, Index first) {
+        std::byte* const in = inbox(numPosted_);
+        const void* const out = outgoing(exchange.own, first, in + pieceBytes());
+        Slot& slot = slots_[numPosted_++ % numSlots_];
+        slot.domain = exchange.own;
+        slot.first = first;
+        const auto size = static_cast<int>(pieceBytes());
+        launch({{"quest::sendMessage", Pattern::message}, Device::cpu, {.bytesRead = size, .bytesWritten = size}}, [&] {
+            check(MPI_Irecv(in, size, MPI_BYTE, exchange.partner, 0, communicator(), slot.requests.data()), "receive");
+            check(MPI_Isend(out, size, MPI_BYTE, exchange.partner, 0, communicator(), &slot.requests[1]), "send");
+        });
+    }
+
+    void receive() {
+        Slot& slot = slots_[numReceived_ % numSlots_];
+        launch({{"quest::awaitMessage", Pattern::message}, Device::cpu, {}},
+               [&] { check(MPI_Waitall(2, slot.requests.data(), MPI_STATUSES_IGNORE), "deliver a message"); });
+        store_.kernels().unpack({slot.domain, slot.first, pieceAmps_}, inbox(numReceived_++));
+    }
+
+    Store& store_;
+    BufferKind bufferKind_;
+    Index ampBytes_;
+    Index pieceAmps_;
+    Index numSlots_;
+    std::byte* memory_;
+    std::array<Slot, maxSlots> slots_;
+    Index numPosted_ = 0;
+    Index numReceived_ = 0;
+};
+
+/// The exchanges are equally large, and all with other ranks. Returns when the amplitudes are in place.
+void exchangeByMessages(Store& store, std::span<const Exchange> exchanges, BufferKind bufferKind) {
+    if (exchanges.empty()) return;
+    Pipeline pipeline(store, exchanges.front().own.size(), bufferKind);
+    for (const Exchange& exchange : exchanges) pipeline.send(exchange);
+    pipeline.drain();
+}
+
 bool isForced(GpuExchange route) { return settings::get(Setting::gpuExchange) == static_cast<int>(route); }
 
-Staging stagingFor(const Store& store) {
-    if (store.spec().device == Device::cpu) return Staging::host;
-    if (isForced(GpuExchange::staged)) return Staging::pinned;
-    if (!isForced(GpuExchange::direct)) return world().isGpuAware.value_or(false) ? Staging::device : Staging::pinned;
+BufferKind bufferKindFor(const Store& store) {
+    if (store.spec().device == Device::cpu) return BufferKind::host;
+    if (isForced(GpuExchange::staged)) return BufferKind::pinned;
+    if (!isForced(GpuExchange::direct))
+        return world().isGpuAware.value_or(false) ? BufferKind::device : BufferKind::pinned;
     checkAlways(
         world().isGpuAware.value_or(true),
         "QUEST_GPU_EXCHANGE is direct, but this MPI says that it is not GPU-aware. Choose auto, ipc or staged.");
-    return Staging::device;
+    return BufferKind::device;
 }
 
 /// The stores of this machine's other ranks, mapped into this process.
@@ -52,7 +183,8 @@ public:
     Neighbours(const Neighbours&) = delete;
     Neighbours& operator=(const Neighbours&) = delete;
 
-    /// No rank may free its store while another has it mapped. One that is failing cannot count on the others to come.
+    /// Waits for the other ranks, since none may free its store while another has it mapped. A rank that is failing
+    /// skips the wait, since the others may never reach it.
     ~Neighbours() {
         amps_.clear();
         try {
@@ -81,7 +213,7 @@ public:
 
     void exchange(std::span<const Exchange> exchanges) override {
         checkAlways(world().isActive, "The QuEST environment was finalised. Call finalizeQuESTEnv last.");
-        const Staging staging = stagingFor(store_);
+        const BufferKind bufferKind = bufferKindFor(store_);
         store_.wait();
         ranks::barrier();
         const bool isMapped = mapNeighbours();
@@ -93,7 +225,7 @@ public:
             else
                 byMessage.push_back(exchange);
         }
-        exchangeByMessages(store_, byMessage, staging);
+        exchangeByMessages(store_, byMessage, bufferKind);
         if (!isMapped) return;
         store_.wait();
         ranks::barrier();
@@ -111,7 +243,7 @@ private:
         return neighbours_->areReachable();
     }
 
-    /// Each partner swaps half of the amplitudes, so that both GPUs and both directions of their wire are busy.
+    /// Each partner swaps half of the amplitudes, so that both GPUs and both directions of their link are busy.
     void swapHalf(const Exchange& exchange) {
         const Index half = exchange.own.size() / 2;
         const Stretch stretch = world().rank < exchange.partner
@@ -126,6 +258,10 @@ private:
 };
 
 }  // namespace
+
+void releaseBuffers() noexcept {
+    for (std::size_t kind = 0; kind < buffers.size(); kind++) release(kind);
+}
 
 std::unique_ptr<Link> makeLink(Store& store) { return std::make_unique<StoreLink>(store); }
 

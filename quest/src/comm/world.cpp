@@ -1,5 +1,7 @@
+/** @file
+ * Starts and stops MPI, describes the job's ranks, and ends a job in which a rank has failed.
+ */
 #include "comm/world.hpp"
-#include "core/base/output.hpp"
 
 #if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
 #include <mpi-ext.h>
@@ -13,6 +15,7 @@
 #include <utility>
 
 #include "core/base/checks.hpp"
+#include "core/base/output.hpp"
 
 namespace quest::comm {
 
@@ -23,7 +26,7 @@ bool isMpiOurs = false;
 void (*earlyEndHandler)() = nullptr;
 MPI_Comm working = MPI_COMM_NULL;
 
-/// Apart from the other, on which a healthy rank may be in the middle of anything.
+/// Failing ranks meet on a communicator of their own, since healthy ranks may be in any collective on `working`.
 MPI_Comm failing = MPI_COMM_NULL;
 
 std::optional<bool> detectGpuAwareness() {
@@ -137,7 +140,7 @@ void stop() {
 bool areAllFailing() noexcept {
     using namespace std::chrono;
     if (current.numRanks == 1 || !isMpiRunning()) return true;
-    // Higher ranks wait longer, so that of several that fail, the lowest ends the job before the others speak.
+    // Higher ranks wait longer, so that of several that fail, the lowest ends the job before the others print.
     const auto deadline = steady_clock::now() + seconds(3) + milliseconds(500) * std::min(current.rank, 60);
     MPI_Request request = MPI_REQUEST_NULL;
     int isDone = 0;

@@ -1,5 +1,5 @@
 /** @file
- * What the files of this folder share.
+ * The MPI communicator and error check that the files of this folder share.
  */
 #pragma once
 
@@ -9,13 +9,13 @@
 
 namespace quest::comm {
 
-/// The library's own, so that its messages cannot be taken for the program's.
+/// The library's own communicator, which keeps its messages apart from those of the user's program.
 MPI_Comm communicator();
 
 /// Throws DeviceError unless the status is success. `action` follows "failed to".
 void check(int status, const char* action);
 
-/// Frees what messages.cpp keeps between exchanges.
+/// Frees the message buffers that link.cpp keeps between exchanges.
 void releaseBuffers() noexcept;
 
 }  // namespace quest::comm

@@ -9,6 +9,8 @@
 
 namespace quest::cpu {
 
+/// Applies one operation an amplitude at a time. This serves real types without vectors, and tiny stores, where any
+/// preparation would cost more than the gate.
 template <typename T>
 void applyScalar(Amplitude<T>* amps, int numBits, const Operation& operation, Share share);
 
@@ -23,7 +25,7 @@ KernelSet<T> scalarKernels() {
     return {scalarTileKernels<T>(), nullptr};
 }
 
-/// For the best instruction set that this machine has.
+/// The kernels for the best instruction set that this machine has.
 template <typename T>
 KernelSet<T> vectorKernels();
 template <>

@@ -20,7 +20,7 @@ namespace quest::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Returns the FLOPs done. Twelve chains hide the latency of a multiply-add, and fit in the registers.
+/// Returns the FLOPs done. Twelve chains hide the latency of a multiply-add, and fit in the hardware registers.
 template <typename T>
 double multiplyAndAdd(T seed) {
     constexpr int numChains = 12;
@@ -71,15 +71,15 @@ namespace {
 HWY_EXPORT(computeInPrecision);
 HWY_EXPORT(changeInPlace);
 
-/// The best of a few runs in which every thread calls `job`, which returns how much it did.
-template <typename Job>
-double rateOf(const Job& job) {
+/// The best rate of a few runs in which every thread calls `task`, which returns how much it did.
+template <typename Task>
+double rateOf(const Task& task) {
     const int count = numThreads();
     std::vector<double> amounts(count);
     double best = 0;
     for (int run = 0; run < 4; run++) {
         const auto start = std::chrono::steady_clock::now();
-        forEachShare(count, [&](Share share) { amounts[share.index] = job(share); });
+        forEachShare(count, [&](Share share) { amounts[share.index] = task(share); });
         const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
         best = std::max(best, amounts[0] * count / elapsed.count());
     }
@@ -89,7 +89,7 @@ double rateOf(const Job& job) {
 }  // namespace
 
 PeakRates measurePeakRates() {
-    // Well beyond a thread's part of the last cache.
+    // This is well beyond a thread's part of the last-level cache.
     const Index floatsPerThread = powerOfTwo(numThreads() <= 4 ? 25 : 23);
     const HostMemory memory(numThreads() * floatsPerThread * sizeof(float), HostMemory::Use::whole);
     const auto flopsIn = [](Arithmetic arithmetic) {

@@ -1,4 +1,4 @@
-// Highway compiles this file once for each instruction set, and picks among them at run time.
+// The gate and tile kernels. Highway compiles this file once for each instruction set, and picks one at run time.
 #include "cpu/simd/targets.hpp"
 
 #include "cpu/kernel_set.hpp"
@@ -19,17 +19,17 @@ namespace quest::cpu::HWY_NAMESPACE {
 
 #if !QUEST_CPU_HAS_VECTORS
 
-void findKernels(KernelSet<float>& single, KernelSet<double>& twice, const char*& name) {
-    single = scalarKernels<float>();
-    twice = scalarKernels<double>();
+void findKernels(KernelSet<float>& fp32, KernelSet<double>& fp64, const char*& name) {
+    fp32 = scalarKernels<float>();
+    fp64 = scalarKernels<double>();
     name = "scalar";
 }
 
 #else
 
-void findKernels(KernelSet<float>& single, KernelSet<double>& twice, const char*& name) {
-    single = {TileRunner<HighwayLanes<float> >::kernels(), VectorGateKernels<HighwayLanes<float> >::run};
-    twice = {TileRunner<HighwayLanes<double> >::kernels(), VectorGateKernels<HighwayLanes<double> >::run};
+void findKernels(KernelSet<float>& fp32, KernelSet<double>& fp64, const char*& name) {
+    fp32 = {TileRunner<HighwayLanes<float> >::kernels(), VectorGateKernels<HighwayLanes<float> >::run};
+    fp64 = {TileRunner<HighwayLanes<double> >::kernels(), VectorGateKernels<HighwayLanes<double> >::run};
     name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : HWY_TARGET == HWY_AVX2 ? "AVX2" : "NEON";
 }
 
@@ -46,10 +46,10 @@ namespace {
 HWY_EXPORT(findKernels);
 
 struct Target {
-    Target() { HWY_DYNAMIC_DISPATCH(findKernels)(single, twice, name); }
+    Target() { HWY_DYNAMIC_DISPATCH(findKernels)(fp32, fp64, name); }
 
-    KernelSet<float> single;
-    KernelSet<double> twice;
+    KernelSet<float> fp32;
+    KernelSet<double> fp64;
     const char* name = nullptr;
 };
 
@@ -57,12 +57,12 @@ struct Target {
 
 template <>
 KernelSet<float> vectorKernels() {
-    return Target().single;
+    return Target().fp32;
 }
 
 template <>
 KernelSet<double> vectorKernels() {
-    return Target().twice;
+    return Target().fp64;
 }
 
 std::string simdTarget() { return Target().name; }

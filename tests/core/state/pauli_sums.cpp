@@ -90,4 +90,18 @@ TEST_CASE("all X masks on eight high qubits share one pass", "[state]") {
     CHECK(kernels::planPauliSum(terms, kernels::maxTileBits).passes.size() == 1);
 }
 
+TEST_CASE("the worked example of Pauli tiles is what the planner gives") {
+    std::vector<PauliTerm> terms{{{40, 0}}, {{41, bit(4)}}};
+    const kernels::TileCover cover = kernels::coverWithTiles(terms, 4, kernels::TileChoice::inOrder);
+    REQUIRE(cover.passes.size() == 1);
+    REQUIRE(cover.passes[0].pivots == 0b100111);
+    REQUIRE(cover.passes[0].offsetOf(8) == 40);
+    REQUIRE(cover.strings[0].flip == 8);
+    REQUIRE(cover.strings[1].flip == 9);
+    REQUIRE(cover.strings[1].signs == 32);
+
+    terms.push_back({{bit(4), 0}});
+    REQUIRE(kernels::coverWithTiles(terms, 4, kernels::TileChoice::inOrder).passes.size() == 2);
+}
+
 }  // namespace quest::test::state

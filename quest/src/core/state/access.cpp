@@ -48,7 +48,7 @@ std::optional<Controls> ownBasisStates(Register& source) {
     const auto eitherSide = [&](Mask bits) {
         return (qubitAt(bits) | qubitAt(bits) >> source.numQubits()) & lowBits(source.numQubits());
     };
-    // With a qubit's row and column both on rank bits, a rank where those differ has none of the diagonal.
+    // If a qubit's row and column are both rank bits, a rank in which they differ holds none of the diagonal.
     if ((eitherSide(first) & eitherSide(rankBits & ~first)) != 0) return std::nullopt;
     return Controls{eitherSide(rankBits), eitherSide(first)};
 }

@@ -1,11 +1,11 @@
 /** @file
- * How the functions of this folder reach a register's amplitudes.
+ * What the files of this folder share to reach a register's amplitudes.
  *
- * Each store has its own stream. So before one store's kernel reads another, that one must have finished; and the
- * reader must finish before the call returns.
+ * Each store has its own stream. So a store must have finished before another store's kernel reads it, and that kernel
+ * must finish before the call returns.
  *
- * They validate nothing but precision: the caller has checked kinds, sizes and ranges. They name qubits, see through a
- * register's queue and map, and leave an eager register in order.
+ * The functions of namespace `state` validate only precision: the caller has checked kinds, sizes and ranges. They take
+ * qubits and not index bits, account for a register's queue and qubit map, and leave an eager register in order.
  */
 #pragma once
 
@@ -23,28 +23,29 @@ namespace quest::state {
 /// Tables that pass through scratch memory are cut into parts of at most 2^partBits entries.
 inline constexpr int partBits = 20;
 
-/// The store, in order and finished, for another store's kernel to read.
+/// Puts the register in order and waits for its store, so that another store's kernel may read it.
 Store& settled(Register& source);
 
-// These four flush the register, and hold until its next operation.
+// The next four functions flush the register, and their results are valid until its next operation.
 
-/// From a flat index in qubit order to the index in the store.
+/// Maps a flat index in qubit order to the index in the store.
 BitRoutes storedIndices(Register& source);
 
-/// A state vector's basis states are numbered by index bits, and a density matrix's by qubits.
+/// Locates the weights of the basis states. A state vector's basis states are numbered by index bits, and a density
+/// matrix's by qubits.
 Populations populationsOf(Register& source);
 
-/// The basis states, so numbered, whose weights this rank holds, if any. Its kernels take the controlled bits as zeros.
+/// The basis states whose weights this rank holds, if any, numbered as by populationsOf. The kernels take the
+/// controlled bits as zeros.
 std::optional<Controls> ownBasisStates(Register& source);
 
-/// From qubits to the bits of that numbering.
+/// Maps each qubit to its bit in the numbering of populationsOf.
 BitMap populationBitsOf(Register& source);
 
 /// The total of the ranks' parts of a result, if the register is distributed.
 Complex summedOverRanks(const Register& source, Complex part);
 
-/// These three describe a call's arguments, on which the ranks of a distributed register must agree. If they do not,
-/// the next collective throws.
+/// These three record a call's arguments. If a distributed register's ranks disagree, the next collective throws.
 void noteArguments(const Register& state, const Fingerprint& arguments);
 void noteQubits(const Register& state, std::span<const int> qubits);
 void noteTerms(const Register& state, std::span<const PauliTerm> terms);
@@ -60,8 +61,7 @@ std::unique_ptr<Register> vectorLike(const Register& model, int numQubits);
 /// Throws InputError if the two differ in precision.
 void requireOnePrecision(const Register& first, const Register& second);
 
-/// All a state vector's amplitudes with the device and precision of a density matrix, copied if they are not so
-/// already.
+/// Gives all of a state vector's amplitudes on the device and in the precision of a density matrix, copying if need be.
 class PureOperand {
 public:
     PureOperand(Register& pure, const Register& density);
@@ -72,7 +72,7 @@ private:
     const void* data_;
 };
 
-/// Calls `visit(start, part)` for consecutive parts of a diagonal: just one, if `store` can use it as it is.
+/// Calls `visit(start, part)` for consecutive parts of a diagonal. If `store` can use it unchanged, there is one part.
 template <typename Visitor>
 void forEachPart(Elements diagonal, int numBits, Power power, const Store& store, const Visitor& visit) {
     const Device device = diagonal.device != nullptr ? store.spec().device : Device::cpu;

@@ -11,8 +11,8 @@ namespace quest::state {
 
 namespace {
 
-/// Whether a range is best copied as it lies. Restoring order takes memory passes over the whole state, so it must be
-/// long.
+/// Whether a range is best copied directly from the ordered store. Restoring order takes memory passes over the whole
+/// state, which only a long range repays.
 template <typename U>
 bool isPlainCopy(Register& state, Index count) {
     constexpr Index longShare = 8;

@@ -1,5 +1,5 @@
 /** @file
- * Copies amplitudes between a register and host memory, converting precision. Each returns when done.
+ * Copies amplitudes between a register and host memory, converting precision. Each function waits for its copy.
  */
 #pragma once
 
@@ -23,11 +23,11 @@ Complex amplitudeAt(Register& source, Index index);
 template <typename U>
 void readAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination);
 
-/// For a range of this rank's share, with the register in order. It is not collective.
+/// Reads a range of this rank's share of an ordered register. It is not collective.
 template <typename U>
 void readOwnAmplitudes(Register& source, Index start, Index count, std::complex<U>* destination);
 
-/// Each rank keeps what falls in its share. With the register in order, ranks may write different parts of it.
+/// Each rank keeps the amplitudes that fall in its share. If the register is in order, ranks may pass different ranges.
 void writeAmplitudes(Register& target, Index start, Index count, const NativeComplex* source);
 
 /// rows[r][c] is the element at (firstRow + r, firstColumn + c).

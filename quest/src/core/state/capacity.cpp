@@ -73,7 +73,7 @@ std::size_t commonHostBytes = 0;
 std::size_t commonGpuBytes = 0;
 
 int maxQubitsWithin(std::size_t bytes, const RegisterSpec& spec) {
-    // Strictly less than all of it, since the program needs some too.
+    // A register must leave some of the memory free, since the program needs some too.
     const std::size_t numAmps = (std::max<std::size_t>(bytes, 1) - 1) / bytesPerAmplitude(spec.precision);
     return numAmps == 0 ? 0 : (highestBit(numAmps) + spec.numRankBits) / (spec.isDensityMatrix ? 2 : 1);
 }

@@ -12,7 +12,7 @@ namespace quest {
 /// This rank's share of the host's RAM, within any cgroup limit and what `ulimit` leaves; or the GPU's free memory.
 std::size_t availableBytes(Device device);
 
-/// What copies that only save time may take now, while leaving room for the rest of the work and for other programs.
+/// The memory that optional copies of a state may take now, leaving room for the run itself and for other programs.
 std::size_t spareBytes(Device device);
 
 /// The most qubits that a register like `spec` can have on its device now.
@@ -21,7 +21,7 @@ int maxQubitsThatFit(const RegisterSpec& spec);
 /// Collective. Records the least memory that any rank has when the job starts.
 void agreeOnCapacity(bool usesGpu);
 
-/// As maxQubitsThatFit, but within that record, so that all ranks make the same choice without asking each other.
+/// As maxQubitsThatFit, but from the record of agreeOnCapacity, so that all ranks choose alike without communicating.
 int maxQubitsOnAllRanks(const RegisterSpec& spec);
 
 /// Throws the InputError for a register that does not fit.

@@ -21,12 +21,12 @@ namespace quest::environment {
 
 namespace {
 
-enum class Phase : std::uint8_t { unborn, live, ended };
+enum class Phase : std::uint8_t { unstarted, live, ended };
 
-std::atomic<Phase> phase{Phase::unborn};
+std::atomic<Phase> phase{Phase::unstarted};
 bool hasForked = false;
 
-/// Never destroyed, so that a program may finalise from its own static destructors.
+/// The state is never destroyed, so that a program may finalise from its own static destructors.
 const State* state = nullptr;
 
 bool resolve(int flag, bool isOffered, Index numBits, Setting threshold) {
@@ -98,7 +98,7 @@ bool isLive() { return phase == Phase::live; }
 
 const State& current() {
     const Phase now = phase;
-    checkAlways(now != Phase::unborn, "The QuEST environment is not initialised. Call initQuESTEnv first.");
+    checkAlways(now != Phase::unstarted, "The QuEST environment is not initialised. Call initQuESTEnv first.");
     checkAlways(now != Phase::ended, "The QuEST environment was finalised. Call finalizeQuESTEnv last.");
     return *state;
 }
@@ -136,7 +136,7 @@ bool isUnderLauncher() {
 }
 
 void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator) {
-    // A start that was refused stays among the ranks, so that they can report it as one.
+    // An earlier start that was refused has stayed in the job, so that its ranks could report the error together.
     comm::leave();
     const bool isProgramsMpi = comm::isMpiRunning() && !comm::ownsMpi();
     checkAlways(userOwnsMpi || !isProgramsMpi,
@@ -170,7 +170,7 @@ void exitJob(const std::string& text, std::FILE* stream, int status) {
         (stream == stdout ? std::cout : std::cerr)
             << (isCommon ? "" : fmt::format("On rank {}: ", ranks::own())) << text << std::flush;
     }
-    // A launcher kills the job when one rank exits, so all wait until the root has spoken.
+    // A launcher kills the job when one rank exits, so all wait until the root has printed.
     if (!isCommon || !comm::areAllFailing()) comm::abortJob();
     comm::stop();
     std::exit(status);

@@ -1,5 +1,6 @@
 /** @file
- * The deployments that the running library has to offer, and the choice among them for a register.
+ * The library's environment: the devices, threads and ranks that it offers, the choice among them for a register, and
+ * how a process joins and ends a job.
  */
 #pragma once
 
@@ -27,8 +28,10 @@ struct State {
     std::string whyNoGpu;  ///< Empty if the GPU is in use.
 };
 
-/// Each throws InputError: for a flag that is not valid, and once the environment has begun.
+/// Throws InputError for a flag that is not valid.
 void checkFlags(Request request);
+
+/// Throws InputError if the environment has already begun.
 void checkUnstarted();
 
 void begin(State fresh);
@@ -39,7 +42,7 @@ bool isForkedChild();
 /// Gives every rank the same fresh seeds.
 void seedFromEntropy();
 
-/// Whether this process is a forked child, and such a register can therefore only be its parent's.
+/// Whether this process is a forked child, and the register needs the GPU or MPI, which only the parent can use.
 bool isLostToFork(const RegisterSpec& spec);
 
 bool isLive();
@@ -49,12 +52,13 @@ const State& current();
 
 inline void requireLive() { current(); }
 
-/// Chooses where a register goes, refusing bad flags. Whether it fits is left to Register.
+/// Chooses a register's device, threads and distribution, and refuses bad flags. Register checks that it fits.
 RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request = {}, Precision precision = nativePrecision);
 
+/// Whether an MPI launcher started this process, and this build has MPI.
 bool isUnderLauncher();
 
-/// Starts MPI, or checks that the program has. `communicator` is the address of an MPI_Comm, or null.
+/// Starts MPI, or checks that the user has started it. `communicator` is the address of an MPI_Comm, or null.
 void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator);
 
 /// Gives each rank a GPU of its node, in turn. It is collective.

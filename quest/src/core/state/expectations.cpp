@@ -16,6 +16,8 @@ namespace quest::state {
 
 namespace {
 
+/// Returns the term as this rank's kernels take it, if none of its non-diagonal qubits is on a rank bit of the flushed
+/// register. Otherwise it adds those qubits to `wanted`, provided that a rank could hold them all.
 std::optional<PauliTerm> placedOrWanted(const PauliTerm& term, const Register& pure, Mask& wanted) {
     const int numBits = pure.spec().numLocalBits();
     const PauliMasks placed{pure.map()(term.string.x), pure.map()(term.string.z)};
@@ -26,7 +28,7 @@ std::optional<PauliTerm> placedOrWanted(const PauliTerm& term, const Register& p
 
 using Terms = std::vector<PauliTerm>;
 
-/// This rank's part, for terms that each move no more qubits than it holds.
+/// This rank's part of the expectation of narrow terms, which have no more non-diagonal qubits than a rank holds.
 Complex expectNarrow(Register& pure, Terms terms) {
     Complex sum;
     for (Mask wanted = 0; !terms.empty();) {
@@ -43,7 +45,7 @@ Complex expectNarrow(Register& pure, Terms terms) {
     return sum;
 }
 
-/// For terms with one x, which is too wide.
+/// This rank's part for terms that share one X mask, which is too wide. CNOTs before and after make them narrow.
 Complex expectWide(Register& pure, Terms terms) {
     const std::vector<Operation> flips = narrow(terms.front()).flips;
     for (PauliTerm& term : terms) term = narrow(term).term;
@@ -53,6 +55,8 @@ Complex expectWide(Register& pure, Terms terms) {
     return sum;
 }
 
+/// <psi|sum|psi> for a distributed state vector. Each exchange brings the qubits of as many terms as will fit, so no
+/// second state is needed.
 Complex expectationOverRanks(Register& pure, std::span<const PauliTerm> terms) {
     const int numBits = pure.spec().numLocalBits();
     if (numBits == 0) {
@@ -71,7 +75,7 @@ Complex expectationOverRanks(Register& pure, std::span<const PauliTerm> terms) {
     return summedOverRanks(pure, sum);
 }
 
-/// As the kernels take them: on index bits for a state vector, which is flushed.
+/// The terms as the kernels take them. For a state vector, which this flushes, qubits become index bits.
 std::vector<PauliTerm> placed(Register& source, std::span<const PauliTerm> terms) {
     std::vector<PauliTerm> list(terms.begin(), terms.end());
     const BitMap bitOf = populationBitsOf(source);
@@ -96,7 +100,7 @@ Complex braket(Register& own, Register& other) {
 
 bool isOnlySecondDistributed(const Register& a, const Register& b) { return b.isDistributed() && !a.isDistributed(); }
 
-/// Leaves both flushed, with one map and with `qubits` off the rank bits. Returns the ket's store.
+/// Leaves both registers flushed, with one qubit map and with `qubits` off the rank bits. Returns the ket's store.
 Store& alignedHolding(Register& bra, Register& ket, Mask qubits) {
     Store& store = ket.holding(qubits);
     bra.holding(qubits).wait();
@@ -107,7 +111,7 @@ Store& alignedHolding(Register& bra, Register& ket, Mask qubits) {
     return ket.holding(qubits);
 }
 
-/// For a state so thinly spread that a term moves more qubits than a rank holds.
+/// Works on undistributed copies, for when a term has more non-diagonal qubits than a rank holds.
 std::vector<Real> overlapsOfCopies(Register& bra, const std::vector<PauliTerm>& terms, Register& ket) {
     const auto wholeBra = vectorLike(bra, bra.numQubits());
     const auto wholeKet = vectorLike(ket, ket.numQubits());

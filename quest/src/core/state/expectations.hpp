@@ -1,5 +1,5 @@
 /** @file
- * <psi|O|psi> or Tr(O rho), for any operator O and any state.
+ * Expectations <psi|O|psi> or Tr(O rho) of any operator O, and comparisons between two registers.
  */
 #pragma once
 
@@ -17,10 +17,10 @@ std::unique_ptr<PendingSum> startExpectationOfPauliSum(Register& source, std::sp
 /// `diagonal` has 2^numQubits elements.
 Complex expectationOfDiagonal(Register& source, Elements diagonal, Power power = {});
 
-// Compares two registers of equally many qubits, which may be the same one.
+// The functions below compare two registers of equally many qubits, which may be the same register.
 //
-// Two of one kind are on one device, and InputError is thrown unless they share a precision. A state vector and a
-// density matrix may differ in both.
+// Two registers of one kind must be on one device, and InputError is thrown unless they share a precision. A state
+// vector and a density matrix may differ in both.
 
 /// <a|b> or Tr(a^dagger b); <psi|rho|psi> for (psi, rho), and its conjugate for (rho, psi).
 Complex innerProduct(Register& a, Register& b);
@@ -28,8 +28,9 @@ Complex innerProduct(Register& a, Register& b);
 /// sum |a_i - b_i|^2, for two of one kind.
 Real squaredDistance(Register& a, Register& b);
 
-/// Im <bra|term|ket> for each term, whose weight is real. Registers that have taken operations of the same shapes since
-/// they were in order need not be put back in order for this. Call it while they fuse.
+/// Im <bra|term|ket> for each term, whose weight is real, as the adjoint method needs. The two state vectors have one
+/// precision, device and distribution. Call this while they fuse: they are not reordered if they have taken operations
+/// of the same shapes since they were last in order.
 std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms, Register& ket);
 
 }  // namespace quest::state

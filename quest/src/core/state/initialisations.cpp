@@ -25,7 +25,7 @@ void transfer(Store& target, Store& source, Index start) {
         source.download(start, target.numAmps(), target.data());
 }
 
-/// Between devices, precisions and distributions at once. Both are in order.
+/// Copies between any devices, precisions and distributions, through a table on the host. Both registers are in order.
 void transferAndConvert(Register& target, Register& source) {
     std::vector<Complex> table(std::min(target.numLocalAmps(), powerOfTwo(partBits)));
     Region part{.start = target.firstIndex(), .numColumns = std::ssize(table), .routes = storedIndices(target)};
@@ -37,7 +37,7 @@ void transferAndConvert(Register& target, Register& source) {
     }
 }
 
-/// A part at a time, since the device may have no room for all of `other`.
+/// Mixes a part at a time, since the device may have no room for all of `other`.
 void mixAcrossDevices(Register& density, Register& other, Real probability) {
     const auto buffer = vectorLike(density, std::min(density.spec().numLocalBits(), partBits));
     Store& part = buffer->overwritten();
@@ -57,6 +57,8 @@ PauliTerm onColumns(const PauliTerm& term, int numQubits) {
     return {{x << numQubits, z << numQubits}, hasOddParity(x & z) ? -term.weight : term.weight};
 }
 
+/// Sets `target` to the sum times `workspace`. The sum is on vector qubits, and may flip rank bits, which leaves the
+/// shares of `workspace` on other ranks. Returns the rank bits whose flip would bring them back.
 Mask multiplyOverRanks(Register& target, const std::vector<PauliTerm>& terms, Register& workspace) {
     noteTerms(target, terms);
     const int numBits = target.spec().numLocalBits();
@@ -188,7 +190,7 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
     }
     requireOnePrecision(target, source);
     noteArguments(source, Fingerprint().add(tracedOut));
-    // Split as the target is, each rank has all that its share of the target needs.
+    // Once the source is split on the same qubits as the target, each rank holds all that its share needs.
     const Mask keptQubits = lowBits(source.numQubits()) & ~tracedOut;
     std::vector<int> splitting;
     for (const int qubit : BitsOf(keptQubits)) splitting.push_back(qubit + source.numQubits());

@@ -1,5 +1,8 @@
 /** @file
- * Overwrites a whole register with a known or a random state.
+ * Overwrites a whole register: with a known state, a random state, or a combination of other registers.
+ *
+ * Registers of one kind must share a precision, or InputError is thrown before anything has changed. Only a clone
+ * converts precision.
  */
 #pragma once
 
@@ -24,7 +27,7 @@ void setPure(Register& target, Register& pure);
 /// psi or |psi><psi|, from 2^numQubits amplitudes in host memory.
 void setPure(Register& target, const NativeComplex* amplitudes);
 
-/// A Haar-random psi or |psi><psi| that depends only on `key`, bar rounding.
+/// A Haar-random psi or |psi><psi| that depends only on `key`, apart from rounding.
 void setRandomPure(Register& target, std::uint64_t key);
 
 /// The equal mixture of `numPureStates` Haar-random states.
@@ -38,11 +41,11 @@ struct WeightedRegister {
     Register* source = nullptr;
 };
 
-/// The two have one kind and size, and any devices. `source` may be distributed while `target` is not. They may be the
-/// same register.
+/// The two registers have one kind and size, and may be the same. They may be on different devices, and `source` may be
+/// distributed while `target` is not.
 void setToClone(Register& target, Register& source);
 
-/// All have one kind, size and device. `target` may be among the terms, and terms may repeat.
+/// All the registers have one kind, size and device. `target` may be among the terms, and terms may repeat.
 void setToWeightedSum(Register& target, std::span<const WeightedRegister> terms);
 
 /// rho -> (1 - probability) rho + probability sigma, where `other` is sigma or a state vector, on either device.
@@ -54,7 +57,8 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut);
 /// Multiplies by the sum on the left or the right. `workspace` is another register like `target`, and is overwritten.
 void multiplyByPauliSum(Register& target, std::span<const PauliTerm> terms, Side side, Register& workspace);
 
-/// `target` becomes the sum times `source`, which keeps its state. Both are left in order.
+/// `target` becomes the sum times `source`, which keeps its state. Both are state vectors with one device and
+/// distribution, and are left in order.
 void setToProduct(Register& target, const std::vector<PauliTerm>& terms, Register& source);
 
 /// `target`, which has only the `kept` qubits, takes the amplitudes in which the others are 0. Neither is distributed.

@@ -11,7 +11,7 @@ namespace quest::state {
 
 namespace {
 
-/// `given`, and that `qubits` spell `outcome`.
+/// Adds to `given` the condition that `qubits` have the values in `outcome`.
 Controls narrowed(Controls given, std::span<const int> qubits, Index outcome) {
     for (const int qubit : qubits) {
         given.mask |= bit(qubit);
@@ -129,7 +129,7 @@ std::vector<OutcomeCount> sample(Register& source, std::span<const int> qubits, 
     noteArguments(source, Fingerprint().add(numShots, key));
     Shots shots{numShots, key, {}};
     for (int k = 0; k < std::ssize(qubits); k++) shots.outcomeOf.add(qubits[k], k);
-    // Shots are placed by basis state, and only a density matrix's are numbered so without reordering.
+    // Shots are drawn in order of basis state. Only an undistributed density matrix is numbered so without reordering.
     Store& store = source.isDensityMatrix() && !source.isDistributed() ? source.flushed() : source.ordered();
     shots.firstState = source.firstIndex() >> (source.isDensityMatrix() ? source.numQubits() : 0);
     return store.kernels().sample(populationsOf(source), shots);

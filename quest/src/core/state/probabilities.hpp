@@ -1,5 +1,5 @@
 /** @file
- * Sums of the weights |psi_i|^2 or Re rho_ii. Nothing assumes a normalised state.
+ * Probabilities and shots, from the weights |psi_i|^2 or Re rho_ii. Nothing assumes a normalised state.
  *
  * Bit k of an outcome is the value of qubits[k].
  */
@@ -33,12 +33,10 @@ LikelyOutcome outcomeAtThreshold(Register& source, std::span<const int> qubits, 
 /// (sum |psi_i|^2)^2, or sum |rho_rc|^2.
 Real purity(Register& source);
 
-// Draws shots from a register without changing its state.
-
-/// The outcomes that occurred, ascending. Bit k of an outcome is the value of qubits[k].
+/// Draws shots without changing the state, and returns the outcomes that occurred, in ascending order.
 ///
 /// Weights are divided by their total, and a negative weight counts as zero; InputError is thrown if the total is zero
-/// or not finite. Shot s depends only on `key`, s and the state, so every device and thread count agrees, bar ties
+/// or not finite. Shot s depends only on `key`, s and the state, so every device and thread count agrees, but for ties
 /// within rounding. Memory grows with the number of distinct outcomes, and not of shots.
 std::vector<OutcomeCount> sample(Register& source, std::span<const int> qubits, Index numShots, std::uint64_t key);
 

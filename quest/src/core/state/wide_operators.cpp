@@ -19,7 +19,7 @@ struct Action {
     bool isTransposed = false;
 };
 
-/// One, or two for both sides of a density matrix. The register is flushed.
+/// Returns one action, or two for both sides of a density matrix. The register must be flushed.
 std::vector<Action> actionsOf(const Register& state, std::span<const int> targets, Side side, Controls controls) {
     const BitMap& map = state.map();
     const auto place = [&](int offset) {
@@ -37,7 +37,7 @@ std::vector<Action> actionsOf(const Register& state, std::span<const int> target
     return actions;
 }
 
-/// For the part of a diagonal from `start` on: its targets beyond `numPartBits` become controls.
+/// Places the part of a diagonal that begins at `start`. The targets beyond `numPartBits` become controls.
 DiagonalPlacement placementOf(const Action& action, int numBits, Index start, int numPartBits) {
     Controls controls = action.controls;
     BitRoutes routes;
@@ -68,7 +68,7 @@ void applyPart(Store& store, const std::vector<Action>& actions, Index start, co
     DiagonalPlacement placement = placementOf(actions[0], numBits, start, part.numBits);
     if (actions.size() == 2) {
         const DiagonalPlacement onColumns = placementOf(actions[1], numBits, start, part.numBits);
-        // Without controls both sides change every amplitude, so one memory pass does for the two.
+        // Without controls both sides change every amplitude, so one memory pass serves both.
         if (onColumns.domain.varying == placement.domain.varying)
             placement.conjugated = onColumns.conjugated;
         else
@@ -128,13 +128,13 @@ void applyWideDiagonal(Register& target, std::span<const int> targets, Elements 
 }
 
 void applyFullStateDiagonal(Register& target, Elements diagonal, Side side, Power power) {
-    // A state vector's diagonal is as large as it is, and out of order would be read at random.
+    // The diagonal is as large as a state vector, and would be read at random if the register were out of order.
     if (!target.isDensityMatrix()) target.ordered();
     std::vector<int> qubits(target.numQubits() -
                             (target.isDensityMatrix() || !diagonal.isDistributed ? 0 : ranks::numBits()));
     std::vector<NativeComplex> whole;
     if (target.isDensityMatrix() && diagonal.isDistributed) {
-        // Every rank needs all of it, which is no more than one column.
+        // Every rank needs the whole diagonal, which is only as large as one column.
         whole = ranks::concatenate(diagonal.host, powerOfTwo(target.numQubits() - ranks::numBits()));
         diagonal = {whole.data()};
     }

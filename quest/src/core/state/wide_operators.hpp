@@ -1,9 +1,9 @@
 /** @file
- * Operators too large to copy into the queue. Each flushes it, acts in place from the user's own elements, and has
- * finished when it returns.
+ * Applies operators that are too large to copy into the queue. Each function flushes the queue, acts in place from the
+ * user's own elements, and waits until it has finished.
  *
  * targets[k] is bit k of the operator's row and column. On a density matrix, Side::both repeats the controls on the
- * column qubits and Side::right moves them there.
+ * column qubits, and Side::right moves them there.
  */
 #pragma once
 

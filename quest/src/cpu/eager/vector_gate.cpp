@@ -7,7 +7,7 @@ namespace quest::cpu {
 
 namespace {
 
-/// Doubles a list of all the combinations of `numBits` toggles.
+/// Extends a list of all the XORs of `numBits` toggles by one more toggle, which doubles it.
 template <typename List>
 void extend(List& combinations, int& numBits, Mask toggle) {
     const int size = 1 << numBits++;
@@ -50,18 +50,19 @@ void VectorGate<T>::addSelector(Mask parityBits) {
 template <typename T>
 void VectorGate<T>::prepareMove(const Operation& operation) {
     action = Action::move;
-    const Mask moves = operation.nonDiagonalQubits();
+    const Mask nonDiagonal = operation.nonDiagonalQubits();
     const bool isSwap = operation.kind == Operation::Kind::swap;
-    addFlip(moves);
-    if (isSwap && (moves & laneBits_) == 0) {
+    addFlip(nonDiagonal);
+    if (isSwap && (nonDiagonal & laneBits_) == 0) {
         origin.address |= pivots_;
-        pivots_ = moves;
+        pivots_ = nonDiagonal;
     }
     T* next = coefficients.data();
     for (int row = 0; row < 1 << numRowBits; row++) {
         for (Mask lane = 0; lane <= laneBits_; lane++, next += 2) {
             const Mask index = origin.address ^ rows[row] ^ lane;
-            next[0] = next[1] = operation.controls.admit(index) && (!isSwap || hasOddParity(index & moves)) ? 1 : 0;
+            next[0] = next[1] =
+                operation.controls.admit(index) && (!isSwap || hasOddParity(index & nonDiagonal)) ? 1 : 0;
         }
     }
 }

@@ -1,8 +1,8 @@
 /** @file
- * One operation, prepared for vectors of interleaved amplitudes.
+ * One operation, prepared for the eager kernels, which work in place on vectors of interleaved (re, im) amplitudes.
  *
  * The lowest index bits lie within a vector, so an operation reaches them by shuffling lanes, and each lane has its own
- * coefficients. At each position of the walk, a kernel rewrites a few vectors, its rows.
+ * coefficients. At each position of the walk, a kernel rewrites a few vectors, called its rows.
  */
 #pragma once
 
@@ -34,13 +34,13 @@ public:
     Position origin;
 
     static constexpr int maxTerms = 1 << maxOperationTargets;
+    static constexpr std::size_t maxCoefficientBytes = std::size_t{2} * maxTerms * maxTerms * maxVectorBytes;
     std::array<Mask, maxTerms> rows{};      ///< What each row toggles in an address.
     std::array<Mask, maxTerms> shuffles{};  ///< What each shuffle toggles in an amplitude's place in its vector.
 
-    /// By selector, row, source row and shuffle: a vector of (re, re) pairs, then one of (im, -im). A move has one a
-    /// row.
-    alignas(
-        maxVectorBytes) std::array<T, std::size_t{2} * maxTerms * maxTerms * maxVectorBytes / sizeof(T)> coefficients;
+    /// Indexed by selector, row, source row and shuffle. Each entry is a vector of (re, re) pairs, then one of (im,
+    /// -im). Action::move instead has one vector of flags for each row.
+    alignas(maxVectorBytes) std::array<T, maxCoefficientBytes / sizeof(T)> coefficients;
 
 private:
     void addFlip(Mask flip);

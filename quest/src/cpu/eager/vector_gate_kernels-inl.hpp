@@ -37,7 +37,7 @@ private:
         Index first, last;
     };
 
-    /// Finds the kernel that was compiled for the sweep's shape.
+    /// Finds the kernel that was compiled for the gate's numbers of rows and shuffles.
     template <int numRowBits, int numShuffleBits>
     static HWY_INLINE void dispatch(Amplitude<T>* amps, const VectorGate<T>& gate, Range range) {
         constexpr int numRows = 1 << numRowBits;

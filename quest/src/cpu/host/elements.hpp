@@ -10,7 +10,7 @@
 
 namespace quest::cpu {
 
-/// Without the slow recovery from infinities that std::complex has.
+/// a * b, without the slow recovery from infinities that std::complex has.
 inline Complex product(Complex a, Complex b) {
     return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
@@ -23,7 +23,7 @@ inline bool isRoundingBeside(Real part, Real otherPart) {
 inline bool isReal(Complex value) { return isRoundingBeside(value.imag(), value.real()); }
 inline bool isImaginary(Complex value) { return isRoundingBeside(value.real(), value.imag()); }
 
-/// `row` and `column` differ only in bits that the operation moves, and the operation is not a swap.
+/// The operation's matrix element. `row` and `column` differ only in its non-diagonal qubits, and it is not a swap.
 inline Complex elementOf(const Operation& operation, Mask row, Mask column) {
     if (!operation.controls.admit(row)) return row == column ? 1 : 0;
     const Targets& targets = operation.targets;
@@ -37,7 +37,7 @@ inline Complex elementOf(const Operation& operation, Mask row, Mask column) {
     return hasOddParity(column & operation.string.z) ? stay - cross : stay + cross;
 }
 
-/// Whether it is X on some qubits and nothing else, under any controls.
+/// Whether the operation is X on some qubits and nothing else, under any controls.
 inline bool isXString(const Operation& operation) {
     return operation.kind == Operation::Kind::pauli && operation.string.x != 0 && operation.string.z == 0 &&
            operation.elements[0] == Real{0} && operation.elements[1] == Real{1};

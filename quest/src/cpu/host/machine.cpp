@@ -1,6 +1,9 @@
 #include "cpu/host/machine.hpp"
 
 #include <unistd.h>
+#if QUEST_COMPILE_OMP
+#include <omp.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,6 +15,24 @@
 #include "core/runtime/settings.hpp"
 
 namespace quest::cpu {
+
+namespace {
+
+bool mayUseThreads = true;
+
+std::string findName() {
+    std::ifstream description("/proc/cpuinfo");
+    for (std::string line; std::getline(description, line);) {
+        // Arm processors give a part number in place of a name.
+        const bool isPart = line.starts_with("CPU part");
+        const std::size_t separator = line.find(": ");
+        if (separator != std::string::npos && (isPart || line.starts_with("model name")))
+            return (isPart ? "Arm part " : "") + line.substr(separator + 2, line.find_last_not_of(' ') - separator - 1);
+    }
+    return "unnamed processor";
+}
+
+}  // namespace
 
 const CacheSizes& cacheSizes() {
     static const CacheSizes sizes = [] {
@@ -28,20 +49,6 @@ const CacheSizes& cacheSizes() {
     }();
     return sizes;
 }
-
-}  // namespace quest::cpu
-
-#if QUEST_COMPILE_OMP
-#include <omp.h>
-#endif
-
-namespace quest::cpu {
-
-namespace {
-
-bool mayUseThreads = true;
-
-}  // namespace
 
 void useOneThread() { mayUseThreads = false; }
 
@@ -62,26 +69,10 @@ int numThreads() {
 
 int numThreads(const StoreSpec& store) {
     if (!store.isMultithreaded) return 1;
-    // A profile may have been made by a job with more cores than this one has.
+    // A tuning profile may have been made with more cores than this process has.
     const std::int64_t tuned = settings::get(Setting::cpuThreads, store);
     return tuned == automatic ? numThreads() : std::min(static_cast<int>(tuned), numThreads());
 }
-
-namespace {
-
-std::string findName() {
-    std::ifstream description("/proc/cpuinfo");
-    for (std::string line; std::getline(description, line);) {
-        // Arm processors give a part number in place of a name.
-        const bool isPart = line.starts_with("CPU part");
-        const std::size_t separator = line.find(": ");
-        if (separator != std::string::npos && (isPart || line.starts_with("model name")))
-            return (isPart ? "Arm part " : "") + line.substr(separator + 2, line.find_last_not_of(' ') - separator - 1);
-    }
-    return "unnamed processor";
-}
-
-}  // namespace
 
 const std::string& name() {
     static const std::string& found = *new std::string(findName());

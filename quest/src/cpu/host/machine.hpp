@@ -1,5 +1,5 @@
 /** @file
- * What the kernels assume, or find out, about the machine's caches.
+ * The machine's caches, and the division of work among its threads.
  */
 #pragma once
 
@@ -24,10 +24,8 @@ struct CacheSizes {
 
 const CacheSizes& cacheSizes();
 
-// Divides work among threads. Every kernel divides memory in order, so a page stays near the thread that first wrote
-// it.
-
-/// One of `count` nearly equal parts of a job.
+/// One of `count` nearly equal parts of a loop. Every kernel divides memory in the same order, so a page stays near the
+/// thread that first wrote it.
 struct Share {
     int index = 0;
     int count = 1;

@@ -1,7 +1,7 @@
 /** @file
- * Counts through a set of index bits while tracking two offsets that each bit toggles.
+ * A walk counts through the values of a set of index bits, and tracks two offsets that each bit toggles.
  *
- * Whichever bits are skipped, and wherever they are kept, a step costs a count of trailing zeros and one XOR an offset.
+ * Whichever bits are in the set, advancing costs one count of trailing zeros, and one XOR for each offset.
  */
 #pragma once
 
@@ -15,8 +15,8 @@ namespace quest::cpu {
 inline constexpr int maxStoreBits = 56;
 
 struct Position {
-    Mask address = 0;   ///< Of the amplitudes.
-    Mask selector = 0;  ///< Of what goes with them, such as their coefficients.
+    Mask address = 0;   ///< The offset of the amplitudes.
+    Mask selector = 0;  ///< The offset of what goes with them, such as their coefficients.
 
     Position& operator^=(Position other) {
         address ^= other.address;
@@ -41,7 +41,7 @@ public:
     /// Toggles bits 0 to k, and so leads to each position whose number ends in k zeros.
     [[nodiscard]] Position step(int k) const { return {addressSteps_[k], selectorSteps_[k]}; }
 
-    /// From the position before, for a number from 1 to size().
+    /// The toggle from position `number` - 1 to position `number`, which is from 1 to size().
     [[nodiscard]] Position stepTo(Index number) const { return step(lowestBit(number)); }
 
     [[nodiscard]] Position at(Position origin, Index number) const {

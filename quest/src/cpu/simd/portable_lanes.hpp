@@ -1,6 +1,7 @@
 /** @file
- * All that the kernels ask of a vector, in plain C++. With one lane it serves the real types and tiles that no
- * instruction set does; with more, it defines what HighwayLanes must do.
+ * Lanes is the vector interface that the kernels are written against, and this is its plain C++ version. With one lane
+ * it serves the real types and tiles that no instruction set does. With more, tests use it to define what HighwayLanes
+ * must do.
  */
 #pragma once
 
@@ -21,7 +22,7 @@ struct PortableLanes {
     static Vector load(const T* source) {
         return each([&](int k) { return source[k]; });
     }
-    /// For a value that is used more than once.
+    /// Loads a value that is used more than once.
     static Vector loadOnce(const T* source) { return load(source); }
     static void store(const Vector& v, T* destination) {
         for (int k = 0; k < count; k++) destination[k] = v[k];

@@ -19,8 +19,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace quest::cpu::HWY_NAMESPACE {
 
-/// Calls `body` at the positions numbered `first` up to `last`. A body that is short beside the walk's own arithmetic
-/// should be repeated 2 or 4 times in each memory pass of the loop; `first` is a multiple of that.
+/// Calls `body` at the positions numbered `first` up to `last`. The loop is unrolled `repeats` times, which should be 2
+/// or 4 for a body that costs little more than the walk itself. `first` is a multiple of `repeats`.
 template <int repeats, typename AnyWalk, typename Body>
 HWY_INLINE void visit(const AnyWalk& walk, Position origin, Index first, Index last, const Body& body) {
     Position at = walk.at(origin, first);

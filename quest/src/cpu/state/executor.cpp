@@ -39,7 +39,7 @@ void Executor::sort(Index* values, Index count, kernels::Workspace /*workspace*/
 }
 
 int Executor::numThreadsFor(Index count, const Work& work) const {
-    // Bytes and operations take about as long as each other, and this many outlast the waking of threads.
+    // A byte and a FLOP take about equally long, and this many of them repay the waking of threads.
     constexpr Index minCostForThreads = powerOfTwo(17);
     const Index cost = work.bytesRead + work.bytesWritten + work.bytesModified + work.flops;
     return count > 1 && cost >= minCostForThreads ? numThreads(store_) : 1;

@@ -1,5 +1,5 @@
 /** @file
- * Runs the bodies of core/kernels on the host's threads. core/backend/kernels/body.hpp says what an executor offers.
+ * Runs the shared kernel bodies on the host's threads. core/backend/kernels/body.hpp says what an executor offers.
  */
 #pragma once
 
@@ -40,7 +40,7 @@ public:
         const Launch description = describe(count, body);
         launch(description, [&] {
             forEachShare(description.numThreads, [&](Share share) {
-                // A copy, since the compiler must assume that stores through the body's pointers change the original.
+                // The compiler can tell that writes through the body's pointers do not change a local copy of it.
                 const Body own = body;
                 for (Index i = share.begin(count), end = share.end(count); i < end; i++) own(i);
             });
@@ -95,9 +95,8 @@ private:
     Buffer tiles_;
 };
 
-// The CPU's state kernels.
-
-/// They keep a reference to `store`, and read only its spec here, so its constructor may call this.
+/// Makes the CPU's state kernels, which keep a reference to `store`. This reads only the store's spec, so the store's
+/// constructor may call it.
 std::unique_ptr<StateKernels> makeStateKernels(Store& store);
 
 }  // namespace quest::cpu

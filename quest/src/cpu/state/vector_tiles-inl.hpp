@@ -15,6 +15,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace quest::cpu::HWY_NAMESPACE {
 
+/// -1 if `bits` has odd parity, or else 1.
+HWY_INLINE double signOf(Mask bits) {
+    static constexpr std::array<double, 2> signs{1, -1};
+    return signs[hasOddParity(bits) ? 1 : 0];
+}
+
 /// A tile is kept as an array of real parts and one of imaginary parts, and a vector holds neighbouring items.
 template <typename Lanes, typename T>
 class PauliTilesOnVectors {
@@ -23,16 +29,16 @@ class PauliTilesOnVectors {
     using Product = kernels::PairProduct;
 
 public:
-    /// Takes consecutive tiles, which share pages, where the body would deal them in turn.
-    static void run(const Body& body, Index lane, void* memory) {
+    /// A chain here takes consecutive tiles, which share pages. The shared body deals them in turn.
+    static void run(const Body& body, Index chain, void* memory) {
         const PauliTilesOnVectors tile(body, static_cast<double*>(memory));
-        const Index tilesPerLane = body.numTiles / body.numLanes;
+        const Index tilesPerChain = body.numTiles / body.numChains;
         Amplitude<double> sum{};
-        for (Index number = lane * tilesPerLane; number < (lane + 1) * tilesPerLane; number++) {
+        for (Index number = chain * tilesPerChain; number < (chain + 1) * tilesPerChain; number++) {
             tile.load(number);
             sum = sum + tile.evaluate(number);
         }
-        kernels::Sum& total = body.sums[lane * body.numItems()];
+        kernels::Sum& total = body.sums[chain * body.numItems()];
         total = total + kernels::convert<Real>(sum);
     }
 
@@ -44,7 +50,7 @@ private:
         splitTile(body_.amps, body_.pass, insertZeros(number, body_.pass.pivots), size_, re_, im_);
     }
 
-    /// A tile's lines are scattered, so the next tile's are requested a few at a time between the terms.
+    /// A tile's cache lines are scattered, so the next tile's are prefetched a few at a time between the terms.
     [[nodiscard]] Amplitude<double> evaluate(Index number) const {
         const Mask nextStart = insertZeros((number + 1) & (body_.numTiles - 1), body_.pass.pivots);
         const Index placesPerTerm = size_ / body_.pass.numTerms + 1;
@@ -79,7 +85,7 @@ private:
             }
             return;
         }
-        // Locals, since a vector store might change any member.
+        // The members are copied to locals, since the compiler must assume that a vector store changes them.
         const auto [re, im, products, numPairs] = std::tuple(re_, im_, products_, size_ / 2);
         const auto shuffle = Lanes::shuffleToggling(flip & (Lanes::count - 1));
         for (int pair = 0; pair < numPairs; pair += Lanes::count) {
@@ -99,11 +105,6 @@ private:
         const Vector first = Lanes::addProduct(Lanes::multiply(aRe, aRe), aIm, aIm);
         const Vector second = Lanes::addProduct(Lanes::multiply(bRe, bRe), bIm, bIm);
         return Lanes::addProduct(first, second, Lanes::broadcast(product == Product::sum ? 1 : -1));
-    }
-
-    static HWY_INLINE double signOf(Mask bits) {
-        static constexpr std::array<double, 2> signs{1, -1};
-        return signs[hasOddParity(bits) ? 1 : 0];
     }
 
     [[nodiscard]] double signedSum(Index number, Mask signs) const {
@@ -136,6 +137,111 @@ private:
     double* re_;
     double* im_;
     double* products_;
+};
+
+/// Tiles are kept as arrays of real and of imaginary parts, and a vector holds neighbouring items. Each term has a
+/// vector of sums, which takes the signs of its lanes only at the end.
+template <typename Lanes, typename T>
+class PauliOverlapsOnVectors {
+    using Body = kernels::PauliOverlaps<T>;
+    using Vector = typename Lanes::Vector;
+    using Eight = std::array<Vector, kernels::placesPerItem>;
+
+public:
+    /// A chain here takes consecutive tiles, which share pages. The shared body deals them in turn.
+    static void run(const Body& body, Index chain, void* memory) {
+        PauliOverlapsOnVectors tiles(body, static_cast<double*>(memory));
+        const Index tilesPerChain = body.numTiles / body.numChains;
+        for (Index number = chain * tilesPerChain; number < (chain + 1) * tilesPerChain; number++) tiles.visit(number);
+        for (int term = 0; term < body.numTerms(); term++)
+            for (int k = 0; k < Lanes::count; k++)
+                body.sumsOf(chain, term)[term % kernels::termsPerBatch] +=
+                    signOf((k << kernels::placeBitsPerItem) & body.terms[term].signs) *
+                    tiles.sums_[term * Lanes::count + k];
+    }
+
+private:
+    struct Parts {
+        Eight re, im;
+    };
+
+    PauliOverlapsOnVectors(const Body& body, double* memory)
+        : body_(body), size_(1 << body.numTileBits), bra_(memory), ket_(bra_ + 2 * size_) {
+        for (int toggle = 0; toggle < Lanes::count; toggle++) shuffles_[toggle] = Lanes::shuffleToggling(toggle);
+    }
+
+    void visit(Index number) {
+        const Mask start = insertZeros(number, body_.pass.pivots);
+        const Mask nextStart = insertZeros((number + 1) & (body_.numTiles - 1), body_.pass.pivots);
+        splitTile(body_.bra, body_.pass, start, size_, bra_, bra_ + size_);
+        splitTile(body_.ket, body_.pass, start, size_, ket_, ket_ + size_);
+        for (int item = 0; item < body_.numItems(); item += Lanes::count) {
+            prefetch(nextStart, item * kernels::placesPerItem);
+            addTerms(item, static_cast<Mask>(number * body_.numItems() + item) << kernels::placeBitsPerItem);
+        }
+    }
+
+    /// A tile's cache lines are scattered, so the next tile's are prefetched a few at a time.
+    HWY_INLINE void prefetch(Mask start, int first) const {
+        constexpr int placesPerRequest = 64 / sizeof(Amplitude<T>);
+        for (int place = first; place < first + Lanes::count * kernels::placesPerItem; place += placesPerRequest) {
+            const Mask index = start ^ body_.pass.offsetOf(place);
+            __builtin_prefetch(body_.bra + index, 0, 2);
+            __builtin_prefetch(body_.ket + index, 0, 2);
+        }
+    }
+
+    HWY_INLINE void addTerms(int item, Mask position) {
+        const kernels::OverlapTerm* const terms = body_.terms.data();
+        const int numTerms = body_.numTerms();
+        for (int next = 0; next < numTerms;) {
+            const int flip = terms[next].flip;
+            const Parts products = multiply(item, flip);
+            for (; next < numTerms && terms[next].flip == flip; next++) {
+                const Mask signs = terms[next].signs;
+                const Vector sum =
+                    terms[next].isRealPart ? signedSum(products.re, signs) : signedSum(products.im, signs);
+                double* const total = &sums_[next * Lanes::count];
+                Lanes::store(Lanes::addProduct(Lanes::load(total), sum, Lanes::broadcast(signOf(position & signs))),
+                             total);
+            }
+        }
+    }
+
+    [[nodiscard]] HWY_INLINE Parts multiply(int item, int flip) const {
+        const auto shuffle = shuffles_[flip & (Lanes::count - 1)];
+        const int numItems = size_ / kernels::placesPerItem;
+        Parts products;
+#pragma GCC unroll 8
+        for (int k = 0; k < kernels::placesPerItem; k++) {
+            const int place = item + k * numItems;
+            const int partner = place ^ (flip & -Lanes::count);
+            const Vector ketRe = Lanes::load(ket_ + place);
+            const Vector ketIm = Lanes::load(ket_ + size_ + place);
+            const Vector braRe = Lanes::shuffled(Lanes::load(bra_ + partner), shuffle);
+            const Vector braIm = Lanes::shuffled(Lanes::load(bra_ + size_ + partner), shuffle);
+            products.re[k] = Lanes::addProduct(Lanes::multiply(ketRe, braRe), ketIm, braIm);
+            products.im[k] = Lanes::subtractProduct(Lanes::multiply(ketIm, braRe), ketRe, braIm);
+        }
+        return products;
+    }
+
+    static HWY_INLINE Vector signedSum(const Eight& p, Mask signs) {
+        const Vector s0 = Lanes::broadcast(signOf(signs & 1));
+        const Vector s1 = Lanes::broadcast(signOf(signs & 2));
+        const Vector lower =
+            Lanes::addProduct(Lanes::addProduct(p[0], s0, p[1]), s1, Lanes::addProduct(p[2], s0, p[3]));
+        const Vector upper =
+            Lanes::addProduct(Lanes::addProduct(p[4], s0, p[5]), s1, Lanes::addProduct(p[6], s0, p[7]));
+        return Lanes::addProduct(lower, Lanes::broadcast(signOf(signs & 4)), upper);
+    }
+
+    alignas(64) std::array<double, kernels::maxOverlapsPerPass * Lanes::count> sums_{};
+    std::array<typename Lanes::Shuffle, Lanes::count> shuffles_;
+    const Body& body_;
+    int size_;
+    double* bra_;
+    double* ket_;
 };
 
 /// A vector holds neighbouring rows of one column of the matrix, as they lie. Their products with an amplitude's real
@@ -178,7 +284,7 @@ private:
                                                      byReal[2 * r + 1] + byImaginary[2 * r]};
     }
 
-    /// Two vectors of rows, in two columns.
+    /// Computes two vectors of rows, in two columns.
     static HWY_INLINE void multiply(const Body& body, const Amplitude<T>* tile, int row, int column,
                                     Amplitude<T>* start) {
         const int numRows = 1 << body.numTargets;

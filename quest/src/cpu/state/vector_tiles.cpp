@@ -8,7 +8,6 @@
 #include <hwy/highway.h>
 
 #include "cpu/simd/highway_lanes-inl.hpp"
-#include "cpu/state/vector_overlaps-inl.hpp"
 #include "cpu/state/vector_tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

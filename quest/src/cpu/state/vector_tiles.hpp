@@ -1,5 +1,5 @@
 /** @file
- * The tile bodies that arithmetic bounds, redone on the machine's vectors for a team of one thread.
+ * Vector versions of the shared tile bodies that are limited by arithmetic, for a team of one thread.
  */
 #pragma once
 
@@ -19,10 +19,10 @@ using TileFunctions =
                TileFunction<kernels::MultiplyTiles<float>>, TileFunction<kernels::MultiplyTiles<double>>,
                TileFunction<kernels::PauliOverlaps<float>>, TileFunction<kernels::PauliOverlaps<double>>>;
 
-/// For the best instruction set that this machine has. All are null if it has no vectors.
+/// The functions for the best instruction set that this machine has. All are null if it has no vectors.
 TileFunctions vectorTileFunctions();
 
-/// Null where the body itself must run.
+/// Returns the body's vector version, or null if the body itself must run.
 template <template <typename> class Body, typename T>
 TileFunction<Body<T>> onVectors(const Body<T>& body) {
     // Such a tile has enough items to fill the widest vector.

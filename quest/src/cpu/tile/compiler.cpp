@@ -1,3 +1,6 @@
+/** @file
+ * Compiles a pass: cuts it into stages, and keeps each stage's non-diagonal qubits out of the lanes.
+ */
 #include "cpu/tile/program.hpp"
 
 #include <algorithm>
@@ -39,7 +42,7 @@ private:
     struct PlannedStage {
         std::vector<const Operation*> operations;
         Mask nonDiagonal = 0;
-        Mask controls = 0;  ///< Of the operations that move something.
+        Mask controls = 0;  ///< Those of the operations that are not diagonal.
     };
 
     [[nodiscard]] const Layout& layout() const { return writer_.layout(); }
@@ -73,7 +76,7 @@ private:
         return highestBit(candidates);
     }
 
-    /// Fills the block up, first from `preferred`.
+    /// Begins a stage whose block is `block`, filled up with further cell bits, first from `preferred`.
     void beginBlock(Mask block, Mask preferred) {
         for (const Mask candidates : {preferred, ~Mask{0}})
             for (const int position : BitsOf(candidates & layout().cellBits()))
@@ -114,7 +117,7 @@ private:
             if (ready < 0 && stuck < 0) return;
             if (writer_.block() == 0 || !isSubset(missing & layout().cellBits(), writer_.block()))
                 beginBlock(missing, 0);
-            // Lanes that only wait for each other's bits are freed by way of any cell bit.
+            // Lane bits that only need to change places with each other do so by way of any cell bit.
             if (ready >= 0)
                 writer_.transpose(ready, finalBitOfLane(ready));
             else

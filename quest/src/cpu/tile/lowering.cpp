@@ -36,7 +36,7 @@ std::vector<int> findSources(const Operation& dense) {
     return sources;
 }
 
-/// Moves the amplitudes, and owes their factors.
+/// Writes swaps for a matrix with one element in each row, and defers those elements as a diagonal.
 void lowerPermutation(const Operation& dense, const std::vector<int>& sources, StepWriter& writer,
                       PendingDiagonals& pending) {
     const Targets& targets = dense.targets;
@@ -69,7 +69,7 @@ std::vector<Mask> findComponents(const Operation& dense) {
     return components;
 }
 
-/// Kernels take a power of two of rows, so further rows are added, which it leaves alone.
+/// Kernels need a power of two of rows, so the component is padded with rows of the identity.
 Submatrix submatrixOf(const Operation& dense, Mask component) {
     Mask padded = component;
     while (countBits(padded) != powerOfTwo(highestBit(countBits(padded)))) padded |= padded + 1;
@@ -83,21 +83,22 @@ Submatrix submatrixOf(const Operation& dense, Mask component) {
     return matrix;
 }
 
-/// A diagonal on each of one or two targets, for scales of the rows that are such a product.
+/// Splits row scales that are a product of one scale for each target into one diagonal for each target.
 std::vector<Operation> separated(const Targets& targets, std::span<const Complex> scales) {
     std::vector<Operation> diagonals{Operation::diagonal({targets[0]}, {scales[0], scales[1]})};
     if (targets.size() == 2) diagonals.push_back(Operation::diagonal({targets[1]}, {1, scales[2] / scales[0]}));
     return diagonals;
 }
 
-/// Divides the rows by their diagonal elements, and returns that as diagonal operations to owe; or nothing if they may
-/// not be owed. Scaling a row costs no accuracy, and a one-qubit gate then needs half the arithmetic.
+/// Divides each row by its diagonal element, and returns those elements as diagonal operations to owe. If they cannot
+/// be owed, it changes and returns nothing. Scaling a row costs no accuracy, and halves a one-qubit gate's arithmetic.
 std::vector<Operation> extractRowScales(Operation& dense, const PendingDiagonals& pending) {
     const int size = sizeOf(dense);
     std::vector<Complex> scales(size);
     for (int row = 0; row < size; row++) scales[row] = dense.elements[row * (size + 1)];
 
-    // A scale on each of two bits can join the next matrix on that bit, which is worth leaving the last row's element.
+    // A separate scale on each bit can join the next matrix on that bit. That is worth leaving the last diagonal
+    // element different from 1.
     const bool isSeparable = size == 4 && !std::ranges::all_of(dense.elements, isReal);
     const int numOnes = isSeparable ? 3 : size;
     if (!pending.canOweScales(std::span(scales).first(numOnes))) return {};

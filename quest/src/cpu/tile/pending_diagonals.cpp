@@ -1,3 +1,6 @@
+/** @file
+ * Defers diagonal operations, and groups them into tables. lowering.hpp declares PendingDiagonals.
+ */
 #include "cpu/tile/lowering.hpp"
 
 #include <algorithm>
@@ -12,12 +15,12 @@ namespace {
 /// Keeps the search for partners linear in the length of a pass.
 constexpr std::size_t maxPendingTerms = 192;
 
-/// Filling a table's entry takes as long as sweeping hundreds of amplitudes, and is not shared among threads.
+/// Filling a table's entry takes as long as multiplying hundreds of amplitudes, and is not shared among threads.
 constexpr int storeBitsPerTableEntry = 11;
 
 constexpr Mask allBits = ~Mask{0};
 
-/// Turns a target into a control if the diagonal is 1 wherever it has one of its values, so a sweep can skip those.
+/// Turns a target into a control if the diagonal is 1 for one of its values, so that a step can skip those amplitudes.
 bool extractControl(Operation& diagonal) {
     for (int k = 0; k < diagonal.targets.size(); k++) {
         for (const bool value : {true, false}) {
@@ -39,7 +42,7 @@ bool extractControl(Operation& diagonal) {
     return false;
 }
 
-/// The shape of a sweep that applies some diagonals.
+/// The shape of a step that applies some diagonals.
 struct Table {
     Mask support = 0;
     Controls shared;
@@ -113,7 +116,7 @@ void PendingDiagonals::foldFactorInto(Operation& dense) {
 }
 
 void PendingDiagonals::flush(Mask bits) {
-    // The term with the fewest controls sweeps the most, so the others gain most from joining it.
+    // The term with the fewest controls visits the most cells, so the others gain most from joining it.
     const auto rank = [&](const Operation& term) {
         return (term.support() & bits) != 0 ? countBits(term.controls.mask) : maxIndexBits;
     };
@@ -138,7 +141,8 @@ void PendingDiagonals::writeGroup(std::size_t seed, Mask urgentBits) {
     for (const Operation& term : terms_) shapes.push_back(Table::of(term, lanes));
 
     Table table = shapes[seed];
-    // A one-bit diagonal usually joins a matrix later, unless this circuit's have been failing to.
+    // A one-bit diagonal can usually join a later matrix, so it is left pending. If the seed is itself such a diagonal,
+    // that is not happening in this circuit, and they are taken too.
     const bool takesOneBitTerms = countBits(table.support) <= 1;
     std::vector<Operation> members;
     for (std::size_t next = seed; next < shapes.size();) {

@@ -1,9 +1,22 @@
 /** @file
- * A pass, compiled for one vector width.
+ * A step program: a pass, compiled for one vector width.
  *
- * A tile is gathered into a buffer that fits L2, as cells: a vector of real parts, then one of imaginary parts. A few
- * index bits choose the lane, and the tile's others the cell. Each stage cuts the buffer into blocks that fit L1, and
- * runs all its steps on one block before the next. Addresses count reals from the start of the buffer.
+ * A tile is gathered into a buffer that fits the L2 cache. The buffer holds cells: a vector of real parts, then one of
+ * imaginary parts. A few index bits (lane bits) choose the lane, and the tile's other bits (cell bits) choose the cell.
+ * Each stage cuts the buffer into blocks that fit the L1 cache, and runs all its steps on one block before the next.
+ * Addresses count reals from the start of the buffer.
+ *
+ * For example, take a tile of qubits 0 to 7, vectors of 4 doubles, and blocks of 32 cells. Qubits 0 and 1 are the lane
+ * bits. A cell is 8 reals, so qubits 2, 3, ..., 7 toggle the address by 8, 16, ..., 256. The pass is R on qubit 2, CNOT
+ * from 2 to 3, and R on qubit 0, where R = [0.8 -0.6; 0.6 0.8] = 0.8 S, and S = [1 -0.75; 0.75 1] is a shear. It
+ * becomes one stage of two blocks, which differ in qubit 6, with five steps:
+ *
+ *     transpose   cells a and a ^ 256   Qubit 0 leaves the lanes, and qubit 7 takes its place.
+ *     shear       cells a and a ^ 8     S on qubit 2. Its factor of 0.8 is deferred.
+ *                                       The CNOT needs no step: qubit 2 now toggles the address by 8 ^ 16 = 24.
+ *     multiply    every cell            By 0.64, the deferred factors of both gates.
+ *     shear       cells a and a ^ 256   S on qubit 0.
+ *     transpose   cells a and a ^ 256   Qubit 0 returns to the lanes, for the scatter.
  */
 #pragma once
 
@@ -20,14 +33,13 @@ namespace quest::cpu {
 inline constexpr int maxBlockBits = 10;
 inline constexpr int maxTableBits = 9;
 
-/// Shears need so little arithmetic that stores bound a sweep, so it does as many as fit in sixteen registers.
+/// A shear step is limited by its stores and not by arithmetic, so it takes as many bits as fit in 16 vector registers.
 inline constexpr int maxShearBits = 3;
 
 struct TileGeometry {
     int numStoreBits = 0;
     int numLaneBits = 0;
-    int numBlockBits =
-        0;  ///< A block has up to 2^numBlockBits cells. It must be more than numLaneBits, and at least 4.
+    int numBlockBits = 0;  ///< A block has up to 2^numBlockBits cells. This exceeds numLaneBits, and is at least 4.
     int bytesPerReal = 0;
 
     [[nodiscard]] int numLanes() const { return 1 << numLaneBits; }
@@ -49,7 +61,7 @@ inline constexpr int realsPerRotation = 3;
 /// pairs of rows, the first four a unitary on each of two bits, and all six any unitary on two bits.
 inline constexpr std::array<std::array<int, 2>, 6> rotatedRows{{{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}, {2, 3}}};
 
-/// One sweep of a block. At each position of the walk it rewrites a few cells, its rows.
+/// One loop over a block. At each position of its walk, a step rewrites a few cells, called its rows.
 struct Step {
     enum class Action : std::uint8_t {
         multiply,       ///< By a row-major matrix of (re, im) pairs. With one row, the selector picks the factor.
@@ -74,7 +86,7 @@ struct Step {
     int numRotations = 0;
     int laneBits = 0;  ///< As a mask.
     int numOuterSelectors = 0;
-    Index coefficients = 0;  ///< Where they start in the program's.
+    Index coefficients = 0;  ///< Where they start in Program::coefficients.
     Controls outerControls;  ///< On the bits that are constant in a block.
     Position origin;
     std::array<std::uint32_t, 1 << maxOperationTargets> rows{};  ///< What each row toggles in an address.
@@ -107,7 +119,7 @@ struct TileKernels {
     void (*scatter)(const Program& program, const T* buffer, Amplitude<T>* tile) = nullptr;
 };
 
-/// With one lane, for any real type and any tile.
+/// Kernels with one lane, for any real type and any tile.
 template <typename T>
 TileKernels<T> scalarTileKernels();
 

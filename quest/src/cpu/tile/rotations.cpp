@@ -1,3 +1,6 @@
+/** @file
+ * Factorises a small unitary into rotations of pairs of rows. lowering.hpp declares `factorise`.
+ */
 #include "cpu/tile/lowering.hpp"
 
 #include <algorithm>
@@ -13,13 +16,13 @@ constexpr int maxRows = 4;
 using Order = std::array<int, maxRows>;
 using Column = std::array<Complex, maxRows>;
 
-/// A try takes about as long as rotations then save on a store of this many bits.
+/// Trying one order of the rows takes about as long as rotations save on a store of this many bits.
 constexpr int storeBitsPerTry = 12;
 
 /// Bounds the square of how far a row's scale strays between rotations.
 constexpr Real maxSquaredStray = 0x1p32;
 
-/// Columns are given this length rather than 1, about which rounding is lopsided: the state's norm would drift.
+/// Columns are scaled to this length and not to 1, where rounding is asymmetric and would make the state's norm drift.
 constexpr Real columnLength = 0.75;
 
 /// A matrix as a multiple of a unitary, after a scale on each input.
@@ -46,8 +49,8 @@ Complex innerProduct(const Column& a, const Column& b) {
     return sum;
 }
 
-/// Rounding leaves a product of a dozen gates unitary to about this, or one gate that was given in floats. A greater
-/// departure is meant, and must be kept.
+/// The largest overlap of two columns that counts as rounding: that of a product of a dozen gates, or of one gate given
+/// in floats. A larger overlap is taken to be intended, and is kept.
 Real maxOverlapFor(const TileGeometry& geometry) {
     const bool isAllFloats = nativePrecision == Precision::fp32 && geometry.bytesPerReal == sizeof(float);
     return isAllFloats ? std::numeric_limits<float>::epsilon() : 4 * std::numeric_limits<Real>::epsilon();
@@ -120,7 +123,7 @@ std::optional<Factorisation> factoriseInOrder(const ScaledUnitary& original, con
     return result;
 }
 
-/// 0 if no fixed series of rotations suits the components.
+/// The number of rotations that the components need, or 0 if no series in rotatedRows suits them.
 int countRotations(const Operation& dense, std::span<const Mask> components) {
     if (dense.targets.size() == 1) return 1;
     if (dense.targets.size() != 2) return 0;

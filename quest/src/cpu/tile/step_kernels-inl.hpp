@@ -121,7 +121,7 @@ private:
         return sum;
     }
 
-    /// Goes a column at a time, so that the sums of a few rows stay in registers and do not wait for each other.
+    /// Goes a column at a time, so that the sums of a few rows stay in hardware registers and are independent.
     template <int numRows, int rowsAtOnce, Form form, typename Element, typename Input>
     static HWY_INLINE void sumRows(int top, const Element& element, const Input& input, Vector (&sums)[numRows][2]) {
         constexpr int numOnes = form == Form::general ? 0 : form == Form::unitButLast ? numRows - 1 : numRows;
@@ -175,7 +175,7 @@ private:
     }
 
     /// A real shear keeps real and imaginary parts apart, and an imaginary one pairs each with the other. Either way
-    /// the rows' parts fall into two halves that never meet, and only one need be in registers.
+    /// the rows' parts fall into two halves that never meet, and only one need be in hardware registers.
     template <int numBits, int numImaginary, int half>
     static HWY_INLINE void shearHalf(const std::array<T*, 1 << numBits>& rows, const Vector (&elements)[2 * numBits]) {
         constexpr int numRows = 1 << numBits;
@@ -266,13 +266,13 @@ private:
     static HWY_NOINLINE void swap(const Arguments& arguments) {
         T* buffer = arguments.buffer;
         const Mask partner = arguments.step.rows[1];
-        const auto nonDiagonal =
+        const auto swapped =
             Lanes::whereNonZero(variesByLane ? Lanes::load(arguments.coefficients) : Lanes::broadcast(1));
         visit<2>(arguments.step.walk, arguments.origin, [&](Position at) QUEST_KERNEL_BODY {
             const Cell a = load(buffer + at.address);
             const Cell b = load(buffer + (at.address ^ partner));
-            store(variesByLane ? choose(nonDiagonal, b, a) : b, buffer + at.address);
-            store(variesByLane ? choose(nonDiagonal, a, b) : a, buffer + (at.address ^ partner));
+            store(variesByLane ? choose(swapped, b, a) : b, buffer + at.address);
+            store(variesByLane ? choose(swapped, a, b) : a, buffer + (at.address ^ partner));
         });
     }
 

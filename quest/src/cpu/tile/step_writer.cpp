@@ -12,7 +12,7 @@ namespace {
 /// Addresses this far apart compete for the same set of an L1 cache.
 constexpr Mask bytesPerCacheWay = 4096;
 
-/// Which set each larger stride also moves to. All have odd weight, so no three strides cancel.
+/// Each larger stride also toggles these bits of the cache set. Any three of them XOR to something other than 0.
 constexpr std::array<Mask, 8> setToggles{0b000111, 0b011001, 0b101010, 0b110100,
                                          0b011111, 0b101100, 0b110001, 0b001110};
 
@@ -34,8 +34,8 @@ std::vector<Mask> combinationsOf(std::span<const Mask> masks) {
     return combinations;
 }
 
-/// The product of the diagonals at `base` plus each combination of `bits`. Each joins as soon as the table, which
-/// doubles with every bit, covers it.
+/// The product of the diagonals at `base` plus each combination of `bits`. The table doubles with each bit, and a
+/// diagonal is multiplied in as soon as the table covers its qubits.
 std::vector<Complex> tabulate(std::span<const Operation> diagonals, std::span<const Mask> bits, Mask base) {
     const std::vector<Mask> indices = combinationsOf(bits);
     std::vector<Complex> table(indices.size(), 1);

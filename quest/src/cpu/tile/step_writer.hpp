@@ -1,7 +1,7 @@
 /** @file
- * Encodes work on index bits as the steps of a program, and keeps the layout up to date.
+ * Encodes work on index bits as the steps of a program, and keeps the buffer's layout up to date.
  *
- * Whatever is moved must be among the current block's cell bits. Controls and other reads may be anywhere.
+ * Non-diagonal qubits must be cell bits of the current block. Controls and other diagonal qubits may be anywhere.
  */
 #pragma once
 
@@ -13,9 +13,12 @@
 
 namespace quest::cpu {
 
+/// Where each amplitude of a tile is in the buffer, at one point of a pass. A cell's address is the XOR of an origin
+/// and a toggle for each of its index bits that is 1. So NOT and CNOT only edit this map, and toggles can be chosen to
+/// spread any block over all the sets of the cache.
 class Layout {
 public:
-    /// As a gather leaves it. The tile includes the store's lowest numLaneBits bits.
+    /// The layout that the gather leaves. The tile includes the store's lowest numLaneBits bits.
     Layout(Mask tile, const TileGeometry& geometry);
 
     /// The index bit that a bit of the lane's number stands for, when a cell is read from or written to the store.
@@ -77,22 +80,22 @@ public:
 
     void beginStage(Mask block);
 
-    /// Makes a bit of the block a lane bit, and that lane bit one of the block's.
+    /// Exchanges the roles of a lane bit and a cell bit of the block.
     void transpose(int laneBit, int cellBit);
 
-    /// Exchanges the amplitudes in which `bits` spell `first` with those in which they spell `second`.
+    /// Exchanges the amplitudes in which `bits` equal `first` with those in which they equal `second`.
     void swap(Mask bits, Mask first, Mask second, Controls controls);
 
-    /// No control is a lane bit.
+    /// No control may be a lane bit.
     void multiply(const Submatrix& matrix, Controls controls);
 
     void rotate(Rotations rotations);
 
-    /// Multiplies by diagonal operations, tabulated over `tableBits`: all that they read but for `shared`, the controls
-    /// that they have in common outside the lanes. The table covers every lane bit or none.
+    /// Multiplies by diagonal operations, from one table over `tableBits`. Those are all their qubits except `shared`,
+    /// the controls that they have in common outside the lanes. The table covers every lane bit or none.
     void multiplyDiagonals(std::span<const Operation> diagonals, Mask tableBits, Controls shared);
 
-    /// Any dense or Pauli operation, with no saving from its structure.
+    /// Writes any dense or Pauli operation, with no saving from its structure.
     void multiplyLanes(const Operation& operation);
 
     /// The lanes must hold the bits that `destination` sends to the lowest places.
@@ -111,8 +114,8 @@ private:
 
     static std::optional<Shear> asShear(const Submatrix& matrix);
 
-    /// A step over the block's bits that are neither `fixed` nor controls. Each selector is the parity of some bits,
-    /// and each doubles `selectorStride`.
+    /// Adds a step that walks the block's bits that are neither `fixed` nor controls. Selector k is a mask, whose odd
+    /// parity with an index advances the coefficients by `selectorStride` * 2^k.
     Step& addStep(Step::Action action, Mask fixed, Controls controls, std::span<const Mask> selectors = {},
                   Mask selectorStride = 0);
     void setRows(Step& step, std::span<const Mask> rows) const;
@@ -122,13 +125,13 @@ private:
     void releaseShears();
     void addRotations(const Rotations& rotations);
 
-    /// Writes the shears and the rotation that wait to share a sweep, if they act on one of `bits`.
+    /// Writes the shears and the rotation that wait to share a step, if they act on one of `bits`.
     void releaseWaiting(Mask bits);
 
     TileGeometry geometry_;
     Layout layout_;
     Mask block_ = 0;
-    int lastEvicted_ = none;  ///< From the lanes, unless the layout has changed otherwise since.
+    int lastEvicted_ = none;  ///< The last bit to leave the lanes, unless a NOT has changed the layout since.
     std::vector<Shear> waitingShears_;
     Rotations waitingRotation_;
     Program program_;

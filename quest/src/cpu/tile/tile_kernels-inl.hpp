@@ -35,7 +35,7 @@ private:
         return cell;
     }
 
-    /// The hardware cannot foresee the jumps between a tile's runs, so each cell asks for one in a later run.
+    /// The hardware cannot foresee the jumps between a tile's runs of memory, so each cell prefetches a later one.
     static void gather(const Program& program, const Amplitude<T>* tile, T* buffer) {
         constexpr Index batch = prefetchBytes / sizeof(typename Steps::Cell);
         constexpr int ampsPerLine = cacheLineBytes / sizeof(Amplitude<T>);

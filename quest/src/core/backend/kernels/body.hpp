@@ -1,17 +1,18 @@
 /** @file
- * What kernel bodies slice. A body is written once, and each back end's executor runs it. All of it is C++17.
+ * What all kernel bodies share. A body is written once, in C++17, and each back end's executor runs it.
  *
- * A body has a KernelInfo `info`, a `cost()` for one item, and a call operator. An executor offers:
+ * A body has a KernelInfo `info`, a `cost()` for one item of its loop, and a call operator. An executor offers:
  *
- *     device
- *     forEach(count, body)              body(i) for each i, in any order
- *     forEachTile(count, body)          body(i, team, tile), with body.tileBytes() of fast memory for each team
+ *     device                            the Device that it runs on
+ *     forEach(count, body)              calls body(i) for each i, in any order
+ *     forEachTile(count, body)          calls body(i, team, tile), with body.tileBytes() of fast memory for each team
  *     scratch(bytes), stage(vector)     memory that bodies can reach, each valid until its next call
  *     copy(to, from, bytes), wait(reason)
- *     startFetch(sum, bytes)            a PendingSum of the Real or Sum there
+ *     startFetch(sum, bytes)            a PendingSum of the Real or Sum at that address
  *     scan(values, count, workspace), sort(values, count, workspace)
  *
- * A team is the threads that share a tile. It has `rank()`, `size()` and `synchronise()`.
+ * A team is the threads that share a tile: a thread block on a GPU, and one thread on a CPU. It has `rank()`, `size()`
+ * and `synchronise()`. Memory "on chip" is a GPU's shared memory or a CPU's cache.
  */
 #pragma once
 
@@ -31,8 +32,7 @@ namespace quest::kernels {
 using Sum = Amplitude<Real>;
 using Element = Amplitude<NativeReal>;
 
-/// Tiles of double-precision amplitudes then take 32 KiB: several fit in a GPU's multiprocessor, and one in an L1
-/// cache.
+/// A tile of doubles then takes 32 KiB. Several fit in a GPU's multiprocessor, and one in an L1 cache.
 inline constexpr int maxTileBits = 11;
 
 template <typename T, typename U>
@@ -74,7 +74,7 @@ constexpr Work modifies(Index count = 1) {
     return {0, 0, count * Index{sizeof(U)}, 0};
 }
 
-/// The same for elements that are touched for only one value of the `fixed` index bits, in whole sectors.
+/// The work on an element that is touched for only one value of the `fixed` index bits. Memory moves in whole sectors.
 template <typename U>
 Work readsSectors(Mask fixed) {
     return reads<std::byte>(bytesMovedPerElement(sizeof(U), fixed));
@@ -85,10 +85,10 @@ Work modifiesSectors(Mask fixed) {
     return modifies<std::byte>(bytesMovedPerElement(sizeof(U), fixed));
 }
 
-/// An element that has its sector to itself.
+/// The read of an element that shares its sector with no other that is read.
 constexpr Work readsSector() { return reads<std::byte>(sectorBytes); }
 
-/// Done in the real type T.
+/// Arithmetic in the real type T.
 template <typename T = Real>
 constexpr Work flops(Index count) {
     return {0, 0, 0, count, 1, 1, 0, std::is_same_v<T, float> ? Arithmetic::fp32 : Arithmetic::fp64};
@@ -122,7 +122,7 @@ constexpr Work workOfLoop(const Work& item, Index count) {
     return work;
 }
 
-/// A sort of values that fit in the cache moves as much.
+/// The work of a scan. It also serves for a sort, whose values fit in the cache.
 constexpr Work workOfScan(Index count) { return workOfLoop(modifies<Index>(), count); }
 
 /// Scratch memory that an executor's scan and sort may use.
@@ -154,14 +154,15 @@ U fetchOne(Executor& executor, const U* source) {
     return value;
 }
 
-/// The updates that take a device a fraction of a second.
+/// How many updates take a device a fraction of a second. An update is one Pauli term applied to one amplitude.
 inline Index updatesPerPoll(Device device) { return powerOfTwo(device == Device::gpu ? 38 : 28); }
 
-/// The most terms that one kernel applies to 2^numBits amplitudes. They are always enough to hide the memory's time.
+/// The most terms that one kernel applies to 2^numBits amplitudes. There are always enough to hide the memory traffic.
 inline Index maxTermsPerKernel(Device device, int numBits) {
     return std::max<Index>(updatesPerPoll(device) >> numBits, device == Device::gpu ? 1024 : 128);
 }
 
+/// Keeps a long series of kernels open to interruption.
 template <typename Executor>
 class InterruptPoll {
 public:
@@ -171,7 +172,7 @@ public:
     void beforeLaunching(Index numUpdates) {
         if (numLaunched_ >= updatesPerPoll(Executor::device) && isInterruptible_ && interruptHandler != nullptr) {
             numLaunched_ = 0;
-            // Otherwise the host would queue the whole job on a GPU at once, and then wait without asking.
+            // Without this wait, the host would queue every kernel on a GPU at once, and then block without polling.
             executor_.wait("quest::pollInterrupt");
             throwIfInterrupted();
         }

@@ -35,7 +35,7 @@ struct Raise {
     }
 };
 
-/// An item takes a few amplitudes, whose indices differ in the `inner` bits, and finds its way in the diagonal once.
+/// An item takes a few amplitudes, whose indices differ in the `inner` bits, and locates their elements only once.
 template <typename T, int numInnerBits>
 class MultiplyByDiagonal {
 public:
@@ -113,7 +113,7 @@ inline Index tableSize(const DiagonalPart& part, Device device) {
     return part.device != device || part.power.changesElements() ? powerOfTwo(part.numBits) : 0;
 }
 
-/// The part's elements, raised and on the executor's device.
+/// Returns the part's elements on the executor's device, raised to the part's power.
 template <typename Executor>
 const Element* prepare(Executor& executor, const DiagonalPart& part, Element* table) {
     const auto* elements = reinterpret_cast<const Element*>(part.elements);

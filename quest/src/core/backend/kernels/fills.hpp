@@ -41,7 +41,7 @@ struct Gaussians {
     std::uint64_t stream;
     Mask first;
 
-    /// The generator, a logarithm and a sine and cosine, roughly.
+    /// A rough count for the generator, a logarithm, a sine and a cosine.
     static Work cost() { return flops(100); }
 
     [[nodiscard]] QUEST_HOST_DEVICE Real squaredMagnitudeAt(Mask i) const {
@@ -55,7 +55,7 @@ struct Gaussians {
     }
 };
 
-/// Finding the norm by drawing twice is cheaper than a second memory pass, and rounds only once.
+/// Drawing the Gaussians twice, first for their norm, is cheaper than a second memory pass, and rounds only once.
 struct RandomNorm {
     using Value = Real;
     static constexpr KernelInfo info{"quest::randomNorm", Pattern::reduce};

@@ -9,7 +9,8 @@ namespace {
 
 bool takesRealPart(const PauliTerm& term) { return hasOddParity(term.string.x & term.string.z); }
 
-/// Sorts a pass's strings into groups, and puts first those that come in twos. Returns how many they are.
+/// Sorts a pass's strings by flip, and puts first the flips that have exactly one string for the real part and one for
+/// the imaginary part. Returns the number of those strings.
 Index pairUp(std::span<PlacedString> strings, const std::vector<PauliTerm>& terms) {
     const auto isReal = [&](const PlacedString& string) { return takesRealPart(terms[string.number]); };
     std::ranges::stable_sort(strings, {},
@@ -33,7 +34,7 @@ void append(OverlapPlan& plan, const PauliTerm& term, const PlacedString& string
     plan.terms.push_back(
         {withTopBitsLowest(string.signs, numTileBits, placeBitsPerItem), string.flip, isRealPart, startsGroup});
     const Complex phase = term.string.phase();
-    plan.meanings.push_back({string.number, term.weight.real() * (isRealPart ? phase.imag() : phase.real())});
+    plan.results.push_back({string.number, term.weight.real() * (isRealPart ? phase.imag() : phase.real())});
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
 /** @file
- * The overlaps Im <bra|P|ket> of many Pauli strings, a tile at a time, as overlap_plan.hpp lays them out.
+ * The overlap Im <bra|P|ket> of each of many Pauli strings P, on the tiles of tile_cover.hpp.
  *
- * The bra's tile is on chip, and a thread keeps its item of the ket in registers. It cannot keep a sum for every term
- * as well, so each batch of terms passes through a table on chip, with a row for each term and a column for each item.
- * Item i then adds up row i % 16, over the 16 columns around its own.
+ * An overlap is a signed sum of the real or the imaginary parts of conj(bra[j ^ x]) ket[j]. An item is the places item
+ * + k * numItems of a tile, for k below placesPerItem.
+ *
+ * The bra's tile is on chip, and a thread keeps its item of the ket in hardware registers. It has no room for a sum for
+ * every term as well, so each batch of terms passes through a table on chip, with a row for each term and a column for
+ * each item. Item i then adds up row i % 16, over the 16 columns around its own.
  */
 #pragma once
 
@@ -12,11 +15,6 @@
 #include "core/backend/kernels/tile_cover.hpp"
 
 namespace quest::kernels {
-
-// Lays out Pauli strings P for the overlaps Im <bra|P|ket>, each wanted apart, on the tiles of tile_cover.hpp.
-//
-// Such an overlap is a signed sum of the real or the imaginary parts of conj(bra[j ^ x]) ket[j]. An item is the places
-// item + k * numItems of a tile, for k below placesPerItem.
 
 inline constexpr int placeBitsPerItem = 3;
 inline constexpr int placesPerItem = 1 << placeBitsPerItem;
@@ -39,27 +37,27 @@ struct alignas(16) OverlapTerm {
 };
 
 struct OverlapPass : PauliPass {
-    /// So many of the first terms come in twos, which take the real and the imaginary part of the same products.
+    /// This many terms at the start come in twos, which take the real and the imaginary part of the same products.
     Index numPaired = 0;
 };
 
 struct OverlapPlan {
-    /// What the sum for one of `terms` says: it is to be multiplied by `factor`, for the caller's term `number`.
-    struct Meaning {
+    /// The sum for an entry of `terms`, times `factor`, is the overlap of the caller's term `number`.
+    struct Result {
         Index number;
         Real factor;
     };
 
     std::vector<OverlapPass> passes;
     std::vector<OverlapTerm> terms;
-    std::vector<Meaning> meanings;
+    std::vector<Result> results;
 };
 
 /// The weights are real, and `numTileBits` is from minOverlapTileBits to maxTileBits.
 OverlapPlan planOverlaps(const std::vector<PauliTerm>& terms, int numTileBits);
 
-/// Tiles are dealt in turn to a fixed number of lanes, so the order of additions does not depend on which team does the
-/// work. A team is one thread, or a multiple of termsPerBatch.
+/// Tiles are dealt in turn to a fixed number of chains, each with its own sums, so the order of additions does not
+/// depend on which team does the work. A team is one thread, or a multiple of termsPerBatch.
 template <typename T>
 struct PauliOverlaps {
     using Kets = std::array<Sum, placesPerItem>;
@@ -71,41 +69,41 @@ struct PauliOverlaps {
     OverlapPass pass;
     int numTileBits;
     Index numTiles;
-    Index numLanes;
-    int sumsPerLane;  ///< For each batch: one for each term if a team is one thread, or else one for each item.
+    Index numChains;
+    int sumsPerChain;  ///< For each batch: one for each term if a team is one thread, or else one for each item.
     Real* sums = nullptr;
 
-    /// Those of the pass. A GPU keeps arguments in a cache of their own, from which the tiles cannot evict them.
+    /// The pass's terms are held by value, since a GPU keeps kernel arguments in a cache that the tiles cannot evict.
     std::array<OverlapTerm, maxOverlapsPerPass> terms{};
 
     [[nodiscard]] std::size_t tileBytes() const { return 2 * sizeof(Sum) << numTileBits; }
     [[nodiscard]] Work cost() const {
-        return repeated(reads<Amplitude<T>>(2) + flops(5 * pass.numTerms), (numTiles / numLanes) << numTileBits);
+        return repeated(reads<Amplitude<T>>(2) + flops(5 * pass.numTerms), (numTiles / numChains) << numTileBits);
     }
 
     template <typename Team>
-    QUEST_HOST_DEVICE void operator()(Index lane, Team team, void* memory) const {
+    QUEST_HOST_DEVICE void operator()(Index chain, Team team, void* memory) const {
         auto* const tile = static_cast<Sum*>(memory);
-        for (Index number = lane; number < numTiles; number += numLanes) {
+        for (Index number = chain; number < numTiles; number += numChains) {
             const Mask start = insertZeros(number, pass.pivots);
             loadTile(bra, pass, numTileBits, start, team, tile);
             // Threads that have no item still come to every barrier.
             for (int first = 0; first < numItems(); first += team.size())
-                visit(lane, number, start, first + team.rank(), team, tile);
+                visit(chain, number, start, first + team.rank(), team, tile);
         }
     }
 
     [[nodiscard]] QUEST_HOST_DEVICE int numItems() const { return 1 << (numTileBits - placeBitsPerItem); }
     [[nodiscard]] QUEST_HOST_DEVICE int numTerms() const { return static_cast<int>(pass.numTerms); }
 
-    /// The lane's sums for the batch of a term.
-    [[nodiscard]] QUEST_HOST_DEVICE Real* sumsOf(Index lane, int term) const {
-        return sums + ((term >> batchBits) * numLanes + lane) * sumsPerLane;
+    /// The chain's sums for the batch of a term.
+    [[nodiscard]] QUEST_HOST_DEVICE Real* sumsOf(Index chain, int term) const {
+        return sums + ((term >> batchBits) * numChains + chain) * sumsPerChain;
     }
 
 private:
     template <typename Team>
-    QUEST_HOST_DEVICE void visit(Index lane, Index number, Mask start, int item, Team team, Sum* tile) const {
+    QUEST_HOST_DEVICE void visit(Index chain, Index number, Mask start, int item, Team team, Sum* tile) const {
         auto* const table = reinterpret_cast<Real*>(tile + (1 << numTileBits));
         const bool isActive = item < numItems();
         Kets kets{};
@@ -117,9 +115,9 @@ private:
         team.synchronise();
         for (int first = 0; first < numTerms(); first += termsPerBatch) {
             const int end = first + termsPerBatch < numTerms() ? first + termsPerBatch : numTerms();
-            Real* const own = sumsOf(lane, first);
+            Real* const own = sumsOf(chain, first);
             const bool hasRow = team.size() > 1 && isActive && item % termsPerBatch < end - first;
-            const Real earlier = hasRow ? own[item] : 0;  // Asked for now, so that it arrives in time.
+            const Real earlier = hasRow ? own[item] : 0;  // Loaded early, to hide the latency.
             if (isActive) fillColumn(kets, tile, item, position, first, end, table);
             team.synchronise();
             if (hasRow) own[item] = earlier + sumOfRow(table, item);
@@ -188,7 +186,7 @@ struct PaddedPartials {
     QUEST_HOST_DEVICE Real operator()(Mask index) const { return index < count ? values[index] : 0; }
 };
 
-/// For a store that is smaller than a tile. An item is a term.
+/// The overlaps in a store that is smaller than a tile. An item is a term.
 template <typename T>
 struct SmallOverlaps {
     static constexpr KernelInfo info = PauliOverlaps<T>::info;
@@ -213,14 +211,14 @@ struct SmallOverlaps {
 template <typename Executor, typename T>
 std::vector<Real> sumOverlapPass(Executor& executor, PauliOverlaps<T>& body) {
     const Index numBatches = (body.pass.numTerms + termsPerBatch - 1) / termsPerBatch;
-    const Index sumsPerBatch = body.numLanes * body.sumsPerLane;
+    const Index sumsPerBatch = body.numChains * body.sumsPerChain;
     const Index numSums = numBatches * sumsPerBatch;
     const Domain domain = Domain::of(bitsToNumber(numSums));
     const Reduction reduction(Executor::device, domain, (domain.varying & ~(sumsPerBatch - 1)) | lowBits(batchBits));
     const auto [sums, partials] = scratchArrays<Sum, Real>(executor, numSums / 2, reduction.numPartials);
     executor.forEach(numSums / 2, Fill<Real>{sums, 0, 0, 0});
     body.sums = reinterpret_cast<Real*>(sums);
-    executor.forEachTile(body.numLanes, body);
+    executor.forEachTile(body.numChains, body);
     const PaddedPartials padded{body.sums, static_cast<Mask>(numSums)};
     std::vector<Real> totals(body.pass.numTerms);
     fetch(executor, totals.data(), reduce(executor, reduction, padded, partials), body.pass.numTerms);
@@ -245,18 +243,18 @@ std::vector<Real> overlapPauliTerms(Executor& executor, const Amplitude<T>* bra,
     constexpr bool isGpu = Executor::device == Device::gpu;
     numTileBits = std::max(numTileBits, int{minOverlapTileBits});
     const Index numTiles = powerOfTwo(numBits - numTileBits);
-    const Index numLanes = std::min(numTiles, powerOfTwo(isGpu ? 12 : 9));
-    const int sumsPerLane = 1 << (isGpu ? numTileBits - placeBitsPerItem : batchBits);
+    const Index numChains = std::min(numTiles, powerOfTwo(isGpu ? 12 : 9));
+    const int sumsPerChain = 1 << (isGpu ? numTileBits - placeBitsPerItem : batchBits);
     const OverlapPlan plan = planOverlaps(terms, numTileBits);
-    auto meaning = plan.meanings.begin();
+    auto result = plan.results.begin();
     InterruptPoll poll(executor, isInterruptible);
     for (const OverlapPass& pass : plan.passes) {
         poll.beforeLaunching(pass.numTerms << numBits);
-        PauliOverlaps<T> body{bra, ket, pass, numTileBits, numTiles, numLanes, sumsPerLane};
+        PauliOverlaps<T> body{bra, ket, pass, numTileBits, numTiles, numChains, sumsPerChain};
         std::copy_n(plan.terms.begin() + pass.firstTerm, pass.numTerms, body.terms.begin());
         for (const Real sum : sumOverlapPass(executor, body)) {
-            overlaps[meaning->number] = meaning->factor * sum;
-            ++meaning;
+            overlaps[result->number] = result->factor * sum;
+            ++result;
         }
     }
     return overlaps;

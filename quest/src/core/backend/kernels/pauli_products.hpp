@@ -12,7 +12,7 @@ namespace quest::kernels {
 inline constexpr int rowBitsPerItem = 2;
 inline constexpr int rowsPerItem = 1 << rowBitsPerItem;
 
-/// Its element in a row is `weight`, negated if `signs` has odd parity with the bits (tile, item, k), k lowest.
+/// A term's element in a row is `weight`, negated if `signs` has odd parity with the bits (tile, item, k), k lowest.
 struct RowTerm {
     Sum weight;
     Mask signs;
@@ -102,12 +102,12 @@ void multiplyByPauliSum(Executor& executor, Amplitude<T>* amps, const Amplitude<
     const TileCover cover =
         coverWithTiles(terms, numTileBits, TileChoice::greedy, maxTermsPerKernel(Executor::device, numBits));
     const std::vector<RowTerm> rowTerms = rowTermsOf(terms, cover, numTileBits);
-    const RowTerm* staged = executor.stage(rowTerms);
+    const RowTerm* uploaded = executor.stage(rowTerms);
     InterruptPoll poll(executor, isInterruptible);
     for (const PauliPass& pass : cover.passes) {
         poll.beforeLaunching(pass.numTerms << numBits);
         executor.forEachTile(powerOfTwo(numBits - numTileBits),
-                             PauliProducts<T>{amps, source, staged, pass, numTileBits, std::exchange(doesAdd, true)});
+                             PauliProducts<T>{amps, source, uploaded, pass, numTileBits, std::exchange(doesAdd, true)});
     }
 }
 

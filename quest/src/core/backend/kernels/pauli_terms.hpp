@@ -1,5 +1,5 @@
 /** @file
- * The bodies that walk the terms of a Pauli sum one index at a time.
+ * The bodies that apply a Pauli sum one index at a time, without tiles.
  */
 #pragma once
 
@@ -22,10 +22,10 @@ struct SignedTerm {
 
 SignedTerm signedTerm(const PauliTerm& term);
 
-/// Sorted by x.
+/// The terms, sorted by x.
 std::vector<SignedTerm> signedTerms(const std::vector<PauliTerm>& terms);
 
-/// How many values the sorted terms' x take.
+/// The number of distinct X masks among sorted terms.
 Index countFlips(const std::vector<SignedTerm>& terms);
 
 /// Signed terms on the device. A group is a run with one x: together they make one element of each column.
@@ -34,12 +34,12 @@ struct TermList {
     Index size;
     Index numGroups;
 
-    /// A sector for each group, shared among `numItems` that take a term each.
+    /// The bytes moved for each of `numItems` items that take a term each, if every group moves one sector.
     [[nodiscard]] Index bytesPerItem(Index numItems) const {
         return numItems == 0 ? 0 : (sectorBytes * numGroups + numItems - 1) / numItems;
     }
 
-    /// The element of the group that starts at `next`, which is left at the start of the following group.
+    /// Returns the element of the group that starts at `next`, and advances `next` to the following group.
     [[nodiscard]] QUEST_HOST_DEVICE Sum takeGroup(Index& next, Mask column) const {
         const Mask x = terms[next].x;
         Sum element{};
@@ -48,7 +48,8 @@ struct TermList {
     }
 };
 
-/// Writes the non-zero elements of the sum's matrix. An item is a term and a column, and acts for its group if first.
+/// Writes the non-zero elements of the sum's matrix. An item is a term and a column. The first term of a group writes
+/// for the whole group.
 template <typename T>
 struct FillPauliMatrix {
     static constexpr KernelInfo info{"quest::fillPauliMatrix"};
@@ -67,7 +68,7 @@ struct FillPauliMatrix {
     }
 };
 
-/// For a store that is smaller than a tile.
+/// Multiplies a store that is smaller than a tile.
 template <typename T>
 struct MultiplyByPauliSum {
     static constexpr KernelInfo info{"quest::multiplyByPauliSum"};
@@ -121,17 +122,17 @@ struct PauliTrace {
 };
 
 template <typename Executor>
-TermList stageTerms(Executor& executor, const std::vector<SignedTerm>& terms) {
+TermList uploadTerms(Executor& executor, const std::vector<SignedTerm>& terms) {
     return {executor.stage(terms), static_cast<Index>(terms.size()), countFlips(terms)};
 }
 
-/// Returns the sum's place on the device.
+/// Returns the address of the sum on the device.
 template <typename Executor, typename Matrix>
 const Sum* tracePauliSum(Executor& executor, const Matrix& rho, int numQubits, const std::vector<PauliTerm>& terms) {
     const std::vector<SignedTerm> sorted = signedTerms(terms);
     const int numTermBits = bitsToNumber(static_cast<Index>(sorted.size()));
     return reduceOver(executor, Domain::of(numQubits + numTermBits),
-                      PauliTrace<Matrix>{rho, stageTerms(executor, sorted), numQubits});
+                      PauliTrace<Matrix>{rho, uploadTerms(executor, sorted), numQubits});
 }
 
 }  // namespace quest::kernels

@@ -18,7 +18,7 @@ TileTerm encode(const PauliTerm& term, const PlacedString& string, int numTileBi
     const PairProduct product = isDiagonal ? (signsDiffer ? PairProduct::difference : PairProduct::sum)
                                            : (signsDiffer ? PairProduct::imaginary : PairProduct::real);
 
-    // The two halves of a pair give conj(b) a and its conjugate.
+    // A pair contributes conj(b) a plus or minus its conjugate, which is twice the real or the imaginary part.
     const Sum factor = isDiagonal ? Sum{1, 0} : signsDiffer ? Sum{0, 2} : Sum{2, 0};
 
     const Mask pairSigns = (string.signs & lowBits(pivot)) | ((string.signs >> 1) & ~lowBits(pivot));

@@ -1,5 +1,9 @@
 /** @file
- * The expectation of a Pauli sum in a state vector, a tile at a time, as pauli_plan.hpp lays it out.
+ * The expectation of a Pauli sum in a state vector, on the tiles of tile_cover.hpp.
+ *
+ * Terms with one X mask share the products of the pairs of amplitudes that it joins. Pair p is the places (l, l ^
+ * flip), where l is p with a zero inserted at bit `pivot`. An item is the pairs p = item + k * numItems, for k below
+ * pairsPerItem.
  */
 #pragma once
 
@@ -11,11 +15,6 @@
 #include "core/backend/kernels/tile_cover.hpp"
 
 namespace quest::kernels {
-
-// Lays out the terms of a Pauli sum for its expectation in a state vector, on the tiles of tile_cover.hpp.
-//
-// Terms with one X mask share the products of its pairs. Pair p is the places (l, l ^ flip), where l is p with a zero
-// inserted at `pivot`. An item is the pairs p = item + k * numItems, for k below pairsPerItem.
 
 inline constexpr int pairBitsPerItem = 3;
 inline constexpr int pairsPerItem = 1 << pairBitsPerItem;
@@ -48,10 +47,10 @@ struct PauliPlan {
     std::vector<TileTerm> terms;
 };
 
-/// `numTileBits` is from minPauliTileBits to maxTileBits, and at most the store's. The time is that of a sort.
+/// `numTileBits` is from minPauliTileBits to maxTileBits, and at most the store's. Planning costs one sort.
 PauliPlan planPauliSum(const std::vector<PauliTerm>& terms, int numTileBits, Index maxTermsPerPass = INT64_MAX);
 
-/// Tiles are dealt in turn to a fixed number of lanes. Each item of each lane has its own sum, which lasts over all
+/// Tiles are dealt in turn to a fixed number of chains. Each item of each chain has its own sum, which lasts over all
 /// passes, so the order of additions does not depend on which team does the work.
 template <typename T>
 struct PauliTiles {
@@ -63,22 +62,22 @@ struct PauliTiles {
     PauliPass pass;
     int numTileBits;
     Index numTiles;
-    Index numLanes;
+    Index numChains;
     Sum* sums;
 
     [[nodiscard]] std::size_t tileBytes() const { return sizeof(Sum) << numTileBits; }
     [[nodiscard]] Work cost() const {
-        return repeated(reads<Amplitude<T>>() + flops(pass.numTerms), (numTiles / numLanes) << numTileBits);
+        return repeated(reads<Amplitude<T>>() + flops(pass.numTerms), (numTiles / numChains) << numTileBits);
     }
 
     template <typename Team>
-    QUEST_HOST_DEVICE void operator()(Index lane, Team team, void* memory) const {
+    QUEST_HOST_DEVICE void operator()(Index chain, Team team, void* memory) const {
         auto* const tile = static_cast<Sum*>(memory);
-        for (Index number = lane; number < numTiles; number += numLanes) {
+        for (Index number = chain; number < numTiles; number += numChains) {
             loadTile(amps, pass, numTileBits, insertZeros(number, pass.pivots), team, tile);
             team.synchronise();
             for (int item = team.rank(); item < numItems(); item += team.size()) {
-                Sum& sum = sums[lane * numItems() + item];
+                Sum& sum = sums[chain * numItems() + item];
                 sum = sum + evaluate(tile, number, item);
             }
             team.synchronise();
@@ -128,25 +127,25 @@ private:
     }
 };
 
-/// Returns the sum's place on the device.
+/// Returns the address of the sum on the device.
 template <typename Executor, typename T>
 const Sum* expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numBits, int numTileBits,
                           const std::vector<PauliTerm>& terms, bool isInterruptible = false) {
-    constexpr int maxLaneBits = Executor::device == Device::gpu ? 13 : 9;
-    const int numLaneBits = std::min(numBits - numTileBits, maxLaneBits);
-    const Domain items = Domain::of(numLaneBits + numTileBits - minPauliTileBits);
+    constexpr int maxChainBits = Executor::device == Device::gpu ? 13 : 9;
+    const int numChainBits = std::min(numBits - numTileBits, maxChainBits);
+    const Domain items = Domain::of(numChainBits + numTileBits - minPauliTileBits);
     const Reduction reduction(Executor::device, items);
     const auto [sums, partials] = scratchArrays<Sum, Sum>(executor, items.size(), reduction.numPartials);
     executor.forEach(items.size(), Fill<Real>{sums, 0, 0, 0});
 
     const PauliPlan plan = planPauliSum(terms, numTileBits, maxTermsPerKernel(Executor::device, numBits));
-    const TileTerm* staged = executor.stage(plan.terms);
+    const TileTerm* uploaded = executor.stage(plan.terms);
     const Index numTiles = powerOfTwo(numBits - numTileBits);
-    const Index numLanes = powerOfTwo(numLaneBits);
+    const Index numChains = powerOfTwo(numChainBits);
     InterruptPoll poll(executor, isInterruptible);
     for (const PauliPass& pass : plan.passes) {
         poll.beforeLaunching(pass.numTerms << numBits);
-        executor.forEachTile(numLanes, PauliTiles<T>{amps, staged, pass, numTileBits, numTiles, numLanes, sums});
+        executor.forEachTile(numChains, PauliTiles<T>{amps, uploaded, pass, numTileBits, numTiles, numChains, sums});
     }
     return reduce(executor, reduction, Partials<Sum>{sums}, partials);
 }

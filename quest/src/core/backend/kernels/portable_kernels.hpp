@@ -48,7 +48,7 @@ public:
 
     void fillPauliMatrix(const std::vector<PauliTerm>& terms) override {
         const std::vector<SignedTerm> sorted = signedTerms(terms);
-        const TermList list = stageTerms(executor_, sorted);
+        const TermList list = uploadTerms(executor_, sorted);
         fill(0, 0, 0);
         executor_.forEach(list.size << numRowBits(), FillPauliMatrix<T>{slice(), list, numRowBits()});
     }
@@ -95,7 +95,7 @@ public:
             return;
         }
         const std::vector<SignedTerm> sorted = signedTerms(terms);
-        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), stageTerms(executor_, sorted), doesAdd});
+        forEachAmp(MultiplyByPauliSum<T>{amps(), typed(source), uploadTerms(executor_, sorted), doesAdd});
     }
 
     void pack(const Stretch& stretch, void* message) override {

@@ -12,7 +12,7 @@
 
 namespace quest::kernels {
 
-/// One level. It gives a sum for each member of `starts`, over every value of the `folded` bits.
+/// One level of a reduction. It gives a sum for each member of `starts`, over every value of the `folded` bits.
 struct Fold {
     Domain starts;
     Mask folded = 0;
@@ -26,7 +26,7 @@ struct Reduction {
     Index numPartials = 0;  ///< The sums of all levels together.
 };
 
-/// A summand is like a body, but returns its value.
+/// The body of one level. A summand is like a body, but its call operator returns the value to add.
 template <typename Summand>
 class FoldBody {
 public:
@@ -50,7 +50,7 @@ public:
             sums_[item] = first == 0 ? summand_(start) : summand_(start) + summand_(start | first);
             return;
         }
-        // Four values a turn keep several loads in flight.
+        // Taking four values in each iteration keeps several loads in flight.
         const Mask rest = folded_ ^ first ^ second;
         Value sum{};
         Mask offset = 0;

@@ -1,8 +1,10 @@
 /** @file
- * Draws shots where the state is: sums blocks of it, scans the sums, and has each shot find its block and walk it.
+ * Draws shots on the device that holds the state. It sums the weights of blocks of basis states and scans the sums.
+ * Each shot then finds its block by binary search, and its basis state by a walk through that block.
  *
- * The scan is of whole-number tickets. A parallel scan of reals would round differently from run to run, and could
- * give a block of zeros a share. Every rank of a distributed state draws every shot, and keeps those that fall to it.
+ * The sums are converted to integers, called tickets, before the scan. A parallel scan of reals would round differently
+ * from run to run, and could give shots to a block of zeros. Every rank of a distributed state draws every shot, and
+ * keeps those that fall in its share.
  */
 #pragma once
 
@@ -79,7 +81,7 @@ struct DrawShots {
     Shots shots;
     Index firstShot;
 
-    /// The search ends in a line that no other shot has fetched, and the walk leaves half of its last line unused.
+    /// The search ends in a cache line that no other shot has fetched, and the walk uses half of its last line.
     [[nodiscard]] Work cost() const {
         constexpr Index sectorsPerLine = 4;
         return repeated(Source::cost(), blockSize / 2) + repeated(readsSector(), sectorsPerLine * 3 / 2) +
@@ -102,7 +104,7 @@ struct DrawShots {
     }
 
 private:
-    /// Rounding may leave some of `remaining` at the block's end; its last possible state then takes the shot.
+    /// If rounding leaves some of `remaining` at the block's end, the last state with any weight takes the shot.
     [[nodiscard]] QUEST_HOST_DEVICE Index walk(Index first, Real remaining) const {
         Index chosen = first;
         for (Index index = first; index < first + blockSize && remaining >= 0; index++) {
@@ -149,7 +151,7 @@ private:
     std::vector<std::vector<OutcomeCount>> runs_;
 };
 
-/// Throws InputError unless it is positive and finite.
+/// Throws InputError unless the total is positive and finite.
 void checkTotalWeight(Real total);
 
 /// These two are collective.

@@ -26,7 +26,7 @@ struct MatrixPopulations {
     QUEST_HOST_DEVICE Sum operator()(Mask i) const { return convert<Real>(amps[diagonal(i) | offset]); }
 };
 
-/// Returns visit(p), where p is whichever of the two above applies.
+/// Returns visit(p), where p is the VectorPopulations or the MatrixPopulations of the store.
 template <typename T, typename Visitor>
 auto visitPopulations(const Amplitude<T>* amps, const Populations& populations, const Visitor& visit) {
     return populations.isDensityMatrix ? visit(MatrixPopulations<T>{amps, populations.diagonal, populations.offset})

@@ -8,7 +8,7 @@ namespace quest::kernels {
 
 namespace {
 
-/// A greedy choice looks at this many of the lines that wait.
+/// A greedy choice looks at this many of the waiting lines. A string's line is its X mask without the low bits.
 constexpr std::size_t windowSize = 128;
 
 /// A basis in reduced echelon form: a vector's highest bit is its pivot, which no other vector has.
@@ -30,7 +30,7 @@ public:
         pivots_ |= bit(pivot);
     }
 
-    /// A member's coordinates, and the inverse.
+    /// placeOf gives a member's coordinates in the basis, and `at` is its inverse.
     [[nodiscard]] Mask placeOf(Mask member) const { return extractBits(member, pivots_); }
     [[nodiscard]] Mask at(Mask place) const {
         Mask member = 0;
@@ -90,7 +90,7 @@ private:
         Index number;
     };
 
-    /// The low bits are in every tile, so strings that differ only there wait together.
+    /// The low bits are in every tile, so strings that differ only there join the same pass.
     static Mask lineOf(const String& string) { return string.x & ~lowBits(pauliLowBits); }
 
     /// Sorted masks share their high bits, so the span of the next few often holds many more.
@@ -101,7 +101,8 @@ private:
         return tile;
     }
 
-    /// All the lines with one residue enter the tile together.
+    /// A line's residue is what the basis so far leaves of it. Adding a residue to the basis brings in every line that
+    /// has it, so the commonest is added.
     Subspace greedyTile() {
         std::erase_if(window_, [this](Mask line) { return !waiting_.contains(line); });
         for (; next_ < lines_.size() && window_.size() < windowSize; next_++)

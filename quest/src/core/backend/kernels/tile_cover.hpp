@@ -1,9 +1,21 @@
 /** @file
- * Groups Pauli strings into passes, so that a kernel serves many of them in each memory pass.
+ * Groups Pauli strings into passes over Pauli tiles, so that one memory pass serves many strings.
  *
- * A string with X mask x pairs amplitude j with j ^ x. A tile here is not a set of index bits but a coset of a subspace
- * under XOR, spanned by the low bits and by X masks. It holds every pair of every mask in that subspace. So a pass
- * serves at least as many masks as it has basis vectors, whatever their weight. A place is an index in that basis.
+ * A string with X mask x pairs amplitude j with j ^ x. A Pauli tile is not a set of index bits. It is a start index,
+ * XORed with every combination of some basis vectors: the low bits, and a few X masks. It therefore holds both ends of
+ * each pair for every mask in their span, however many qubits the mask has. An amplitude's place in the tile is its
+ * coordinates in that basis.
+ *
+ * For example, take 6 qubits, tiles of 16 amplitudes, and the strings X3 X5 and X0 X3 Z4 X5, whose X masks are 40 and
+ * 41. One pass with the basis {1, 2, 4, 40} serves both. Its pivots are bits 0, 1, 2 and 5, so bits 3 and 4 number the
+ * tiles:
+ *
+ *                     tile 0    tile 1    tile 2    tile 3
+ *     places 0-7      0-7       8-15      16-23     24-31
+ *     places 8-15     40-47     32-39     56-63     48-55
+ *
+ * The first string pairs place l with l ^ 8, and the second with l ^ 9. The second has signs = 32, the upper bit of the
+ * tile's number, since Z4 negates tiles 2 and 3. The mask of X4 is not in this span, so it would need another pass.
  */
 #pragma once
 
@@ -15,7 +27,7 @@
 
 namespace quest::kernels {
 
-/// The lowest index bits are in every tile, so that memory moves in whole lines.
+/// The lowest index bits are in every tile, so that memory moves in whole cache lines.
 inline constexpr int pauliLowBits = 3;
 
 struct PauliPass {
@@ -39,7 +51,7 @@ struct PauliPass {
 
 /// A string in the coordinates of its pass.
 struct PlacedString {
-    Index number;  ///< In the caller's list.
+    Index number;  ///< Its position in the caller's list.
     int flip;      ///< It pairs place l with l ^ flip.
     Mask signs;    ///< Its Z mask, on the bits of (tile, place), with the place lowest.
 };
@@ -49,8 +61,8 @@ struct TileCover {
     std::vector<PlacedString> strings;  ///< Within a pass, those with one flip are neighbours.
 };
 
-/// How a tile's basis is chosen: from the next masks in ascending order, which takes the time of a sort; or each vector
-/// so as to bring in the most masks, which takes some tens of microseconds a pass.
+/// How a tile's basis is chosen. `inOrder` takes the next X masks in ascending order, and costs only a sort. `greedy`
+/// picks each vector to bring in the most masks, and costs some tens of microseconds a pass.
 enum class TileChoice : std::uint8_t { inOrder, greedy };
 
 /// `numTileBits` is from pauliLowBits to maxTileBits, and at most the store's. Tiles that serve more than

@@ -171,7 +171,7 @@ struct SwapWithNeighbour {
     Amplitude<T>* amps;
     Members members;
     Amplitude<T>* others;
-    Mask difference;  ///< Between the two indices of a pair.
+    Mask difference;  ///< The XOR of the two indices of a pair.
 
     static Work cost() { return modifies<Amplitude<T>>(2); }
 

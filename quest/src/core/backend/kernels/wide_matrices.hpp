@@ -43,7 +43,7 @@ struct MatrixTiling {
     int numColumnBits;
     BitRoutes matrixRowOf;
 
-    /// Every amplitude in order of address, then the first of each row, then the first of each column.
+    /// A slot for every amplitude in order of address, then one for the start of each row, then one for each column's.
     std::vector<TileSlot> slots;
 };
 
@@ -66,7 +66,7 @@ struct ArrangeMatrix {
 
 template <typename T>
 struct MultiplyTiles {
-    /// An item keeps this many results in registers, so that each value that it loads is used several times.
+    /// An item keeps this many results in hardware registers, so that it uses each loaded value several times.
     static constexpr int rowsPerItem = 4;
     static constexpr int columnsPerItem = 2;
 
@@ -166,7 +166,7 @@ struct MultiplyCopies {
     }
 };
 
-/// From (batch, row, column), column lowest, to an index in which the controls are zero.
+/// Maps the bits (batch, row, column), column lowest, to an index in which the controls are zero.
 BitRoutes routesOfBatches(const WideMatrix& matrix, int numBits, int numColumnBits);
 
 template <typename Executor, typename T>

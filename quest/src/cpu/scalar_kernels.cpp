@@ -1,10 +1,17 @@
-#include "cpu/kernel_set.hpp"
+/** @file
+ * The kernels without vectors: single gates on tiny stores, and programs for the tiles and real types that vectors
+ * cannot serve.
+ */
+#include "cpu/simd/targets.hpp"
 
 #include <array>
 #include <utility>
 
 #include "core/operations/matrix.hpp"
 #include "cpu/host/elements.hpp"
+#include "cpu/kernel_set.hpp"
+#include "cpu/simd/portable_lanes.hpp"
+#include "cpu/tile/tile_kernels-inl.hpp"
 
 namespace quest::cpu {
 
@@ -130,10 +137,18 @@ void applyScalar(Amplitude<T>* amps, int numBits, const Operation& operation, Sh
     ScalarGate<T>(amps, numBits, operation, share).apply();
 }
 
+template <typename T>
+TileKernels<T> scalarTileKernels() {
+    return HWY_NAMESPACE::TileRunner<PortableLanes<T, 1>>::kernels();
+}
+
 template void applyScalar(Amplitude<float>*, int, const Operation&, Share);
 template void applyScalar(Amplitude<double>*, int, const Operation&, Share);
+template TileKernels<float> scalarTileKernels();
+template TileKernels<double> scalarTileKernels();
 #if QUEST_FLOAT_PRECISION == 4
 template void applyScalar(Amplitude<long double>*, int, const Operation&, Share);
+template TileKernels<long double> scalarTileKernels();
 #endif
 
 }  // namespace quest::cpu
