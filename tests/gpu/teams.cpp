@@ -66,7 +66,7 @@ public:
     }
 
     template <typename U>
-    const U* stage(const std::vector<U>& values) {
+    const U* upload(const std::vector<U>& values) {
         const auto copy = std::make_shared<std::vector<U>>(values);
         staged_ = copy;
         return copy->data();

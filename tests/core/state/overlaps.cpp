@@ -7,6 +7,7 @@
 
 #include "core/backend/kernels/pauli_overlaps.hpp"
 #include "core/state/fixture.hpp"
+#include "core/state/initialisations.hpp"
 
 namespace quest::test::state {
 
@@ -68,7 +69,7 @@ public:
     }
 
     template <typename U>
-    static const U* stage(const std::vector<U>& values) {
+    static const U* upload(const std::vector<U>& values) {
         return values.data();
     }
 

@@ -104,7 +104,7 @@ template void readAmplitudes(Register&, Index, Index, std::complex<long double>*
 void writeAmplitudes(Register& target, Index start, Index count, const NativeComplex* source) {
     if (count == 0) return;
     target.willChange();
-    if (count == target.numAmps()) target.overwritten();
+    if (count == target.numAmps()) target.discard();
     if (!isPlainCopy<NativeReal>(target, count)) {
         writeRegion(target.flushed(), rangeOf(target, start, count), &source);
         return;

@@ -69,7 +69,7 @@ public:
     void* scratch(std::size_t bytes) { return scratch_.reserve(bytes); }
 
     template <typename U>
-    static const U* stage(const std::vector<U>& values) {
+    static const U* upload(const std::vector<U>& values) {
         return values.data();
     }
 

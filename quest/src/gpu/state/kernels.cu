@@ -63,7 +63,7 @@ public:
     void* scratch(std::size_t bytes) { return stream_.scratch(bytes); }
 
     template <typename U>
-    const U* stage(const std::vector<U>& values) {
+    const U* upload(const std::vector<U>& values) {
         return static_cast<const U*>(stream_.upload(values.data(), values.size() * sizeof(U)));
     }
 

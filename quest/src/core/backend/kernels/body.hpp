@@ -6,7 +6,7 @@
  *     device                            the Device that it runs on
  *     forEach(count, body)              calls body(i) for each i, in any order
  *     forEachTile(count, body)          calls body(i, team, tile), with body.tileBytes() of fast memory for each team
- *     scratch(bytes), stage(vector)     memory that bodies can reach, each valid until its next call
+ *     scratch(bytes), upload(vector)    memory that bodies can reach, each valid until its next call
  *     copy(to, from, bytes), wait(reason)
  *     startFetch(sum, bytes)            a PendingSum of the Real or Sum at that address
  *     scan(values, count, workspace), sort(values, count, workspace)
@@ -21,6 +21,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/backend/costs.hpp"
 #include "core/backend/state_kernels.hpp"
 #include "core/base/amplitude.hpp"
 #include "core/base/errors.hpp"
@@ -155,11 +156,11 @@ U fetchOne(Executor& executor, const U* source) {
 }
 
 /// How many updates take a device a fraction of a second. An update is one Pauli term applied to one amplitude.
-inline Index updatesPerPoll(Device device) { return powerOfTwo(device == Device::gpu ? 38 : 28); }
+inline Index updatesPerPoll(Device device) { return powerOfTwo(costsOf(device).pollBits); }
 
 /// The most terms that one kernel applies to 2^numBits amplitudes. There are always enough to hide the memory traffic.
 inline Index maxTermsPerKernel(Device device, int numBits) {
-    return std::max<Index>(updatesPerPoll(device) >> numBits, device == Device::gpu ? 1024 : 128);
+    return std::max<Index>(updatesPerPoll(device) >> numBits, costsOf(device).minTermsPerPoll);
 }
 
 /// Keeps a long series of kernels open to interruption.

@@ -236,7 +236,7 @@ std::vector<Real> overlapPauliTerms(Executor& executor, const Amplitude<T>* bra,
         std::vector<SignedTerm> list(count);
         std::transform(terms.begin(), terms.end(), list.begin(), signedTerm);
         const auto [sums] = scratchArrays<Real>(executor, count);
-        executor.forEach(count, SmallOverlaps<T>{bra, ket, executor.stage(list), powerOfTwo(numBits), sums});
+        executor.forEach(count, SmallOverlaps<T>{bra, ket, executor.upload(list), powerOfTwo(numBits), sums});
         fetch(executor, overlaps.data(), sums, count);
         return overlaps;
     }

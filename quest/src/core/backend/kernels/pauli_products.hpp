@@ -102,7 +102,7 @@ void multiplyByPauliSum(Executor& executor, Amplitude<T>* amps, const Amplitude<
     const TileCover cover =
         coverWithTiles(terms, numTileBits, TileChoice::greedy, maxTermsPerKernel(Executor::device, numBits));
     const std::vector<RowTerm> rowTerms = rowTermsOf(terms, cover, numTileBits);
-    const RowTerm* uploaded = executor.stage(rowTerms);
+    const RowTerm* uploaded = executor.upload(rowTerms);
     InterruptPoll poll(executor, isInterruptible);
     for (const PauliPass& pass : cover.passes) {
         poll.beforeLaunching(pass.numTerms << numBits);

@@ -123,7 +123,7 @@ struct PauliTrace {
 
 template <typename Executor>
 TermList uploadTerms(Executor& executor, const std::vector<SignedTerm>& terms) {
-    return {executor.stage(terms), static_cast<Index>(terms.size()), countFlips(terms)};
+    return {executor.upload(terms), static_cast<Index>(terms.size()), countFlips(terms)};
 }
 
 /// Returns the address of the sum on the device.

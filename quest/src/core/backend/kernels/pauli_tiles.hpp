@@ -139,7 +139,7 @@ const Sum* expectPauliSum(Executor& executor, const Amplitude<T>* amps, int numB
     executor.forEach(items.size(), Fill<Real>{sums, 0, 0, 0});
 
     const PauliPlan plan = planPauliSum(terms, numTileBits, maxTermsPerKernel(Executor::device, numBits));
-    const TileTerm* uploaded = executor.stage(plan.terms);
+    const TileTerm* uploaded = executor.upload(plan.terms);
     const Index numTiles = powerOfTwo(numBits - numTileBits);
     const Index numChains = powerOfTwo(numChainBits);
     InterruptPoll poll(executor, isInterruptible);

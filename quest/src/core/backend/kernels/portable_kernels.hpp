@@ -77,7 +77,7 @@ public:
         std::vector<typename Combine<T>::Term> list;
         list.reserve(terms.size());
         for (const WeightedAmplitudes& term : terms) list.push_back({toAmplitude<Real>(term.weight), typed(term.amps)});
-        executor_.forEach(count, Combine<T>{amps() + start, executor_.stage(list), static_cast<Index>(list.size())});
+        executor_.forEach(count, Combine<T>{amps() + start, executor_.upload(list), static_cast<Index>(list.size())});
     }
 
     void mixPure(Real ownWeight, Real weight, const void* pure) override {

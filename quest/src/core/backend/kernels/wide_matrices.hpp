@@ -177,7 +177,7 @@ void multiplyInTiles(Executor& executor, Amplitude<T>* amps, const WideMatrix& m
     executor.forEach(numElements, ArrangeMatrix<T>{arranged, view, tiling.matrixRowOf});
     executor.forEachTile(
         tiling.starts.size(),
-        MultiplyTiles<T>{amps, arranged, executor.stage(tiling.slots), view.numTargets, tiling.numColumnBits,
+        MultiplyTiles<T>{amps, arranged, executor.upload(tiling.slots), view.numTargets, tiling.numColumnBits,
                          tiling.starts.gaps(), tiling.starts.fixed, matrix.controls.mask});
 }
 
