@@ -7,7 +7,8 @@ expect(succeed "SONAME lib[^ ]+\\.so\\.[0-9]+ " ${OBJDUMP} -p ${LIBRARY})
 
 execute_process(COMMAND ${NM} --dynamic --defined-only --demangle ${LIBRARY}
     OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "[0-9a-f]+ [A-Za-z] [^[(\n]+" exported "${listing}")
+# A linker may list a local symbol, whose letter is in lower case. It is not exported.
+string(REGEX MATCHALL "[0-9a-f]+ [A-Ziu] [^[(\n]+" exported "${listing}")
 list(TRANSFORM exported REPLACE "^[0-9a-f]+ [A-Za-z] " "")
 
 # A declaration starts a line, and reaches its semicolon without a body.

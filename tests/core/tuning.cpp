@@ -25,7 +25,7 @@ std::vector<Axis> axesOfLargeGpu() {
     return axesOnGpu(26, device, {tensorPass()});
 }
 
-/// A made-up GPU whose times are known, bar noise.
+/// A made-up GPU whose times are known, apart from noise.
 class Model final : public Subject {
 public:
     using Cost = double (*)(double tileBits, double blockBits);

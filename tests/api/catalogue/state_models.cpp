@@ -12,7 +12,7 @@ using oracle::Vector;
 
 namespace {
 
-/// Shares the probability equally among all products of these Paulis on the targets, bar the identity.
+/// Shares the probability equally among all products of these Paulis on the targets, except the identity.
 Vector pauliNoise(const Inputs& in, State& state, const std::vector<int>& codes) {
     std::vector<oracle::PauliString> strings{oracle::PauliString(state.numQubits)};
     for (const int target : in.targets) {
