@@ -50,6 +50,13 @@ CircuitResult calcCircuitEnergies(Circuit circuit, CircuitOptions options, const
 CircuitResult calcCircuitGradients(Circuit circuit, CircuitOptions options, const double* values, qindex numSets,
                                    double* energies, double* gradients);
 
+/// Gives every variable its value for the runs that use these options, in place of the circuit's own. The values are
+/// copied, and the circuit does not change, so threads can share it. Null removes them.
+void setCircuitValues(CircuitOptions options, const double* values, qindex numValues);
+
+/// applyCircuit(), with the options' values, noise and seed.
+void applyCircuitWithOptions(Qureg qureg, Circuit circuit, CircuitOptions options);
+
 QUEST_END_C_LINKAGE
 
 #endif

@@ -39,8 +39,9 @@ struct Event {
     Mask negativeControls = 0;  ///< Bit k is set if control k must be 0.
 
     std::vector<double> parameters{};
-    std::vector<Exponent> exponents{};  ///< Innermost first. Unless they have nodes, all but the first are fractions.
-    Matrix matrix{};                    ///< The matrix of a gate that is not built in.
+    std::vector<Exponent> exponents{};   ///< Innermost first. Unless they have nodes, all but the first are fractions.
+    const NativeGate* native = nullptr;  ///< If not null, it stands for the gate. The program owns it.
+    Matrix matrix{};                     ///< The matrix of a gate that is not built in.
 
     // These two are empty unless the machine has a tape.
     std::vector<Node> nodes{};            ///< The tape's node for each parameter.

@@ -131,6 +131,7 @@ bool Machine::takeScheduled(Event& event) {
     location_ = event.location;
     if (gate.routine < 0) {
         if (!gate.matrix.empty()) event.matrix = gate.matrix;
+        event.native = gate.native.get();
         return true;
     }
 

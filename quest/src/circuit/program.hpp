@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "circuit/classical/memory.hpp"
+#include "circuit/operands.hpp"
 #include "core/operations/small_matrices.hpp"
 #include "io/sources.hpp"
 
@@ -69,6 +70,13 @@ enum class Opcode : std::uint8_t {
     gate,       ///< Site a.             exponents, angles, operands ->
     measure,    ///<                     qubits -> bits
     reset,      ///<                     qubits ->
+
+    // These act on b qubits, from c on.
+    channel,      ///< Channel a.
+    preparation,  ///< Preparation a.
+
+    snapshot,      ///< Snapshot a.
+    readoutError,  ///< Readout error a.    list of bits, whose measurements need not be drawn -> list of bits
 };
 
 struct Instruction {
@@ -94,6 +102,7 @@ struct Gate {
     int numQubits = 0;
     int routine = -1;  ///< In the body, qubit k stands for the gate's operand k.
     Matrix matrix{};
+    std::shared_ptr<const NativeGate> native{};
     std::int64_t expandedSize = 1;  ///< The built-in gates in the body, ignoring loops and powers. It saturates.
 };
 
@@ -143,6 +152,10 @@ struct Program {
     std::vector<GateSite> sites;
     std::vector<Gate> gates;
     std::vector<Routine> routines;
+    std::vector<std::shared_ptr<const Channel>> channels;
+    std::vector<std::shared_ptr<const Preparation>> preparations;
+    std::vector<std::shared_ptr<const ReadoutError>> readoutErrors;
+    std::vector<SnapshotRequest> snapshots;
     Memory globals;
 
     std::vector<Input> inputs;

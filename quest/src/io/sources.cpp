@@ -88,7 +88,7 @@ std::uint64_t Sources::fingerprint() const {
     return print.value();
 }
 
-void Sources::fail(Location location, std::string_view cause) const {
+void Sources::fail(Location location, std::string_view cause, Fault /*fault*/) const {
     const SourceFile* file = &fileAt(location);
     std::string message = files::describeFault(file->name, file->text, location - file->base, cause);
     while (const std::optional<Location> include = file->includedAt) {

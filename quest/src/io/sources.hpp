@@ -23,6 +23,9 @@ public:
     using InputError::InputError;
 };
 
+/// Why a circuit was refused, in the order of CircuitFaultCode in builder.h.
+enum class Fault : std::uint8_t { other, operand, number, block, limit, memory, method };
+
 struct SourceFile {
     std::string name;
     std::string text;  ///< Without a byte-order mark.
@@ -41,7 +44,7 @@ public:
     /// A hash of the texts, which does not depend on the files' names.
     [[nodiscard]] std::uint64_t fingerprint() const;
 
-    [[noreturn]] void fail(Location location, std::string_view cause) const;
+    [[noreturn]] void fail(Location location, std::string_view cause, Fault fault = Fault::other) const;
 
     /// For a fault in the first file whose `place` is not a position, such as a JSON pointer. The place may be empty.
     [[noreturn]] void failAt(std::string_view place, std::string_view cause) const;

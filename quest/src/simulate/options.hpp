@@ -33,6 +33,9 @@ struct RunOptions {
     std::string statePath{};
     ProgressHandler onProgress{};
     std::optional<Index> maxSavedStates{};
+    std::optional<std::vector<double>> values{};  ///< Of the circuit's variables, in place of its own.
+    bool recordsShots = false;
+    std::optional<int> maxThreads{};
 
     /// Adds the options on which the ranks that share a run must agree.
     void addTo(Fingerprint& print) const {

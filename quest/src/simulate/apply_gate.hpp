@@ -1,0 +1,24 @@
+/** @file
+ * Applies a gate event to a register. A native gate may be too wide to be one operation.
+ */
+#pragma once
+
+#include "circuit/event.hpp"
+#include "core/state/register.hpp"
+
+namespace quest::circuit {
+
+/// Whether `lower` can turn the gate into one operation. That holds for every gate that is not native.
+bool isOneOperation(const Event& gate);
+
+/// The qubits of the register that a gate acts on, and those of them in which it is not diagonal.
+struct GateQubits {
+    Mask all = 0;
+    Mask nonDiagonal = 0;
+};
+
+/// These two are for a gate that is not one operation. Declared qubit q is the register's qubit places[q].
+GateQubits qubitsOfWideGate(const Event& gate, std::span<const int> places);
+void applyWideGate(Register& state, const Event& gate, std::span<const int> places);
+
+}  // namespace quest::circuit
