@@ -68,6 +68,7 @@ TEST_CASE("threads create, use and destroy their own registers and operators") {
                 const Owned flip(createInlineCompMatr(1, {{0, 1}, {1, 0}}));
                 applyCompMatr(qureg, {1}, flip);
                 const Owned clone(createCloneQureg(qureg));
+                if (isDensityMatrix) destroyQureg(calcPartialTrace(qureg, {0}));
                 const Owned sum(createInlinePauliStrSum("2 ZZ"));
                 const PendingReal pending = startCalcProbOfQubitOutcome(qureg, 0, 1);
                 const int outcome = applyQubitMeasurement(clone, 0);

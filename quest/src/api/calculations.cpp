@@ -96,14 +96,14 @@ private:
     LockedTogether held_;
 };
 
-Qureg traced(const Qureg& qureg, const int* qubits, int count, Listed listed) {
+std::unique_ptr<Register> traced(const Qureg& qureg, const int* qubits, int count, Listed listed) {
     const Locked source(qureg);
     const Mask tracedOut = checkTrace(*source, qubits, count, listed);
     RegisterSpec spec = source->spec();
     spec.numQubits -= countBits(tracedOut);
     auto reduced = std::make_unique<Register>(spec);
     state::setToPartialTrace(*reduced, *source, tracedOut);
-    return publish(std::move(reduced));
+    return reduced;
 }
 
 }  // namespace
@@ -211,20 +211,22 @@ qreal calcDistance(Qureg qureg, Qureg other) {
 }
 
 Qureg calcPartialTrace(Qureg qureg, int* traceOutQubits, int numTraceQubits) {
-    return call(__func__, [&] { return traced(qureg, traceOutQubits, numTraceQubits, Listed::tracedOut); });
+    return call(__func__, [&] { return publish(traced(qureg, traceOutQubits, numTraceQubits, Listed::tracedOut)); });
 }
 
 Qureg calcPartialTrace(Qureg qureg, std::vector<int> traceOutQubits) {
-    return call(__func__,
-                [&] { return traced(qureg, traceOutQubits.data(), lengthOf(traceOutQubits), Listed::tracedOut); });
+    return call(__func__, [&] {
+        return publish(traced(qureg, traceOutQubits.data(), lengthOf(traceOutQubits), Listed::tracedOut));
+    });
 }
 
 Qureg calcReducedDensityMatrix(Qureg qureg, int* retainQubits, int numRetainQubits) {
-    return call(__func__, [&] { return traced(qureg, retainQubits, numRetainQubits, Listed::retained); });
+    return call(__func__, [&] { return publish(traced(qureg, retainQubits, numRetainQubits, Listed::retained)); });
 }
 
 Qureg calcReducedDensityMatrix(Qureg qureg, std::vector<int> retainQubits) {
-    return call(__func__, [&] { return traced(qureg, retainQubits.data(), lengthOf(retainQubits), Listed::retained); });
+    return call(__func__,
+                [&] { return publish(traced(qureg, retainQubits.data(), lengthOf(retainQubits), Listed::retained)); });
 }
 
 // The forms that C programs call: see c_complex.hpp.

@@ -24,6 +24,14 @@ Qureg create(int numQubits, int isDensMatr, environment::Request request = {}, P
     return publish(std::move(created));
 }
 
+std::unique_ptr<Register> cloneOf(const Qureg& qureg) {
+    const Locked source(qureg);
+    environment::requireLive();
+    auto clone = std::make_unique<Register>(source->spec());
+    state::setToClone(*clone, *source);
+    return clone;
+}
+
 environment::Request everyDeployment() {
     const environment::State& offered = environment::current();
     return {offered.isDistributed ? 1 : 0, offered.isGpuAccelerated ? 1 : 0, offered.isMultithreaded ? 1 : 0};
@@ -92,13 +100,7 @@ Qureg createSinglePrecisionQureg(int numQubits, int isDensMatr, int useDistrib, 
 }
 
 Qureg createCloneQureg(Qureg qureg) {
-    return call(__func__, [&] {
-        const Locked source(qureg);
-        environment::requireLive();
-        auto clone = std::make_unique<Register>(source->spec());
-        state::setToClone(*clone, *source);
-        return publish(std::move(clone));
-    });
+    return call(__func__, [&] { return publish(cloneOf(qureg)); });
 }
 
 void destroyQureg(Qureg qureg) {

@@ -15,6 +15,7 @@
 namespace quest::api {
 
 /// Gives the register a handle, which owns it until `destroy`.
+/// This locks the new register, so the caller must hold no other.
 Qureg publish(std::unique_ptr<Register> owned);
 
 void destroy(const Qureg& qureg);
