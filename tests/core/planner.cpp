@@ -246,7 +246,7 @@ TEST_CASE("a group never has more diagonal qubits outside it than the rules allo
     for (const int effort : {1, 30}) {
         std::size_t numPlaced = 0;
         for (const Group& group :
-             partition(operations, {.universe = lowBits(12), .size = 4, .maxOutsideReads = 3}, effort)) {
+             partition(operations, {.universe = lowBits(12), .size = 4, .maxOutsideQubits = 3}, effort)) {
             Mask support = 0;
             for (const int member : group.members) support |= operations[member].support();
             REQUIRE(countBits(group.qubits) == 4);

@@ -58,14 +58,11 @@ TEST_CASE("the profile finds rates, bounds and each region's share of the device
 }
 
 TEST_CASE("each kind of arithmetic is held to its own peak rate") {
-    for (const auto& [arithmetic, share] : {std::pair{Arithmetic::fp64, 0.5},
-                                            {Arithmetic::fp32, 0.25},
-                                            {Arithmetic::fp64Tensor, 0.125},
-                                            {Arithmetic::fp32Tensor, 0.0625}}) {
+    for (const auto& [arithmetic, share] :
+         {std::pair{Arithmetic::fp64, 0.5}, {Arithmetic::fp32, 0.25}, {Arithmetic::fp64Tensor, 0.125}}) {
         profile::Ledger ledger(1);
         ledger.addLaunch({{"crunch"}, Device::gpu, {.flops = 1, .arithmetic = arithmetic}}, 0, 1);
-        const auto closed =
-            profile::mergeOverRanks(ledger.close(1, [](Device) { return PeakRates{1, {2, 4, 8, 16}}; }));
+        const auto closed = profile::mergeOverRanks(ledger.close(1, [](Device) { return PeakRates{1, {2, 4, 8}}; }));
         CHECK_THAT(profile::csvOf(closed), Contains(fmt::format("{},\"arithmetic\"", share)));
     }
 }

@@ -99,7 +99,7 @@ PeakRates measurePeakRates() {
         return HWY_DYNAMIC_DISPATCH(changeInPlace)(static_cast<float*>(memory.data()) + share.index * floatsPerThread,
                                                    floatsPerThread);
     });
-    return {bytesPerSecond, {flopsIn(Arithmetic::fp64), flopsIn(Arithmetic::fp32), 0, 0}};
+    return {bytesPerSecond, {flopsIn(Arithmetic::fp64), flopsIn(Arithmetic::fp32), 0}};
 }
 
 }  // namespace quest::cpu

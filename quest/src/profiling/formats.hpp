@@ -31,7 +31,7 @@ Lane laneOf(const Entry& entry);
 inline constexpr std::array laneNames{"regions", "host", "GPU"};
 
 /// By Arithmetic.
-inline constexpr std::array arithmeticNames{"double", "single", "tensor", "single tensor"};
+inline constexpr std::array arithmeticNames{"double", "single", "tensor"};
 static_assert(arithmeticNames.size() == PeakRates{}.flopsPerSecond.size());
 
 }  // namespace quest::profile

@@ -16,7 +16,7 @@ namespace quest {
 /// A device's roofline.
 struct PeakRates {
     double bytesPerSecond = 0;               ///< Of changing an array in place that is too large for the caches.
-    std::array<double, 4> flopsPerSecond{};  ///< By Arithmetic; 0 for units that the device lacks.
+    std::array<double, 3> flopsPerSecond{};  ///< By Arithmetic; 0 for units that the device lacks.
 };
 
 }  // namespace quest

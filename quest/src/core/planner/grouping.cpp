@@ -126,14 +126,14 @@ Scan scan(std::span<const Footprint> items, Mask qubits, const GroupRules& rules
     MaskPerQubit consultedBefore{};
     Blockage blockage;
     Mask nonDiagonalSoFar = 0;
-    const bool isLimited = rules.maxOutsideReads < maxIndexBits;
+    const bool isLimited = rules.maxOutsideQubits < maxIndexBits;
     for (int k = 0; k < std::ssize(items) && !blockage.stopsAllOn(qubits); k++) {
         const Footprint& item = items[k];
         bool isFree = !blockage.stops(item) && isSubset(item.nonDiagonal, qubits);
         if (isFree && isLimited && item.nonDiagonal != 0) {
             const Mask consulted =
                 result.consulted | item.nonDiagonalInX | unionOver(consultedBefore, item.nonDiagonal);
-            isFree = countBits(consulted & ~qubits) <= rules.maxOutsideReads;
+            isFree = countBits(consulted & ~qubits) <= rules.maxOutsideQubits;
             if (isFree) result.consulted = consulted;
         }
         if (!isFree) {
@@ -183,7 +183,7 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
         if (std::ranges::find(groups, group) == groups.end()) groups.push_back(group);
     }
     // Rewards ignore the limit on outside qubits, so those groups may run nothing. The first operation always fits.
-    if (rules.maxOutsideReads < maxIndexBits) groups.push_back(fill(items.front().nonDiagonal, items, rules));
+    if (rules.maxOutsideQubits < maxIndexBits) groups.push_back(fill(items.front().nonDiagonal, items, rules));
     return groups;
 }
 
@@ -200,14 +200,14 @@ std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, co
     }
     const bool isLastChance = nonDiagonalLater == 0 || !found.leavesNonDiagonals;
     // But under a limit on outside qubits, taking it now spares a later group.
-    const bool isCostlyLater = rules.maxOutsideReads < maxIndexBits && !rules.areLeadingPairsFree;
+    const bool isCostlyLater = rules.maxOutsideQubits < maxIndexBits && !rules.areLeadingPairsFree;
     std::size_t numTaken = 0;
     for (std::size_t k = 0; k < found.free.size(); k++) {
         const Mask nonDiagonalInX = items[found.free[k]].nonDiagonalInX;
         const bool isWanted =
             isLastChance || isSubset(nonDiagonalInX, qubits) || (isCostlyLater && (nonDiagonalInX & qubits) != 0);
         if (!isNeeded[k]) {
-            if (!isWanted || countBits((found.consulted | nonDiagonalInX) & ~qubits) > rules.maxOutsideReads) continue;
+            if (!isWanted || countBits((found.consulted | nonDiagonalInX) & ~qubits) > rules.maxOutsideQubits) continue;
             found.consulted |= nonDiagonalInX;
         }
         found.free[numTaken++] = found.free[k];

@@ -48,7 +48,7 @@ struct GroupRules {
     bool doAnchorsFollow = false;
 
     /// The most diagonal qubits that a group's operations may have outside it. No single operation may have more.
-    int maxOutsideReads = maxIndexBits;
+    int maxOutsideQubits = maxIndexBits;
 
     /// Exempts from that limit the operations for which Footprint::isLeadingPair holds.
     bool areLeadingPairsFree = false;

@@ -23,7 +23,7 @@ struct KernelInfo {
 };
 
 /// The units that do a kernel's arithmetic. Each has a peak rate of its own.
-enum class Arithmetic : std::uint8_t { fp64, fp32, fp64Tensor, fp32Tensor };
+enum class Arithmetic : std::uint8_t { fp64, fp32, fp64Tensor };
 
 /// Memory moves in sectors of this size, however little of one is wanted.
 inline constexpr Index sectorBytes = 32;

@@ -175,7 +175,7 @@ std::vector<TensorStagePlan> planTensorStages(const Pass& pass, bool mayUseLeadi
 
     const GroupRules rules{.universe = pass.tile,
                            .size = numSlots,
-                           .maxOutsideReads = maxSelectors,
+                           .maxOutsideQubits = maxSelectors,
                            .areLeadingPairsFree = mayUseLeadingPhases};
     std::vector<TensorStagePlan> stages;
     for (const Group& group : partition(pass.operations, rules, effort)) {

@@ -51,30 +51,25 @@ double rateOf(void (*kernel)(Element*, T), std::size_t numBlocks, std::byte* mem
 
 #if QUEST_TENSOR_KERNELS
 
-template <typename T>
-__global__ void measureTensorCores(T* results, T factor) {
-    const T a[8] = {factor, factor, factor, factor, factor, factor, factor, factor};
-    const T b[4] = {factor, factor, factor, factor};
-    T chains[numChains][4];
+__global__ void measureTensorCores(double* results, double factor) {
+    const double a[8] = {factor, factor, factor, factor, factor, factor, factor, factor};
+    const double b[4] = {factor, factor, factor, factor};
+    double chains[numChains][4];
     for (int k = 0; k < numChains; k++)
-        for (T& sum : chains[k]) sum = static_cast<T>(k);
+        for (double& sum : chains[k]) sum = k;
     for (int round = 0; round < numRounds / numChains; round++)
         for (auto& chain : chains) tensorMultiplyAdd(chain, a, b, chain);
     for (const auto& chain : chains) results[threadIdx.x] += chain[0] + chain[1] + chain[2] + chain[3];
 }
 
-template <typename T>
 double tensorFlopsPerSecond(std::size_t numBlocks, std::byte* memory) {
     constexpr double flopsPerThread = 2.0 * 16 * 8 * 16 * numRounds / warpWidth;
-    return device().hasDoubleTensorCores ? flopsPerThread * rateOf(measureTensorCores<T>, numBlocks, memory) : 0;
+    return device().hasDoubleTensorCores ? flopsPerThread * rateOf(measureTensorCores, numBlocks, memory) : 0;
 }
 
 #else
 
-template <typename T>
-double tensorFlopsPerSecond(std::size_t /*numBlocks*/, std::byte* /*memory*/) {
-    return 0;
-}
+double tensorFlopsPerSecond(std::size_t /*numBlocks*/, std::byte* /*memory*/) { return 0; }
 
 #endif
 
@@ -92,7 +87,7 @@ PeakRates measurePeakRates() {
         2 * bytesPerThread * rateOf(measureTraffic, bytes / bytesPerThread / blockSize, memory.get(), numTrafficRuns),
         {flopsPerThread * rateOf(measureArithmetic<double>, numBlocks, memory.get()),
          flopsPerThread * rateOf(measureArithmetic<float>, numBlocks, memory.get()),
-         tensorFlopsPerSecond<double>(numBlocks, memory.get()), tensorFlopsPerSecond<float>(numBlocks, memory.get())}};
+         tensorFlopsPerSecond(numBlocks, memory.get())}};
 }
 
 }  // namespace quest::gpu

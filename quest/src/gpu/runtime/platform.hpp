@@ -253,23 +253,6 @@ __device__ __forceinline__ void tensorMultiplyAdd(double (&d)[4], const double (
 #endif
 }
 
-/// The same in TF32, which reads only the 11 highest bits of each significand of a and b.
-__device__ __forceinline__ void tensorMultiplyAdd(float (&d)[4], const float (&a)[8], const float (&b)[4],
-                                                  const float (&c)[4]) {
-#if __CUDA_ARCH__ >= 800
-    for (int i = 0; i < 4; i++) d[i] = c[i];
-    for (int half = 0; half < 2; half++)
-        asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-            : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-            : "r"(__float_as_uint(a[4 * half])), "r"(__float_as_uint(a[4 * half + 1])),
-              "r"(__float_as_uint(a[4 * half + 2])), "r"(__float_as_uint(a[4 * half + 3])),
-              "r"(__float_as_uint(b[2 * half])), "r"(__float_as_uint(b[2 * half + 1])));
-#else
-    (void)d, (void)a, (void)b, (void)c;
-    __trap();
-#endif
-}
-
 #endif
 
 }  // namespace quest::gpu
