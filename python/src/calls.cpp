@@ -35,7 +35,7 @@ thread_local int numUninterrupted = 0;
 
 bool isOutlivingInterpreter() { return exitingThread != 0 && exitingThread != PyThread_get_thread_ident(); }
 
-/// Only the main thread runs signal handlers. It asks seldom, as a busy thread may keep it waiting for the GIL.
+/// Only the main thread runs signal handlers. It checks for signals seldom, as it may have to wait for the GIL.
 bool shouldStop() {
     constexpr std::chrono::milliseconds interval(100);
     static Clock::time_point lastCheck;
@@ -61,7 +61,7 @@ void translate(const std::exception_ptr& failure, void* errorType) {
     try {
         std::rethrow_exception(failure);
     } catch (const Interrupted&) {
-        // A signal's handler has already set its exception. SystemExit ends a daemon thread without a word.
+        // A signal's handler has already set its exception. Otherwise SystemExit ends a daemon thread silently.
         if (PyErr_Occurred() == nullptr) PyErr_SetNone(PyExc_SystemExit);
     } catch (const Refusal& refusal) {
         // A message may quote a line of a file that is not UTF-8.

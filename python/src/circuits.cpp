@@ -2,6 +2,9 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/tuple.h>
 
+#include <climits>
+#include <limits>
+
 #include "core.hpp"
 #include "quest/include/gradients.h"
 
@@ -32,7 +35,7 @@ void bindSums(nb::module_& module) {
         }
         new (self) OwnedSum(createPauliStrSum(strings.data(), weights.data(), std::ssize(terms)));
     });
-    // Labels come one at a time, so this keeps the GIL, which would be slow to win back from a busy thread.
+    // Parsing a label is brief, so this call keeps the GIL: to take it back from a busy thread would cost far more.
     module.def("parse_terms", [](const char* text) { return takeTerms(createPauliStrSumFromText(text)); });
     module.def("read_terms", [](const nb::bytes& path) {
         const char* const name = path.c_str();
@@ -41,23 +44,32 @@ void bindSums(nb::module_& module) {
     });
 }
 
-template <typename Value>
-auto setter(void (*set)(CircuitOptions, Value)) {
-    return [set](const OwnedOptions& self, Value value) { set(self.get(), value); };
+/// Gives Python the library's gates and limits, so that it can refuse an argument at the user's call.
+void bindGatesAndLimits(nb::module_& module) {
+    nb::dict gates;
+    for (int k = 0; k < getQuESTNumGates(); k++) {
+        const QuESTGateInfo gate = getQuESTGateInfo(k);
+        gates[gate.name] = nb::make_tuple(gate.numAngles, gate.numControls + gate.numTargets);
+    }
+    module.attr("GATES") = gates;
+    const CircuitLimits limits = getCircuitLimits();
+    module.attr("MAX_SHOTS") = limits.maxShots;
+    module.attr("MAX_QUBITS") = limits.maxQubits;
+    module.attr("MAX_MATRIX_QUBITS") = limits.maxMatrixQubits;
+    module.attr("MAX_CHANNEL_QUBITS") = limits.maxChannelQubits;
+    module.attr("MAX_PAULI_QUBITS") = sizeof(PauliStr) * CHAR_BIT / 2;
+    module.attr("MAX_SEED") = std::numeric_limits<decltype(CircuitResult::seed)>::max();
+    module.attr("MAX_INT") = INT_MAX;
 }
 
 void bindOptions(nb::module_& module) {
     nb::class_<OwnedOptions>(module, "Options")
         .def("__init__", [](OwnedOptions* self) { new (self) OwnedOptions(createCircuitOptions()); })
-        .def("set_shots", setter(setCircuitShots))
-        .def("set_seed", setter(setCircuitSeed))
-        .def("set_gpu", setter(setCircuitGpuAccel))
-        .def("set_precision", setter(setCircuitPrecision))
-        .def("set_noise", setter(setCircuitNoiseFromStr))
+        .def("set", [](const OwnedOptions& self, const char* name,
+                       const char* value) { setCircuitOption(self.get(), name, value); })
+        .def("set_noise", [](const OwnedOptions& self, const char* json) { setCircuitNoiseFromStr(self.get(), json); })
         .def("set_noise_file",
              [](const OwnedOptions& self, const nb::bytes& path) { setCircuitNoiseFromFile(self.get(), path.c_str()); })
-        .def("set_method", [](const OwnedOptions& self,
-                              int method) { setCircuitMethod(self.get(), static_cast<CircuitMethod>(method)); })
         .def("set_observable",
              [](const OwnedOptions& self, const OwnedSum& sum) { setCircuitObservable(self.get(), sum.get()); });
 }
@@ -139,6 +151,7 @@ nb::dict takeCounts(ShotCounts counts) {
 
 void bindCircuits(nb::module_& module) {
     bindSums(module);
+    bindGatesAndLimits(module);
     bindOptions(module);
     nb::class_<OwnedCircuit>(module, "Circuit")
         .def("__init__", parse)

@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t statementsPerBatch = 4096;
 
-/// Whether applyCircuit refuses the circuit before its first gate. It checks all that does not depend on an outcome,
-/// and so does the choice of a device.
+/// Whether applyCircuit refuses the circuit before its first gate, and so leaves the register unchanged. It makes the
+/// same dry run as isCircuitWorthGpu, which finds every fault that does not depend on a measurement's outcome.
 bool isRefusedAtOnce(const Circuit& circuit, const Qureg& qureg) {
     if (getCircuitNumQubits(circuit) > qureg.numQubits) return true;
     try {
@@ -87,12 +87,12 @@ void Register::apply(const OwnedCircuit& circuit) {
 
 void Register::synchronize() {
     submit();
-    // An empty range is not copied, and this needs no other rank unless the register is distributed.
+    // Syncing an empty range only applies the queued gates. It needs no other rank unless the register is distributed.
     if (!isPartWay_) syncSubQuregToGpu(qureg_, 0, 0);
 }
 
 bool Register::isSinglePrecision() const {
-    // A distributed register would stay pinned, but its buffer for messages is null unless its amplitudes are qcomp.
+    // getQuregStorage would pin a distributed register for good. Its message buffer is null in single precision.
     if (qureg_.isDistributed != 0) return qureg_.cpuCommBuffer == nullptr;
     const int numRealBits = getQuregStorage(qureg_).numRealBits;
     releaseQuregStorage(qureg_);

@@ -1,5 +1,5 @@
 /** @file
- * A Qureg with the gate calls that it has not yet been given, which reach it in batches to spread the cost of a parse.
+ * A Qureg and its pending gate calls, which go to the library in batches so that many calls share one parse.
  *
  * The batch is kept here, and not in Python, where a KeyboardInterrupt could come between a change to the state and
  * the matching change to the batch. All but `description`, `addGates` and the destructor need a LibraryCall.
@@ -84,8 +84,8 @@ private:
     std::atomic<bool> isPartWay_ = false;
     std::atomic<int> numPins_ = 0;
 
-    /// A profile or a region may submit the batch from another thread. `submitting_` keeps batches in order, and is
-    /// never awaited with the GIL. `editing_` guards the batch, and is never held for long.
+    /// A profile or a region may submit the batch from another thread. `submitting_` keeps batches in order, and no
+    /// thread waits for it while holding the GIL. `editing_` guards the batch, and is never held for long.
     std::mutex submitting_;
     std::mutex editing_;
     Batch batch_;

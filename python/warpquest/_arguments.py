@@ -16,12 +16,9 @@ Method: TypeAlias = Literal["auto", "density", "trajectories"]
 Qubits: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 PathLike: TypeAlias = str | os.PathLike[str]
 
+# The arguments of the calls that start the library and create registers.
 GPU_FLAGS = {"auto": -1, "cpu": 0, "gpu": 1}
 PRECISION_BITS = {"double": 64, "single": 32}
-METHODS = {"auto": 0, "density": 1, "trajectories": 2}
-MAX_QUBITS = 4096
-MAX_SHOTS = 10**15
-MAX_SEED = 2**64 - 1
 
 _T = TypeVar("_T")
 
@@ -33,13 +30,17 @@ def choice(role: str, value: str, table: Mapping[str, _T]) -> _T:
     return table[key]
 
 
-def whole(role: str, value: SupportsIndex | float, lowest: int, highest: int) -> int:
+def integer(role: str, value: SupportsIndex | float) -> int:
     """Takes a float such as 1e6 too."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if not isinstance(value, SupportsIndex):
         raise TypeError(f"The {role} is {value!r}. Make it a whole number.")
-    number = operator.index(value)
+    return operator.index(value)
+
+
+def whole(role: str, value: SupportsIndex | float, lowest: int, highest: int) -> int:
+    number = integer(role, value)
     if not lowest <= number <= highest:
         raise Error(f"The {role} is {number}. Make it from {lowest} to {highest}.")
     return number

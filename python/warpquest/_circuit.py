@@ -13,23 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import (
-    GPU_FLAGS,
-    MAX_QUBITS,
-    MAX_SEED,
-    MAX_SHOTS,
-    METHODS,
-    PRECISION_BITS,
-    Device,
-    Method,
-    PathLike,
-    Precision,
-    Qubits,
-    c_path,
-    choice,
-    listed,
-    whole,
-)
+from ._arguments import Device, Method, PathLike, Precision, Qubits, c_path, integer, listed, whole
 from ._expressions import FUNCTION_NAMES, Expression
 from ._gates import Gates
 from ._noise import NoiseLike, set_noise
@@ -39,9 +23,12 @@ from ._qasm import MatrixGate
 from ._register import Register
 from ._runtime import require_started
 
+# Of one bit register or array. It leaves room for several within the library's limit on all variables together.
 _MAX_ELEMENTS = 2**20
 # An angle with no more brackets than this is well within the parser's limit on nesting.
 _FEW_BRACKETS = 16
+# The options that are whole numbers, as a TypeError names them.
+_ROLES = {"shots": "number of shots", "seed": "seed"}
 
 
 @dataclass(frozen=True)
@@ -68,24 +55,13 @@ class Result:
     """For each rule of the noise model, in order, the mean number of times that it acted in a shot."""
 
 
-def _options(
-    device: Device = "auto",
-    precision: Precision = "double",
-    *,
-    observable: PauliSumLike | None = None,
-    noise: NoiseLike | None = None,
-    method: Method = "auto",
-    shots: int = 1024,
-    seed: int | None = None,
-) -> _core.Options:
+def _options(*, observable: PauliSumLike | None = None, noise: NoiseLike | None = None, **named: Any) -> _core.Options:
+    """The `named` options go to the library as text, and it checks them. A seed of None is left to the library."""
     require_started()
     options = _core.Options()
-    options.set_gpu(choice("device", device, GPU_FLAGS))
-    options.set_precision(choice("precision", precision, PRECISION_BITS))
-    options.set_method(choice("method", method, METHODS))
-    options.set_shots(whole("number of shots", shots, 1, MAX_SHOTS))
-    if seed is not None:
-        options.set_seed(whole("seed", seed, 0, MAX_SEED))
+    for name, value in named.items():
+        if name != "seed" or value is not None:
+            options.set(name, str(integer(_ROLES[name], value) if name in _ROLES else value))
     if noise is not None:
         set_noise(options, noise)
     if observable is not None:
@@ -111,7 +87,7 @@ class Circuit(Gates):
 
     def __init__(self, num_qubits: int, num_bits: int = 0) -> None:
         """An empty circuit. Measurements add classical bits as they need them."""
-        self._num_qubits = whole("number of qubits", num_qubits, 1, MAX_QUBITS)
+        self._num_qubits = whole("number of qubits", num_qubits, 1, _core.MAX_QUBITS)
         self._num_bits = whole("number of bits", num_bits, 0, _MAX_ELEMENTS)
         self._definitions: dict[str, str] = {}
         self._declarations: dict[str, str] = {}
@@ -226,7 +202,15 @@ class Circuit(Gates):
 
         `method` says how noise is simulated: on a "density" matrix, by "trajectories", or "auto" for the faster.
         """
-        options = _options(device, precision, observable=observable, noise=noise, method=method, shots=shots, seed=seed)
+        options = _options(
+            device=device,
+            precision=precision,
+            observable=observable,
+            noise=noise,
+            method=method,
+            shots=shots,
+            seed=seed,
+        )
         with self._program.bound(values) as parsed:
             fields = parsed.run(options)
         if observable is None:
@@ -276,7 +260,15 @@ class Circuit(Gates):
 
         It is exact unless trajectories or mid-circuit measurements divide the shots, and is then their mean.
         """
-        options = _options(device, precision, observable=observable, noise=noise, method=method, shots=shots, seed=seed)
+        options = _options(
+            device=device,
+            precision=precision,
+            observable=observable,
+            noise=noise,
+            method=method,
+            shots=shots,
+            seed=seed,
+        )
         with self._program.with_sets(values) as (parsed, sets):
             energies = np.empty(sets.shape[:-1])
             if energies.size:
@@ -295,7 +287,7 @@ class Circuit(Gates):
 
         The adjoint method takes the time of a few expectations, however many variables there are.
         """
-        options = _options(device, precision, observable=observable)
+        options = _options(device=device, precision=precision, observable=observable)
         with self._program.with_sets(values) as (parsed, sets):
             energies, gradients = np.empty(sets.shape[:-1]), np.empty(sets.shape)
             if energies.size:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import difflib
 import itertools
 import math
 import operator
@@ -15,29 +15,30 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Qubits, check_qubits, finite, listed, whole
+from ._core import MAX_MATRIX_QUBITS
 from ._expressions import Angle, Expression
 from ._paulis import factors_of
-from ._qasm import MAX_MATRIX_QUBITS, MatrixGate, control_modifiers, gate_call, matrix_gate
+from ._qasm import MatrixGate, control_modifiers, gate_call, matrix_gate
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# Within the parser's own, so that a matrix is refused at its call.
+# This is tighter than the parser's tolerance, so that a matrix is refused at its call.
 _UNITARY_TOLERANCE = 9e-7
 # A gate's matrix adds angles, and multiplies them by a power. An overflow there would fill the state with NaN.
 _MAX_MAGNITUDE = 1e300
 
 
-@functools.cache
 def _check_signature(name: str, num_angles: int, num_qubits: int) -> None:
-    if not name.isidentifier():
-        raise _core.Error(f"{name!r} is not the name of a gate.")
-    # A modifier, unlike a bare statement, can only precede a gate.
-    call = gate_call(f"inv @ {name}", ["0"] * num_angles, [f"q[{k}]" for k in range(num_qubits)])
-    try:
-        _core.Circuit(f"OPENQASM 3.0; qubit[{num_qubits + 1}] q; {call}".encode(), b"")
-    except _core.Error as error:
-        raise _core.Error("gate: " + str(error).splitlines()[0].partition("error: ")[2] + ".") from None
+    if name not in _core.GATES:
+        hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name.lower(), _core.GATES, 1))
+        raise _core.Error(f"gate: {name!r} is not the name of a built-in gate.{hint}")
+    angles, qubits = _core.GATES[name]
+    if num_angles != angles:
+        raise _core.Error(f"gate: {name!r} takes {angles} parameter{'s' * (angles != 1)}, but was given {num_angles}.")
+    # A global phase may list the qubits that it belongs to.
+    if num_qubits != qubits and name != "gphase":
+        raise _core.Error(f"gate: {name!r} takes {qubits} qubit{'s' * (qubits != 1)}, but was given {num_qubits}.")
 
 
 def _real_literal(role: str, value: float) -> str:

@@ -15,7 +15,6 @@ from . import _core
 from ._arguments import PathLike, c_path
 
 _LETTERS = "IXYZ"
-_MAX_QUBITS = 64
 _QUBIT_NUMBER = re.compile(r"(?<=[IXYZ])\s*([0-9]+)", re.IGNORECASE)
 
 
@@ -51,10 +50,10 @@ def _factors_in(code: int) -> dict[int, str]:
 
 def factors_of(label: str) -> dict[int, str]:
     """The Pauli on each qubit where it is not the identity. The qubits may be a circuit's, beyond a sum's reach."""
-    if len(label) > _MAX_QUBITS and label.isalpha():
+    if len(label) > _core.MAX_PAULI_QUBITS and label.isalpha():
         label = " ".join(f"{letter}{qubit}" for qubit, letter in enumerate(reversed(label)) if letter not in "Ii")
     qubits = sorted(set(map(int, _QUBIT_NUMBER.findall(label))))
-    if max(qubits, default=0) < _MAX_QUBITS:
+    if max(qubits, default=0) < _core.MAX_PAULI_QUBITS:
         return _factors_in(_code_of(label))
     renumbered = _QUBIT_NUMBER.sub(lambda match: str(qubits.index(int(match[1]))), label)
     return {qubits[number]: letter for number, letter in _factors_in(_code_of(renumbered)).items()}

@@ -11,8 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-MAX_MATRIX_QUBITS = 4
-
 
 def control_modifiers(states: Sequence[int]) -> str:
     return "".join("ctrl @ " if state else "negctrl @ " for state in states)

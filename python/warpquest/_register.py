@@ -10,30 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _runtime
-from ._arguments import (
-    GPU_FLAGS,
-    MAX_SEED,
-    MAX_SHOTS,
-    PRECISION_BITS,
-    Device,
-    PathLike,
-    Precision,
-    Qubits,
-    c_path,
-    choice,
-    finite,
-    whole,
-)
+from ._arguments import GPU_FLAGS, PRECISION_BITS, Device, PathLike, Precision, Qubits, c_path, choice, finite, whole
+from ._core import MAX_INT, MAX_MATRIX_QUBITS, MAX_SEED, MAX_SHOTS
 from ._expressions import Expression
 from ._gates import Gates
 from ._paulis import PauliSumLike, native_sum
 from ._program import Values
-from ._qasm import MAX_MATRIX_QUBITS, MatrixGate
+from ._qasm import MatrixGate
 
 if TYPE_CHECKING:
     from ._circuit import Circuit
 
-_MAX_INT = 2**31 - 1
 _DLPACK_CPU = (1, 0)
 
 
@@ -57,7 +44,7 @@ class Register(Gates):
 
         The device, and under MPI whether the ranks share the state, are by default chosen by its size.
         """
-        size = whole("number of qubits", num_qubits, 1, _MAX_INT)
+        size = whole("number of qubits", num_qubits, 1, MAX_INT)
         gpu = choice("device", device, GPU_FLAGS)
         is_single = choice("precision", precision, PRECISION_BITS) == PRECISION_BITS["single"]
         _runtime.require_started()
@@ -156,7 +143,7 @@ class Register(Gates):
 
     def evolve(self, hamiltonian: PauliSumLike, time: float, *, steps: int = 1, order: int = 2) -> Register:
         """Approximates exp(-i time H) by `steps` of the Trotter-Suzuki formula of an `order` that is 1 or even."""
-        numbers = whole("order", order, 1, _MAX_INT), whole("number of steps", steps, 1, _MAX_INT)
+        numbers = whole("order", order, 1, MAX_INT), whole("number of steps", steps, 1, MAX_INT)
         self._native.evolve(native_sum(hamiltonian), finite("time", time), *numbers)
         return self
 

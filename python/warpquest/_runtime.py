@@ -11,7 +11,7 @@ import weakref
 from dataclasses import dataclass
 
 from . import _core
-from ._arguments import GPU_FLAGS, MAX_SEED, Device, choice, whole
+from ._arguments import GPU_FLAGS, Device, choice, whole
 
 _starting = threading.RLock()
 _is_forked = False
@@ -90,7 +90,7 @@ def seed(value: int | None = None) -> None:
     if value is None:
         _core.seed_from_entropy()
     else:
-        _core.seed(divmod(whole("seed", value, 0, MAX_SEED), 2**32))
+        _core.seed(divmod(whole("seed", value, 0, _core.MAX_SEED), 2**32))
 
 
 def synchronize() -> None:

@@ -30,7 +30,7 @@ typedef struct {
 /// How often each outcome came up.
 typedef struct {
     qindex handle;
-    qindex numOutcomes;  ///< Those that occurred.
+    qindex numOutcomes;  ///< The number of distinct outcomes that occurred.
 } ShotCounts;
 
 /// How noise is simulated.
@@ -40,10 +40,11 @@ typedef enum {
     CIRCUIT_METHOD_TRAJECTORIES = 2  ///< On a state vector, drawing the errors for each shot.
 } CircuitMethod;
 
-/// What a run is doing. Later releases may add stages.
+/// What a run is doing. Later releases may add values.
 typedef enum { CIRCUIT_STAGE_SIMULATING = 0, CIRCUIT_STAGE_WRITING_STATE = 1 } CircuitStage;
 
-/// Told, on the thread that runs, the estimated fraction of a stage that is done. Returns false to cancel the run.
+/// Receives the estimated fraction of a `CircuitStage` that is done, on the thread that called runCircuit(). It returns
+/// false to cancel the run.
 typedef bool (*CircuitProgressHandler)(CircuitStage stage, double fraction, void* context);
 
 /// What runCircuit() found, and how. Pass `counts` to destroyShotCounts() afterwards.
@@ -71,7 +72,7 @@ typedef struct {
     double writingSeconds;
 
     /// What a distributed state cost, or else zeros. The copies that mid-circuit measurements keep are not counted.
-    qindex numPasses;  ///< Trips over each rank's memory to apply gates and to move qubits.
+    qindex numPasses;  ///< The passes over each rank's memory, to apply gates and to move qubits.
     qindex numExchanges;
     double numBytesSent;  ///< By all ranks together.
 
@@ -79,10 +80,38 @@ typedef struct {
     qindex reserved[12];
 } CircuitResult;
 
+/// A built-in gate, of OpenQASM, Qiskit or Braket.
+typedef struct {
+    const char* name;  ///< As OpenQASM spells it. The text lasts as long as the program.
+    int numAngles;
+    int numControls;  ///< The controls are the gate's first operands.
+    int numTargets;
+} QuESTGateInfo;
+
+/// The largest sizes that circuits and runs accept. docs/limits.md has the other limits.
+typedef struct {
+    qindex maxShots;
+    int maxQubits;         ///< That a circuit declares.
+    int maxMatrixQubits;   ///< Of a gate that is given as a matrix.
+    int maxChannelQubits;  ///< Of a noise channel.
+    qindex reserved[8];
+} CircuitLimits;
+
 QUEST_BEGIN_C_LINKAGE
 
 /// setQuESTInputErrorHandler(), except that it needs no environment, so it can catch the faults of an early load.
 void setQuESTEarlyErrorHandler(void (*callback)(const char* func, const char* msg));
+
+/** @name Gates and limits */
+
+/// The number of names of built-in gates. A gate with several names, such as `cx` and `cnot`, counts once for each.
+int getQuESTNumGates(void);
+
+/// Describes a built-in gate, numbered from 0. The numbers may change between releases, so look gates up by name.
+QuESTGateInfo getQuESTGateInfo(int index);
+
+/// Returns the limits, so that a front end can refuse a value at the call that gave it.
+CircuitLimits getCircuitLimits(void);
 
 /** @name Circuits */
 
@@ -144,6 +173,11 @@ CircuitOptions createCircuitOptions(void);
 /// Frees options.
 void destroyCircuitOptions(CircuitOptions options);
 
+/// Sets an option from text, as `quest run` does for the flag of the same name. The names are `shots`, `seed`,
+/// `device`, `distribute`, `precision` and `method`, and docs/command.md gives their values. If a value is refused,
+/// the message begins with the option's name.
+void setCircuitOption(CircuitOptions options, const char* name, const char* value);
+
 /// Takes from 1 to 10^15 shots.
 void setCircuitShots(CircuitOptions options, qindex numShots);
 
@@ -185,8 +219,8 @@ void setCircuitObservableFromFile(CircuitOptions options, const char* fn);
 /// cannot be written is refused now. If shots can end in different states, the run must have one shot. Null removes it.
 void setCircuitStateFile(CircuitOptions options, const char* fn);
 
-/// Sets a function that is called between batches of gates, groups of shots and pieces of the state's file. It is told
-/// of the writing stage before a file is made. Null removes it.
+/// Sets a function that is called between batches of gates, groups of shots and pieces of the state's file. It receives
+/// `CIRCUIT_STAGE_WRITING_STATE` before a file is made. Null removes it.
 void setCircuitProgressHandler(CircuitOptions options, CircuitProgressHandler handler, void* context);
 
 /** @name Runs */

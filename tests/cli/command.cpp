@@ -148,7 +148,7 @@ TEST_CASE("bad input exits with status 2, its position and its cause") {
     requireBadInput({"run", bell, "--state", folder.path("absent/s.npy")}, "absent/s.npy");
     requireBadInput({"run", bell, "--param", "theta"}, "NAME=VALUE");
     requireBadInput({"run", bell, "--param", "theta=1"}, "no input named 'theta'");
-    requireBadInput({"run", bell, "--device", "tpu"}, "auto|cpu|gpu");
+    requireBadInput({"run", bell, "--device", "tpu"}, "--device: tpu not in {auto,cpu,gpu}");
     requireBadInput({"run", bell, "--threads-per-block", "48"}, "64");
     requireBadInput({"run", bell, "--seed", "-1"}, "'-1'");
     for (const char* shots : {"0", "-5", "1.5", "ten", "1e30", "99999999999999999999"})

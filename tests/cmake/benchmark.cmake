@@ -38,7 +38,7 @@ expect(succeed "qaoa 5 60 " ${BENCH} --qubits 5 --noisy qaoa)
 expect(fail "must be auto, deferred or eager" ${BENCH} --qubits 4 --set execution=lazy)
 expect(fail "neither a file nor one of qft, grid" ${BENCH} fourier)
 expect(fail "--noisy is for the built-in" ${BENCH} --noisy ${SCRATCH}/qft.qasm)
-expect(fail "--runs takes from 1 to" ${BENCH} --runs 0)
+expect(fail "--runs: Value 0 not in range" ${BENCH} --runs 0)
 
 file(WRITE ${SCRATCH}/constant.txt "2.55 IIII\n")
 expect(succeed "energy 4 .* 2\\.5[45][0-9]*e.00 " ${BENCH} energy --qubits 4 --observable ${SCRATCH}/constant.txt)

@@ -30,7 +30,7 @@ expect(succeed "\"simdTarget\": \"[A-Za-z].*\"gpuPlatform\": .*TILE_QUBITS\": { 
     ${with_profile} ${QUEST} env --json)
 expect_option(succeed "It is accepted" ${profile})
 
-expect(fail "--seconds takes a positive number" ${QUEST} tune --seconds 0)
+expect(fail "--seconds: expected a positive number" ${QUEST} tune --seconds 0)
 expect(fail "Cannot write" ${QUEST} tune --output ${SCRATCH}/absent/profile.json)
 expect(fail "has 20 qubits, but" ${tune} ${SOURCE}/examples/circuits/ghz.qasm --qubits 5)
 file(GLOB left RELATIVE ${SCRATCH} ${SCRATCH}/*)

@@ -201,3 +201,11 @@ def test_each_channel_of_a_model_is_the_registers():
     assert_close(wq.Circuit(2).h(0).cx(0, 1).simulate(noise=model).numpy(), expected.numpy())
     with pytest.raises(wq.Error, match="probability"):
         model.damp(1.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("shots", 0), ("shots", 10**30), ("seed", -1), ("seed", 2**64), ("method", "exact")]
+)
+def test_a_bad_option_is_refused_by_its_keyword(name, value):
+    with pytest.raises(wq.Error, match=f"^{name} takes .* '{value}'"):
+        wq.Circuit(1).run(**{name: value})

@@ -20,7 +20,7 @@ from qiskit.result.models import ExperimentResult, ExperimentResultData
 from qiskit.transpiler import Target
 
 from .. import _core
-from .._arguments import GPU_FLAGS, MAX_QUBITS, MAX_SHOTS, PRECISION_BITS, choice, whole
+from .._arguments import GPU_FLAGS, PRECISION_BITS, choice, whole
 from .._runtime import environment
 from ._saves import SAVE_NAMES, Save, split_saves
 from ._shots import first_seed, shuffled_shots, spaced_seeds
@@ -51,7 +51,7 @@ _WIDE_GATES = {
 
 @functools.cache
 def _target_of(basis: frozenset[str] | None) -> Target:
-    target = Target(description="WarpQuEST", num_qubits=MAX_QUBITS)
+    target = Target(description="WarpQuEST", num_qubits=_core.MAX_QUBITS)
     for name, gate in library.get_standard_gate_name_mapping().items():
         if basis is None or name in basis or name in ("measure", "reset", "delay"):
             target.add_instruction(gate)
@@ -160,7 +160,7 @@ class Simulator(BackendV2):
             num_qubits=self.num_qubits,
             basis_gates=list(self.operation_names),
             coupling_map=None if self.coupling_map is None else list(map(list, self.coupling_map)),
-            max_shots=MAX_SHOTS,
+            max_shots=_core.MAX_SHOTS,
             simulator=True,
             local=True,
         )
@@ -238,7 +238,7 @@ class Simulator(BackendV2):
         for name, table in (("method", _METHODS), ("device", GPU_FLAGS), ("precision", PRECISION_BITS)):
             choice(name, known.get(name, defaults[name]), dict(table))
         if "shots" in known:
-            known["shots"] = whole("number of shots", known["shots"], 1, MAX_SHOTS)
+            known["shots"] = whole("number of shots", known["shots"], 1, _core.MAX_SHOTS)
         if known.get("noise_model") is not None and not hasattr(known["noise_model"], "_local_quantum_errors"):
             raise TypeError("The noise_model must be a qiskit_aer.noise.NoiseModel.")
         return known

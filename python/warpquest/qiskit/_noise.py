@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 from qiskit.quantum_info import Kraus
 
-from .._core import Error
+from .._core import MAX_CHANNEL_QUBITS, Error
 from .._noise import NoiseModel
 
 # Up to here, a mean over noise is taken exactly on a density matrix, and beyond it over trajectories.
 MAX_QUBITS_FOR_EXACT_NOISE = 12
 
-_MAX_WIDTH = 2
 _MAX_OPERATORS = 256
 
 
@@ -49,9 +48,9 @@ class Channels:
 
     def gate_for(self, channel: Any) -> str:
         if id(channel) not in self._gates:
-            if channel.num_qubits > _MAX_WIDTH:
+            if channel.num_qubits > MAX_CHANNEL_QUBITS:
                 raise Error(
-                    f"A channel acts on {channel.num_qubits} qubits, but at most {_MAX_WIDTH} can be simulated."
+                    f"A channel acts on {channel.num_qubits} qubits, but at most {MAX_CHANNEL_QUBITS} can be simulated."
                 )
             name = f"noise_{len(self._gates)}"
             # Holding the channel keeps its id from being reused.

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import MAX_SEED, whole
+from .._arguments import whole
+from .._core import MAX_SEED
 
 _STRIDE = 0x9E3779B9
 

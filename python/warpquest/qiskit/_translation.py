@@ -22,9 +22,9 @@ from qiskit.circuit.library import Initialize, StatePreparation, UGate, UnitaryG
 
 from .._arguments import finite
 from .._circuit import Circuit
-from .._core import Error
+from .._core import MAX_MATRIX_QUBITS, Error
 from .._noise import NoiseModel
-from .._qasm import MAX_MATRIX_QUBITS, control_modifiers, gate_call, matrix_gate
+from .._qasm import control_modifiers, gate_call, matrix_gate
 from ._classical import Classical
 from ._noise import Channels
 from ._synthesis import definition_of, preparation

@@ -1,4 +1,10 @@
+/** @file
+ * The options of a run: the table of those that can be set from text, and the typed setters.
+ */
 #include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
 #include <cmath>
 
 #include "api/support/boundary.hpp"
@@ -34,6 +40,67 @@ std::vector<PauliTerm> checkedObservable(std::vector<PauliTerm> terms) {
     return terms;
 }
 
+/// The text that the user gave for an option. Its refusals begin with the option's name, as circuit.h promises.
+struct OptionText {
+    std::string_view name;
+    std::string_view text;
+
+    /// Reads a decimal number, which may have an exponent, as in 1e6.
+    template <typename Integer>
+    [[nodiscard]] Integer wholeNumber(Integer min, Integer max) const {
+        const char* const end = text.data() + text.size();
+        Integer value = 0;
+        int exponent = 0;
+        std::from_chars_result read = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (read.ec == std::errc() && read.ptr != end && (*read.ptr == 'e' || *read.ptr == 'E'))
+            read = std::from_chars(read.ptr + 1, end, exponent);
+        bool isValid = read.ec == std::errc() && read.ptr == end && exponent >= 0;
+        for (; isValid && exponent > 0 && value != 0; exponent--) isValid = !__builtin_mul_overflow(value, 10, &value);
+        checkAlways(isValid && value >= min && value <= max,
+                    "{} takes a whole number from {} to {}, but was given '{}'.", name, min, max, text);
+        return value;
+    }
+
+    /// Finds the value of a word, in any letter case.
+    template <typename Choice>
+    [[nodiscard]] Choice choice(std::initializer_list<std::pair<std::string_view, Choice>> choices) const {
+        std::string words;
+        for (const auto& [word, value] : choices) {
+            if (std::ranges::equal(text, word, {}, [](unsigned char c) { return std::tolower(c); })) return value;
+            words.append(words.empty() ? "" : "|").append(word);
+        }
+        refuse("{} takes {}, but was given '{}'.", name, words, text);
+    }
+};
+
+struct TextOption {
+    std::string_view name;
+    void (*set)(RunOptions& run, OptionText text);
+};
+
+/// The flags of `quest run` and the keywords of Python's `Circuit.run` have these names, and are read here.
+constexpr auto textOptions = std::to_array<TextOption>({
+    {"shots",
+     [](RunOptions& run, OptionText text) { run.numShots = text.wholeNumber<Index>(1, RunOptions::maxShots); }},
+    {"seed", [](RunOptions& run, OptionText text) { run.seed = text.wholeNumber<std::uint64_t>(0, UINT64_MAX); }},
+    {"device",
+     [](RunOptions& run, OptionText text) {
+         run.device =
+             text.choice<std::optional<Device>>({{"auto", std::nullopt}, {"cpu", Device::cpu}, {"gpu", Device::gpu}});
+     }},
+    {"distribute", [](RunOptions& run,
+                      OptionText text) { run.distribution = text.choice<int>({{"auto", -1}, {"on", 1}, {"off", 0}}); }},
+    {"precision",
+     [](RunOptions& run, OptionText text) {
+         run.precision = text.choice<Precision>({{"single", Precision::fp32}, {"double", Precision::fp64}});
+     }},
+    {"method",
+     [](RunOptions& run, OptionText text) {
+         run.method = text.choice<Method>(
+             {{"auto", Method::automatic}, {"density", Method::densityMatrix}, {"trajectories", Method::trajectories}});
+     }},
+});
+
 }  // namespace
 
 CircuitOptions createCircuitOptions() {
@@ -42,6 +109,18 @@ CircuitOptions createCircuitOptions() {
 
 void destroyCircuitOptions(CircuitOptions options) {
     api::call(__func__, [&] { liveOptions().destroy(options.handle); });
+}
+
+void setCircuitOption(CircuitOptions options, const char* name, const char* value) {
+    change(__func__, options, [&](RunOptions& run) {
+        checkAlways(name != nullptr && value != nullptr, "The option's name and value must not be null.");
+        std::string names;
+        for (const TextOption& option : textOptions) {
+            if (option.name == name) return option.set(run, {name, value});
+            names.append(names.empty() ? "" : ", ").append(option.name);
+        }
+        refuse("There is no option '{}'. The options are {}.", name, names);
+    });
 }
 
 void setCircuitShots(CircuitOptions options, qindex numShots) {

@@ -13,83 +13,65 @@ namespace {
 
 constexpr const char* version = "WarpQuEST " WARPQUEST_VERSION_STRING " (QuEST API " QUEST_VERSION_STRING ")";
 
-/// Always decimal, unlike CLI11's own conversion, which reads 010 as 8. It takes 1e6 for a million.
-template <typename Integer>
-Integer wholeNumber(std::string_view option, std::string_view text) {
-    const char* const end = text.data() + text.size();
-    Integer value = 0;
-    int exponent = 0;
-    std::from_chars_result read = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (read.ec == std::errc() && read.ptr != end && (*read.ptr == 'e' || *read.ptr == 'E'))
-        read = std::from_chars(read.ptr + 1, end, exponent);
-    bool isValid = read.ec == std::errc() && read.ptr == end && exponent >= 0;
-    for (; isValid && exponent > 0 && value != 0; exponent--) isValid = !__builtin_mul_overflow(value, 10, &value);
-    if (!isValid)
-        throw BadInput(fmt::format("{} takes a whole number such as 1000, but was given '{}'.", option, text));
-    return value;
+using Text = const std::string&;
+
+std::optional<double> decimalNumber(Text text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-std::pair<std::string, std::string> nameAndValue(const char* option, const char* example, const std::string& text) {
-    const std::size_t equals = text.find('=');
-    if (equals == std::string::npos)
-        throw BadInput(fmt::format("{} takes NAME=VALUE, such as {}, but was given '{}'.", option, example, text));
-    return {CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1)};
+// Each validator returns the fault that it finds, or else nothing. CLI11 puts the flag before the message.
+
+/// Rewrites a whole number in plain digits, because CLI11 reads 010 as 8 and refuses 1e6.
+std::string toPlainDigits(std::string& text) {
+    const double value = decimalNumber(text).value_or(NAN);
+    if (!std::isfinite(value) || value != std::trunc(value))
+        return fmt::format("expected a whole number such as 1000, but was given '{}'.", text);
+    text = fmt::format("{:.0f}", value);
+    return "";
 }
 
-/// CLI11 takes the next word for an option's value, even if the value was forgotten and that word is another option.
-void checkIsNoOption(std::string_view option, std::string_view placeholder, std::string_view text) {
-    const bool isNegativeNumber = text.find_first_of(".0123456789") == 1;
-    if (text.size() > 1 && text.front() == '-' && !isNegativeNumber)
-        throw BadInput(fmt::format("{} needs {} after it, but was given '{}', which looks like an option.", option,
-                                   placeholder, text));
+/// CLI::PositiveNumber accepts NaN, and its message spells out the largest double.
+std::string checkPositive(Text text) {
+    const double value = decimalNumber(text).value_or(0);
+    if (std::isnormal(value) && value > 0) return "";
+    return fmt::format("expected a positive number such as 25, but was given '{}'.", text);
 }
 
-CLI::Option* addOption(CLI::App& command, const char* name, const char* placeholder, const char* help,
-                       const std::function<void(std::string)>& take) {
-    return command.add_option(name)->description(help)->type_name(placeholder)->each([=](const std::string& text) {
-        checkIsNoOption(name, placeholder, text);
-        take(text);
-    });
+std::string checkPath(Text text) {
+    return text == "-" ? "expected a file's name, and cannot use a standard stream." : "";
+}
+
+/// If a value was forgotten, CLI11 takes the next option for it. It also takes a blank value for an absent one.
+void refuseMissingValue(CLI::Option& option) {
+    const auto check = [placeholder = option.get_type_name()](Text text) -> std::string {
+        const bool isNegativeNumber = text.find_first_of(".0123456789") == 1;
+        const bool isOption = text.size() > 1 && text.front() == '-' && !isNegativeNumber;
+        if (!isOption && !text.empty()) return "";
+        return fmt::format("expected {} after it, but was given '{}'{}.", placeholder, text,
+                           isOption ? ", which looks like an option" : "");
+    };
+    option.transform(CLI::Validator(check, ""));  // Unlike a check, a transform runs before the other validators.
 }
 
 template <typename Target>
-CLI::Option* addPath(CLI::App& command, const char* name, const char* placeholder, const char* help, Target& target) {
-    return addOption(command, name, placeholder, help, [=, &target](const std::string& text) {
-        if (text == "-") throw BadInput(fmt::format("{} takes a file's name, and cannot use a standard stream.", name));
-        target = text;
-    });
+CLI::Option* addNumber(CLI::App& command, const char* name, const char* help, qindex min, qindex max, Target& target) {
+    return command.add_option(name, target, help)
+        ->type_name("N")
+        ->transform(CLI::Validator(toPlainDigits, ""))
+        ->check(CLI::Range(min, max).description(""));
 }
-
-template <typename Choice, typename Target>
-void addChoice(CLI::App& command, const char* name, const char* placeholder, const char* help,
-               const std::map<std::string, Choice>& choices, Target& target) {
-    addOption(command, name, placeholder, help, [=, &target](const std::string& text) {
-        const auto found = choices.find(CLI::detail::to_lower(text));
-        if (found == choices.end())
-            throw BadInput(fmt::format("{} takes {}, but was given '{}'.", name, placeholder, text));
-        target = found->second;
-    });
-}
-
-template <typename Integer, typename Target>
-CLI::Option* addNumber(CLI::App& command, const char* name, const char* help, Integer min, Integer max,
-                       Target& target) {
-    return addOption(command, name, "N", help, [=, &target](const std::string& text) {
-        const auto value = wholeNumber<Integer>(name, text);
-        if (value < min || value > max)
-            throw BadInput(fmt::format("{} takes from {} to {}, but was given {}.", name, min, max, value));
-        target = value;
-    });
-}
-
-using Assignments = std::vector<std::pair<std::string, std::string>>;
 
 void addAssignments(CLI::App& command, const char* name, const char* subject, const char* example,
                     Assignments& target) {
     const std::string help = fmt::format("{}, such as {}; repeat for each", subject, example);
-    command.add_option(name, help)->type_name("NAME=VALUE")->take_all()->each([=, &target](const std::string& text) {
-        checkIsNoOption(name, "NAME=VALUE", text);
-        target.push_back(nameAndValue(name, example, text));
+    command.add_option(name, help)->type_name("NAME=VALUE")->take_all()->each([example, &target](Text text) {
+        const std::size_t equals = text.find('=');
+        if (equals == std::string::npos)
+            throw CLI::ValidationError(
+                fmt::format("expected NAME=VALUE, such as {}, but was given '{}'.", example, text));
+        target.emplace_back(CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1));
     });
 }
 
@@ -98,49 +80,52 @@ void addParameters(CLI::App& command, Assignments& target) {
 }
 
 void addDevice(CLI::App& command, const char* help, int& useGpuAccel) {
-    addChoice<int>(command, "--device", "auto|cpu|gpu", help, {{"auto", -1}, {"cpu", 0}, {"gpu", 1}}, useGpuAccel);
+    command.add_option("--device")
+        ->description(help)
+        ->type_name("auto|cpu|gpu")
+        ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case).description(""))
+        ->each([&](Text text) { useGpuAccel = text == "auto" ? -1 : static_cast<int>(text == "gpu"); });
 }
 
-using Text = const std::string&;
+/// Adds the flag for an option of setCircuitOption(). The library reads and checks the value.
+void addRunOption(CLI::App& command, RunArguments& run, Text name, const char* placeholder, const char* help) {
+    command.add_option("--" + name)->description(help)->type_name(placeholder)->each([name, &run](Text text) {
+        run.options.emplace_back(name, text);
+    });
+}
 
-/// The options that `run` and `plan` share.
-void describeJob(CLI::App& command, RunArguments& run) {
+/// Adds the options that `run` and `plan` share.
+void describeSimulation(CLI::App& command, RunArguments& run) {
     command.add_option("FILE", run.file, "OpenQASM 2 or 3; - reads standard input")->type_name("");
-    addOption(command, "--shots", "N", "How many times to run the circuit (default: 1024)",
-              [&](Text text) { run.numShots = wholeNumber<qindex>("--shots", text); });
-    addOption(command, "--seed", "S", "Makes the counts repeatable (default: random)",
-              [&](Text text) { run.seed = wholeNumber<std::uint64_t>("--seed", text); });
+    addRunOption(command, run, "shots", "N", "How many times to run the circuit (default: 1024)");
+    addRunOption(command, run, "seed", "S", "Makes the counts repeatable (default: random)");
     addParameters(command, run.parameters);
-    addDevice(command, "With auto, the GPU runs the jobs that repay starting it", run.useGpuAccel);
-    addChoice<int>(command, "--precision", "single|double", "Single takes half the memory",
-                   {{"single", 32}, {"double", 64}}, run.numRealBits);
-    addOption(command, "--threads-per-block", "N",
-              "The block size of GPU kernels: a multiple of the warp size, or auto",
-              [&](Text text) { run.threadsPerBlock = text; });
-    addPath(command, "--noise", "FILE.json", "A noise model", run.noiseFile);
-    addChoice<CircuitMethod>(command, "--method", "auto|density|trajectories",
-                             "How to simulate noise; auto chooses by cost",
-                             {{"auto", CIRCUIT_METHOD_AUTO},
-                              {"density", CIRCUIT_METHOD_DENSITY},
-                              {"trajectories", CIRCUIT_METHOD_TRAJECTORIES}},
-                             run.method);
-    addPath(command, "--observable", "FILE", "Print the expectation of a Pauli sum, such as '0.5 X0 Z3'",
-            run.observableFile);
-    addPath(command, "--state", "OUT.npy", "Save the state before the terminal measurements", run.stateFile);
+    addDevice(command, "With auto, the GPU is used if the run repays starting it", run.useGpuAccel);
+    addRunOption(command, run, "precision", "single|double", "Single takes half the memory");
+    command
+        .add_option("--threads-per-block", run.threadsPerBlock,
+                    "The block size of GPU kernels: a multiple of the warp size, or auto")
+        ->type_name("N");
+    command.add_option("--noise", run.noiseFile, "A noise model")->type_name("FILE.json")->check(checkPath);
+    addRunOption(command, run, "method", "auto|density|trajectories", "How to simulate noise; auto chooses by cost");
+    command.add_option("--observable", run.observableFile, "Print the expectation of a Pauli sum, such as '0.5 X0 Z3'")
+        ->type_name("FILE")
+        ->check(checkPath);
+    command.add_option("--state", run.stateFile, "Save the state before the terminal measurements")
+        ->type_name("OUT.npy")
+        ->check(checkPath);
     command.add_flag("--json", run.isJson, "Print one JSON object, with every count");
 }
 
 void describeRun(CLI::App& command, RunArguments& run) {
-    describeJob(command, run);
+    describeSimulation(command, run);
     command.add_flag("--gradient", run.wantsGradient, "Also print that expectation's derivative by each real input")
         ->needs("--observable");
-    addChoice<int>(command, "--distribute", "auto|on|off",
-                   "Under MPI, divide the state among the ranks, or replicate it",
-                   {{"auto", -1}, {"on", 1}, {"off", 0}}, run.useDistrib);
-    CLI::Option* const profile = addOption(command, "--profile", "[FILE]",
-                                           "Show where the time went, or save it as .html, .json, .csv or .trace",
-                                           [&](Text text) { run.profile = text; });
-    profile->expected(0, 1);
+    addRunOption(command, run, "distribute", "auto|on|off",
+                 "Under MPI, divide the state among the ranks, or replicate it");
+    CLI::Option* const profile = command.add_option(
+        "--profile", run.profile, "Show where the time went, or save it as .html, .json, .csv or .trace");
+    profile->type_name("[FILE]")->expected(0, 1);
     command.callback([&run, profile] {
         // In `--profile FILE` alone, the file is the circuit.
         if (run.file.empty() && run.profile) run.file = *std::exchange(run.profile, std::nullopt);
@@ -150,23 +135,18 @@ void describeRun(CLI::App& command, RunArguments& run) {
     command.footer("Example: quest run examples/circuits/ghz.qasm --shots 10000");
 }
 
-double positiveNumber(std::string_view option, std::string_view unit, std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || !std::isnormal(value) || value < 0)
-        throw BadInput(
-            fmt::format("{} takes a positive number of {}, such as 25, but was given '{}'.", option, unit, text));
-    return value;
-}
-
 void describePlan(CLI::App& command, PlanArguments& plan) {
-    addOption(command, "--ranks", "N", "The ranks that share the state, a power of two (default: 1)",
-              [&](Text text) { plan.numRanks = wholeNumber<int>("--ranks", text); });
-    addOption(command, "--memory-bandwidth", "GB/s", "Of each rank (default: 100, or 2000 with --device gpu)",
-              [&](Text text) { plan.memoryBandwidth = positiveNumber("--memory-bandwidth", "GB/s", text); });
-    addOption(command, "--network-bandwidth", "GB/s", "Out of each rank (default: 25)",
-              [&](Text text) { plan.networkBandwidth = positiveNumber("--network-bandwidth", "GB/s", text); });
-    describeJob(command, plan.run);
+    addNumber(command, "--ranks", "The ranks that share the state, a power of two (default: 1)", 1, 1 << 30,
+              plan.numRanks);
+    command
+        .add_option("--memory-bandwidth", plan.memoryBandwidth,
+                    "Of each rank (default: 100, or 2000 with --device gpu)")
+        ->type_name("GB/s")
+        ->check(checkPositive);
+    command.add_option("--network-bandwidth", plan.networkBandwidth, "Out of each rank (default: 25)")
+        ->type_name("GB/s")
+        ->check(checkPositive);
+    describeSimulation(command, plan.run);
     command.get_option("FILE")->required();
     command.footer("Example: quest plan examples/circuits/ghz.qasm --ranks 4");
 }
@@ -181,8 +161,8 @@ void describeBench(CLI::App& command, BenchArguments& bench) {
     addNumber(command, "--qubits", "The size of the workloads (default: 20, or 14 in a latency sweep)", 4, 62,
               bench.numQubits);
     addNumber(command, "--runs", "How often to time each (default: 3)", 1, billion, bench.numRuns);
-    addNumber<std::uint32_t>(command, "--seed", "Of the workloads' angles, pairings and states (default: 1)", 0,
-                             UINT32_MAX, bench.seed);
+    addNumber(command, "--seed", "Of the workloads' angles, pairings and states (default: 1)", 0, UINT32_MAX,
+              bench.seed);
     addDevice(command, "With auto, as createQureg chooses", bench.useGpuAccel);
     addAssignments(command, "--set", "A setting", "execution=eager", bench.settings);
     addAssignments(command, "--sweep", "A setting's values to time in turn", "gpu_tile_qubits=auto,10..13",
@@ -193,9 +173,11 @@ void describeBench(CLI::App& command, BenchArguments& bench) {
     CLI::Option* const terms =
         addNumber(command, "--terms", "For energy: the size of a sum like a molecule's (default: 2000)", 1,
                   billion / 10, bench.numTerms);
-    addPath(command, "--observable", "FILE", "For energy: a Pauli sum to use instead", bench.observableFile)
+    command.add_option("--observable", bench.observableFile, "For energy: a Pauli sum to use instead")
+        ->type_name("FILE")
+        ->check(checkPath)
         ->excludes(terms);
-    addNumber<qindex>(command, "--shots", "For shots: how many (default: 1e6)", 1, billion, bench.numShots);
+    addNumber(command, "--shots", "For shots: how many (default: 1e6)", 1, billion, bench.numShots);
     command
         .add_flag("--latency-sweep", bench.sweepsLatency, "Time eager and deferred execution against launch latency")
         ->excludes("--sweep");
@@ -209,10 +191,13 @@ void describeTune(CLI::App& command, TuneArguments& tune) {
     CLI::Option* const file =
         command.add_option("FILE", tune.file, "An OpenQASM file to tune on, in place of the built-in workloads")
             ->type_name("");
-    addOption(command, "--seconds", "S", "The time budget (default: 30)",
-              [&](Text text) { tune.seconds = positiveNumber("--seconds", "seconds", text); });
-    addPath(command, "--output", "FILE.json", "The profile to make or add to (default: quest-tuning.json)",
-            tune.outputFile);
+    command.add_option("--seconds", tune.seconds, "The time budget (default: 30)")
+        ->type_name("S")
+        ->check(checkPositive);
+    command
+        .add_option("--output", tune.outputFile, "The tuning profile to make or add to (default: quest-tuning.json)")
+        ->type_name("FILE.json")
+        ->check(checkPath);
     addNumber(command, "--qubits", "The size to tune (default: the file's, or up to three sizes)", 4, 62,
               tune.numQubits);
     addDevice(command, "With auto, the GPU if there is one", tune.useGpuAccel);
@@ -244,6 +229,8 @@ void addCommand(CLI::App& app, Commands& commands, const char* name, const char*
                 void (*describe)(CLI::App&, Own&)) {
     CLI::App& command = *app.add_subcommand(name, help);
     describe(command, commands[&command].emplace<Own>());
+    for (CLI::Option* const option : command.get_options())
+        if (option->nonpositional() && option->get_expected_max() > 0) refuseMissingValue(*option);
     addVersionFlag(command);
 }
 

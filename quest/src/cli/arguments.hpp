@@ -23,17 +23,16 @@ public:
 
 inline constexpr int badInputStatus = 2;
 
+/// Names with their values, in the order of the command line.
+using Assignments = std::vector<std::pair<std::string, std::string>>;
+
 struct RunArguments {
     std::string file;
-    std::optional<qindex> numShots;
-    std::optional<std::uint64_t> seed;
-    std::vector<std::pair<std::string, std::string>> parameters;
+    Assignments options;  ///< For setCircuitOption(), which checks them.
+    Assignments parameters;
     int useGpuAccel = -1;
-    int useDistrib = -1;
-    std::optional<int> numRealBits;
     std::optional<std::string> threadsPerBlock;
     std::optional<std::string> noiseFile;
-    CircuitMethod method = CIRCUIT_METHOD_AUTO;
     std::optional<std::string> observableFile;
     std::optional<std::string> stateFile;
     std::optional<std::string> profile;
@@ -43,9 +42,9 @@ struct RunArguments {
 
 struct BenchArguments {
     std::vector<std::string> names;  ///< Of workloads or files.
-    std::vector<std::pair<std::string, std::string>> settings;
-    std::vector<std::pair<std::string, std::string>> sweeps;
-    std::vector<std::pair<std::string, std::string>> parameters;
+    Assignments settings;
+    Assignments sweeps;
+    Assignments parameters;
     std::optional<int> numQubits;
     std::uint32_t seed = 1;
     int numRuns = 3;
@@ -63,7 +62,7 @@ struct BenchArguments {
 
 struct TuneArguments {
     std::string file;  ///< Blank for the built-in workloads.
-    std::vector<std::pair<std::string, std::string>> parameters;
+    Assignments parameters;
     std::string outputFile = "quest-tuning.json";
     std::optional<double> seconds;
     std::optional<int> numQubits;

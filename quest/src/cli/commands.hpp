@@ -1,5 +1,5 @@
 /** @file
- * `quest bench` and `quest kernels`. Each starts the environment itself.
+ * The subcommands of `quest`. Each starts the environment itself, once it knows whether the GPU is wanted.
  */
 #pragma once
 
@@ -7,17 +7,9 @@
 
 namespace quest::cli {
 
-// `quest run` and `quest plan`.
-
-/// Starts the environment itself, once it knows whether the GPU is wanted.
 void runCommand(const RunArguments& arguments);
-
 void planCommand(const PlanArguments& arguments);
-
-// `quest tune`, which starts the environment itself.
-
 void tuneCommand(const TuneArguments& arguments);
-
 void benchCommand(const BenchArguments& arguments);
 void kernelsCommand(const KernelsArguments& arguments);
 

@@ -28,7 +28,7 @@ Arguments argumentsOf(int argc, const char* const* argv) {
     try {
         return parseArguments(argc, argv);
     } catch (const BadInput&) {
-        // Ranks can say it once only if they have met.
+        // Before MPI starts, every rank would print this error, since none knows its rank.
         if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, 0, 0);
         throw;
     }

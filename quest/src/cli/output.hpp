@@ -20,7 +20,7 @@ struct RunReport {
     double parseSeconds = 0;
     double startSeconds = 0;  ///< The dry run, and starting the environment.
     double totalSeconds = 0;
-    int numRanks = 1;  ///< Of the job, whether they shared the state or each had a copy.
+    int numRanks = 1;  ///< The ranks of the MPI job, whether they shared the state or each had a copy.
     std::vector<Derivative> gradient{};
     double gradientSeconds = 0;
 
@@ -44,10 +44,10 @@ struct Estimate {
     double exchangeSeconds;
 };
 
-/// The one that prints.
+/// Only the first rank prints.
 inline bool isFirstRank() { return isQuESTEnvInit() == 0 || getQuESTEnv().rank == 0; }
 
-/// Such as "1.5 GiB".
+/// Formats a number of bytes, as in "1.5 GiB".
 std::string inUnits(double bytes);
 
 // These need a live environment.

@@ -1,11 +1,13 @@
-#include "cli/commands.hpp"
-
+/** @file
+ * `quest run` and `quest plan`.
+ */
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <system_error>
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
 #include "cli/terminal.hpp"
@@ -51,23 +53,27 @@ void checkOutputs(const RunArguments& arguments, Circuit circuit) {
 
 CircuitOptions optionsFor(const RunArguments& arguments) {
     const CircuitOptions options = createCircuitOptions();
-    if (arguments.numShots) setCircuitShots(options, *arguments.numShots);
-    if (arguments.seed) setCircuitSeed(options, *arguments.seed);
-    if (arguments.numRealBits) setCircuitPrecision(options, *arguments.numRealBits);
+    try {
+        for (const auto& [name, value] : arguments.options) setCircuitOption(options, name.c_str(), value.c_str());
+    } catch (const BadInput& refusal) {
+        throw BadInput(std::string("--") + refusal.what());  // The library's message begins with the option's name.
+    }
     setCircuitGpuAccel(options, arguments.useGpuAccel);
-    setCircuitDistribution(options, arguments.useDistrib);
     setCircuitCollective(options, true);
-    setCircuitMethod(options, arguments.method);
+    return options;
+}
+
+/// Reads the noise model and the observable, and tries the state's path. Call checkOutputs() first.
+void addFiles(const RunArguments& arguments, CircuitOptions options) {
     if (arguments.noiseFile) setCircuitNoiseFromFile(options, arguments.noiseFile->c_str());
     if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());
     if (arguments.stateFile) {
         deferInterrupts();  // The path is tried by making a file.
         setCircuitStateFile(options, arguments.stateFile->c_str());
-        // Of replicas, one copy is enough. Ranks that share a state all write to the first rank's path.
+        // If each rank has the whole state, only the first saves it. Ranks that share a state use the first's path.
         if (!isFirstRank()) setCircuitStateFile(options, "/dev/null");
         resumeInterrupts();
     }
-    return options;
 }
 
 bool onProgress(CircuitStage stage, double fraction, void* bar) {
@@ -105,12 +111,13 @@ void runCommand(const RunArguments& arguments) {
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     };
     RunReport report{arguments};
-    // Ranks must meet before they read, so that a fault in a file is reported once.
+    // MPI starts before any file is read, so that only one rank reports a fault in a file.
     if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const double joinSeconds = elapsed();
+    const CircuitOptions options = optionsFor(arguments);
     const Circuit circuit = circuitFor(arguments);
     checkOutputs(arguments, circuit);
-    const CircuitOptions options = optionsFor(arguments);
+    addFiles(arguments, options);
     report.numQubits = getCircuitNumQubits(circuit);
     report.parseSeconds = elapsed() - joinSeconds;
     if (arguments.wantsGradient && getCircuitNumVariables(circuit) == 0)
@@ -139,9 +146,10 @@ void runCommand(const RunArguments& arguments) {
 
 void planCommand(const PlanArguments& arguments) {
     initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, 0, -1);
+    const CircuitOptions options = optionsFor(arguments.run);
     const Circuit circuit = circuitFor(arguments.run);
     checkOutputs(arguments.run, circuit);
-    const CircuitOptions options = optionsFor(arguments.run);
+    addFiles(arguments.run, options);
     const RunReport report{arguments.run, planCircuit(circuit, options, arguments.numRanks),
                            getCircuitNumQubits(circuit)};
     if (isFirstRank()) (arguments.run.isJson ? printPlanJson : printPlan)(report, Estimate(arguments, report.result));

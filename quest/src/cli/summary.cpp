@@ -1,3 +1,6 @@
+/** @file
+ * What `quest run` and `quest plan` print for people.
+ */
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -19,7 +22,7 @@ std::string counted(qindex count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-/// The commonest first; equal counts in the order of their bits.
+/// The commonest outcomes come first. Outcomes with equal counts are in ascending order.
 std::vector<Row> topOutcomes(ShotCounts counts) {
     constexpr qindex maxRows = 16;
     std::vector<Row> rows;
@@ -103,8 +106,6 @@ void printSummary(const RunReport& report) {
     fmt::print("{:.3f} s on the {}; {} precision, {} method, seed {}\n", report.totalSeconds, device,
                report.precision(), report.method(), result.seed);
 }
-
-// What `quest plan` prints.
 
 std::string inUnits(double bytes) {
     constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -13,6 +13,11 @@ namespace quest::cli {
 
 namespace {
 
+constexpr std::chrono::milliseconds firstDelay{500};
+constexpr std::chrono::milliseconds interval{100};
+constexpr int barWidth = 30;
+constexpr int lineWidth = 64;
+
 std::atomic<int> noted = 0;
 
 void note(int signal) { noted = signal; }
@@ -37,15 +42,6 @@ void resumeInterrupts() {
     replaceHandlers(note, SIG_DFL);
     if (wasInterrupted()) std::raise(noted);
 }
-
-namespace {
-
-constexpr std::chrono::milliseconds firstDelay{500};
-constexpr std::chrono::milliseconds interval{100};
-constexpr int barWidth = 30;
-constexpr int lineWidth = 64;
-
-}  // namespace
 
 ProgressBar::ProgressBar() : isEnabled_(isatty(STDERR_FILENO) != 0), nextDrawing_(start_ + firstDelay) {}
 

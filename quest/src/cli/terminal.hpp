@@ -1,7 +1,7 @@
 /** @file
- * Ctrl-C, and the other signals that ask the process to end.
+ * The command's dealings with a terminal: the signals that end the process, such as Ctrl-C, and the progress bar.
  *
- * They keep their default action, which stops even a long kernel at once, except while there is a file to clean up.
+ * Signals keep their default action, which stops even a long kernel at once, except while there is a file to clean up.
  */
 #pragma once
 
@@ -18,8 +18,7 @@ bool wasInterrupted();
 /// Restores the default action, and ends the process if a signal was noted.
 void resumeInterrupts();
 
-// A progress bar on standard error, which appears only on a terminal and only once a run has proved long.
-
+/// A progress bar on standard error, which appears only on a terminal and only once a run has proved long.
 class ProgressBar {
 public:
     ProgressBar();

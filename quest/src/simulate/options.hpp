@@ -1,10 +1,11 @@
 /** @file
- * What a run is asked for, and what it gives.
+ * The options of a run, and its result. api/circuit_options.cpp sets the options.
  */
 #pragma once
 
 #include <functional>
 
+#include "core/base/fingerprint.hpp"
 #include "core/state/register.hpp"
 #include "simulate/counts.hpp"
 
@@ -17,12 +18,14 @@ enum class RunPhase : std::uint8_t { simulating, writingState };
 using ProgressHandler = std::function<bool(RunPhase phase, double fraction)>;
 
 struct RunOptions {
+    static constexpr Index maxShots = 1'000'000'000'000'000;
+
     Index numShots = 1024;
     std::optional<std::uint64_t> seed{};  ///< By default, from the library's generator.
     std::optional<Device> device{};
-    int distribution = -1;                  ///< As in environment::Request, but 1 yields if the state is too small.
+    int distribution = -1;                  ///< 1, 0 or -1, as setCircuitDistribution() describes.
     bool isCollective = false;              ///< Whether the ranks share the run even if each holds the whole state.
-    std::optional<int> modelledRankBits{};  ///< If set, the run only counts its traffic on a model.
+    std::optional<int> modelledRankBits{};  ///< If set, the run has no state and only counts its traffic.
     Precision precision = nativePrecision;
     Method method = Method::automatic;
     std::shared_ptr<const NoiseModel> noise{};
@@ -30,6 +33,14 @@ struct RunOptions {
     std::string statePath{};
     ProgressHandler onProgress{};
     std::optional<Index> maxSavedStates{};
+
+    /// Adds the options on which the ranks that share a run must agree.
+    void addTo(Fingerprint& print) const {
+        print.add(noise ? noise->sources.fingerprint() : 0, numShots, seed.has_value(), seed.value_or(0), distribution,
+                  precision, method, statePath.empty());
+        for (const PauliTerm& term : observable.value_or(std::vector<PauliTerm>()))
+            print.add(term.string.x, term.string.z, term.weight);
+    }
 };
 
 struct RunResult {
