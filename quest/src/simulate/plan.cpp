@@ -172,13 +172,10 @@ bool isShared(const RegisterSpec& spec, const RunOptions& options) {
 void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options) {
     if (ranks::count() == 1) return;
     Fingerprint print;
-    print.add(bound.program.sources.fingerprint(), options.noise ? options.noise->sources.fingerprint() : 0);
+    print.add(bound.program.sources.fingerprint());
     for (const std::optional<Value>& input : bound.inputs) addValue(print, input.value_or(Value{}));
-    for (const PauliTerm& term : options.observable.value_or(std::vector<PauliTerm>()))
-        print.add(term.string.x, term.string.z, term.weight);
-    ranks::noteSharedWork(print.add(options.numShots, options.seed.has_value(), options.seed.value_or(0),
-                                    options.distribution, options.precision, options.method,
-                                    options.statePath.empty()));
+    options.addTo(print);
+    ranks::noteSharedWork(print);
     ranks::barrier();
 }
 

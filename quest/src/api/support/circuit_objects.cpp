@@ -61,7 +61,7 @@ const char* checkedText(const char* text, const char* role) {
 }
 
 void checkNumShots(qindex numShots) {
-    constexpr qindex maxShots = 1'000'000'000'000'000;
+    constexpr qindex maxShots = RunOptions::maxShots;
     checkAlways(numShots >= 1 && numShots <= maxShots, "The number of shots must be from 1 to {}, but is {}.", maxShots,
                 numShots);
 }
