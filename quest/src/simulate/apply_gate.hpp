@@ -21,4 +21,11 @@ struct GateQubits {
 GateQubits qubitsOfWideGate(const Event& gate, std::span<const int> places);
 void applyWideGate(Register& state, const Event& gate, std::span<const int> places);
 
+/// Applies a gate of any width.
+void applyGate(Register& state, const Event& gate, std::span<const int> places);
+
+/// Multiplies by a row-major matrix of any width, which need not be unitary. The qubits are the vector's, as for
+/// Register::applyToVector, and the first is the lowest bit. A narrow matrix is queued.
+void applyMatrixToVector(Register& state, std::span<const int> qubits, std::span<const Complex> matrix);
+
 }  // namespace quest::circuit

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/base/fingerprint.hpp"
+#include "core/operations/sparse_paulis.hpp"
 #include "core/state/register.hpp"
 #include "simulate/counts.hpp"
 
@@ -29,7 +30,7 @@ struct RunOptions {
     Precision precision = nativePrecision;
     Method method = Method::automatic;
     std::shared_ptr<const NoiseModel> noise{};
-    std::optional<std::vector<PauliTerm>> observable{};
+    std::shared_ptr<const SparseSum> observable{};
     std::string statePath{};
     ProgressHandler onProgress{};
     std::optional<Index> maxSavedStates{};
@@ -40,9 +41,10 @@ struct RunOptions {
     /// Adds the options on which the ranks that share a run must agree.
     void addTo(Fingerprint& print) const {
         print.add(noise ? noise->sources.fingerprint() : 0, numShots, seed.has_value(), seed.value_or(0), distribution,
-                  precision, method, statePath.empty());
-        for (const PauliTerm& term : observable.value_or(std::vector<PauliTerm>()))
-            print.add(term.string.x, term.string.z, term.weight);
+                  precision, method, statePath.empty(), recordsShots, observable != nullptr, values.has_value());
+        if (observable) observable->addTo(print);
+        if (values)
+            for (const double value : *values) print.add(value);
     }
 };
 

@@ -42,11 +42,17 @@ struct Spectrum {
 
 Spectrum spectrumOf(const Matrix& unitary);
 
+/// A number's phase in (-pi, pi]. One that rounding has put just above -pi counts as pi.
+Real principalPhase(Complex number);
+
 /// The unitary that takes the eigenvector of a Hermitian matrix's k-th lowest eigenvalue to basis state k.
 Matrix diagonaliserOf(const Matrix& hermitian);
 
 /// The principal power of a unitary: each phase of its spectrum is multiplied by the exponent.
 Matrix unitaryPower(const Matrix& unitary, Real exponent);
+
+/// A whole power of a unitary of any size, by repeated squaring.
+Matrix wholePower(Matrix unitary, double exponent);
 
 /// The operation of a matrix on the lowest qubits. It is of the diagonal kind if possible, since that is cheaper.
 Operation operationOf(Matrix matrix);

@@ -3,9 +3,12 @@
  */
 #pragma once
 
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "core/base/fingerprint.hpp"
 #include "core/operations/operation.hpp"
 
 namespace quest {
@@ -18,6 +21,20 @@ struct SparseSum {
     std::vector<int> qubits{};
 
     [[nodiscard]] Index size() const { return static_cast<Index>(weights.size()); }
+
+    /// One more than the highest qubit that any term acts on, or 0.
+    [[nodiscard]] Index numQubits() const;
+
+    /// Adds a term. Each factor is a qubit and a Pauli's code, in any order. No qubit may repeat.
+    void append(NativeComplex weight, std::span<std::pair<int, int>> factors);
+
+    void addTo(Fingerprint& print) const;
 };
+
+SparseSum toSparseSum(std::span<const PauliTerm> terms);
+
+/// The terms on a register, with the sum's qubit q at places[q]. A place of -1 stands for a qubit that stays at |0>, on
+/// which Z gives 1, and X or Y drops the term. If no term is left, the result is the identity with weight 0.
+std::vector<PauliTerm> placedTerms(const SparseSum& sum, std::span<const int> places);
 
 }  // namespace quest

@@ -22,6 +22,17 @@ void applyWideMatrix(Register& target, std::span<const int> targets, Elements ma
 void applyWideDiagonal(Register& target, std::span<const int> targets, Elements diagonal, Side side, Power power = {},
                        Controls controls = {});
 
+/// Applies, to both sides, the matrix whose number the selectors spell. The matrices are row-major, of any width, and
+/// follow each other. Each touches only its own amplitudes. This makes the copy that a GPU register needs.
+void applyMultiplexer(Register& target, std::span<const int> targets, std::span<const int> selectors,
+                      std::span<const Complex> matrices, Controls controls);
+
+/// As applyWideMatrix and applyWideDiagonal, for elements in the host's own arithmetic, which have no device copy.
+void applyHostMatrix(Register& target, std::span<const int> targets, std::span<const Complex> matrix, Side side,
+                     Controls controls = {}, Index numRepetitions = 1);
+void applyHostDiagonal(Register& target, std::span<const int> targets, std::span<const Complex> diagonal,
+                       Controls controls);
+
 /// `diagonal` has 2^numQubits elements.
 void applyFullStateDiagonal(Register& target, Elements diagonal, Side side, Power power = {});
 
