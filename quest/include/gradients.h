@@ -33,8 +33,8 @@ const char* getCircuitVariableName(Circuit circuit, qindex index);
 /// Writes the energy for each of `numSets` sets of values to `energies`. The sets share one parse, plan and register.
 ///
 /// `values` holds the sets one after another, and the circuit's own values stay as they are. If `values` is null,
-/// `numSets` must be 1 and the circuit's own values are used. With noise, a reset or a mid-circuit measurement, each
-/// energy is the expectation that runCircuit() gives.
+/// `numSets` must be 1, and those of setCircuitValues() are used, or else the circuit's own. With noise, a reset or a
+/// mid-circuit measurement, each energy is the expectation that runCircuit() gives.
 ///
 /// The result describes the last set, but its times are totals, and it has no counts to destroy. If the call is refused
 /// or cancelled, nothing is written.

@@ -5,14 +5,18 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <climits>
 #include <cmath>
 
 #include "api/support/boundary.hpp"
+#include "api/support/builder_objects.hpp"
 #include "api/support/circuit_objects.hpp"
 #include "api/support/pauli_sums.hpp"
 #include "io/input_file.hpp"
 #include "io/pauli_text.hpp"
 #include "io/shared_file.hpp"
+#include "quest/include/gradients.h"
+#include "quest/include/snapshots.h"
 
 namespace {
 
@@ -28,16 +32,20 @@ std::shared_ptr<const NoiseModel> noiseOf(std::string name, std::string text) {
     return std::make_shared<const NoiseModel>(parseNoiseModel(std::move(name), std::move(text)));
 }
 
-std::vector<PauliTerm> checkedObservable(std::vector<PauliTerm> terms) {
+std::shared_ptr<const SparseSum> checkedObservable(std::shared_ptr<const SparseSum> sum) {
     constexpr Real tolerance = 1e-9;
-    for (std::size_t k = 0; k < terms.size(); k++) {
-        const std::complex<double> weight(terms[k].weight);
+    for (Index k = 0; k < sum->size(); k++) {
+        const std::complex<double> weight(sum->weights[k]);
         checkAlways(std::isfinite(weight.real()) &&
                         std::abs(weight.imag()) <= tolerance * std::max(1.0, std::abs(weight.real())),
                     "An observable's coefficients must be real and finite, but term {} has {}{:+}i.", k + 1,
                     weight.real(), weight.imag());
     }
-    return terms;
+    return sum;
+}
+
+std::shared_ptr<const SparseSum> checkedObservable(SparseSum sum) {
+    return checkedObservable(std::make_shared<const SparseSum>(std::move(sum)));
 }
 
 /// The text that the user gave for an option. Its refusals begin with the option's name, as circuit.h promises.
@@ -99,6 +107,7 @@ constexpr auto textOptions = std::to_array<TextOption>({
          run.method = text.choice<Method>(
              {{"auto", Method::automatic}, {"density", Method::densityMatrix}, {"trajectories", Method::trajectories}});
      }},
+    {"threads", [](RunOptions& run, OptionText text) { run.maxThreads = text.wholeNumber<int>(1, INT_MAX); }},
 });
 
 }  // namespace
@@ -181,7 +190,12 @@ void setCircuitNoiseFromStr(CircuitOptions options, const char* json) {
 }
 
 void setCircuitObservable(CircuitOptions options, PauliStrSum sum) {
-    change(__func__, options, [&](RunOptions& run) { run.observable = checkedObservable(api::termsOf(sum)); });
+    change(__func__, options,
+           [&](RunOptions& run) { run.observable = checkedObservable(toSparseSum(api::termsOf(sum))); });
+}
+
+void setCircuitSparseObservable(CircuitOptions options, SparsePauliSum sum) {
+    change(__func__, options, [&](RunOptions& run) { run.observable = checkedObservable(sparseSumOf(sum)); });
 }
 
 void setCircuitObservableFromFile(CircuitOptions options, const char* fn) {
@@ -189,8 +203,23 @@ void setCircuitObservableFromFile(CircuitOptions options, const char* fn) {
         if (fn == nullptr)
             run.observable.reset();
         else
-            run.observable = checkedObservable(paulis::parseFile(fn, paulis::Form::either));
+            run.observable = checkedObservable(paulis::parseSparseFile(fn, paulis::Form::either));
     });
+}
+
+void setCircuitValues(CircuitOptions options, const double* values, qindex numValues) {
+    change(__func__, options, [&](RunOptions& run) {
+        if (values == nullptr) return run.values.reset();
+        checkAlways(numValues >= 0, "The number of values must not be negative, but is {}.", numValues);
+        for (qindex k = 0; k < numValues; k++)
+            checkAlways(std::isfinite(values[k]), "Values must be finite, but value {} is {}, numbered from 0.", k,
+                        values[k]);
+        run.values = std::vector<double>(values, values + numValues);
+    });
+}
+
+void setCircuitShotRecord(CircuitOptions options, bool isRecorded) {
+    change(__func__, options, [&](RunOptions& run) { run.recordsShots = isRecorded; });
 }
 
 void setCircuitStateFile(CircuitOptions options, const char* fn) {

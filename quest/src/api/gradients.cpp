@@ -6,6 +6,7 @@
 
 #include "api/support/boundary.hpp"
 #include "api/support/circuit_objects.hpp"
+#include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
 #include "simulate/gradients/evaluation.hpp"
 
@@ -31,13 +32,24 @@ void checkValues(const Variables& variables, const double* values, qindex numSet
                variables.nameOf((bad - values) % variables.size()), *bad, (bad - values) / variables.size());
 }
 
-CircuitResult evaluateInto(BoundCircuit& bound, CircuitOptions options, const Batch& batch, double* energies,
+struct Request {
+    const double* values;
+    qindex numSets;
+    bool wantsGradients;
+};
+
+CircuitResult evaluateInto(BoundCircuit& bound, CircuitOptions options, const Request& request, double* energies,
                            double* gradients) {
     environment::requireLive();
     RunOptions chosen = *liveOptions().find(options.handle);
-    checkAlways(chosen.observable.has_value(),
+    checkAlways(chosen.observable != nullptr,
                 "The options have no observable. Give them one with setCircuitObservable().");
-    checkValues(batch.variables, batch.values, batch.numSets);
+    checkValues(bound.variables(), request.values, request.numSets);
+    const InputValues inputs = request.values == nullptr ? bound.inputsFor(chosen) : bound.inputs();
+    chosen.values.reset();
+    const Batch batch{bound.program(), bound.variables(), inputs,
+                      request.numSets, request.values,    request.wantsGradients};
+    const ThreadLimit limit(chosen.maxThreads);
     const Index numShots = chosen.numShots;
     const PlanCache::Use use(bound.plans());
     const Evaluation found = evaluateBatch(batch, std::move(chosen));
@@ -73,8 +85,7 @@ CircuitResult calcCircuitEnergies(Circuit circuit, CircuitOptions options, const
     return api::call(__func__, [&] {
         const auto bound = liveCircuits().find(circuit.handle);
         checkAlways(energies != nullptr || numSets == 0, "The list for the energies is a null pointer.");
-        const Batch batch{bound->program(), bound->variables(), bound->inputs(), numSets, values};
-        return evaluateInto(*bound, options, batch, energies, nullptr);
+        return evaluateInto(*bound, options, {values, numSets, false}, energies, nullptr);
     });
 }
 
@@ -84,7 +95,6 @@ CircuitResult calcCircuitGradients(Circuit circuit, CircuitOptions options, cons
         const auto bound = liveCircuits().find(circuit.handle);
         checkAlways(gradients != nullptr || numSets == 0 || bound->variables().size() == 0,
                     "The list for the gradients is a null pointer.");
-        const Batch batch{bound->program(), bound->variables(), bound->inputs(), numSets, values, true};
-        return evaluateInto(*bound, options, batch, energies, gradients);
+        return evaluateInto(*bound, options, {values, numSets, true}, energies, gradients);
     });
 }

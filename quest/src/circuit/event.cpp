@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "circuit/native_gates.hpp"
+
 namespace quest::circuit {
 
 namespace {
@@ -13,12 +15,19 @@ Operation raised(Operation operation, int numQubits, double exponent) {
 }
 
 int numTargetsOf(const Event& gate) {
+    if (gate.native != nullptr) return widthOf(*gate.native);
     return gate.matrix.empty() ? builtinGates()[gate.gate].numTargets : lowestBit(numRowsOf(gate.matrix));
 }
 
 /// Without its controls and powers, on the lowest qubits.
 Operation bareOperation(const Event& gate) {
+    if (gate.native != nullptr) return bareNativeOperation(gate);
     return gate.matrix.empty() ? builtinGates()[gate.gate].make(gate.parameters) : operationOf(gate.matrix);
+}
+
+Matrix bareGenerator(const Event& gate, int parameter) {
+    if (gate.native != nullptr) return bareNativeGenerator(gate);
+    return generatorOf(builtinGates()[gate.gate], gate.parameters, parameter);
 }
 
 }  // namespace
@@ -52,9 +61,8 @@ std::vector<Generator> generatorsOf(const Event& gate) {
     std::vector<Generator> generators = gate.generators;
     if (gate.matrix.empty())
         for (int k = 0; k < std::ssize(gate.nodes); k++)
-            if (gate.nodes[k] != 0)
-                generators.push_back({gate.nodes[k], generatorOf(builtinGates()[gate.gate], gate.parameters, k)});
-    if (gate.exponents.empty()) return generators;
+            if (gate.nodes[k] != 0) generators.push_back({gate.nodes[k], bareGenerator(gate, k)});
+    if (gate.exponents.empty() || (generators.empty() && !hasTracedExponent(gate))) return generators;
     Operation operation = bareOperation(gate);
     for (const auto [exponent, node] : gate.exponents) {
         raiseGenerators(generators, matrixOf(operation, numTargetsOf(gate)), exponent, node);
@@ -64,6 +72,7 @@ std::vector<Generator> generatorsOf(const Event& gate) {
 }
 
 Operation lower(const Event& gate, std::span<const int> places) {
+    if (isPauliRotation(gate)) return lowerPauliRotation(gate, places);
     const auto [targets, controls] = operandsOf(gate, places);
     Operation operation = bareOperation(gate);
     for (const Exponent exponent : gate.exponents)

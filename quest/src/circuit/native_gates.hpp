@@ -13,7 +13,7 @@ void checkPowers(const Event& gate);
 /// The number of the gate's own operands: its targets and selectors.
 int widthOf(const NativeGate& gate);
 
-/// The controls that modifiers add, with declared qubit q at places[q]. Any gate event will do.
+/// The controls that modifiers add, with declared qubit q at places[q].
 Controls modifierControlsOf(const Event& gate, std::span<const int> places);
 
 /// The gate without its controls and powers, on the lowest qubits, of which it has at most maxOperationTargets.
@@ -22,13 +22,16 @@ Operation bareNativeOperation(const Event& gate);
 /// The generator of a rotation or an excitation without its controls and powers, of the same width.
 Matrix bareNativeGenerator(const Event& gate);
 
-/// The elements of a diagonal or a multiplexer of any width, raised to the gate's powers.
+/// The elements of a matrix, a diagonal or a multiplexer of any width, raised to the gate's powers.
 std::vector<Complex> raisedElementsOf(const Event& gate);
 
 /// The product of the gate's exponents, which must all be whole.
 double wholeExponentOf(const Event& gate);
 
-bool isPauliRotation(const Event& gate);
+/// Any gate event will do.
+inline bool isPauliRotation(const Event& gate) {
+    return gate.native != nullptr && gate.native->kind == NativeGate::Kind::pauliRotation;
+}
 
 /// A Pauli rotation of any weight, with its controls and powers.
 Operation lowerPauliRotation(const Event& gate, std::span<const int> places);

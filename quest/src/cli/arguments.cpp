@@ -121,6 +121,7 @@ void describeRun(CLI::App& command, RunArguments& run) {
     describeSimulation(command, run);
     command.add_flag("--gradient", run.wantsGradient, "Also print that expectation's derivative by each real input")
         ->needs("--observable");
+    addRunOption(command, run, "threads", "N", "The most CPU threads to use (default: all)");
     addRunOption(command, run, "distribute", "auto|on|off",
                  "Under MPI, divide the state among the ranks, or replicate it");
     CLI::Option* const profile = command.add_option(

@@ -1,6 +1,9 @@
 #include "io/pauli_text.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
+#include <set>
 
 #include "core/base/checks.hpp"
 #include "core/operations/paulis.hpp"
@@ -14,6 +17,13 @@ namespace quest::paulis {
 namespace {
 
 constexpr std::size_t maxFileBytes = std::size_t{4} << 30;
+
+/// The highest qubit of a PauliStrSum, and of a sparse sum, whose number of qubits must fit in an int.
+constexpr int maxMaskedQubit = maxIndexBits - 1;
+constexpr int maxSparseQubit = 999'999'999;
+
+/// Each is a qubit and a Pauli's code.
+using Factors = std::vector<std::pair<int, int>>;
 
 /// The first term of each kind that bears on a text's form, or null.
 struct Evidence {
@@ -65,34 +75,36 @@ bool chooseIndexed(const Evidence& evidence) {
     return true;
 }
 
-int readQubit(LineReader& line) {
+int readQubit(LineReader& line, int maxQubit) {
     line.skipSeparators();
     const char* start = line.position();
     if (!line.atDigit()) throw Fault{start, "expected a qubit's index after its Pauli, as in X0"};
-    int qubit = 0;
+    Index qubit = 0;
     for (; line.atDigit(); line.advance()) {
         qubit = 10 * qubit + (line.peek() - '0');
-        if (qubit >= maxIndexBits) throw Fault{start, "a qubit's index is at most 63"};
+        if (qubit > maxQubit) throw Fault{start, fmt::format("a qubit's index is at most {}", maxQubit)};
     }
-    return qubit;
+    return static_cast<int>(qubit);
 }
 
 /// Reads `X0 Z3`, or a lone `I`, or nothing.
-PauliMasks indexedStringOf(std::string_view paulis) {
-    PauliMasks string;
-    if (paulis == "I" || paulis == "i") return string;
+void readIndexed(std::string_view paulis, int maxQubit, Factors& factors) {
+    factors.clear();
+    if (paulis == "I" || paulis == "i") return;
+    // Qubits past those of a mask are rare, so only they pay for a set.
     Mask seen = 0;
+    std::set<int> seenHigher;
     for (LineReader line(paulis); !line.atEnd(); line.skipFillers()) {
         const char* start = line.position();
         if (!line.atLetter()) line.expected("a Pauli with its qubit, such as X0, since the text is indexed");
         const int code = codeOf(line.peek());
         line.advance();
-        const int qubit = readQubit(line);
-        if (hasBit(seen, qubit)) throw Fault{start, fmt::format("qubit {} appears twice in one term", qubit)};
-        seen |= bit(qubit);
-        place(string, qubit, code);
+        const int qubit = readQubit(line, maxQubit);
+        if (qubit <= maxMaskedQubit ? hasBit(seen, qubit) : !seenHigher.insert(qubit).second)
+            throw Fault{start, fmt::format("qubit {} appears twice in one term", qubit)};
+        if (qubit <= maxMaskedQubit) seen |= bit(qubit);
+        factors.emplace_back(qubit, code);
     }
-    return string;
 }
 
 /// QuEST's readers take one term a line, and each must have a coefficient.
@@ -121,63 +133,81 @@ void readCodes(const WrittenTerm& term, Form form, std::vector<int>& codes) {
     }
 }
 
-std::vector<PauliTerm> readDense(const std::vector<WrittenTerm>& written, Form form) {
-    std::vector<PauliTerm> terms;
-    terms.reserve(written.size());
+SparseSum readDense(const std::vector<WrittenTerm>& written, Form form, int maxQubit) {
+    SparseSum sum;
+    Factors factors;
     std::vector<int> codes;
     Index firstWidth = 0;
     for (const WrittenTerm& term : written) {
         readCodes(term, form, codes);
         const Index width = std::ssize(codes);
-        if (terms.empty()) firstWidth = width;
+        if (sum.size() == 0) firstWidth = width;
         if (width != firstWidth)
             throw Fault{term.paulis.data(),
                         fmt::format("this term has {} Paulis, but the first has {}. Pad the shorter with I", width,
                                     firstWidth)};
 
-        PauliMasks string;
+        factors.clear();
         for (Index k = 0; k < width; k++) {
-            // A label for a large device may run past qubit 63 with identities.
+            // A label for a large device may run past the highest qubit with identities.
             if (codes[k] == 0) continue;
             const Index qubit = form == Form::reversed ? k : width - 1 - k;
-            if (qubit >= maxIndexBits)
-                throw Fault{term.paulis.data(),
-                            fmt::format("this term acts on qubit {}, but a qubit's index is at most 63", qubit)};
-            place(string, static_cast<int>(qubit), codes[k]);
+            if (qubit > maxQubit)
+                throw Fault{
+                    term.paulis.data(),
+                    fmt::format("this term acts on qubit {}, but a qubit's index is at most {}", qubit, maxQubit)};
+            factors.emplace_back(static_cast<int>(qubit), codes[k]);
         }
-        terms.push_back({string, term.weight});
+        sum.append(NativeComplex(term.weight), factors);
     }
-    return terms;
+    return sum;
 }
 
-std::vector<PauliTerm> read(std::string_view text, Form form) {
+SparseSum readTerms(std::string_view text, Form form, int maxQubit) {
     const std::vector<WrittenTerm> written = splitIntoTerms(text);
     if (form == Form::dense || form == Form::reversed) {
         checkIsNotIndexed(Evidence(written));
-        return readDense(written, form);
+        return readDense(written, form, maxQubit);
     }
-    if (form == Form::either && !chooseIndexed(Evidence(written))) return readDense(written, form);
+    if (form == Form::either && !chooseIndexed(Evidence(written))) return readDense(written, form, maxQubit);
 
-    std::vector<PauliTerm> terms;
-    terms.reserve(written.size());
-    for (const WrittenTerm& term : written) terms.push_back({indexedStringOf(term.paulis), term.weight});
-    return terms;
+    SparseSum sum;
+    Factors factors;
+    for (const WrittenTerm& term : written) {
+        readIndexed(term.paulis, maxQubit, factors);
+        sum.append(NativeComplex(term.weight), factors);
+    }
+    return sum;
 }
 
-}  // namespace
-
-std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name) {
+SparseSum read(std::string_view text, Form form, std::string_view name, int maxQubit) {
     checkAlways(text.find('\0') == std::string_view::npos, "{}: this is UTF-16 or binary data. Save it as UTF-8 text.",
                 name);
     text = files::withoutByteOrderMark(text);
 
     try {
-        std::vector<PauliTerm> terms = read(text, form);
-        checkAlways(!terms.empty(), "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
-        return terms;
+        SparseSum sum = readTerms(text, form, maxQubit);
+        checkAlways(sum.size() > 0, "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
+        return sum;
     } catch (const Fault& fault) {
         throw InputError(files::describeFault(name, text, fault.where - text.data(), fmt::format("{}.", fault.what())));
     }
+}
+
+}  // namespace
+
+SparseSum parseSparse(std::string_view text, Form form, std::string_view name) {
+    return read(text, form, name, maxSparseQubit);
+}
+
+SparseSum parseSparseFile(const std::string& path, Form form) {
+    return parseSparse(files::readAll(path, maxFileBytes), form, path);
+}
+
+std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name) {
+    std::array<int, maxIndexBits> places{};
+    std::iota(places.begin(), places.end(), 0);
+    return placedTerms(read(text, form, name, maxMaskedQubit), places);
 }
 
 std::vector<PauliTerm> parseFile(const std::string& path, Form form) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/operations/operation.hpp"
+#include "core/operations/sparse_paulis.hpp"
 
 namespace quest::paulis {
 
@@ -20,8 +20,11 @@ enum class Form : std::uint8_t {
 
 /// The dense forms refuse a text that is indexed. Throws InputError, whose message begins `NAME:LINE:COLUMN: ` if the
 /// fault has a position.
-std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name);
+SparseSum parseSparse(std::string_view text, Form form, std::string_view name);
+SparseSum parseSparseFile(const std::string& path, Form form);
 
+/// The same, for a PauliStrSum, so a qubit past 63 is refused.
+std::vector<PauliTerm> parse(std::string_view text, Form form, std::string_view name);
 std::vector<PauliTerm> parseFile(const std::string& path, Form form);
 
 }  // namespace quest::paulis

@@ -59,6 +59,14 @@ Matrix diagonalise(Matrix& normal) {
     return basis;
 }
 
+/// One Newton-Schulz step, X (3 - X^dagger X) / 2, which squares a matrix's small distance from the nearest unitary.
+Matrix nearerUnitary(const Matrix& matrix) {
+    const Index size = numRowsOf(matrix);
+    Matrix correction = scaled(product(adjoint(matrix), matrix), -0.5);
+    for (Index k = 0; k < size; k++) correction[k * (size + 1)] += Real{1.5};
+    return product(matrix, correction);
+}
+
 }  // namespace
 
 Index numRowsOf(const Matrix& matrix) { return powerOfTwo(highestBit(matrix.size()) / 2); }
@@ -83,8 +91,12 @@ Matrix product(const Matrix& left, const Matrix& right) {
 }
 
 Matrix adjoint(const Matrix& matrix) {
-    const Targets targets = Targets::of(numRowsOf(matrix) - 1);
-    return inverted(Operation::dense(targets, matrix)).elements;
+    const Index size = numRowsOf(matrix);
+    Matrix result(matrix.size());
+    for (Index row = 0; row < size; row++)
+        for (Index column = 0; column < size; column++)
+            result[(row * size) + column] = std::conj(matrix[(column * size) + row]);
+    return result;
 }
 
 Matrix scaled(Matrix matrix, Real factor) {
@@ -133,16 +145,18 @@ Matrix matrixOf(const Operation& operation, int numQubits) {
 }
 
 Spectrum spectrumOf(const Matrix& unitary) {
-    constexpr Real pi = std::numbers::pi_v<Real>;
-    constexpr Real branchCutSlack = 1e-9;
     const Index size = numRowsOf(unitary);
     Matrix eigenvalues = unitary;
     Spectrum spectrum{diagonalise(eigenvalues), {}};
-    for (Index k = 0; k < size * size; k += size + 1) {
-        const Real phase = std::arg(eigenvalues[k]);
-        spectrum.phases.push_back(phase < branchCutSlack - pi ? phase + (2 * pi) : phase);
-    }
+    for (Index k = 0; k < size * size; k += size + 1) spectrum.phases.push_back(principalPhase(eigenvalues[k]));
     return spectrum;
+}
+
+Real principalPhase(Complex number) {
+    constexpr Real pi = std::numbers::pi_v<Real>;
+    constexpr Real branchCutSlack = 1e-9;
+    const Real phase = std::arg(number);
+    return phase < branchCutSlack - pi ? phase + (2 * pi) : phase;
 }
 
 Matrix diagonaliserOf(const Matrix& hermitian) {
@@ -166,6 +180,21 @@ Matrix unitaryPower(const Matrix& unitary, Real exponent) {
     for (std::size_t k = 0; k < phases.size(); k++)
         powers[k * (phases.size() + 1)] = std::polar(Real{1}, exponent * phases[k]);
     return transformed(powers, basis);
+}
+
+Matrix wholePower(Matrix unitary, double exponent) {
+    // Each squaring doubles the distance from a unitary, so that is removed after every few.
+    constexpr int squaringsPerCorrection = 4;
+    if (exponent < 0) unitary = adjoint(unitary);
+    Matrix result = identityMatrix(numRowsOf(unitary));
+    double rest = std::abs(exponent);
+    for (int numSquarings = 1; rest > 0; numSquarings++) {
+        if (std::fmod(rest, 2) == 1) result = product(result, unitary);
+        rest = std::floor(rest / 2);
+        if (rest > 0) unitary = product(unitary, unitary);
+        if (rest > 0 && numSquarings % squaringsPerCorrection == 0) unitary = nearerUnitary(unitary);
+    }
+    return result;
 }
 
 Operation operationOf(Matrix matrix) {

@@ -1,11 +1,15 @@
 #include "core/state/wide_operators.hpp"
 
 #include <numeric>
+#include <utility>
 #include <vector>
 
+#include "core/backend/backends.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/checks.hpp"
+#include "core/operations/small_matrices.hpp"
 #include "core/state/access.hpp"
+#include "core/state/amplitudes.hpp"
 
 namespace quest::state {
 
@@ -86,6 +90,154 @@ void noteOperator(const Register& target, std::span<const int> targets, const Na
     noteArguments(target, print.add(side, controls.mask, controls.values));
 }
 
+/// The host's elements as `qcomp`, copied only if that is another type.
+class NativeElements {
+public:
+    explicit NativeElements(std::span<const Complex> elements) { adopt(elements); }
+    NativeElements(const NativeElements&) = delete;
+    NativeElements& operator=(const NativeElements&) = delete;
+    ~NativeElements() = default;
+
+    /// Makes the copy that a matrix needs on a GPU. A modelled register has no memory there, and needs none.
+    void copyToDeviceOf(const Register& target) {
+        if (target.deviceData() == nullptr) return;
+        const ranks::Alone alone(!target.isDistributed());
+        ranks::agree([&] {
+            try {
+                device_.reset(gpu::allocate(host_.size_bytes()));
+            } catch (const std::bad_alloc&) {
+                refuse("A matrix of {} bytes does not fit on the GPU beside the state. Use the CPU.",
+                       host_.size_bytes());
+            }
+        });
+        gpu::copyToDevice(device_.get(), host_.data(), host_.size_bytes());
+    }
+
+    [[nodiscard]] Elements get() const { return {host_.data(), static_cast<const NativeComplex*>(device_.get())}; }
+
+private:
+    template <typename Element>
+    void adopt(std::span<const Element> elements) {
+        if constexpr (std::is_same_v<Element, NativeComplex>) {
+            host_ = elements;
+        } else {
+            for (const Element element : elements) converted_.emplace_back(element);
+            host_ = converted_;
+        }
+    }
+
+    std::vector<NativeComplex> converted_;
+    std::span<const NativeComplex> host_;
+    std::unique_ptr<void, decltype(&gpu::release)> device_{nullptr, gpu::release};
+};
+
+/// The index in which these qubits spell `value`, and all others are 0.
+Mask spread(Mask value, std::span<const int> qubits) {
+    Mask index = 0;
+    for (const int k : BitsOf(value)) index |= bit(qubits[k]);
+    return index;
+}
+
+Mask maskOf(std::span<const int> qubits) { return spread(lowBits(static_cast<int>(qubits.size())), qubits); }
+
+/// The controls, and the condition that the selectors spell `value`.
+Controls selecting(Index value, std::span<const int> selectors, Controls controls) {
+    return {controls.mask | maskOf(selectors), controls.values | spread(value, selectors)};
+}
+
+/// Multiplies host amplitudes by a matrix on the targets, or by its conjugate on the qubits `offset` higher.
+void multiplyOnHost(std::vector<Complex>& amps, std::span<const int> targets, std::span<const Complex> matrix,
+                    Controls controls, int offset) {
+    std::vector<Mask> rows(powerOfTwo(static_cast<int>(targets.size())));
+    for (Mask row = 0; row < rows.size(); row++) rows[row] = spread(row, targets) << offset;
+    const Controls isStart{(controls.mask << offset) | rows.back(), controls.values << offset};
+    std::vector<Complex> inputs(rows.size());
+    for (Mask start = 0; start < amps.size(); start++) {
+        if (!isStart.admit(start)) continue;
+        for (std::size_t row = 0; row < rows.size(); row++) inputs[row] = amps[start | rows[row]];
+        auto element = matrix.begin();
+        for (const Mask row : rows) {
+            Complex sum;
+            for (const Complex input : inputs) sum += input * (offset == 0 ? *element++ : std::conj(*element++));
+            amps[start | row] = sum;
+        }
+    }
+}
+
+/// Serves a share that is smaller than a column of the matrix. Every rank gathers the whole state, which then has
+/// fewer amplitudes than one such column for each rank.
+void applyGathered(Register& target, std::span<const int> targets, std::span<const Complex> matrix, Side side,
+                   Controls controls) {
+    const bool isModelled = target.hostData() == nullptr;
+    if (isModelled) return;
+    target.willChange();
+    std::vector<Complex> amps(target.numAmps());
+    readAmplitudes(target, 0, target.numAmps(), amps.data());
+    multiplyOnHost(amps, targets, matrix, controls, 0);
+    if (side == Side::both && target.isDensityMatrix())
+        multiplyOnHost(amps, targets, matrix, controls, target.numQubits());
+    const Region whole{0, 1, target.numAmps(), 1, storedIndices(target)};
+    Store& store = target.flushed();
+    store.kernels().write(whole, amps.data());
+    store.wait();
+}
+
+/// Calls `visit(operation)` for each narrow matrix of a multiplexer that is not the identity.
+template <typename Visitor>
+void forEachBranch(std::span<const int> targets, std::span<const int> selectors, std::span<const Complex> matrices,
+                   Controls controls, const Visitor& visit) {
+    const Targets qubits(targets.data(), static_cast<int>(targets.size()));
+    const Matrix identity = identityMatrix(powerOfTwo(qubits.size()));
+    int numGates = 1;
+    for (Index value = 0; !matrices.empty(); value++, matrices = matrices.subspan(identity.size())) {
+        const std::span<const Complex> matrix = matrices.first(identity.size());
+        if (std::ranges::equal(matrix, identity)) continue;
+        Operation branch =
+            Operation::dense(qubits, {matrix.begin(), matrix.end()}, selecting(value, selectors, controls));
+        branch.numGates = std::exchange(numGates, 0);
+        visit(std::move(branch));
+    }
+}
+
+/// Hands each narrow matrix straight to the store, so that together they touch each amplitude once. `offset` is 0 for
+/// the row qubits, and otherwise that of the column qubits.
+void applyBranchesDirectly(Register& target, std::span<const int> targets, std::span<const int> selectors,
+                           std::span<const Complex> matrices, Controls controls, int offset) {
+    Store& store = target.holding(maskOf(targets) << offset);
+    const int numBits = target.spec().numLocalBits();
+    forEachBranch(targets, selectors, matrices, controls, [&](Operation branch) {
+        if (offset != 0) {
+            branch = conjugated(shifted(std::move(branch), offset));
+            branch.numGates = 0;
+        }
+        branch = relabelled(std::move(branch), target.map());
+        const auto own = ownPart(Domain::of(target.spec().numVectorQubits(), branch.controls), store);
+        if (!own) return;
+        branch.controls = {lowBits(numBits) & ~own->varying, own->fixed};
+        store.apply(branch);
+    });
+}
+
+void applyNarrowMultiplexer(Register& target, std::span<const int> targets, std::span<const int> selectors,
+                            std::span<const Complex> matrices, Controls controls) {
+    // Queued matrices share a memory pass with other gates, but every tile has to test the controls of each.
+    constexpr Index maxQueuedSelectors = 6;
+    if (std::ssize(selectors) <= maxQueuedSelectors || std::ssize(targets) > target.spec().numLocalBits()) {
+        target.fuse([&] {
+            forEachBranch(targets, selectors, matrices, controls,
+                          [&](Operation branch) { target.apply(std::move(branch)); });
+        });
+        return;
+    }
+    target.willChange();
+    noteQubits(target, selectors);
+    noteOperator(target, targets, NativeElements(matrices).get().host, std::ssize(matrices), Side::both, controls);
+    applyBranchesDirectly(target, targets, selectors, matrices, controls, 0);
+    if (target.isDensityMatrix())
+        applyBranchesDirectly(target, targets, selectors, matrices, controls, target.numQubits());
+    target.flushed();
+}
+
 }  // namespace
 
 void applyWideMatrix(Register& target, std::span<const int> targets, Elements matrix, Side side, Controls controls) {
@@ -125,6 +277,32 @@ void applyWideDiagonal(Register& target, std::span<const int> targets, Elements 
     forEachPart(diagonal, static_cast<int>(targets.size()), power, store,
                 [&](Index start, const DiagonalPart& part) { applyPart(store, actions, start, part); });
     store.wait();
+}
+
+void applyMultiplexer(Register& target, std::span<const int> targets, std::span<const int> selectors,
+                      std::span<const Complex> matrices, Controls controls) {
+    if (std::ssize(targets) <= maxOperationTargets)
+        return applyNarrowMultiplexer(target, targets, selectors, matrices, controls);
+    const Index size = powerOfTwo(2 * static_cast<int>(targets.size()));
+    for (Index value = 0; value * size < std::ssize(matrices); value++)
+        applyHostMatrix(target, targets, matrices.subspan(value * size, size), Side::both,
+                        selecting(value, selectors, controls));
+}
+
+void applyHostMatrix(Register& target, std::span<const int> targets, std::span<const Complex> matrix, Side side,
+                     Controls controls, Index numRepetitions) {
+    if (std::ssize(targets) > target.spec().numLocalBits()) {
+        for (Index k = 0; k < numRepetitions; k++) applyGathered(target, targets, matrix, side, controls);
+        return;
+    }
+    NativeElements elements(matrix);
+    elements.copyToDeviceOf(target);
+    for (Index k = 0; k < numRepetitions; k++) applyWideMatrix(target, targets, elements.get(), side, controls);
+}
+
+void applyHostDiagonal(Register& target, std::span<const int> targets, std::span<const Complex> diagonal,
+                       Controls controls) {
+    applyWideDiagonal(target, targets, NativeElements(diagonal).get(), Side::both, {}, controls);
 }
 
 void applyFullStateDiagonal(Register& target, Elements diagonal, Side side, Power power) {

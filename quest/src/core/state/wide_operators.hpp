@@ -28,6 +28,7 @@ void applyMultiplexer(Register& target, std::span<const int> targets, std::span<
                       std::span<const Complex> matrices, Controls controls);
 
 /// As applyWideMatrix and applyWideDiagonal, for elements in the host's own arithmetic, which have no device copy.
+/// The side is not Side::right. A rank's share may be smaller than a column of the matrix.
 void applyHostMatrix(Register& target, std::span<const int> targets, std::span<const Complex> matrix, Side side,
                      Controls controls = {}, Index numRepetitions = 1);
 void applyHostDiagonal(Register& target, std::span<const int> targets, std::span<const Complex> diagonal,

@@ -8,7 +8,9 @@
 #include "core/state/capacity.hpp"
 #include "core/state/expectations.hpp"
 #include "core/state/initialisations.hpp"
+#include "simulate/apply_gate.hpp"
 #include "simulate/gradients/cuts.hpp"
+#include "simulate/preparation.hpp"
 #include "simulate/shot_tree.hpp"
 
 namespace quest::circuit {
@@ -41,13 +43,13 @@ double fractionOf(Index part, const GateSequence& sequence) {
 
 void applyGates(const GateSequence& sequence, Register& state, double share) {
     const Index interval = operationsPerProgressReport(state);
-    state::setClassical(state, 0);
+    setToPrepared(state, sequence.preparations, sequence.places);
     for (Index k = 0; k < std::ssize(sequence.gates); k++) {
         if (sequence.onProgress && k > 0 && k % interval == 0) {
             catchUp(state);
             sequence.onProgress(share * fractionOf(k, sequence));
         }
-        state.apply(lower(sequence.gates[k], sequence.places));
+        applyGate(state, sequence.gates[k], sequence.places);
     }
 }
 
@@ -99,7 +101,9 @@ private:
 
     /// Makes the next pair of registers, if there is a cone for it.
     std::optional<Cone> coneThatFits(const Segment& segment) {
-        std::optional<Cone> cone = mayHaveCone(ket_) ? findCone(segment, ket_.numQubits()) : std::nullopt;
+        // A cone relies on the other qubits starting at |0>.
+        if (!sequence_.preparations.empty() || !mayHaveCone(ket_)) return std::nullopt;
+        std::optional<Cone> cone = findCone(segment, ket_.numQubits());
         if (!cone || pairs_.size() > level_ + 1) return cone;
         RegisterSpec spec = ket_.spec();
         spec.numQubits -= numQubitsOutsideCone;
@@ -117,9 +121,7 @@ private:
         const Index interval = operationsPerProgressReport(ket_);
         const Index numInCone = cone_ ? std::ssize(cone_->inner.gates) : 0;
         while (position_ > position) {
-            Operation inverse = inverted(lower(*segment_.gates[--position_], segment_.places));
-            ket_.apply(inverse);
-            bra_.apply(std::move(inverse));
+            undo(*segment_.gates[--position_]);
             if (!sequence_.onProgress || (position_ != position && position_ % interval != 0)) continue;
             if (position_ != position) {
                 catchUp(ket_);
@@ -129,6 +131,19 @@ private:
         }
         ket_.flushed();
         bra_.flushed();
+    }
+
+    void undo(const Event& gate) {
+        if (isOneOperation(gate)) {
+            Operation inverse = inverted(lower(gate, segment_.places));
+            ket_.apply(inverse);
+            bra_.apply(std::move(inverse));
+            return;
+        }
+        Event inverse = gate;
+        raise(inverse, {-1});
+        applyWideGate(ket_, inverse, segment_.places);
+        applyWideGate(bra_, inverse, segment_.places);
     }
 
     void measure(const Cut& cut, Tape& tape) {

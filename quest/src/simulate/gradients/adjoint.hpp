@@ -14,6 +14,7 @@
 namespace quest::circuit {
 
 struct GateSequence {
+    std::span<const Event> preparations;  ///< As in Recording.
     std::span<const Event> gates;
     std::span<const int> places;
     const std::vector<PauliTerm>& observable;  ///< On the register's qubits.
@@ -38,7 +39,7 @@ public:
     /// The total over all the registers so far.
     [[nodiscard]] Traffic traffic() const;
 
-    /// This and `differentiate` start from the zero state.
+    /// This and `differentiate` start from the prepared state, which is |0> on the other qubits.
     Real energyOf(const GateSequence& sequence);
 
     /// Also adds the energy's derivatives to the tape.

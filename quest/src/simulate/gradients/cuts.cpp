@@ -14,10 +14,6 @@ constexpr Index maxDistance = 4096;
 /// A cone is used only if it holds more than one in this many of the gates that depend on variables.
 constexpr Index maxGatesPerMember = 4;
 
-bool dependsOnVariables(const Event& gate) {
-    return !gate.generators.empty() || std::ranges::any_of(gate.nodes, std::identity()) || hasTracedExponent(gate);
-}
-
 /// The past of each gate: its qubits, and those of all the gates that must come before it.
 std::vector<Mask> pastsOf(const Segment& segment) {
     std::array<Mask, maxIndexBits> pastOfQubit{};
@@ -70,7 +66,7 @@ void CutFinder::findPending() {
 }
 
 Controls CutFinder::unexpandedControls() const {
-    const Controls controls = operandsOf(*gates_[position_ - 1], places_).controls;
+    const Controls controls = controlsOf(*gates_[position_ - 1], places_);
     return countBits(controls.mask) > maxExpandedControls ? controls : Controls{};
 }
 
@@ -88,7 +84,7 @@ void CutFinder::moveBack(Cut& cut) {
            unexpandedControls().mask == 0) {
         Probes carried = cut.probes;
         for (Index k = cut.position; k-- > position_;)
-            if (!Conjugation(lower(*gates_[k], places_)).applyTo(carried, maxFlips_)) return;
+            if (!Conjugation(*gates_[k], places_, false).applyTo(carried, maxFlips_)) return;
         cut = {position_, std::move(carried)};
         join(cut, pending_);
     }
@@ -101,7 +97,7 @@ void CutFinder::reachBack(Cut& cut) {
     while (position_ > 0 && cut.position - position_ <= maxDistance && std::ssize(cut.probes) < maxProbes &&
            unexpandedControls().mask == 0) {
         for (Index k = cut.position - std::ssize(between); k-- > position_;)
-            between.emplace_back(inverted(lower(*gates_[k], places_)));
+            between.emplace_back(*gates_[k], places_, true);
         Probes carried = pending_;
         if (!std::all_of(between.rbegin(), between.rend(),
                          [&](Conjugation& conjugation) { return conjugation.applyTo(carried, maxFlips_); }))

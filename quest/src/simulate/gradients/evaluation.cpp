@@ -21,6 +21,7 @@ public:
     Evaluator(const Batch& batch, RunOptions options)
         : batch_(batch), options_(std::move(options)), handler_(std::move(options_.onProgress)), inputs_(batch.inputs) {
         options_.statePath.clear();
+        options_.recordsShots = false;
         options_.onProgress = nullptr;
         if (handler_)
             options_.onProgress = [this](RunPhase /*phase*/, double fraction) {
@@ -86,7 +87,7 @@ private:
     GateSequence prepare(const Recording& recording) {
         if (!workspace_ || recording.dryRun.isDisturbed != isDisturbed_) allocate(recording.dryRun);
         result_.description = {.spec = workspace_->spec(), .numGates = recording.dryRun.numGates, .numHistories = 1};
-        GateSequence sequence{recording.gates, plan_.places, observable_};
+        GateSequence sequence{recording.preparations, recording.gates, plan_.places, observable_};
         if (isWatched()) sequence.onProgress = [this](double fraction) { report(fraction); };
         return sequence;
     }

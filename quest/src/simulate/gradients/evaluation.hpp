@@ -24,7 +24,7 @@ struct Evaluation {
     std::vector<double> gradients{};
 };
 
-/// The options must have an observable.
+/// The options must have an observable, and no values.
 Evaluation evaluateBatch(const Batch& batch, RunOptions options);
 
 }  // namespace quest::circuit

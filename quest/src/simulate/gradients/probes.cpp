@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "circuit/native_gates.hpp"
 #include "core/operations/gates.hpp"
+#include "simulate/apply_gate.hpp"
 
 namespace quest::circuit {
 
@@ -25,33 +27,70 @@ void multiplyByProjector(std::vector<PauliTerm>& terms, Controls controls) {
         }
 }
 
+std::vector<PauliGenerator> pauliGeneratorsOf(const Event& gate, std::span<const int> places) {
+    if (isPauliRotation(gate)) return generatorsOfPauliRotation(gate, places);
+    const Targets targets = operandsOf(gate, places).targets;
+    std::vector<PauliGenerator> generators;
+    for (const auto& [node, matrix] : generatorsOf(gate)) {
+        generators.push_back({node, pauliTermsOf(matrix, negligible)});
+        for (PauliTerm& term : generators.back().terms)
+            term.string = {targets.spread(term.string.x), targets.spread(term.string.z)};
+    }
+    return generators;
+}
+
 }  // namespace
+
+bool dependsOnVariables(const Event& gate) {
+    return !gate.generators.empty() || std::ranges::any_of(gate.nodes, std::identity()) || hasTracedExponent(gate);
+}
+
+Controls controlsOf(const Event& gate, std::span<const int> places) {
+    return gate.native != nullptr ? modifierControlsOf(gate, places) : operandsOf(gate, places).controls;
+}
 
 Probes probesOf(const Event& gate, std::span<const int> places) {
     Probes probes;
-    const std::vector<Generator> generators = generatorsOf(gate);
-    if (generators.empty()) return probes;
-    const auto [targets, controls] = operandsOf(gate, places);
+    if (!dependsOnVariables(gate)) return probes;
+    const Controls controls = controlsOf(gate, places);
     const bool isExpanded = countBits(controls.mask) <= maxExpandedControls;
-    const int numStrings = (1 << (2 * targets.size() + (isExpanded ? countBits(controls.mask) : 0))) - 1;
-    for (int number = 0; number < std::ssize(generators); number++) {
-        std::vector<PauliTerm> terms = pauliTermsOf(generators[number].matrix, negligible);
-        for (PauliTerm& term : terms) term.string = {targets.spread(term.string.x), targets.spread(term.string.z)};
+    const int width = static_cast<int>(gate.qubits.size()) - (isExpanded ? 0 : countBits(controls.mask));
+    const double numStrings = std::ldexp(1, 2 * width) - 1;
+    int number = 0;
+    for (auto& [node, terms] : pauliGeneratorsOf(gate, places)) {
         if (isExpanded) {
             multiplyByProjector(terms, controls);
             // The identity contributes nothing, since <bra|ket> is the energy, which is real.
             std::erase_if(terms, [](const PauliTerm& term) { return (term.string.x | term.string.z) == 0; });
         }
-        const int maxTerms = std::min(numStrings, maxGrowth * static_cast<int>(terms.size()));
-        for (const auto& [string, weight] : terms)
-            probes.push_back({string, weight.real(), generators[number].node, number, maxTerms});
+        const auto maxTerms = static_cast<int>(std::min(numStrings, maxGrowth * static_cast<double>(terms.size())));
+        for (const auto& [string, weight] : terms) probes.push_back({string, weight.real(), node, number, maxTerms});
+        number++;
     }
     return probes;
 }
 
+Conjugation::Conjugation(const Event& gate, std::span<const int> places, bool isInverse) {
+    if (isOneOperation(gate)) {
+        operation_ = isInverse ? inverted(lower(gate, places)) : lower(gate, places);
+        shape_ = footprintOf(operation_, 0);
+    } else {
+        const GateQubits qubits = qubitsOfWideGate(gate, places);
+        shape_ = {.nonDiagonal = qubits.nonDiagonal, .nonDiagonalInX = qubits.all};
+    }
+}
+
+bool Conjugation::commutesWith(PauliMasks string) const {
+    const Mask clashes = (string.x & shape_.nonDiagonalInX) | (string.z & shape_.nonDiagonal);
+    if (clashes == 0 || operation_.kind != Operation::Kind::pauli) return clashes == 0;
+    // Two Pauli strings commute if they differ on an even number of the qubits that they share.
+    return (string.x & operation_.controls.mask) == 0 &&
+           !hasOddParity((string.x & operation_.string.z) ^ (string.z & operation_.string.x));
+}
+
 bool Conjugation::applyTo(Probes& probes, int maxFlips) {
     if (std::ranges::all_of(probes, [this](const Probe& probe) { return commutesWith(probe.string); })) return true;
-    if (countBits(operation_.support()) > maxWidth) return false;
+    if (countBits(shape_.nonDiagonal | shape_.nonDiagonalInX) > maxWidth) return false;
     Probes result;
     result.reserve(probes.size() + maxGrowth);
     for (auto first = probes.begin(); first != probes.end();) {

@@ -26,13 +26,19 @@ using Probes = std::vector<Probe>;
 /// Each control doubles a generator's terms, so more than this many are not multiplied out.
 inline constexpr int maxExpandedControls = 3;
 
+bool dependsOnVariables(const Event& gate);
+
+/// The controls of a gate that depends on variables: those of modifiers, and those that are built in.
+Controls controlsOf(const Event& gate, std::span<const int> places);
+
 /// The probes of a gate, for just after it. Controls that are too many to expand are left out, for the caller to apply.
 Probes probesOf(const Event& gate, std::span<const int> places);
 
-/// G -> U^dagger G U, for one operation U.
+/// G -> U^dagger G U, for one gate U.
 class Conjugation {
 public:
-    explicit Conjugation(Operation operation) : operation_(std::move(operation)), shape_(footprintOf(operation_, 0)) {}
+    /// U is the gate, or its inverse.
+    Conjugation(const Event& gate, std::span<const int> places, bool isInverse);
 
     /// Returns false if a generator would outgrow its limit, or a string would have X or Y on more than `maxFlips`
     /// qubits. The list must then be discarded.
@@ -42,13 +48,11 @@ private:
     /// If the operation has more qubits than this, only the strings that plainly commute with it can be carried past.
     static constexpr int maxWidth = 2;
 
-    [[nodiscard]] bool commutesWith(PauliMasks string) const {
-        return ((string.x & shape_.nonDiagonalInX) | (string.z & shape_.nonDiagonal)) == 0;
-    }
+    [[nodiscard]] bool commutesWith(PauliMasks string) const;
     bool appendImage(std::span<const Probe> generator, Probes& result, int maxFlips);
     const std::vector<PauliTerm>& imageOf(PauliMasks string);
 
-    Operation operation_;
+    Operation operation_;  ///< Unused if the gate is too wide to be one operation.
     Footprint shape_;
     Matrix inverse_;
     std::vector<std::vector<PauliTerm>> images_;  ///< Of the strings on its qubits, each found when first needed.
