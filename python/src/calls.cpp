@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "quest/include/bindings.h"
-#include "quest/include/circuit.h"
+#include "quest/include/builder.h"
 #include "quest/include/quest.h"
 
 namespace quest::python {
@@ -32,6 +32,7 @@ thread_local bool wasInterrupted = false;
 thread_local bool isInSignalHandler = false;
 thread_local bool isFinalizing = false;
 thread_local int numUninterrupted = 0;
+thread_local BriefCall* briefCall = nullptr;
 
 bool isOutlivingInterpreter() { return exitingThread != 0 && exitingThread != PyThread_get_thread_ident(); }
 
@@ -40,6 +41,7 @@ bool shouldStop() {
     constexpr std::chrono::milliseconds interval(100);
     static Clock::time_point lastCheck;
     if (isFinalizing || isOutlivingInterpreter()) return true;
+    BriefCall::lengthen();
     if (PyThread_get_thread_ident() != mainThread || numUninterrupted > 0 || isInSignalHandler ||
         Clock::now() - lastCheck < interval)
         return false;
@@ -54,7 +56,19 @@ bool shouldStop() {
 
 void throwFailure(const char* /*function*/, const char* message) {
     if (std::exchange(wasInterrupted, false) || isOutlivingInterpreter()) throw Interrupted();
-    throw Refusal(message);
+    const CircuitFault fault = getCircuitFault();
+    Refusal refusal(message);
+    refusal.code = fault.code;
+    refusal.instruction = fault.instruction;
+    if (fault.cause != nullptr) refusal.cause = std::runtime_error(fault.cause);
+    throw Refusal(refusal);
+}
+
+/// A message may quote a line of a file that is not UTF-8.
+nb::object decoded(const char* text) {
+    PyObject* const result = PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "backslashreplace");
+    if (result == nullptr) throw nb::python_error();
+    return nb::steal(result);
 }
 
 void translate(const std::exception_ptr& failure, void* errorType) {
@@ -64,10 +78,12 @@ void translate(const std::exception_ptr& failure, void* errorType) {
         // A signal's handler has already set its exception. Otherwise SystemExit ends a daemon thread silently.
         if (PyErr_Occurred() == nullptr) PyErr_SetNone(PyExc_SystemExit);
     } catch (const Refusal& refusal) {
-        // A message may quote a line of a file that is not UTF-8.
-        const auto size = static_cast<Py_ssize_t>(std::strlen(refusal.what()));
-        const nb::object message = nb::steal(PyUnicode_DecodeUTF8(refusal.what(), size, "backslashreplace"));
-        if (message) PyErr_SetObject(static_cast<PyObject*>(errorType), message.ptr());
+        const nb::handle type(static_cast<PyObject*>(errorType));
+        const nb::object error = type(decoded(refusal.what()));
+        error.attr("code") = refusal.code;
+        error.attr("instruction") = refusal.instruction;
+        error.attr("cause") = decoded(refusal.cause.what());
+        PyErr_SetObject(type.ptr(), error.ptr());
     }
 }
 
@@ -126,6 +142,21 @@ LibraryCall::~LibraryCall() {
     numThreadsInCalls--;
 }
 
+BriefCall::BriefCall(bool isLong) {
+    LibraryCall::checkAllowed();
+    // Only a thread in a call can hold a register's lock, and none can enter one while this thread has the GIL.
+    if (isLong || numThreadsInCalls > 0)
+        call_.emplace();
+    else
+        briefCall = this;
+}
+
+BriefCall::~BriefCall() { briefCall = nullptr; }
+
+void BriefCall::lengthen() {
+    if (briefCall != nullptr) std::exchange(briefCall, nullptr)->call_.emplace();
+}
+
 void cleanUp(const std::function<void()>& body) noexcept {
     if (exitingThread != 0) return;
     const LibraryCall call(LibraryCall::Unchecked{});
@@ -147,6 +178,9 @@ void bindCalls(nb::module_& module) {
         "warpquest.Error", "A request that the simulator refused or could not carry out.", PyExc_ValueError, nullptr);
     if (errorType == nullptr) throw nb::python_error();
     module.attr("Error") = nb::handle(errorType);
+    nb::setattr(errorType, "code", nb::int_(0));
+    nb::setattr(errorType, "instruction", nb::int_(-1));
+    nb::setattr(errorType, "cause", nb::str(""));
     nb::register_exception_translator(translate, errorType);
     setQuESTEarlyErrorHandler(throwFailure);
     setQuESTInterruptHandler(shouldStop);

@@ -6,7 +6,9 @@
 #include <nanobind/nanobind.h>
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
+#include <string>
 
 namespace quest::python {
 
@@ -17,7 +19,12 @@ struct Interrupted : std::exception {};
 
 /// Reaches Python as warpquest.Error.
 struct Refusal : std::runtime_error {
-    using std::runtime_error::runtime_error;
+    explicit Refusal(const std::string& message) : std::runtime_error(message), cause(message) {}
+
+    /// These are as in CircuitFault.
+    int code = 0;
+    long long instruction = -1;
+    std::runtime_error cause;  ///< Unlike a string, it can be copied without throwing.
 };
 
 /// Releases the GIL, and makes the interpreter's exit wait. Every call that locks a register needs one, since a call
@@ -41,6 +48,22 @@ private:
 };
 
 using Unlocked = nb::call_guard<LibraryCall>;
+
+/// For a call that usually only queues a gate. It keeps the GIL, since to win that back from a busy thread takes far
+/// longer, and becomes a LibraryCall as soon as it proves long or might have to wait for a lock.
+class BriefCall {
+public:
+    explicit BriefCall(bool isLong);
+    BriefCall(const BriefCall&) = delete;
+    BriefCall& operator=(const BriefCall&) = delete;
+    ~BriefCall();
+
+    /// Releases the GIL if this thread's call still holds it.
+    static void lengthen();
+
+private:
+    std::optional<LibraryCall> call_;
+};
 
 /// Calls the library for a destructor. Once the interpreter is exiting, the work is left to the operating system.
 void cleanUp(const std::function<void()>& body) noexcept;

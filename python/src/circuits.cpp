@@ -1,48 +1,26 @@
-// Pauli sums, circuits, their options and their runs.
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/tuple.h>
-
+// Circuits, their options and their runs.
+#include <algorithm>
 #include <climits>
 #include <limits>
 
-#include "core.hpp"
+#include "lists.hpp"
 #include "quest/include/gradients.h"
 
 namespace quest::python {
 
 namespace {
 
-using Term = std::tuple<unsigned long long, unsigned long long, qcomp>;
 using Values = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using Output = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
 
-std::vector<Term> takeTerms(PauliStrSum sum) {
-    const OwnedSum owned(sum);
-    std::vector<Term> terms;
-    terms.reserve(sum.numTerms);
-    for (qindex k = 0; k < sum.numTerms; k++)
-        terms.emplace_back(sum.strings[k].lowPaulis, sum.strings[k].highPaulis, sum.coeffs[k]);
-    return terms;
-}
-
-void bindSums(nb::module_& module) {
-    nb::class_<OwnedSum>(module, "PauliSum").def("__init__", [](OwnedSum* self, const std::vector<Term>& terms) {
-        std::vector<PauliStr> strings;
-        std::vector<qcomp> weights;
-        for (const auto& [low, high, weight] : terms) {
-            strings.push_back({low, high});
-            weights.push_back(weight);
-        }
-        new (self) OwnedSum(createPauliStrSum(strings.data(), weights.data(), std::ssize(terms)));
-    });
-    // Parsing a label is brief, so this call keeps the GIL: to take it back from a busy thread would cost far more.
-    module.def("parse_terms", [](const char* text) { return takeTerms(createPauliStrSumFromText(text)); });
-    module.def("read_terms", [](const nb::bytes& path) {
-        const char* const name = path.c_str();
-        const LibraryCall call;
-        return takeTerms(createPauliStrSumFromTextFile(name));
-    });
-}
+/// What one snapshot found, as arrays that keep the run's counts alive.
+struct Reading {
+    nb::object values;
+    nb::object numVisits;
+    nb::list outcomes;
+    nb::object shots;
+    nb::object entries;
+};
 
 /// Gives Python the library's gates and limits, so that it can refuse an argument at the user's call.
 void bindGatesAndLimits(nb::module_& module) {
@@ -55,9 +33,6 @@ void bindGatesAndLimits(nb::module_& module) {
     const CircuitLimits limits = getCircuitLimits();
     module.attr("MAX_SHOTS") = limits.maxShots;
     module.attr("MAX_QUBITS") = limits.maxQubits;
-    module.attr("MAX_MATRIX_QUBITS") = limits.maxMatrixQubits;
-    module.attr("MAX_CHANNEL_QUBITS") = limits.maxChannelQubits;
-    module.attr("MAX_PAULI_QUBITS") = sizeof(PauliStr) * CHAR_BIT / 2;
     module.attr("MAX_SEED") = std::numeric_limits<decltype(CircuitResult::seed)>::max();
     module.attr("MAX_INT") = INT_MAX;
 }
@@ -70,8 +45,17 @@ void bindOptions(nb::module_& module) {
         .def("set_noise", [](const OwnedOptions& self, const char* json) { setCircuitNoiseFromStr(self.get(), json); })
         .def("set_noise_file",
              [](const OwnedOptions& self, const nb::bytes& path) { setCircuitNoiseFromFile(self.get(), path.c_str()); })
-        .def("set_observable",
-             [](const OwnedOptions& self, const OwnedSum& sum) { setCircuitObservable(self.get(), sum.get()); });
+        .def("set_observable", [](const OwnedOptions& self,
+                                  const OwnedSparseSum& sum) { setCircuitSparseObservable(self.get(), sum.get()); })
+        .def("set_values",
+             [](const OwnedOptions& self, const Array<const double>& values) {
+                 setCircuitValues(self.get(), values.size() == 0 ? nullptr : values.data(),
+                                  static_cast<qindex>(values.size()));
+             })
+        .def("set_record", [](OwnedOptions& self, bool isRecorded) {
+            setCircuitShotRecord(self.get(), isRecorded);
+            self.isRecorded = isRecorded;
+        });
 }
 
 /// Each input's name, with the names of its variables.
@@ -87,15 +71,44 @@ nb::dict inputsOf(const OwnedCircuit& circuit) {
     return inputs;
 }
 
+/// The array shares the counts' memory, since a snapshot may be as large as the state.
+template <typename Element, typename... Sizes>
+nb::object arrayOf(const Element* elements, nb::handle owner, Sizes... sizes) {
+    // An empty array still needs an address.
+    static const Element nothing{};
+    auto* const data = const_cast<Element*>(elements == nullptr ? &nothing : elements);
+    return nb::cast(nb::ndarray<nb::numpy, Element>(data, {static_cast<std::size_t>(sizes)...}, owner));
+}
+
+Reading readSnapshot(ShotCounts counts, nb::handle owner, qindex number, SnapshotMode mode) {
+    const Snapshot found = getSnapshot(counts, number);
+    nb::list outcomes;
+    for (qindex entry = 0; mode != SNAPSHOT_MEAN && entry < found.numEntries; entry++)
+        outcomes.append(getSnapshotOutcome(counts, number, entry));
+    return {found.isComplex
+                ? arrayOf(reinterpret_cast<const qcomp*>(found.values), owner, found.numEntries, found.entrySize)
+                : arrayOf(found.values, owner, found.numEntries, found.entrySize),
+            arrayOf(found.numVisits, owner, found.numEntries), outcomes,
+            arrayOf(found.shots, owner, found.numShotVisits), arrayOf(found.entries, owner, found.numShotVisits)};
+}
+
 nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
     const CircuitResult result = [&] {
         const LibraryCall call;
         return runCircuit(circuit.get(), options.get());
     }();
+    const nb::capsule owner(new OwnedCounts(result.counts),
+                            [](void* dead) noexcept { delete static_cast<OwnedCounts*>(dead); });
+    const std::vector<SnapshotMode>& modes = circuit.snapshotModes;
+    nb::list snapshots;
+    for (qindex k = 0; k < std::ssize(modes); k++) snapshots.append(readSnapshot(result.counts, owner, k, modes[k]));
+    const bool isRecorded = options.isRecorded || std::ranges::count(modes, SNAPSHOT_BY_SHOT) > 0;
     nb::list uses;
     for (qindex rule = 0; rule < result.numNoiseRules; rule++) uses.append(getNoiseRuleUses(result.counts, rule));
     nb::dict fields;
-    fields["counts"] = takeCounts(result.counts);
+    fields["counts"] = histogramOf(result.counts);
+    fields["snapshots"] = snapshots;
+    fields["record"] = isRecorded ? arrayOf(getShotRecord(result.counts), owner, result.numShots) : nb::none();
     fields["noise_rule_uses"] = nb::tuple(uses);
     fields["shots"] = result.numShots;
     fields["seed"] = result.seed;
@@ -139,8 +152,7 @@ void parse(OwnedCircuit* self, const nb::bytes& source, const nb::bytes& name) {
 
 }  // namespace
 
-nb::dict takeCounts(ShotCounts counts) {
-    const Owned<ShotCounts, destroyShotCounts> owned(counts);
+nb::dict histogramOf(ShotCounts counts) {
     nb::dict histogram;
     for (qindex k = 0; k < counts.numOutcomes; k++) {
         if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -150,15 +162,18 @@ nb::dict takeCounts(ShotCounts counts) {
 }
 
 void bindCircuits(nb::module_& module) {
-    bindSums(module);
     bindGatesAndLimits(module);
     bindOptions(module);
+    nb::class_<Reading>(module, "Snapshot")
+        .def_ro("values", &Reading::values)
+        .def_ro("num_visits", &Reading::numVisits)
+        .def_ro("outcomes", &Reading::outcomes)
+        .def_ro("shots", &Reading::shots)
+        .def_ro("entries", &Reading::entries);
     nb::class_<OwnedCircuit>(module, "Circuit")
         .def("__init__", parse)
         .def("num_qubits", [](const OwnedCircuit& self) { return getCircuitNumQubits(self.get()); })
         .def("inputs", inputsOf)
-        .def("set_real",
-             [](const OwnedCircuit& self, const char* name, double value) { setCircuitParam(self.get(), name, value); })
         .def("set_text", [](const OwnedCircuit& self, const char* name,
                             const char* value) { setCircuitParamFromStr(self.get(), name, value); })
         .def("run", run)

@@ -11,6 +11,7 @@
 #include "calls.hpp"
 #include "quest/include/circuit.h"
 #include "quest/include/quest.h"
+#include "quest/include/snapshots.h"
 
 namespace quest::python {
 
@@ -28,13 +29,29 @@ private:
     Handle handle_;
 };
 
-using OwnedCircuit = Owned<Circuit, destroyCircuit>;
-using OwnedOptions = Owned<CircuitOptions, destroyCircuitOptions>;
+struct OwnedCircuit : Owned<Circuit, destroyCircuit> {
+    using Owned::Owned;
+    std::vector<SnapshotMode> snapshotModes;
+};
+
+struct OwnedOptions : Owned<CircuitOptions, destroyCircuitOptions> {
+    using Owned::Owned;
+    bool isRecorded = false;
+};
+
+/// A builder's expression. It has a type of its own, so that an angle can be told from a number.
+struct Expr {
+    CircuitExpr number;
+};
+
+using OwnedCounts = Owned<ShotCounts, destroyShotCounts>;
+using OwnedSparseSum = Owned<SparsePauliSum, destroySparsePauliSum>;
 using OwnedSum = Owned<PauliStrSum, destroyPauliStrSum>;
 
-/// Destroys the counts.
-nb::dict takeCounts(ShotCounts counts);
+nb::dict histogramOf(ShotCounts counts);
 
+void bindSums(nb::module_& module);
+void bindBuilders(nb::module_& module);
 void bindCircuits(nb::module_& module);
 void bindRegisters(nb::module_& module);
 

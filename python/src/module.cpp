@@ -60,6 +60,8 @@ NB_MODULE(_core, module) {
     bindEnvironment(module);
     bindSettings(module);
     bindProfile(module);
+    bindSums(module);
+    bindBuilders(module);
     bindCircuits(module);
     bindRegisters(module);
 }

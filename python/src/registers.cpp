@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core.hpp"
+#include "lists.hpp"
 #include "quest/include/bindings.h"
 #include "quest/include/checkpoints.h"
 #include "quest/include/distribution.h"
@@ -17,19 +17,11 @@ namespace quest::python {
 namespace {
 
 using Qubits = std::vector<int>;
-template <typename Element>
-using Array = nb::ndarray<Element, nb::c_contig, nb::device::cpu>;
-
 using Class = nb::class_<Register>;
 
 std::unique_ptr<Register> own(Qureg qureg) { return std::make_unique<Register>(qureg); }
 
 int countOf(const Qubits& qubits) { return static_cast<int>(qubits.size()); }
-
-void checkSize(std::size_t size, qindex wanted) {
-    if (static_cast<qindex>(size) != wanted)
-        throw Refusal("The array has " + std::to_string(size) + " elements, but needs " + std::to_string(wanted) + ".");
-}
 
 template <typename... Arguments>
 auto changing(void (*function)(Qureg, Arguments...)) {
@@ -105,23 +97,11 @@ nb::ndarray<nb::array_api> viewOf(nb::pointer_and_handle<Register> self) {
             std::max(storage.gpuOrdinal, 0)};
 }
 
-/// Most calls keep the GIL, since to win it back from a busy thread takes far longer than to note a gate.
-void addGates(Register& self, const std::vector<std::string>& statements, const std::string& definition) {
-    LibraryCall::checkAllowed();
-    if (!self.addGates(statements, definition)) return;
-    const LibraryCall call;
-    self.submit();
-}
-
-void applyMatrix(Register& self, const Array<const qcomp>& elements, Qubits targets, Qubits controls, Qubits states) {
-    const Owned<CompMatr, destroyCompMatr> owned(createCompMatr(countOf(targets)));
-    const CompMatr& matrix = owned.get();
-    checkSize(elements.size(), matrix.numRows * matrix.numRows);
-    std::copy_n(elements.data(), elements.size(), matrix.cpuElemsFlat);
-    syncCompMatr(matrix);
-    self.change([&](Qureg qureg) {
-        applyMultiStateControlledCompMatr(qureg, std::move(controls), std::move(states), std::move(targets), matrix);
-    });
+void applyGate(Register& self, int gate, nb::handle givenQubits, nb::handle givenAngles, nb::handle modifiers) {
+    const List<int> qubits(givenQubits);
+    const List<double> angles(givenAngles);
+    checkOperands(gate, qubits.size(), angles.size());
+    self.applyGate(gate, qubits.data(), angles.data(), Modifiers(modifiers).get());
 }
 
 void applyKraus(Register& self, const Array<const qcomp>& elements, Qubits targets) {
@@ -141,11 +121,12 @@ void readProbabilities(Register& self, Qubits qubits, const Array<qreal>& out) {
 }
 
 nb::dict sample(Register& self, const Qubits& qubits, qindex numShots, std::optional<unsigned long long> seed) {
-    return takeCounts([&] {
+    const OwnedCounts counts([&] {
         const LibraryCall call;
         if (seed) return sampleQuregWithSeed(self.get(), qubits.data(), countOf(qubits), numShots, *seed);
         return sampleQureg(self.get(), qubits.data(), countOf(qubits), numShots);
     }());
+    return histogramOf(counts.get());
 }
 
 void bindLifetime(Class& type) {
@@ -211,8 +192,8 @@ void bindOverwrites(Class& type) {
 }
 
 void bindChanges(Class& type) {
-    type.def("add_gates", addGates)
-        .def("submit", &Register::submit, Unlocked())
+    type.def("gate", applyGate, nb::arg(), nb::arg(), nb::arg(), nb::arg("modifiers") = nb::none())
+        .def("apply_gates", &Register::applyGates, Unlocked())
         .def("apply", &Register::apply, Unlocked())
         .def(
             "evolve",
@@ -234,7 +215,6 @@ void bindChanges(Class& type) {
                     [&](Qureg qureg) { return applyForcedMultiQubitMeasurement(qureg, qubits, outcomes); });
             },
             Unlocked())
-        .def("unitary", applyMatrix, Unlocked())
         .def("kraus", applyKraus, Unlocked())
         .def("dephase", changing(mixDephasing), Unlocked())
         .def("dephase_pair", changing(mixTwoQubitDephasing), Unlocked())

@@ -1,10 +1,12 @@
 /** @file
- * What a binding to another language needs beyond the rest: a way to stop a long call, and a register's memory.
+ * What a binding to another language needs beyond the rest: gates by number, a way to stop a long call, and a
+ * register's memory.
  * This is an addition to QuEST's API, and quest.h does not include it.
  */
 #ifndef QUEST_BINDINGS_H
 #define QUEST_BINDINGS_H
 
+#include "quest/include/builder.h"
 #include "quest/include/linkage.h"
 #include "quest/include/qureg.h"
 #include "quest/include/types.h"
@@ -20,6 +22,10 @@ typedef struct {
 } QuregStorage;
 
 QUEST_BEGIN_C_LINKAGE
+
+/// Applies one gate of the table, by its number in getQuESTGateInfo(). `qubits` and `angles` have as many entries as
+/// that gate takes. `modifiers` may be null, and its power must be a constant. No random number is drawn.
+void applyQuESTGate(Qureg qureg, int gate, const int* qubits, const double* angles, const CircuitModifiers* modifiers);
 
 /// Finishes the register's work, restores its qubit order, and describes its own memory, in any precision.
 /// Until a matching releaseQuregStorage(), that memory shows the state after every call, whatever QUEST_EXECUTION is.
