@@ -5,8 +5,9 @@
  * A builder needs no environment, and one thread may use it at a time. Each call checks and copies its arguments. A
  * refused call leaves the builder as it was, and getCircuitFault() describes the refusal.
  *
- * Instructions are numbered from 0 in the order of their addition. In a list of qubits, the first is the lowest bit of
- * a matrix's row or an amplitude's index. Matrices are stored by rows.
+ * Instructions are numbered from 0 in the order of their addition. Each gate is one, and so is each call that begins or
+ * ends a block, but a declaration or an expression is not. In a list of qubits, the first is the lowest bit
+ * of a matrix's row or an amplitude's index. Matrices are stored by rows.
  */
 #ifndef QUEST_BUILDER_H
 #define QUEST_BUILDER_H
@@ -32,7 +33,8 @@ typedef struct {
     CircuitExpr expr;
 } CircuitAngle;
 
-/// Turns a gate U into a controlled power of U. Wherever a pointer to this is taken, null stands for U itself.
+/// Turns a gate U into a controlled power of U. Wherever a pointer to this is taken, null stands for U itself. Always
+/// set `power`, since 0 gives the identity. A matrix of more than 4 targets takes only whole powers.
 typedef struct {
     const int* controls;
     const int* states;  ///< The value, 0 or 1, that each control must have. Null stands for all ones.
@@ -65,7 +67,7 @@ qindex getCircuitBuilderNumInstructions(CircuitBuilder builder);
 /** @name Declarations */
 
 /// Adds a register of `numBits` bits to each shot's outcome, and returns the number of its first. Bits are numbered
-/// from 0 across all registers, and start at 0. A circuit that has no register and no measurement measures every qubit.
+/// from 0 across all registers, and start at 0. A circuit that has no bits and no snapshot measures every qubit.
 qindex addCircuitBits(CircuitBuilder builder, const char* name, qindex numBits);
 
 /// Declares a real parameter, whose value comes with each run.
@@ -94,10 +96,13 @@ CircuitExpr getCircuitExprOfBits(CircuitBuilder builder, const qindex* bits, int
 ///
 /// | Operands | Operations |
 /// |---|---|
-/// | Reals | `+ - * / **`, comparisons, `abs sin cos tan arcsin arccos arctan exp log sqrt` |
-/// | Integers | `+ - * / & \| ^ ~ << >>` and comparisons. The result has the wider operand's width, or a shift's
-/// first's | | Bools | `! && \|\| & \| ^ ~ == !=` | | An integer and an index | `[]`, which gives one bit as a bool. It
-/// can be stored to if the integer can |
+/// | Reals | `+ - * / **`, comparisons, `abs sin cos tan arcsin arccos arctan exp log sqrt`, and `-` of one |
+/// | Integers | `+ - * / & \| ^ ~ << >>`, comparisons |
+/// | Bools | `! && \|\| & \| ^ ~ == !=` |
+/// | An integer and an index | `[]`, which gives one bit as a bool. It can be stored to if the integer can |
+///
+/// An integer result has the wider operand's width, or that of a shift's first. An integer is converted where a real or
+/// a bool is wanted.
 CircuitExpr getCircuitExprOfOperation(CircuitBuilder builder, const char* operation, CircuitExpr first,
                                       CircuitExpr second);
 

@@ -17,7 +17,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/// A parsed circuit and the values of its parameters. Copies of the struct name the same circuit.
+/// A parsed or built circuit and the values of its parameters. Copies of the struct name the same circuit.
 typedef struct {
     qindex handle;
 } Circuit;
@@ -92,8 +92,8 @@ typedef struct {
 typedef struct {
     qindex maxShots;
     int maxQubits;         ///< That a circuit declares.
-    int maxMatrixQubits;   ///< Of a gate that is given as a matrix.
-    int maxChannelQubits;  ///< Of a noise channel.
+    int maxMatrixQubits;   ///< Of a matrix that the builder takes, if memory holds it.
+    int maxChannelQubits;  ///< Of a channel of Kraus matrices.
     qindex reserved[8];
 } CircuitLimits;
 
@@ -121,7 +121,7 @@ Circuit createCircuitFromFile(const char* fn);
 /// Reads OpenQASM from a string. Files that it includes are looked for in the working directory.
 Circuit createInlineCircuit(const char* str);
 
-/// Reads OpenQASM from `numBytes` bytes, as if they were the file `name`. Under MPI, rank 0's bytes count.
+/// Reads OpenQASM from `numBytes` bytes, as if they were the file `name`.
 Circuit createCircuitFromBuffer(const char* bytes, size_t numBytes, const char* name);
 
 /// Frees a circuit.
@@ -136,7 +136,7 @@ int getCircuitNumIncludes(Circuit circuit);
 /// The path by which an included file was read, numbered from 0. It lasts as long as the circuit.
 const char* getCircuitIncludePath(Circuit circuit, int index);
 
-/// The number of `input` declarations.
+/// The number of `input` declarations, or of a builder's parameters and arrays of them.
 int getCircuitNumParams(Circuit circuit);
 
 /// The name of a parameter, numbered from 0. It lasts as long as the circuit.
@@ -174,8 +174,8 @@ CircuitOptions createCircuitOptions(void);
 void destroyCircuitOptions(CircuitOptions options);
 
 /// Sets an option from text, as `quest run` does for the flag of the same name. The names are `shots`, `seed`,
-/// `device`, `distribute`, `precision` and `method`, and docs/command.md gives their values. If a value is refused,
-/// the message begins with the option's name.
+/// `device`, `distribute`, `precision`, `method` and `threads`, and docs/command.md gives their values. If a value is
+/// refused, the message begins with the option's name.
 void setCircuitOption(CircuitOptions options, const char* name, const char* value);
 
 /// Takes from 1 to 10^15 shots.
@@ -233,7 +233,8 @@ bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options);
 CircuitResult runCircuit(Circuit circuit, CircuitOptions options);
 
 /// Sets a register to the state in which one shot from the zero state ends, before its terminal measurements. Of the
-/// options, only the noise and the seed count. A density matrix takes the noise whole, and a state vector draws it.
+/// options, only the values, the noise and the seed count. A density matrix takes the noise whole, and a state vector
+/// draws it.
 void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options);
 
 /// Plans one shot for `numNodes` ranks, a power of two, with no state and no MPI. It models the GPU only if the options

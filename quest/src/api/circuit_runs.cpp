@@ -4,7 +4,9 @@
 #include "api/support/check_arguments.hpp"
 #include "api/support/circuit_objects.hpp"
 #include "api/support/handles.hpp"
+#include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
+#include "quest/include/gradients.h"
 #include "simulate/plan.hpp"
 #include "simulate/run.hpp"
 
@@ -38,16 +40,26 @@ ShotCounts sampleChecked(Qureg qureg, const int* qubits, int numQubits, qindex n
     return publishCounts(sampleQubits(*state, {qubits, qubits + numQubits}, numShots, seed ? *seed : state->drawKey()));
 }
 
+void applyChecked(Qureg qureg, Circuit circuit, const RunOptions& options) {
+    const api::Locked state(qureg);
+    const auto bound = liveCircuits().find(circuit.handle);
+    checkHolds(*state, bound->program());
+    bound->dryRunFor(options);
+    const InputValues inputs = bound->inputsFor(options);
+    applyTo(*state, bindProgram(bound->program(), inputs, options), options);
+}
+
 }  // namespace
 
 void applyCircuit(Qureg qureg, Circuit circuit) {
+    api::call(__func__, [&] { applyChecked(qureg, circuit, {}); });
+}
+
+void applyCircuitWithOptions(Qureg qureg, Circuit circuit, CircuitOptions options) {
     api::call(__func__, [&] {
-        const api::Locked state(qureg);
-        const auto bound = liveCircuits().find(circuit.handle);
-        const Program& program = bound->program();
-        checkHolds(*state, program);
-        bound->dryRunFor({});
-        applyTo(*state, {program, bound->inputs()});
+        const auto chosen = liveOptions().find(options.handle);
+        const ThreadLimit limit(chosen->maxThreads);
+        applyChecked(qureg, circuit, {.seed = chosen->seed, .noise = chosen->noise, .values = chosen->values});
     });
 }
 
@@ -56,9 +68,11 @@ void setQuregToCircuit(Qureg qureg, Circuit circuit, CircuitOptions options) {
         const api::Locked state(qureg);
         const auto bound = liveCircuits().find(circuit.handle);
         const RunOptions chosen = *liveOptions().find(options.handle);
+        const ThreadLimit limit(chosen.maxThreads);
         checkHolds(*state, bound->program());
         bound->dryRunFor(chosen);
-        setToShot(*state, bindProgram(bound->program(), bound->inputs(), chosen), chosen);
+        const InputValues inputs = bound->inputsFor(chosen);
+        setToShot(*state, bindProgram(bound->program(), inputs, chosen), chosen);
     });
 }
 
@@ -85,7 +99,9 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         environment::requireLive();
         const auto bound = liveCircuits().find(circuit.handle);
         const RunOptions chosen = *liveOptions().find(options.handle);
-        const BoundProgram boundProgram = bindProgram(bound->program(), bound->inputs(), chosen);
+        const ThreadLimit limit(chosen.maxThreads);
+        const InputValues inputs = bound->inputsFor(chosen);
+        const BoundProgram boundProgram = bindProgram(bound->program(), inputs, chosen);
         RunResult found = run(boundProgram, bound->dryRunFor(chosen), chosen);
         CircuitResult result = describeRun(found, chosen.numShots);
         result.numNoiseRules = std::ssize(found.counts.noiseRuleUses());
@@ -102,7 +118,8 @@ CircuitResult planCircuit(Circuit circuit, CircuitOptions options, int numNodes)
         const auto bound = liveCircuits().find(circuit.handle);
         RunOptions chosen = *liveOptions().find(options.handle);
         chosen.modelledRankBits = highestBit(numNodes);
-        const BoundProgram boundProgram = bindProgram(bound->program(), bound->inputs(), chosen);
+        const InputValues inputs = bound->inputsFor(chosen);
+        const BoundProgram boundProgram = bindProgram(bound->program(), inputs, chosen);
         const RunResult planned = run(boundProgram, bound->dryRunFor(chosen), chosen);
         return describeRun({.spec = planned.spec, .traffic = planned.traffic, .numGates = planned.numGates}, 0);
     });

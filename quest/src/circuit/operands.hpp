@@ -13,6 +13,9 @@ namespace quest::circuit {
 
 struct Channel;
 
+/// The widest matrix of a gate or a state that the builder takes. Memory runs out well before.
+inline constexpr int maxMatrixQubits = 20;
+
 /// A gate that is neither in the table nor defined by a body. Its operands are its targets, and then any selectors.
 struct NativeGate {
     enum class Kind : std::uint8_t {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "circuit/classical/tape.hpp"
+#include "core/operations/gate_table.hpp"
 
 namespace quest::circuit {
 
@@ -69,6 +70,22 @@ Value resultOf(const Instruction& instruction, std::span<Value> x, const Memory&
 
 }  // namespace
 
+const std::vector<Gate>& GateList::builtins() {
+    // The list is never destroyed, since a program's exit handlers may run circuits.
+    static const std::vector<Gate>& gates = *[] {
+        auto list = std::make_unique<std::vector<Gate>>();
+        for (const BuiltinGate& gate : builtinGates())
+            list->push_back({std::string(gate.name), gate.numParameters, gate.numQubits()});
+        return list.release();
+    }();
+    return gates;
+}
+
+void GateList::append(Gate gate) {
+    if (own_.empty()) own_ = std::vector(*builtins_);
+    own_.push_back(std::move(gate));
+}
+
 void compute(const Instruction& instruction, std::vector<Value>& stack, const Memory& memory, const Program& program,
              Tape* tape) {
     const std::span operands = std::span(stack).last(instruction.b);
@@ -104,14 +121,16 @@ std::vector<std::vector<int>> broadcast(std::span<const Value> operands, const M
 void checkDistinct(std::span<const int> qubits) {
     for (auto qubit = qubits.begin(); qubit != qubits.end(); ++qubit)
         if (const auto earlier = std::find(qubits.begin(), qubit, *qubit); earlier != qubit)
-            throw InputError(fmt::format("operands {} and {} are the same qubit; a gate's qubits must differ",
-                                         earlier - qubits.begin() + 1, qubit - qubits.begin() + 1));
+            throw CircuitError(Fault::operand,
+                               fmt::format("operands {} and {} are the same qubit; a gate's qubits must differ",
+                                           earlier - qubits.begin() + 1, qubit - qubits.begin() + 1));
 }
 
 double toFiniteReal(const Value& value) {
     const double real = toReal(value);
-    if (std::isnan(real)) throw InputError("a gate's parameter must be finite, but this is not a number (NaN)");
-    if (std::isinf(real)) throw InputError("a gate's parameter must be finite, but this is infinite");
+    if (std::isnan(real))
+        throw CircuitError(Fault::number, "a gate's parameter must be finite, but this is not a number (NaN)");
+    if (std::isinf(real)) throw CircuitError(Fault::number, "a gate's parameter must be finite, but this is infinite");
     return real;
 }
 

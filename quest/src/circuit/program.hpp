@@ -1,5 +1,5 @@
 /** @file
- * A parsed circuit: code for the stack machine of circuit/machine.hpp.
+ * A parsed or built circuit: code for the stack machine of circuit/machine.hpp.
  *
  * A program never changes, so one parse serves every shot and every set of parameters. It grows with the text and not
  * with the number of gates that the text expands to.
@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 
 #include "circuit/classical/memory.hpp"
 #include "circuit/operands.hpp"
@@ -106,6 +107,28 @@ struct Gate {
     std::int64_t expandedSize = 1;  ///< The built-in gates in the body, ignoring loops and powers. It saturates.
 };
 
+/// The built-in gates, and then a program's own. Programs that have none of their own share one list.
+class GateList {
+public:
+    const Gate& operator[](std::size_t position) const { return all()[position]; }
+    [[nodiscard]] std::size_t size() const { return all().size(); }
+    [[nodiscard]] auto begin() const { return all().begin(); }
+    [[nodiscard]] auto end() const { return all().end(); }
+    [[nodiscard]] auto rbegin() const { return all().rbegin(); }
+    [[nodiscard]] auto rend() const { return all().rend(); }
+
+    void append(Gate gate);
+    Gate& added(std::size_t position) { return own_[position]; }
+    void truncate(std::size_t size) { own_.resize(std::min(size, own_.size())); }
+
+private:
+    static const std::vector<Gate>& builtins();
+    [[nodiscard]] const std::vector<Gate>& all() const { return own_.empty() ? *builtins_ : own_; }
+
+    const std::vector<Gate>* builtins_ = &builtins();
+    std::vector<Gate> own_;  ///< Empty, or a copy of the built-in gates with others after it.
+};
+
 enum class Modifier : std::uint8_t { control, negativeControl, inverse, power };
 
 /// A use of a gate that has modifiers, whole qubit registers, or operands that are known only at run time.
@@ -150,7 +173,7 @@ struct Program {
     std::vector<double> angles;
     std::vector<int> qubits;
     std::vector<GateSite> sites;
-    std::vector<Gate> gates;
+    GateList gates;
     std::vector<Routine> routines;
     std::vector<std::shared_ptr<const Channel>> channels;
     std::vector<std::shared_ptr<const Preparation>> preparations;
@@ -159,14 +182,18 @@ struct Program {
     Memory globals;
 
     std::vector<Input> inputs;
+    std::unordered_map<std::string, std::uint32_t> inputOfName;
     std::vector<BitRegister> registers;
     std::vector<QubitDeclaration> declarations;
     int numQubits = 0;
     std::vector<bool> mayBeDisturbed;  ///< For each qubit, whether any run could apply a gate to it.
-    bool hasMeasurement = false;
+    bool hasMeasurement = false;       ///< A built circuit that has bits counts as measuring, so that it reports them.
     bool hasDelayStatement = false;
     std::vector<MeasurementBasis> bases;  ///< No two share a qubit.
 };
+
+/// A hash of the text or, for a built program, of its contents. The time is linear in either.
+std::uint64_t fingerprintOf(const Program& program);
 
 class Tape;
 

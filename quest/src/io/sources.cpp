@@ -65,12 +65,25 @@ std::string describeFault(std::string_view name, std::string_view text, std::siz
 
 namespace quest {
 
+namespace {
+
+std::string prefixFor(Location instruction) {
+    return instruction == noInstruction ? "" : fmt::format("Instruction {}: ", instruction);
+}
+
+}  // namespace
+
+SourceError::SourceError(Location instruction, std::string_view cause, Fault fault)
+    : CircuitError(fault, prefixFor(instruction).append(cause)), instruction_(instruction) {}
+
+std::string_view SourceError::cause() const { return std::string_view(what()).substr(prefixFor(instruction_).size()); }
+
 const SourceFile& Sources::add(std::string name, std::string text, std::int64_t maxBytes,
                                std::optional<Location> includedAt) {
     if (size_ + std::ssize(text) > maxBytes)
         throw InputError(fmt::format("with '{}', the text is longer than the limit of {} bytes", name, maxBytes));
     text.erase(0, text.size() - files::withoutByteOrderMark(text).size());
-    const SourceFile& file = *files_.emplace_back(std::make_unique<SourceFile>(
+    const SourceFile& file = *files_.emplace_back(std::make_shared<const SourceFile>(
         SourceFile{std::move(name), std::move(text), static_cast<Location>(size_), includedAt}));
     size_ += std::ssize(file.text) + 1;  // The end of a file has a location too.
     if (file.text.starts_with("\xff\xfe") || file.text.starts_with("\xfe\xff"))
@@ -88,7 +101,8 @@ std::uint64_t Sources::fingerprint() const {
     return print.value();
 }
 
-void Sources::fail(Location location, std::string_view cause, Fault /*fault*/) const {
+void Sources::fail(Location location, std::string_view cause, Fault fault) const {
+    if (!hasText()) throw SourceError(location, cause, fault);
     const SourceFile* file = &fileAt(location);
     std::string message = files::describeFault(file->name, file->text, location - file->base, cause);
     while (const std::optional<Location> include = file->includedAt) {
@@ -97,7 +111,7 @@ void Sources::fail(Location location, std::string_view cause, Fault /*fault*/) c
             .append(files::locate(file->name, file->text, *include - file->base))
             .append(": note: included from here");
     }
-    throw SourceError(message);
+    throw SourceError(message, fault);
 }
 
 void Sources::failAt(std::string_view place, std::string_view cause) const {

@@ -14,17 +14,41 @@
 
 namespace quest {
 
-/// A byte offset in all the files, laid end to end.
+/// A byte offset in all the files, laid end to end. In a circuit that was built with no text, an instruction's number.
 using Location = std::uint32_t;
 
-/// Its message is `FILE:LINE:COLUMN: error: CAUSE`, then the line, then a caret, then any includes that led there.
-class SourceError : public InputError {
-public:
-    using InputError::InputError;
-};
+/// In a circuit with no text, the location of what belongs to no instruction, such as a declaration.
+inline constexpr Location noInstruction = UINT32_MAX;
 
 /// Why a circuit was refused, in the order of CircuitFaultCode in builder.h.
 enum class Fault : std::uint8_t { other, operand, number, block, limit, memory, method };
+
+/// A refusal that has a code.
+class CircuitError : public InputError {
+public:
+    CircuitError(Fault fault, const std::string& message) : InputError(message), fault_(fault) {}
+
+    [[nodiscard]] Fault fault() const { return fault_; }
+
+private:
+    Fault fault_;
+};
+
+/// Its message is `FILE:LINE:COLUMN: error: CAUSE`, then the line, then a caret, then any includes that led there.
+/// With no text, it is `Instruction NUMBER: CAUSE`.
+class SourceError : public CircuitError {
+public:
+    explicit SourceError(const std::string& message, Fault fault = Fault::other) : CircuitError(fault, message) {}
+    SourceError(Location instruction, std::string_view cause, Fault fault);
+
+    [[nodiscard]] Location instruction() const { return instruction_; }
+
+    /// The message without the instruction's number.
+    [[nodiscard]] std::string_view cause() const;
+
+private:
+    Location instruction_ = noInstruction;
+};
 
 struct SourceFile {
     std::string name;
@@ -41,6 +65,8 @@ public:
 
     [[nodiscard]] std::int64_t size() const { return size_; }
 
+    [[nodiscard]] bool hasText() const { return !files_.empty(); }
+
     /// A hash of the texts, which does not depend on the files' names.
     [[nodiscard]] std::uint64_t fingerprint() const;
 
@@ -56,6 +82,8 @@ public:
             body();
         } catch (const SourceError&) {
             throw;
+        } catch (const CircuitError& error) {
+            fail(location, error.what(), error.fault());
         } catch (const InputError& error) {
             fail(location, error.what());
         }
@@ -64,7 +92,7 @@ public:
 private:
     [[nodiscard]] const SourceFile& fileAt(Location location) const;
 
-    std::vector<std::unique_ptr<SourceFile>> files_;
+    std::vector<std::shared_ptr<const SourceFile>> files_;
     std::int64_t size_ = 0;
 };
 

@@ -98,8 +98,8 @@ Parser::Symbol Parser::declareVariable(const Token& name, const Type& type) {
     Symbol symbol = allocate(type, name.location);
     declare(name, symbol);
     const std::int64_t size = type.shape.empty() ? 1 : type.shape[0];
-    if (scopes_.size() == 1 && type.kind == Kind::bit && type.shape.size() <= 1 && size > 0)
-        program_.registers.push_back({std::string(name.text), symbol.index, size});
+    if (scopes_.size() == 1 && type.kind == Kind::bit && type.shape.size() <= 1)
+        builder_.declareBits(std::string(name.text), {symbol.index}, size);
     return symbol;
 }
 
@@ -116,7 +116,7 @@ void Parser::parseVariable() {
     expect(";");
     const Symbol symbol = declareVariable(name, type);
     emitOnCell(isInitialised ? Opcode::reference : Opcode::clear, location, symbol);
-    if (isInitialised) emit(Opcode::storeReversed, location);
+    if (isInitialised) builder_.emit(Opcode::storeReversed, location);
 }
 
 void Parser::parseConstant() {
@@ -135,7 +135,7 @@ void Parser::parseConstant() {
     symbol.traits.isReadOnly = true;
     emitConstant(std::move(value), name.location);
     emitOnCell(Opcode::reference, name.location, symbol);
-    emit(Opcode::storeReversed, name.location);
+    builder_.emit(Opcode::storeReversed, name.location);
     declare(name, std::move(symbol));
 }
 
@@ -145,9 +145,8 @@ void Parser::parseInput() {
     const Token name = expectNewName("an input's name");
     expect(";");
     emitOnCell(Opcode::reference, name.location, declareVariable(name, type));
-    emit(Opcode::input, name.location, program_.inputs.size());
-    emit(Opcode::store, name.location);
-    program_.inputs.push_back({std::string(name.text), type});
+    builder_.emit(Opcode::input, name.location, builder_.declareInput(std::string(name.text), type));
+    builder_.emit(Opcode::store, name.location);
 }
 
 void Parser::parseOutput() {
@@ -159,11 +158,8 @@ void Parser::declareQubits(const Token& name, const std::vector<std::int64_t>& s
     if (hasPhysicalQubits_)
         fail(name.location, "a circuit that uses physical qubits, such as $0, cannot declare others");
     const auto size = static_cast<std::uint32_t>(shape.empty() ? 1 : shape[0]);
-    const int first = program_.numQubits;
-    program_.numQubits += static_cast<int>(size);
-    if (program_.numQubits > program_.limits.qubits)
-        fail(name.location, fmt::format("there are more qubits than the limit of {}", program_.limits.qubits));
-    program_.declarations.push_back({first, name.location});
+    int first = 0;
+    program_.sources.at(name.location, [&] { first = builder_.declareQubits(size, name.location); });
     declare(name, {.traits = {.kind = Kind::qubit},
                    .value = shape.empty() ? Value::ofQubit(first) : Value{Kind::qubitRegister, size, first}});
 }
@@ -243,13 +239,12 @@ Parser::Parameter Parser::parseParameter(Token& name) {
 }
 
 void Parser::parseSubroutine() {
-    const std::uint32_t skip = emit(Opcode::jump, advance().location);
+    const std::uint32_t routine = builder_.beginSubroutine(advance().location);
     const Token name = expectNewName("a subroutine's name");
     declare(name, {.role = Symbol::Role::subroutine, .index = static_cast<std::uint32_t>(subroutines_.size())});
     currentSubroutine_ = subroutines_.size();
     Subroutine& subroutine = subroutines_.emplace_back();
-    subroutine.routine = static_cast<std::uint32_t>(program_.routines.size());
-    program_.routines.push_back({here()});
+    subroutine.routine = routine;
     scopes_.emplace_back();
 
     std::vector<Symbol> cells;
@@ -271,12 +266,12 @@ void Parser::parseSubroutine() {
     for (; !cells.empty(); cells.pop_back()) {
         const Symbol& cell = cells.back();
         emitOnCell(cell.role == Symbol::Role::alias ? Opcode::bind : Opcode::reference, name.location, cell);
-        if (cell.role != Symbol::Role::alias) emit(Opcode::storeReversed, name.location);
+        if (cell.role != Symbol::Role::alias) builder_.emit(Opcode::storeReversed, name.location);
     }
     parseBlock();
     emitConstant({}, name.location);
-    emit(subroutine.result.kind == Kind::none ? Opcode::leave : Opcode::lackResult, name.location);
-    landHere(skip);
+    builder_.emit(subroutine.result.kind == Kind::none ? Opcode::leave : Opcode::lackResult, name.location);
+    builder_.endRoutine();
     scopes_.pop_back();
     currentSubroutine_.reset();
 }

@@ -36,9 +36,9 @@ Parser::Expression Parser::parseValueFor(Kind destination) {
 
 Parser::Expression Parser::toValue(Expression expression) {
     if (expression.kind == Kind::qubit) fail(expression.location, "a qubit has no value until it is measured");
-    if (expression.isPlace) emit(Opcode::load, expression.location);
+    if (expression.isPlace) builder_.emit(Opcode::load, expression.location);
     const bool isConstant = expression.isConstant && !expression.isPlace;
-    if (expression.kind == Kind::bit && !isConstant) emit(Opcode::observe, expression.location);
+    if (expression.kind == Kind::bit && !isConstant) builder_.emit(Opcode::observe, expression.location);
     return {.location = expression.location, .isConstant = isConstant};
 }
 
@@ -71,16 +71,18 @@ Parser::Expression Parser::parseShortCircuit(const Expression& left, const Token
     const Type boolean{Kind::boolean};
     const bool isOr = symbol.is("||");
     const Expression truth = emitConversion(Opcode::convert, left, boolean);
-    const Mark afterLeft = mark();
-    emit(Opcode::duplicate, symbol.location);
-    const std::uint32_t skip = emit(isOr ? Opcode::jumpIfTrue : Opcode::jumpIfFalse, symbol.location);
-    emit(Opcode::discard, symbol.location);
+    const ProgramBuilder::Mark afterLeft = builder_.mark();
+    builder_.emit(Opcode::duplicate, symbol.location);
+    const std::uint32_t skip = builder_.emit(isOr ? Opcode::jumpIfTrue : Opcode::jumpIfFalse, symbol.location);
+    builder_.emit(Opcode::discard, symbol.location);
     const Expression right = emitConversion(Opcode::convert, toValue(parseBinary(precedence + 1)), boolean);
-    landHere(skip);
+    builder_.landHere(skip);
     if (!truth.isConstant || !right.isConstant) return {.location = left.location};
     const Value second = program_.constants.back();
-    cutBackTo(afterLeft);
-    if (toBool(program_.constants.back()) != isOr) program_.constants.back() = second;
+    builder_.cutBackTo(afterLeft);
+    if (toBool(program_.constants.back()) == isOr) return truth;
+    builder_.takeConstant();
+    emitConstant(second, left.location);
     return truth;
 }
 

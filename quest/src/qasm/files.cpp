@@ -62,12 +62,12 @@ void Parser::parseIncluded(const Token& name, const std::string& path) {
 
     const SourceFile* file = nullptr;
     program_.sources.at(name.location, [&] {
-        file = &program_.sources.add(path, readInclude_(path), limits.sourceBytes, name.location);
+        file = &builder_.sources().add(path, readInclude_(path), limits.sourceBytes, name.location);
     });
     const Lexer outerLexer = std::exchange(lexer_, Lexer(program_.sources, *file));
     const Token outerToken = std::exchange(token_, lexer_.next());
     openFiles_.push_back(path);
-    program_.includePaths.push_back(path);
+    builder_.noteInclude(path);
     if (token_.is("OPENQASM")) {
         const bool wasVersion2 = isVersion2_;
         parseVersion();

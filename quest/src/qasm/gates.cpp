@@ -40,24 +40,19 @@ void Parser::parseGateSignature(Gate& gate) {
 }
 
 void Parser::parseGateDefinition() {
-    const std::uint32_t skip = emit(Opcode::jump, advance().location);
+    const Location location = advance().location;
     const Token name = expectNewName("a gate's name");
     if (name.is("CX")) noteVersion3();
     if (definedGates_.contains(name.text) || name.is("U") || name.is(isVersion2_ ? "CX" : "gphase"))
         fail(name.location, fmt::format("the gate '{}' is already defined", name.text));
 
-    Gate gate{.name = std::string(name.text), .routine = static_cast<int>(program_.routines.size()), .expandedSize = 0};
+    Gate gate{.name = std::string(name.text)};
     parseGateSignature(gate);
-    program_.routines.push_back({here()});
-    for (int k = 0; k < gate.numParameters; k++) program_.routines.back().frame.allocate({Kind::real});
-    currentGate_ = program_.gates.size();
-    definedGates_[name.text] = static_cast<int>(program_.gates.size());
-    program_.gates.push_back(std::move(gate));
+    currentGate_ = definedGates_[name.text] = builder_.beginGateDefinition(std::move(gate), location);
 
     parseBlock();
-    emit(Opcode::leave, name.location);
-    landHere(skip);
-    gateBodies_.emplace_back(skip, here());
+    builder_.emit(Opcode::leave, name.location);
+    builder_.endRoutine();
     scopes_.pop_back();
     currentGate_.reset();
 }
@@ -172,40 +167,8 @@ void Parser::emitGate(GateSite site, Location location, bool isConstant) {
     if (gate.numQubits == 0 ? site.numOperands < wanted : site.numOperands != wanted)
         fail(location, fmt::format("'{}' acts on {}{}, not {}", gate.name, counted(wanted, "qubit"),
                                    wanted == gate.numQubits ? "" : " with these controls", site.numOperands));
-
-    const std::int64_t limit = program_.limits.steps;
-    const std::int64_t size = std::ranges::count(site.modifiers, Modifier::power) > 0 ? 1 : gate.expandedSize;
-    if (currentGate_) {
-        std::int64_t& total = program_.gates[*currentGate_].expandedSize;
-        total = std::min(total + size, limit + 1);
-    } else {
-        noteQuantumUse(location);
-        if (size > limit)
-            fail(location, fmt::format("'{}' expands to more gates than the limit of {}", gate.name, limit));
-    }
-
-    const auto operands = isConstant ? std::span(program_.constants).last(site.numOperands) : std::span<Value>();
-    const bool isPlain = isConstant && site.modifiers.empty() && site.numOperands == gate.numQubits &&
-                         std::ranges::count(operands, Kind::qubit, &Value::kind) == gate.numQubits;
-    if (!isPlain) {
-        program_.sources.at(location, [&] { broadcast(operands, program_.globals); });
-        emit(Opcode::gate, location, program_.sites.size());
-        program_.sites.push_back(std::move(site));
-        return;
-    }
-    const Instruction instruction{Opcode::fixedGate,
-                                  false,
-                                  location,
-                                  static_cast<std::uint32_t>(site.gate),
-                                  static_cast<std::uint32_t>(program_.angles.size()),
-                                  static_cast<std::uint32_t>(program_.qubits.size())};
-    const std::size_t numConstants = gate.numParameters + gate.numQubits;
-    for (const Value& angle : std::span(program_.constants).last(numConstants).first(gate.numParameters))
-        program_.angles.push_back(toReal(angle));
-    for (const Value& operand : operands) program_.qubits.push_back(static_cast<int>(operand.integer));
-    program_.sources.at(location, [&] { checkDistinct(std::span(program_.qubits).last(gate.numQubits)); });
-    cutBackTo({program_.code.size() - numConstants, program_.constants.size() - numConstants});
-    program_.code.push_back(instruction);
+    if (!currentGate_) noteQuantumUse(location);
+    program_.sources.at(location, [&] { builder_.emitGate(std::move(site), location, isConstant); });
 }
 
 }  // namespace quest::circuit

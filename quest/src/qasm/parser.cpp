@@ -5,20 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/operations/gate_table.hpp"
-
 namespace quest::circuit {
 
 namespace {
-
-Program emptyProgram(Sources sources, const Limits& limits) {
-    Program program;
-    program.sources = std::move(sources);
-    program.limits = limits;
-    for (const BuiltinGate& gate : builtinGates())
-        program.gates.push_back({std::string(gate.name), gate.numParameters, gate.numQubits()});
-    return program;
-}
 
 /// Whether converting `given` to `held` changed no integer, in an array or alone.
 bool holdsIntegersExactly(const Value& held, const Value& given) {
@@ -34,24 +23,25 @@ bool holdsIntegersExactly(const Value& held, const Value& given) {
 }  // namespace
 
 Program parse(std::string name, std::string text, const IncludeReader& readInclude, const Limits& limits) {
-    Program program = emptyProgram({}, limits);
-    const SourceFile& file = program.sources.add(std::move(name), std::move(text), limits.sourceBytes);
+    ProgramBuilder builder({}, limits);
+    const SourceFile& file = builder.sources().add(std::move(name), std::move(text), limits.sourceBytes);
+    Location end = 0;
     try {
-        Parser(program, file, readInclude).parseProgram(true);
+        end = Parser(builder, file, readInclude).parseProgram(true);
     } catch (const Parser::NeedsVersion3&) {
-        program = emptyProgram(std::move(program.sources), limits);
-        Parser(program, file, readInclude).parseProgram(false);
+        builder = ProgramBuilder(std::move(builder.sources()), limits);
+        end = Parser(builder, file, readInclude).parseProgram(false);
     }
-    return program;
+    return std::move(builder).finish(end);
 }
 
 Value parseInputValue(const Input& input, std::string text) {
     const bool isRegister = input.type.kind == Kind::bit && input.type.shape.size() == 1;
     if (const Value bits = bitsOfText(text); isRegister && std::ssize(bits.elements) == input.type.shape[0])
         return toInputValue(input, bits);
-    Program scratch;
+    ProgramBuilder scratch(Sources{});
     const SourceFile& file =
-        scratch.sources.add("<value of " + input.name + ">", std::move(text), Limits().sourceBytes);
+        scratch.sources().add("<value of " + input.name + ">", std::move(text), Limits().sourceBytes);
     const Kind kind = input.type.kind;
     const bool isReal = kind == Kind::real || kind == Kind::angle || kind == Kind::complex || kind == Kind::duration;
     return toInputValue(input, Parser(scratch, file, {}).parseLoneConstant(isReal));
@@ -65,14 +55,15 @@ Value toInputValue(const Input& input, const Value& value) try {
     throw InputError(fmt::format("cannot set the input '{}': {}", input.name, error.what()));
 }
 
-Parser::Parser(Program& program, const SourceFile& file, IncludeReader readInclude)
-    : program_(program),
+Parser::Parser(ProgramBuilder& builder, const SourceFile& file, IncludeReader readInclude)
+    : builder_(builder),
+      program_(builder.program()),
       readInclude_(std::move(readInclude)),
-      lexer_(program.sources, file),
+      lexer_(program_.sources, file),
       token_(lexer_.next()),
       openFiles_{file.name} {}
 
-void Parser::parseProgram(bool presumesVersion2) {
+Location Parser::parseProgram(bool presumesVersion2) {
     if (token_.is("OPENQASM"))
         parseVersion();
     else
@@ -80,9 +71,8 @@ void Parser::parseProgram(bool presumesVersion2) {
     while (token_.kind != Token::Kind::end) parseStatement();
     if (program_.numQubits == 0 && program_.registers.empty())
         fail(token_.location, "this circuit has no qubits; declare some, as in 'qubit[2] q;'");
-    emit(Opcode::halt, token_.location);
-    findDisturbedQubits();
     settleBases();
+    return token_.location;
 }
 
 Value Parser::parseLoneConstant(bool isReal) {
@@ -147,30 +137,19 @@ void Parser::declare(const Token& name, Symbol symbol) {
 }
 
 Parser::Symbol Parser::allocate(const Type& type, Location location) {
-    const bool isLocal = currentSubroutine_ || currentGate_;
-    Memory& memory = isLocal ? program_.routines.back().frame : program_.globals;
-    const std::int64_t limit = program_.limits.variableSize;
-    const std::int64_t numCells = Memory::numCells(type, limit);
-    constantWeight_ += isLocal ? numCells : 0;
-    if (memory.size() + numCells > limit)
-        fail(location, fmt::format("the variables have more elements than the limit of {}", limit));
+    Cell cell;
+    program_.sources.at(location, [&] { cell = builder_.allocate(type); });
+    constantWeight_ += cell.isLocal ? Memory::numCells(type, program_.limits.variableSize) : 0;
     chargeForConstant(location);
-    const auto cell = static_cast<std::uint32_t>(memory.allocate(type));
-    return {Symbol::Role::variable, {.kind = type.kind, .isPlace = true}, {}, cell, isLocal};
-}
-
-std::uint32_t Parser::emit(Opcode opcode, Location location, std::size_t a, std::size_t b) {
-    program_.code.push_back({opcode, false, location, static_cast<std::uint32_t>(a), static_cast<std::uint32_t>(b)});
-    return here() - 1;
+    return {Symbol::Role::variable, {.kind = type.kind, .isPlace = true}, {}, cell.address, cell.isLocal};
 }
 
 void Parser::emitOnCell(Opcode opcode, Location location, const Symbol& cell) {
-    program_.code[emit(opcode, location, cell.index)].isLocal = cell.isLocal;
+    builder_.emitOnCell(opcode, location, {cell.index, cell.isLocal});
 }
 
 Parser::Expression Parser::emitConstant(Value value, Location location) {
-    emit(Opcode::constant, location, program_.constants.size());
-    program_.constants.push_back(std::move(value));
+    builder_.emitConstant(std::move(value), location);
     if (program_.constants.back().kind == Kind::list) {
         constantWeight_ += program_.globals.weightOf(program_.constants.back());
         chargeForConstant(location);
@@ -187,33 +166,26 @@ void Parser::chargeForConstant(Location location) {
 
 Parser::Expression Parser::emitComputed(Opcode opcode, Location location, std::size_t a, int numOperands,
                                         bool areConstant) {
-    emit(opcode, location, a, numOperands);
-    if (!areConstant) return {.location = location};
-    program_.sources.at(location,
-                        [&] { compute(program_.code.back(), program_.constants, program_.globals, program_); });
-    Value result = std::move(program_.constants.back());
-    cutBackTo({program_.code.size() - numOperands - 1, program_.constants.size() - 1});
-    return emitConstant(std::move(result), location);
+    builder_.emit(opcode, location, a, numOperands);
+    return areConstant ? foldLast(location) : Expression{.location = location};
 }
 
 Parser::Expression Parser::emitConversion(Opcode opcode, const Expression& operand, const Type& type) {
-    program_.types.push_back(type);
-    const Expression result = emitComputed(opcode, operand.location, program_.types.size() - 1, 1, operand.isConstant);
-    if (result.isConstant) program_.types.pop_back();
-    return result;
+    builder_.emitConversion(opcode, operand.location, type);
+    return operand.isConstant ? foldLast(operand.location) : Expression{.location = operand.location};
+}
+
+/// Replaces the last instruction, whose operands are constant, by its result.
+Parser::Expression Parser::foldLast(Location location) {
+    Value result;
+    program_.sources.at(location, [&] { result = builder_.takeComputed(); });
+    return emitConstant(std::move(result), location);
 }
 
 Value Parser::takeConstant(const Expression& expression, std::string_view role) {
     if (!expression.isConstant)
         fail(expression.location, fmt::format("{} must be constant; declare what it uses with 'const'", role));
-    Value value = std::move(program_.constants.back());
-    cutBackTo({program_.code.size() - 1, program_.constants.size() - 1});
-    return value;
-}
-
-void Parser::cutBackTo(const Mark& mark) {
-    program_.code.resize(mark.code);
-    program_.constants.resize(mark.constants);
+    return builder_.takeConstant();
 }
 
 }  // namespace quest::circuit

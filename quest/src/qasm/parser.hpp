@@ -1,5 +1,5 @@
 /** @file
- * The parser's state. It makes one pass and emits code as it goes, with no syntax tree.
+ * The parser's state. It makes one pass and gives code to a ProgramBuilder as it goes, with no syntax tree.
  *
  * One grammar serves both versions. Version 2 reserves fewer words, reads `^` as a power, and has no integer division.
  * Text with no version is read as version 2 until it uses something of version 3's, and is then read again.
@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "circuit/classical/operators.hpp"
+#include "circuit/program_builder.hpp"
 #include "qasm/lexer.hpp"
 #include "qasm/parse.hpp"
 
@@ -21,9 +22,10 @@ public:
     /// Thrown when text that was presumed to be version 2 is not.
     struct NeedsVersion3 : std::exception {};
 
-    Parser(Program& program, const SourceFile& file, IncludeReader readInclude);
+    Parser(ProgramBuilder& builder, const SourceFile& file, IncludeReader readInclude);
 
-    void parseProgram(bool presumesVersion2);
+    /// Returns the location of the text's end.
+    Location parseProgram(bool presumesVersion2);
     Value parseLoneConstant(bool isReal);
 
 private:
@@ -58,17 +60,6 @@ private:
         Type result{};
         bool isQuantum = false;  ///< It uses qubits or global bits, so no gate may call it.
         bool measures = false;
-    };
-
-    struct Loop {
-        std::vector<std::uint32_t> breaks;
-        std::vector<std::uint32_t> continues;
-    };
-
-    /// The sizes of the code and the constants at one moment, so that what is emitted later can be discarded.
-    struct Mark {
-        std::size_t code;
-        std::size_t constants;
     };
 
     struct Keyword {
@@ -110,16 +101,12 @@ private:
     [[nodiscard]] const Symbol* lookUp(std::string_view name) const;
     void declare(const Token& name, Symbol symbol);
     Symbol allocate(const Type& type, Location location);
-    std::uint32_t emit(Opcode opcode, Location location, std::size_t a = 0, std::size_t b = 0);
     void emitOnCell(Opcode opcode, Location location, const Symbol& cell);
     Expression emitConstant(Value value, Location location);
     Expression emitComputed(Opcode opcode, Location location, std::size_t a, int numOperands, bool areConstant);
     Expression emitConversion(Opcode opcode, const Expression& operand, const Type& type);
     Value takeConstant(const Expression& expression, std::string_view role);
-    void landHere(std::uint32_t jump) { program_.code[jump].b = here(); }
-    [[nodiscard]] std::uint32_t here() const { return static_cast<std::uint32_t>(program_.code.size()); }
-    [[nodiscard]] Mark mark() const { return {program_.code.size(), program_.constants.size()}; }
-    void cutBackTo(const Mark& mark);
+    Expression foldLast(Location location);
     void chargeForConstant(Location location);
 
     // files.cpp: the version and includes.
@@ -194,7 +181,6 @@ private:
     void parseIf();
     void parseWhile();
     void parseFor();
-    void parseLoopBody(std::uint32_t top, Opcode backEdge, Location location);
     void parseLoopExit();
     void parseSwitch();
     void parseReturn();
@@ -220,9 +206,10 @@ private:
     void parseIdling();
     void parseBox();
     void noteQuantumUse(Location location);
-    void findDisturbedQubits();
+    void noteMeasurement();
 
-    Program& program_;
+    ProgramBuilder& builder_;
+    const Program& program_;
     IncludeReader readInclude_;
     Lexer lexer_;
     Token token_;
@@ -243,11 +230,9 @@ private:
     std::unordered_map<std::string_view, int> definedGates_;  ///< -1 for an opaque gate.
     std::unordered_map<std::string_view, int> usedBuiltins_;
     std::vector<Subroutine> subroutines_;
-    std::vector<Loop> loops_;
     std::vector<MeasurementBasis> requestedBases_;  ///< An entry with no qubits applies to every qubit.
     std::optional<std::size_t> currentSubroutine_;
     std::optional<std::size_t> currentGate_;
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> gateBodies_;  ///< The first instruction and the end of each.
 };
 
 }  // namespace quest::circuit

@@ -104,8 +104,7 @@ void Parser::parseUnitaryPragma(Location location) {
     if (!(distance(product(gate.matrix, adjoint(gate.matrix)), identityMatrix(size)) < typedMatrixTolerance))
         fail(location, "this matrix is not unitary");
     gate.numQubits = lowestBit(size);
-    GateSite site{static_cast<int>(program_.gates.size())};
-    program_.gates.push_back(std::move(gate));
+    GateSite site{builder_.addGate(std::move(gate))};
     bool isConstant = true;
     do {
         isConstant &= parseQubitOperand().isConstant;
@@ -209,7 +208,7 @@ void Parser::settleBases() {
     std::erase_if(bases, [](const MeasurementBasis& basis) {
         return basis.rotation == identityMatrix(numRowsOf(basis.rotation));
     });
-    program_.bases = std::move(bases);
+    builder_.setBases(std::move(bases));
 }
 
 }  // namespace quest::circuit

@@ -180,8 +180,8 @@ Parser::Expression Parser::parseCall(const Token& name, std::size_t subroutine) 
     }
     if (!accept(")")) refuseCount();
     if (callee.isQuantum) noteQuantumUse(name.location);
-    if (callee.measures) (currentSubroutine_ ? subroutines_.back().measures : program_.hasMeasurement) = true;
-    emit(Opcode::call, name.location, callee.routine);
+    if (callee.measures) noteMeasurement();
+    builder_.emit(Opcode::call, name.location, callee.routine);
     return {.location = name.location, .kind = callee.result.kind == Kind::bit ? Kind::bit : Kind::none};
 }
 
@@ -217,15 +217,15 @@ Parser::Expression Parser::parseSizeOf(const Token& name) {
 /// Only a device knows how long gates take, so the block is checked and dropped.
 Parser::Expression Parser::parseDurationOf(const Token& name) {
     expect("(");
-    const Mark start = mark();
+    const ProgramBuilder::Mark start = builder_.mark();
     const bool hadMeasurement = program_.hasMeasurement;
-    const std::vector<Loop> loops = std::exchange(loops_, {});
+    const std::size_t numHiddenLoops = builder_.hideLoops();
     const Arithmetic outer = std::exchange(arithmetic_, Arithmetic::plain);
     parseBlock();
     arithmetic_ = outer;
-    loops_ = loops;
-    program_.hasMeasurement = hadMeasurement;
-    cutBackTo(start);
+    builder_.showLoops(numHiddenLoops);
+    builder_.setHasMeasurement(hadMeasurement);
+    builder_.cutBackTo(start);
     expect(")");
     return emitConstant(unknownDuration(), name.location);
 }

@@ -1,21 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 
 #include "qasm/parser.hpp"
 
 namespace quest::circuit {
-
-namespace {
-
-void markQubits(const Value& value, std::vector<bool>& marks) {
-    if (value.kind == Kind::qubit) marks[value.integer] = true;
-    if (value.kind == Kind::qubitRegister) std::fill_n(marks.begin() + value.integer, value.width, true);
-    for (const Value& element : value.elements) markQubits(element, marks);
-}
-
-}  // namespace
 
 Parser::Expression Parser::emitQubit(std::int64_t qubit, Location location) {
     noteQuantumUse(location);
@@ -47,8 +36,7 @@ Parser::Expression Parser::parsePhysicalQubit() {
     const auto [stop, error] = std::from_chars(name.text.data() + 1, end, qubit);
     if (error != std::errc() || stop != end || qubit >= program_.limits.qubits)
         fail(name.location, fmt::format("physical qubits are numbered from 0 to {}", program_.limits.qubits - 1));
-    if (qubit >= program_.numQubits) program_.declarations.push_back({program_.numQubits, name.location});
-    program_.numQubits = std::max(program_.numQubits, qubit + 1);
+    if (qubit >= program_.numQubits) builder_.declareQubits(qubit + 1 - program_.numQubits, name.location);
     return emitQubit(qubit, name.location);
 }
 
@@ -57,8 +45,8 @@ Parser::Expression Parser::parseMeasurement() {
     noteQuantumUse(location);
     skipDuration();
     parseQubitOperand();
-    emit(Opcode::measure, location);
-    (currentSubroutine_ ? subroutines_.back().measures : program_.hasMeasurement) = true;
+    builder_.emit(Opcode::measure, location);
+    noteMeasurement();
     return {.location = location, .kind = Kind::bit};
 }
 
@@ -68,9 +56,9 @@ void Parser::parseMeasureStatement() {
         const Expression target = parsePostfix();
         if (!target.isPlace || target.isReadOnly || target.kind != Kind::bit)
             fail(target.location, "a measurement must be stored in bits");
-        emit(Opcode::storeReversed, location);
+        builder_.emit(Opcode::storeReversed, location);
     } else {
-        emit(Opcode::discard, location);
+        builder_.emit(Opcode::discard, location);
     }
     expect(";");
 }
@@ -79,7 +67,7 @@ void Parser::parseReset() {
     const Location location = advance().location;
     do {
         parseQubitOperand();
-        emit(Opcode::reset, location);
+        builder_.emit(Opcode::reset, location);
     } while (continuesList(";"));
     expect(";");
 }
@@ -87,15 +75,15 @@ void Parser::parseReset() {
 void Parser::skipDuration() {
     if (!accept("[")) return;
     noteVersion3();
-    const Mark start = mark();
+    const ProgramBuilder::Mark start = builder_.mark();
     parseValue();
-    cutBackTo(start);
+    builder_.cutBackTo(start);
     expect("]");
 }
 
 /// barrier, delay and nop leave the state alone, but their operands are checked.
 void Parser::parseIdling() {
-    program_.hasDelayStatement |= token_.is("delay");
+    if (token_.is("delay")) builder_.noteDelayStatement();
     const Location location = advance().location;
     skipDuration();
     for (bool isListed = !token_.is(";"); isListed; isListed = continuesList(";")) {
@@ -103,7 +91,7 @@ void Parser::parseIdling() {
         if (operand.isConstant)
             takeConstant(operand, "an operand");
         else
-            emit(Opcode::discard, location);
+            builder_.emit(Opcode::discard, location);
     }
     expect(";");
 }
@@ -119,22 +107,11 @@ void Parser::noteQuantumUse(Location location) {
     if (currentSubroutine_) subroutines_.back().isQuantum = true;
 }
 
-/// Finds the qubits that may leave |0>. After constant folding, the code names only the qubits that it can reach.
-/// Measuring or resetting a qubit does not disturb it.
-void Parser::findDisturbedQubits() {
-    std::vector<bool>& marks = program_.mayBeDisturbed;
-    marks.resize(program_.numQubits);
-    auto body = gateBodies_.begin();
-    for (std::uint32_t position = 0; position + 1 < here(); position++) {
-        if (body != gateBodies_.end() && position == body->first) position = (body++)->second - 1;
-        const Instruction& instruction = program_.code[position];
-        const Opcode next = program_.code[position + 1].opcode;
-        if (instruction.opcode == Opcode::constant && next != Opcode::measure && next != Opcode::reset)
-            markQubits(program_.constants[instruction.a], marks);
-        if (instruction.opcode == Opcode::fixedGate)
-            for (int k = 0; k < program_.gates[instruction.a].numQubits; k++)
-                marks[program_.qubits[instruction.c + k]] = true;
-    }
+void Parser::noteMeasurement() {
+    if (currentSubroutine_)
+        subroutines_.back().measures = true;
+    else
+        builder_.setHasMeasurement(true);
 }
 
 }  // namespace quest::circuit

@@ -96,7 +96,7 @@ void Parser::parseStatement() {
     if (keyword != nullptr && (keyword->isInVersion2 || !isVersion2_)) {
         parseKeywordStatement(*keyword);
     } else if (symbol != nullptr && symbol->role >= Symbol::Role::subroutine) {
-        emit(Opcode::discard, parseExpression().location);
+        builder_.emit(Opcode::discard, parseExpression().location);
         expect(";");
     } else if (symbol != nullptr && (peek().is("[") || isAssignment(peek()))) {
         parseAssignment();
@@ -142,14 +142,14 @@ void Parser::parseAssignment() {
     if (symbol.is("=")) {
         parseValueFor(target.kind);
     } else {
-        emit(Opcode::duplicate, symbol.location);
+        builder_.emit(Opcode::duplicate, symbol.location);
         toValue(target);
         parseValue();
         const BinaryOperator* found = findBinaryOperator(symbol.text.substr(0, symbol.text.size() - 1), false);
         emitComputed(Opcode::binary, symbol.location, static_cast<std::size_t>(found->operation), 2, false);
     }
     expect(";");
-    emit(Opcode::store, name.location);
+    builder_.emit(Opcode::store, name.location);
 }
 
 /// A chain of `else if` is read in a loop, so its length does not count as nesting.
@@ -158,36 +158,28 @@ void Parser::parseIf() {
     while (true) {
         advance();
         expect("(");
-        const std::uint32_t skip = emit(Opcode::jumpIfFalse, parseValue().location);
+        const std::uint32_t skip = builder_.emit(Opcode::jumpIfFalse, parseValue().location);
         expect(")");
         parseScopedStatement();
         const bool hasElse = token_.is("else");
         if (hasElse) noteVersion3();
-        if (hasElse) exits.push_back(emit(Opcode::jump, advance().location));
-        landHere(skip);
+        if (hasElse) exits.push_back(builder_.emit(Opcode::jump, advance().location));
+        builder_.landHere(skip);
         if (hasElse && token_.is("if")) continue;
         if (hasElse) parseScopedStatement();
         break;
     }
-    for (const std::uint32_t exit : exits) landHere(exit);
-}
-
-void Parser::parseLoopBody(std::uint32_t top, Opcode backEdge, Location location) {
-    parseScopedStatement();
-    for (const std::uint32_t jump : loops_.back().continues) landHere(jump);
-    emit(backEdge, location, 0, top);
-    for (const std::uint32_t jump : loops_.back().breaks) landHere(jump);
-    loops_.pop_back();
+    for (const std::uint32_t exit : exits) builder_.landHere(exit);
 }
 
 void Parser::parseWhile() {
     const Location location = advance().location;
-    const std::uint32_t top = here();
+    const std::uint32_t top = builder_.here();
     expect("(");
-    const std::uint32_t exit = emit(Opcode::jumpIfFalse, parseValue().location);
+    builder_.beginWhile(top, parseValue().location, location);
     expect(")");
-    loops_.push_back({{exit}, {}});
-    parseLoopBody(top, Opcode::repeat, location);
+    parseScopedStatement();
+    builder_.endLoop();
 }
 
 void Parser::parseFor() {
@@ -201,25 +193,19 @@ void Parser::parseFor() {
     } else {
         parseValue();
     }
-    const Symbol items = allocate({}, location);
-    emitOnCell(Opcode::bind, location, items);
-    emitOnCell(Opcode::clear, location, allocate({Kind::integer}, location));
-
-    const std::uint32_t top = here();
-    emitOnCell(Opcode::iterate, location, items);
+    program_.sources.at(location, [&] { builder_.beginFor(location); });
     scopes_.emplace_back();
     emitOnCell(Opcode::reference, location, declareVariable(name, type));
-    emit(Opcode::storeReversed, name.location);
-    loops_.push_back({{top}, {}});
-    parseLoopBody(top, Opcode::jump, location);
+    builder_.emit(Opcode::storeReversed, name.location);
+    parseScopedStatement();
+    builder_.endLoop();
     scopes_.pop_back();
 }
 
 void Parser::parseLoopExit() {
     const Token keyword = advance();
-    if (loops_.empty()) fail(keyword.location, fmt::format("'{}' is outside every loop", keyword.text));
-    (keyword.is("break") ? loops_.back().breaks : loops_.back().continues)
-        .push_back(emit(Opcode::jump, keyword.location));
+    if (!builder_.isInLoop()) fail(keyword.location, fmt::format("'{}' is outside every loop", keyword.text));
+    builder_.emitLoopExit(keyword.is("break"), keyword.location);
     expect(";");
 }
 
@@ -240,14 +226,14 @@ void Parser::parseSwitch() {
         while (continuesList("{"));
         emitConstant(Value::ofList(std::move(values)), label);
         emitComputed(Opcode::binary, label, static_cast<std::size_t>(Operator::isIn), 2, false);
-        const std::uint32_t skip = emit(Opcode::jumpIfFalse, label);
+        const std::uint32_t skip = builder_.emit(Opcode::jumpIfFalse, label);
         parseBlock();
-        exits.push_back(emit(Opcode::jump, label));
-        landHere(skip);
+        exits.push_back(builder_.emit(Opcode::jump, label));
+        builder_.landHere(skip);
     }
     if (accept("default")) parseBlock();
     expect("}");
-    for (const std::uint32_t exit : exits) landHere(exit);
+    for (const std::uint32_t exit : exits) builder_.landHere(exit);
 }
 
 void Parser::parseReturn() {
@@ -261,12 +247,12 @@ void Parser::parseReturn() {
     else
         emitConversion(Opcode::convert, parseValueFor(result.kind), result);
     expect(";");
-    emit(Opcode::leave, location);
+    builder_.emit(Opcode::leave, location);
 }
 
 void Parser::parseEnd() {
     noteQuantumUse(token_.location);
-    emit(Opcode::halt, advance().location);
+    builder_.emit(Opcode::halt, advance().location);
     expect(";");
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "api/support/refusal.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/environment.hpp"
 
@@ -20,6 +21,7 @@ void printAndExit(const char* function, const char* message) {
 
 std::atomic<ErrorHandler> errorHandler{printAndExit};
 thread_local std::string failure;
+thread_local Refusal refusal;
 
 constexpr const char* outOfMemory = "There is not enough free memory. Destroy other objects, or ask for less.";
 
@@ -27,15 +29,26 @@ constexpr const char* outOfMemory = "There is not enough free memory. Destroy ot
 
 void setErrorHandler(ErrorHandler handler) { errorHandler = handler != nullptr ? handler : printAndExit; }
 
+const Refusal& latestRefusal() { return refusal; }
+
 void detail::noteFailure() {
     try {
         throw;
+    } catch (const SourceError& error) {
+        failure = error.what();
+        refusal = {error.fault(), error.instruction(), std::string(error.cause())};
+    } catch (const CircuitError& error) {
+        failure = error.what();
+        refusal = {error.fault(), noInstruction, failure};
     } catch (const Error& error) {
         failure = error.what();
+        refusal = {Fault::other, noInstruction, failure};
     } catch (const std::bad_alloc&) {
         failure = outOfMemory;
+        refusal = {Fault::memory, noInstruction, failure};
     } catch (const std::length_error&) {
         failure = outOfMemory;
+        refusal = {Fault::memory, noInstruction, failure};
     }
 }
 

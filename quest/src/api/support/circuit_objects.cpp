@@ -15,8 +15,8 @@ const Input& BoundCircuit::inputAt(int index) const {
 }
 
 const Input& BoundCircuit::findInput(std::string_view name) const {
-    const auto found = std::ranges::find(program_.inputs, name, &Input::name);
-    if (found != program_.inputs.end()) return *found;
+    const auto found = program_.inputOfName.find(std::string(name));
+    if (found != program_.inputOfName.end()) return program_.inputs[found->second];
     constexpr std::size_t longestList = 200;
     std::string names;
     for (const Input& input : program_.inputs) {
@@ -34,13 +34,29 @@ void BoundCircuit::bind(const Input& input, Value value) {
     dryRun_.reset();
 }
 
+InputValues BoundCircuit::inputsFor(const RunOptions& options) const {
+    InputValues inputs = inputs_;
+    if (!options.values) return inputs;
+    checkAlways(std::ssize(*options.values) == variables_.size(),
+                "The options have {} values, but the circuit has {} variables. Give setCircuitValues() one for each.",
+                options.values->size(), variables_.size());
+    variables_.assign(inputs, *options.values);
+    return inputs;
+}
+
 DryRun BoundCircuit::dryRunFor(const RunOptions& options) {
-    const std::lock_guard lock(mutex_);
-    if (!dryRun_ || dryRunNoise_ != options.noise) {
-        dryRun_ = makeDryRun(bindProgram(program_, inputs_, options));
-        dryRunNoise_ = options.noise;
-    }
-    return *dryRun_;
+    std::unique_lock lock(mutex_);
+    if (dryRun_ && dryRunNoise_ == options.noise && dryRunValues_ == options.values) return *dryRun_;
+    // Threads that share the circuit with different values do not wait for each other.
+    lock.unlock();
+    const InputValues inputs = inputsFor(options);
+    DryRun found = makeDryRun(bindProgram(program_, inputs, options));
+    lock.lock();
+    dryRun_.reset();
+    dryRunNoise_ = options.noise;
+    dryRunValues_ = options.values;
+    dryRun_ = found;
+    return found;
 }
 
 api::HandleTable<BoundCircuit>& liveCircuits() {

@@ -30,7 +30,11 @@ public:
     [[nodiscard]] const Input& findInput(std::string_view name) const;
     void bind(const Input& input, Value value);
 
-    /// The last dry run is kept until a parameter or the noise changes, as a run usually follows a question about it.
+    /// The circuit's inputs, with the options' values in place of its variables.
+    [[nodiscard]] InputValues inputsFor(const RunOptions& options) const;
+
+    /// The last dry run is kept until a parameter, the values or the noise change, as a run usually follows a question
+    /// about it.
     DryRun dryRunFor(const RunOptions& options);
 
 private:
@@ -41,6 +45,7 @@ private:
     std::mutex mutex_;
     std::optional<DryRun> dryRun_;
     std::shared_ptr<const NoiseModel> dryRunNoise_;
+    std::optional<std::vector<double>> dryRunValues_;
 };
 
 api::HandleTable<BoundCircuit>& liveCircuits();

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/bits.hpp"
-#include "core/base/errors.hpp"
+#include "io/sources.hpp"
 
 namespace quest::circuit {
 
@@ -16,7 +16,8 @@ bool hasBits(Kind kind) { return kind == Kind::integer || kind == Kind::unsigned
 std::int64_t checkedPosition(const Value& index, std::int64_t size) {
     const std::int64_t position = toInteger(index);
     if (position < -size || position >= size)
-        throw InputError(
+        throw CircuitError(
+            Fault::operand,
             fmt::format("index {} is out of range: the size is {}, so the last index is {}", position, size, size - 1));
     return position < 0 ? position + size : position;
 }
@@ -31,7 +32,8 @@ Sequence sliceOf(Value range, std::int64_t size) {
 }
 
 void checkWeight(std::int64_t weight, std::int64_t limit) {
-    if (weight > limit) throw InputError(fmt::format("this value has more elements than the limit of {}", limit));
+    if (weight > limit)
+        throw CircuitError(Fault::limit, fmt::format("this value has more elements than the limit of {}", limit));
 }
 
 }  // namespace

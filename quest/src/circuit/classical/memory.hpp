@@ -35,6 +35,7 @@ public:
     void truncate(std::int64_t size) { cells_.resize(size); }
     [[nodiscard]] std::int64_t size() const { return std::ssize(cells_); }
     Value& operator[](std::int64_t address) { return cells_[address]; }
+    const Value& operator[](std::int64_t address) const { return cells_[address]; }
 
     /// A place is a reference or a list of places. Any other value loads as itself.
     [[nodiscard]] Value load(const Value& place) const;

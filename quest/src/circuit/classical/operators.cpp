@@ -7,6 +7,7 @@
 #include <compare>
 
 #include "circuit/classical/durations.hpp"
+#include "circuit/classical/wide_integers.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::circuit {
@@ -336,6 +337,13 @@ Value evaluate(Operator operation, const Value& left, const Value& right) {
             return Value::ofBool(std::is_gt(compare(left, right)));
         case greaterOrEqual:
             return Value::ofBool(std::is_gteq(compare(left, right)));
+        case resize:
+            return resized(left, right.integer);
+        case wrappingAdd:
+        case wrappingSubtract:
+        case wrappingMultiply:
+        case wrappingDivide:
+            return wrappingArithmetic(operation, left, right);
         case isIn:
             return Value::ofBool(std::ranges::any_of(
                 right.elements, [&](const Value& member) { return std::is_eq(compare(left, member)); }));

@@ -38,6 +38,13 @@ enum class Operator : std::uint8_t {
     negate,
     bitNot,
     logicalNot,
+
+    // OpenQASM lacks these, which wide_integers.hpp describes.
+    resize,
+    wrappingAdd,
+    wrappingSubtract,
+    wrappingMultiply,
+    wrappingDivide,
 };
 
 Value evaluate(Operator operation, const Value& operand);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/errors.hpp"
+#include "io/sources.hpp"
 
 namespace quest::circuit {
 
@@ -38,7 +38,7 @@ void Tape::append(std::span<const Value> operands, Slopes slopes, Value& result)
     for (std::size_t k = 0; k < operands.size(); k++) {
         if (operands[k].node == 0) continue;
         if (!std::isfinite(std::abs(slopes.at(k))))
-            throw InputError("this has no finite derivative at these values of the inputs");
+            throw CircuitError(Fault::number, "this has no finite derivative at these values of the inputs");
         entry.operands.at(k) = operands[k].node;
         entry.byOperand.at(k) = slopes.at(k);
     }

@@ -10,7 +10,7 @@
 
 #include "circuit/classical/durations.hpp"
 #include "core/base/bits.hpp"
-#include "core/base/errors.hpp"
+#include "io/sources.hpp"
 
 namespace quest::circuit {
 
@@ -129,7 +129,8 @@ std::string describe(const Value& value) {
 }
 
 void refuseDiscreteUse() {
-    throw InputError(
+    throw CircuitError(
+        Fault::method,
         "a gradient cannot be taken through a condition, an integer or bits that depend on a real input; make that "
         "input an int or a bool");
 }
