@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/philox.hpp"
 
 namespace quest::circuit {
@@ -46,33 +48,85 @@ private:
                     return false;
                 case Event::Kind::measure:
                 case Event::Kind::reset:
-                    isUnsettled_[event.qubits[0]] = dryRun_.isDisturbed[event.qubits[0]];
+                    unsettle(event.qubits[0]);
                     break;
-                default:
+                case Event::Kind::channel:
+                    countChannel(*bound_.program.channels[event.number], event.qubits);
+                    break;
+                case Event::Kind::preparation:
+                    countPreparation(event.qubits);
+                    break;
+                case Event::Kind::snapshot:
+                    countSnapshot(bound_.program.snapshots[event.number]);
+                    break;
+                case Event::Kind::readoutError:
+                    break;
+                case Event::Kind::gate:
+                case Event::Kind::endOfNoisyGate:
                     countGate(event);
             }
         }
         return true;
     }
 
+    void unsettle(int qubit) {
+        isUnsettled_[qubit] = dryRun_.isDisturbed[qubit];
+        if (!bound_.program.snapshots.empty()) unsettledSinceSnapshot_.push_back(qubit);
+    }
+
+    void settle(int qubit) {
+        dryRun_.numCollapses += isUnsettled_[qubit] ? 1 : 0;
+        isUnsettled_[qubit] = false;
+    }
+
+    void disturb(int qubit) {
+        dryRun_.isDisturbed[qubit] = true;
+        settle(qubit);
+    }
+
     void countGate(const Event& event) {
         dryRun_.numGates += event.kind == Event::Kind::gate ? 1 : 0;
-        for (const int qubit : event.qubits) {
-            dryRun_.isDisturbed[qubit] = true;
-            dryRun_.numCollapses += isUnsettled_[qubit] ? 1 : 0;
-            isUnsettled_[qubit] = false;
-        }
+        for (const int qubit : event.qubits) disturb(qubit);
         channels_.clear();
         bound_.noise.appendChannelsAfter(event, channels_);
         dryRun_.numChannels += std::ssize(channels_);
         for (const PlacedChannel& placed : channels_)
-            dryRun_.expectedErrors += static_cast<double>(1 - placed.channel->minProbabilities[0]);
+            dryRun_.expectedErrors += static_cast<double>(placed.channel->expectedErrors);
+    }
+
+    void countChannel(const Channel& channel, std::span<const int> qubits) {
+        const auto isDisturbed = [this](int qubit) -> bool { return dryRun_.isDisturbed[qubit]; };
+        if (channel.keepsZero && std::ranges::none_of(qubits, isDisturbed)) return;
+        for (int k = 0; k < channel.width; k++)
+            if (channel.mayFlip[k] || isDisturbed(qubits[k])) disturb(qubits[k]);
+        dryRun_.numChannels++;
+        dryRun_.expectedErrors += static_cast<double>(channel.expectedErrors);
+        // A dense matrix costs about as much as one operation for each of its rows.
+        if (!channel.isNarrow() || channel.kind == Channel::Kind::pauliLindblad)
+            dryRun_.numChannelParts += channel.kind == Channel::Kind::kraus
+                                           ? std::ssize(channel.branches) << channel.width
+                                           : std::ssize(channel.errors);
+    }
+
+    void countPreparation(std::span<const int> qubits) {
+        for (const int qubit : qubits) {
+            if (std::ssize(qubits) < bound_.program.numQubits) unsettle(qubit);
+            disturb(qubit);
+        }
+    }
+
+    void countSnapshot(const SnapshotRequest& request) {
+        for (const int qubit : unsettledSinceSnapshot_) settle(qubit);
+        unsettledSinceSnapshot_.clear();
+        dryRun_.numSnapshots++;
+        dryRun_.numVisitsByShot += request.mode == SnapshotRequest::Mode::byShot ? 1 : 0;
     }
 
     const BoundProgram& bound_;
     Machine machine_;
     DryRun dryRun_;
     std::vector<bool> isUnsettled_;
+    std::vector<int> unsettledSinceSnapshot_;
     std::vector<PlacedChannel> channels_;
 };
 
@@ -93,10 +147,23 @@ private:
     void take(const Event& event) {
         if (event.kind == Event::Kind::gate) return takeGate(event);
         if (event.kind == Event::Kind::outcomeNeeded) return stop(event.location, "a use of a measurement's outcome");
+        if (event.kind == Event::Kind::snapshot || event.kind == Event::Kind::readoutError) return;
+        if (event.kind == Event::Kind::channel) return stop(event.location, "a channel");
+        if (event.kind == Event::Kind::preparation) return takePreparation(event);
         const int qubit = event.qubits[0];
         if (!recording_.dryRun.isDisturbed[qubit]) return;
         if (event.kind == Event::Kind::reset) return stop(event.location, "a reset");
         measuredAt_[qubit] = event.location;
+    }
+
+    void takePreparation(const Event& event) {
+        if (event.preparation->isDensityMatrix) return stop(event.location, "the preparation of a density matrix");
+        for (const int qubit : event.qubits) {
+            if (recording_.dryRun.isDisturbed[qubit])
+                return stop(event.location, "the preparation of a qubit that was already in use");
+            recording_.dryRun.isDisturbed[qubit] = true;
+        }
+        recording_.preparations.push_back(event);
     }
 
     void takeGate(const Event& gate) {
@@ -118,6 +185,13 @@ private:
 };
 
 }  // namespace
+
+Location locationOf(const Program& program, Opcode opcode, std::size_t number) {
+    const auto found = std::ranges::find_if(program.code, [&](const Instruction& instruction) {
+        return instruction.opcode == opcode && instruction.a == number;
+    });
+    return (found == program.code.end() ? program.code.back() : *found).location;
+}
 
 DryRun makeDryRun(const BoundProgram& bound) {
     DryRun found = DryRunner(bound).run();

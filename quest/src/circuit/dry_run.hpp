@@ -14,7 +14,13 @@ struct DryRun {
     Index numChannels = 0;
     Index numCollapses = 0;  ///< Measurements and resets that later operations depend on.
     double expectedErrors = 0;
+    Index numChannelParts = 0;  ///< The operations that wide channels take on a density matrix, besides one each.
+    Index numSnapshots = 0;
+    Index numVisitsByShot = 0;  ///< To snapshots that are taken by shot.
 };
+
+/// Where the program first uses entry `number` of the list that the opcode reads. This searches the whole program.
+Location locationOf(const Program& program, Opcode opcode, std::size_t number);
 
 /// Runs the classical side alone, so that a mistake or an endless loop is refused before a state is allocated.
 DryRun makeDryRun(const BoundProgram& bound);
@@ -27,13 +33,14 @@ struct Recording {
         std::string description;
     };
 
+    std::vector<Event> preparations;  ///< State vectors on qubits that nothing had touched, so they can come first.
     std::vector<Event> gates;
     DryRun dryRun;
     std::optional<Obstacle> obstacle;
 };
 
-/// Terminal measurements are left out, and so is a measurement or a reset of a qubit that no gate has touched.
-/// With a tape, the gates carry the nodes of their parameters.
+/// Snapshots and terminal measurements are left out, and so is a measurement or a reset of a qubit that no gate has
+/// touched. With a tape, the gates carry the nodes of their parameters.
 Recording record(const Program& program, const InputValues& inputs, Tape* tape);
 
 }  // namespace quest::circuit

@@ -24,6 +24,11 @@ struct Event {
         endOfNoisyGate,  ///< A defined gate that the noise model names has been applied in full.
         measure,
         reset,
+        channel,
+        preparation,
+        snapshot,
+        readoutError,   ///< Its inputs are Machine::misreadBits(), and its results are measurements from `measurement`
+                        ///< on.
         outcomeNeeded,  ///< The program cannot go on until `measurement` is supplied.
         finished,
     };
@@ -32,6 +37,7 @@ struct Event {
     bool isQuiet = false;  ///< Whether this is part of a defined gate that takes noise as a whole.
     Location location = 0;
     int gate = 0;
+    int number = 0;       ///< Of a channel, a snapshot or a readout error, in the program's list of those.
     int measurement = 0;  ///< Measurements are numbered from 0 in each shot.
 
     std::vector<int> qubits{};  ///< The controls that modifiers add, and then the gate's own operands.
@@ -41,7 +47,8 @@ struct Event {
     std::vector<double> parameters{};
     std::vector<Exponent> exponents{};   ///< Innermost first. Unless they have nodes, all but the first are fractions.
     const NativeGate* native = nullptr;  ///< If not null, it stands for the gate. The program owns it.
-    Matrix matrix{};                     ///< The matrix of a gate that is not built in.
+    const Preparation* preparation = nullptr;
+    Matrix matrix{};  ///< The matrix of a gate that is not built in.
 
     // These two are empty unless the machine has a tape.
     std::vector<Node> nodes{};            ///< The tape's node for each parameter.

@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "circuit/machine.hpp"
+#include "circuit/native_gates.hpp"
 
 namespace quest::circuit {
 
@@ -22,7 +23,8 @@ constexpr double minPowerForMatrix = 16;
 constexpr int stepsPerEvent = 3;
 
 void checkNumControls(int count) {
-    if (count >= maxIndexBits) throw InputError(fmt::format("a gate may have at most {} controls", maxIndexBits - 1));
+    if (count >= maxIndexBits)
+        throw CircuitError(Fault::limit, fmt::format("a gate may have at most {} controls", maxIndexBits - 1));
 }
 
 /// Gives a gate of a definition's body the call's qubits, controls and direction.
@@ -122,6 +124,29 @@ void Machine::scheduleOnEachQubit(const Instruction& instruction) {
     if (isMeasurement) push(operand.kind == Kind::qubit ? bits.elements[0] : bits);
 }
 
+void Machine::scheduleWithOperands(const Instruction& instruction) {
+    Event& event = schedule(Event::Kind::snapshot, instruction.location);
+    event.number = static_cast<int>(instruction.a);
+    if (instruction.opcode == Opcode::snapshot) return;
+    const auto qubits = program_->qubits.begin() + instruction.c;
+    event.qubits.assign(qubits, qubits + instruction.b);
+    event.kind = instruction.opcode == Opcode::channel ? Event::Kind::channel : Event::Kind::preparation;
+    if (event.kind == Event::Kind::preparation) event.preparation = program_->preparations[instruction.a].get();
+}
+
+/// Each reported bit counts as a new measurement, so it is not drawn unless the program computes with it.
+void Machine::scheduleReadoutError(const Instruction& instruction) {
+    Event& event = schedule(Event::Kind::readoutError, instruction.location);
+    event.number = static_cast<int>(instruction.a);
+    event.measurement = static_cast<int>(outcomes_.size());
+    std::vector<Value>& bits = stack_.back().elements;
+    misreadBits_ = bits;
+    for (Value& bit : bits) {
+        bit = {Kind::measuredBit, 0, std::ssize(outcomes_)};
+        outcomes_.push_back(-1);
+    }
+}
+
 /// Takes the next event off the agenda. Returns false if that was a defined gate, whose body has taken its place.
 bool Machine::takeScheduled(Event& event) {
     event = std::move(agenda_.back());
@@ -132,6 +157,7 @@ bool Machine::takeScheduled(Event& event) {
     if (gate.routine < 0) {
         if (!gate.matrix.empty()) event.matrix = gate.matrix;
         event.native = gate.native.get();
+        if (event.native != nullptr) checkPowers(event);
         return true;
     }
 
@@ -155,7 +181,8 @@ void Machine::expand(Event& call) {
     const double power = call.exponents.empty() ? 1 : call.exponents[0].value;
     if (std::abs(power) * static_cast<double>(gate.expandedSize + 1) >
         1.0 + static_cast<double>(program_->limits.steps))
-        throw InputError(fmt::format("this expands to more gates than the limit of {}", program_->limits.steps));
+        throw CircuitError(Fault::limit,
+                           fmt::format("this expands to more gates than the limit of {}", program_->limits.steps));
     if (power == 0) return;
     if (noisyGates_ != nullptr && (*noisyGates_)[call.gate] && !call.isQuiet && matrixDepth_ == 0) {
         (schedule(call.kind, call.location) = call).kind = Event::Kind::endOfNoisyGate;

@@ -47,7 +47,8 @@ void Machine::charge(std::int64_t steps) {
     // One pass over the file is always allowed, however long it is.
     constexpr std::int64_t stepsPerInstruction = 8;
     if (numSteps_ > program_->limits.steps + (stepsPerInstruction * std::ssize(program_->code)))
-        throw InputError(fmt::format("a shot takes more steps than the limit of {}", program_->limits.steps));
+        throw CircuitError(Fault::limit,
+                           fmt::format("a shot takes more steps than the limit of {}", program_->limits.steps));
 }
 
 Value Machine::pop() {
@@ -91,8 +92,12 @@ void Machine::step() {
         stepControl(instruction);
     } else if (instruction.opcode == Opcode::gate) {
         scheduleGates(instruction);
-    } else {
+    } else if (instruction.opcode < Opcode::channel) {
         scheduleOnEachQubit(instruction);
+    } else if (instruction.opcode == Opcode::readoutError) {
+        scheduleReadoutError(instruction);
+    } else {
+        scheduleWithOperands(instruction);
     }
 }
 
@@ -150,10 +155,10 @@ void Machine::stepControl(const Instruction& instruction) {
             break;
         case Opcode::repeat:
             if (++numRepeats_ > program_->limits.whileIterations)
-                throw InputError(
-                    fmt::format("while loops have passed the limit of {} iterations in one shot; does "
-                                "this one ever end?",
-                                program_->limits.whileIterations));
+                throw CircuitError(Fault::limit,
+                                   fmt::format("while loops have passed the limit of {} iterations in one shot; does "
+                                               "this one ever end?",
+                                               program_->limits.whileIterations));
             position_ = instruction.b;
             break;
         case Opcode::iterate:
@@ -179,9 +184,11 @@ void Machine::stepControl(const Instruction& instruction) {
 void Machine::enter(const Routine& routine) {
     const Limits& limits = program_->limits;
     if (std::ssize(frames_) >= limits.callDepth)
-        throw InputError(fmt::format("calls are nested more deeply than the limit of {}", limits.callDepth));
+        throw CircuitError(Fault::limit,
+                           fmt::format("calls are nested more deeply than the limit of {}", limits.callDepth));
     if (memory_.size() + routine.frame.size() > limits.variableSize)
-        throw InputError(fmt::format("the variables have more elements than the limit of {}", limits.variableSize));
+        throw CircuitError(Fault::limit,
+                           fmt::format("the variables have more elements than the limit of {}", limits.variableSize));
     charge(routine.frame.size());
     frames_.push_back({position_, memory_.size()});
     memory_.append(routine.frame);

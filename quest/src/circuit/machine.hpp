@@ -29,6 +29,12 @@ public:
     [[nodiscard]] const Event& current() const { return event_; }
     void supplyOutcome(int measurement, bool outcome) { outcomes_[measurement] = outcome ? 1 : 0; }
 
+    /// The outcome that was supplied, or -1.
+    [[nodiscard]] int outcomeOf(int measurement) const { return outcomes_[measurement]; }
+
+    /// At a readout error, the bits that it reads. Like those below, they may be of kind `measuredBit`.
+    [[nodiscard]] const std::vector<Value>& misreadBits() const { return misreadBits_; }
+
     /// The contents of the bit registers, lowest first. A bit whose outcome was never supplied is of kind
     /// `measuredBit`.
     [[nodiscard]] std::vector<Value> outputBits() const;
@@ -58,6 +64,8 @@ private:
     void scheduleFixedGate(const Instruction& instruction);
     void scheduleGates(const Instruction& instruction);
     void scheduleOnEachQubit(const Instruction& instruction);
+    void scheduleWithOperands(const Instruction& instruction);
+    void scheduleReadoutError(const Instruction& instruction);
     bool takeScheduled(Event& event);
     void expand(Event& call);
     void multiplyBodyOut(Event& call);
@@ -77,6 +85,7 @@ private:
     bool isStopped_ = false;
 
     std::vector<std::int8_t> outcomes_;  ///< -1 until supplied.
+    std::vector<Value> misreadBits_;
     std::int64_t numSteps_ = 0;
     std::int64_t numRepeats_ = 0;
     int matrixDepth_ = 0;

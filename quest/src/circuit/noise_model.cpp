@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace quest::circuit {
 
@@ -19,50 +20,56 @@ bool hasAliases(const Gate& gate) {
                                 builtin.numQubits() == gate.numQubits);
 }
 
+/// The positions of a program's gates by name, ascending. Many native gates can share a name.
+using GatesByName = std::unordered_map<std::string_view, std::vector<int>>;
+
 /// The gate that the program means by a rule's name. Refuses one that cannot take the rule's channel.
-const Gate& gateNamed(const NoiseModel& model, const NoiseModel::GateName& gateName, int width,
-                      const Program& program) {
+const Gate& gateNamed(const NoiseModel& model, const NoiseModel::GateName& gateName, int width, const Program& program,
+                      const GatesByName& byName) {
     const auto& [name, pointer] = gateName;
-    // A definition hides a built-in gate of the same name, so the search starts from the end.
-    const auto gate = std::ranges::find(program.gates.rbegin(), program.gates.rend(), name, &Gate::name);
-    if (gate == program.gates.rend())
+    const auto found = byName.find(name);
+    if (found == byName.end())
         model.sources.failAt(pointer, fmt::format("'{}' is neither a built-in gate nor one that the circuit defines{}",
                                                   name, name == "measure" ? "; use the type \"readout\"" : ""));
-    if (gate->numQubits > width && width > 1)
+    // A definition hides a built-in gate of the same name, and comes after it.
+    const Gate& gate = program.gates[found->second.back()];
+    if (gate.native == nullptr && gate.numQubits > width && width > 1)
         model.sources.failAt(
-            pointer, fmt::format("this channel is for {} qubits, but '{}' acts on {}", width, name, gate->numQubits));
+            pointer, fmt::format("this channel is for {} qubits, but '{}' acts on {}", width, name, gate.numQubits));
     if (name == "delay" && program.hasDelayStatement)
         model.sources.failAt(pointer,
                              "OpenQASM 3's 'delay' is not a gate, so it would take no noise; write 'id' in the "
                              "circuit and in this rule");
-    return *gate;
+    return gate;
 }
 
-/// For each of the program's gates, whether the rule names it.
-std::vector<bool> gatesNamedBy(const NoiseModel& model, const NoiseModel::GateRule& rule, const Program& program) {
-    std::vector<bool> isNamed(program.gates.size());
+/// The positions of the program's gates that the rule names, distinct and ascending.
+std::vector<int> gatesNamedBy(const NoiseModel& model, const NoiseModel::GateRule& rule, const Program& program,
+                              const GatesByName& byName) {
+    std::vector<int> named;
     for (const NoiseModel::GateName& name : rule.gates) {
-        const bool matchesAliases = hasAliases(gateNamed(model, name, rule.channel.width, program));
-        const auto aliases = matchesAliases ? aliasesOf(findBuiltinGate(name.name)) : std::vector<std::string_view>();
-        for (std::size_t k = 0; k < isNamed.size(); k++) {
-            const Gate& gate = program.gates[k];
-            if (gate.name == name.name ||
-                (std::ranges::count(aliases, std::string_view(gate.name)) > 0 && hasAliases(gate)))
-                isNamed[k] = true;
-        }
+        const bool matchesAliases = hasAliases(gateNamed(model, name, rule.channel.width, program, byName));
+        std::ranges::copy(byName.at(name.name), std::back_inserter(named));
+        if (!matchesAliases) continue;
+        for (const std::string_view alias : aliasesOf(findBuiltinGate(name.name)))
+            if (const auto found = byName.find(alias); found != byName.end())
+                std::ranges::copy_if(found->second, std::back_inserter(named),
+                                     [&](int gate) { return hasAliases(program.gates[gate]); });
     }
-    return isNamed;
+    std::ranges::sort(named);
+    named.erase(std::unique(named.begin(), named.end()), named.end());
+    return named;
 }
 
 /// Refuses a rule that can never act. A gate with fewer qubits than the channel takes it only when a control is added,
 /// either to that gate or to a gate whose body uses it.
-void checkWideEnough(const NoiseModel& model, const NoiseModel::GateRule& rule, const std::vector<bool>& isNamed,
+void checkWideEnough(const NoiseModel& model, const NoiseModel::GateRule& rule, const std::vector<int>& named,
                      const Program& program) {
-    for (std::size_t k = 0; k < isNamed.size(); k++)
-        if (isNamed[k] && program.gates[k].numQubits >= rule.channel.width) return;
+    for (const int gate : named)
+        if (program.gates[gate].numQubits >= rule.channel.width) return;
     const auto isControl = [](Modifier modifier) { return modifier <= Modifier::negativeControl; };
     for (const GateSite& site : program.sites)
-        if ((isNamed[site.gate] || program.gates[site.gate].routine >= 0) &&
+        if ((std::ranges::binary_search(named, site.gate) || program.gates[site.gate].routine >= 0) &&
             std::ranges::any_of(site.modifiers, isControl))
             return;
     const auto& [name, pointer] = rule.gates.front();
@@ -77,48 +84,87 @@ FlipProbabilities composed(FlipProbabilities first, FlipProbabilities second) {
             (first[1] * (1 - second[0])) + ((1 - first[1]) * second[1])};
 }
 
+/// Visits those of the lowest `numQubits` qubits that the filter admits.
+template <typename Visit>
+void forEachAdmitted(const QubitFilter& filter, int numQubits, const Visit& visit) {
+    if (filter.qubits.empty())
+        for (int qubit = 0; qubit < numQubits; qubit++) visit(qubit);
+    for (const int qubit : filter.qubits)
+        if (qubit < numQubits) visit(qubit);
+}
+
 }  // namespace
 
 bool QubitFilter::admits(int qubit) const { return qubits.empty() || std::ranges::binary_search(qubits, qubit); }
 
-Noise::Noise(const NoiseModel& model, const Program& program) : model_(&model) {
-    if (!model.gateRules.empty()) {
-        rulesOfGate_.resize(program.gates.size());
-        isNamed_.resize(program.gates.size());
+void NoiseModel::groupGateRules() {
+    std::map<std::pair<int, std::vector<std::string_view>>, std::size_t> positions;
+    for (std::size_t k = 0; k < gateRules.size(); k++) {
+        const GateRule& rule = gateRules[k];
+        std::vector<std::string_view> names;
+        names.reserve(rule.gates.size());
+        for (const GateName& gate : rule.gates) names.emplace_back(gate.name);
+        const auto [found, isNew] = positions.try_emplace({rule.channel.width, std::move(names)}, groups.size());
+        RuleGroup& group = isNew ? groups.emplace_back(RuleGroup{k}) : groups[found->second];
+        if (rule.filter.qubits.empty()) group.onEveryQubit.push_back(k);
+        for (const int qubit : rule.filter.qubits) group.onQubit[qubit].push_back(k);
     }
-    for (const NoiseModel::GateRule& rule : model.gateRules) {
-        const std::vector<bool> isNamed = gatesNamedBy(model, rule, program);
-        if (!rule.gates.empty()) checkWideEnough(model, rule, isNamed, program);
-        for (std::size_t gate = 0; gate < program.gates.size(); gate++) {
-            if (isNamed[gate]) isNamed_[gate] = true;
-            if (isNamed[gate] || rule.gates.empty()) rulesOfGate_[gate].push_back(&rule);
+}
+
+Noise::Noise(const NoiseModel& model, const Program& program) : model_(&model) {
+    GatesByName byName;
+    if (!model.gateRules.empty()) {
+        groupsOfGate_.resize(program.gates.size());
+        isNamed_.resize(program.gates.size());
+        for (int gate = 0; gate < std::ssize(isNamed_); gate++) byName[program.gates[gate].name].push_back(gate);
+    }
+    for (const NoiseModel::RuleGroup& group : model.groups) {
+        const NoiseModel::GateRule& rule = model.gateRules[group.first];
+        if (rule.gates.empty()) {
+            for (auto& groups : groupsOfGate_) groups.push_back(&group);
+            continue;
+        }
+        const std::vector<int> named = gatesNamedBy(model, rule, program, byName);
+        checkWideEnough(model, rule, named, program);
+        for (const int gate : named) {
+            isNamed_[gate] = true;
+            groupsOfGate_[gate].push_back(&group);
         }
     }
-    for (const NoiseModel::ReadoutRule& rule : model.readoutRules) {
-        readout_.resize(program.numQubits);
-        for (int qubit = 0; qubit < program.numQubits; qubit++)
-            if (rule.filter.admits(qubit)) readout_[qubit] = composed(readout_[qubit], rule.flips);
-    }
+    if (!model.readoutRules.empty()) readout_.resize(program.numQubits);
+    for (const NoiseModel::ReadoutRule& rule : model.readoutRules)
+        forEachAdmitted(rule.filter, program.numQubits,
+                        [&](int qubit) { readout_[qubit] = composed(readout_[qubit], rule.flips); });
 }
 
 void Noise::countReadouts(std::span<const Index> measurementsOfQubit, std::span<Index> ruleUses) const {
     if (model_ == nullptr) return;
     for (const NoiseModel::ReadoutRule& rule : model_->readoutRules)
-        for (int qubit = 0; qubit < std::ssize(measurementsOfQubit); qubit++)
-            if (rule.filter.admits(qubit)) ruleUses[rule.number] += measurementsOfQubit[qubit];
+        forEachAdmitted(rule.filter, static_cast<int>(measurementsOfQubit.size()),
+                        [&](int qubit) { ruleUses[rule.number] += measurementsOfQubit[qubit]; });
 }
 
 void Noise::appendChannelsAfter(const Event& event, std::vector<PlacedChannel>& channels) const {
     if (!affectsGates() || event.isQuiet) return;
-    for (const NoiseModel::GateRule* rule : rulesOfGate_[event.gate]) {
-        const auto admits = [rule](int qubit) { return rule->filter.admits(qubit); };
-        if (rule->channel.width == 1) {
-            for (const int qubit : event.qubits)
-                if (admits(qubit)) channels.push_back({&rule->channel, {qubit}, rule->number});
-        } else if (event.qubits.size() == 2 && std::ranges::all_of(event.qubits, admits)) {
-            channels.push_back({&rule->channel, {event.qubits[0], event.qubits[1]}, rule->number});
+    const auto numBefore = std::ssize(channels);
+    const auto append = [&](const std::vector<std::size_t>& positions, int qubit) {
+        for (const std::size_t position : positions) {
+            const NoiseModel::GateRule& rule = model_->gateRules[position];
+            if (rule.channel.width == 1)
+                channels.push_back({&rule.channel, {qubit}, rule.number});
+            else if (event.qubits.size() == 2 && qubit == event.qubits[0] && rule.filter.admits(event.qubits[1]))
+                channels.push_back({&rule.channel, {qubit, event.qubits[1]}, rule.number});
         }
-    }
+    };
+    for (const NoiseModel::RuleGroup* group : groupsOfGate_[event.gate])
+        for (const int qubit : event.qubits) {
+            append(group->onEveryQubit, qubit);
+            if (const auto found = group->onQubit.find(qubit); found != group->onQubit.end())
+                append(found->second, qubit);
+        }
+    const std::span added = std::span(channels).subspan(numBefore);
+    if (!std::ranges::is_sorted(added, {}, &PlacedChannel::rule))
+        std::ranges::stable_sort(added, {}, &PlacedChannel::rule);
 }
 
 }  // namespace quest::circuit

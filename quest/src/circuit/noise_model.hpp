@@ -3,12 +3,14 @@
  */
 #pragma once
 
+#include <unordered_map>
+
 #include "circuit/channel.hpp"
 #include "circuit/event.hpp"
 
 namespace quest::circuit {
 
-/// The qubits that a rule is limited to, ascending; none means all.
+/// The qubits that a rule is limited to, distinct and ascending; none means all.
 struct QubitFilter {
     std::vector<int> qubits;
 
@@ -37,9 +39,21 @@ struct NoiseModel {
         std::size_t number = 0;
     };
 
+    /// Gate rules of one width that name the same gates. A device's model has a rule for each qubit, but few groups, so
+    /// matching it to a circuit does not visit every rule. The numbers are positions in `gateRules`.
+    struct RuleGroup {
+        std::size_t first = 0;
+        std::vector<std::size_t> onEveryQubit{};
+        std::unordered_map<int, std::vector<std::size_t>> onQubit{};
+    };
+
     Sources sources;
     std::vector<GateRule> gateRules;
     std::vector<ReadoutRule> readoutRules;
+    std::vector<RuleGroup> groups;
+
+    /// Fills `groups`, once all the rules are there.
+    void groupGateRules();
 
     [[nodiscard]] std::size_t numRules() const { return gateRules.size() + readoutRules.size(); }
 };
@@ -51,7 +65,7 @@ NoiseModel parseNoiseModel(std::string name, std::string text);
 
 struct PlacedChannel {
     const Channel* channel = nullptr;
-    std::array<int, maxChannelWidth> qubits{};  ///< Numbered as the program declares them.
+    std::array<int, maxNarrowChannelWidth> qubits{};  ///< Numbered as the program declares them.
     std::size_t rule = 0;
 };
 
@@ -63,7 +77,7 @@ public:
     /// Refuses a rule whose gates could never take its channel, which would silently give no noise.
     Noise(const NoiseModel& model, const Program& program);
 
-    [[nodiscard]] bool affectsGates() const { return !rulesOfGate_.empty(); }
+    [[nodiscard]] bool affectsGates() const { return !groupsOfGate_.empty(); }
 
     [[nodiscard]] std::size_t numRules() const { return model_ == nullptr ? 0 : model_->numRules(); }
 
@@ -82,7 +96,7 @@ public:
 
 private:
     const NoiseModel* model_ = nullptr;
-    std::vector<std::vector<const NoiseModel::GateRule*>> rulesOfGate_;
+    std::vector<std::vector<const NoiseModel::RuleGroup*>> groupsOfGate_;
     std::vector<bool> isNamed_;
     std::vector<FlipProbabilities> readout_;
 };

@@ -188,12 +188,13 @@ private:
         for (const JsonValue& qubit : filterItems(rule, "qubits"))
             filter.qubits.push_back(wholeNumber(qubit, 0, Limits().qubits - 1));
         std::ranges::sort(filter.qubits);
+        filter.qubits.erase(std::unique(filter.qubits.begin(), filter.qubits.end()), filter.qubits.end());
         return filter;
     }
 
     [[nodiscard]] int width(const JsonValue& rule) const {
         const JsonValue* value = find(rule, "width");
-        return value == nullptr ? 1 : wholeNumber(*value, 1, maxChannelWidth);
+        return value == nullptr ? 1 : wholeNumber(*value, 1, maxNarrowChannelWidth);
     }
 
     template <auto errorsOf>
@@ -212,7 +213,7 @@ private:
         const std::size_t size = table.items[0].key.size();
         std::vector<PauliTerm> errors;
         for (const JsonValue& entry : table.items) {
-            if (entry.key.size() != size || size == 0 || size > maxChannelWidth ||
+            if (entry.key.size() != size || size == 0 || size > maxNarrowChannelWidth ||
                 entry.key.find_first_not_of("IXYZixyz") != std::string::npos)
                 fail(entry, "expected one or two of I, X, Y and Z, and as many in every key");
             checkUnique(table, entry);
@@ -241,7 +242,7 @@ private:
         const std::size_t size = list.items[0].items.size();
         std::vector<Matrix> operators;
         for (const JsonValue& matrix : list.items) {
-            if (itemsOf(matrix, "a list of rows").size() != size || (size != 2 && size != bit(maxChannelWidth)))
+            if (itemsOf(matrix, "a list of rows").size() != size || (size != 2 && size != bit(maxNarrowChannelWidth)))
                 fail(matrix, "expected 2 or 4 rows, and as many in every matrix");
             operators.emplace_back();
             for (const JsonValue& row : matrix.items) {
@@ -311,6 +312,7 @@ NoiseModel parseNoiseModel(std::string name, std::string text) {
     NoiseModel model;
     const SourceFile& file = model.sources.add(std::move(name), std::move(text), maxNoiseBytes);
     NoiseReader(model, TreeBuilder(model.sources, file).build()).read();
+    model.groupGateRules();
     return model;
 }
 

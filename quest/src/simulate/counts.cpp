@@ -15,6 +15,15 @@ bool bitOf(std::span<const Mask> key, std::size_t position) {
     return hasBit(key[position / wordBits], static_cast<int>(position % wordBits));
 }
 
+void setBit(std::span<Mask> key, std::size_t position, bool value) {
+    const Mask mask = bit(static_cast<int>(position % wordBits));
+    key[position / wordBits] = (key[position / wordBits] & ~mask) | (value ? mask : 0);
+}
+
+bool isKeyBefore(std::span<const Mask> a, std::span<const Mask> b) {
+    return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+}
+
 /// The bits of an outcome that reach one word of a key by the same rotation. Most often, one run holds them all.
 struct BitRun {
     Index word;
@@ -96,11 +105,51 @@ void Counts::misread(std::span<const Index> positions, FlipProbabilities flips, 
     mergeIfGrown();
 }
 
+void Counts::misread(const ReadoutError& error, std::span<const Index> inputs, std::span<const Index> outputs,
+                     std::span<const Index> spent, RandomStream& random) {
+    Counts result = emptyCopy();
+    result.sizeWhenMerged_ = sizeWhenMerged_;
+    Key key;
+    for (Index entry = 0; entry < size(); entry++) {
+        key.assign(keyAt(entry).begin(), keyAt(entry).end());
+        Index truth = 0;
+        for (int k = 0; k < error.numBits; k++) truth |= bitOf(key, inputs[k]) ? powerOfTwo(k) : 0;
+        for (const Index position : spent) setBit(key, position, false);
+        const auto row = std::span(error.probabilities).subspan(truth << error.numBits, powerOfTwo(error.numBits));
+        const auto report = [&](Index outcome, Index count) {
+            for (int k = 0; k < error.numBits; k++) setBit(key, outputs[k], hasBit(outcome, k));
+            result.add(key, count);
+        };
+        if (counts_[entry] == 1)
+            report(drawOne(row, random), 1);
+        else
+            for (const auto [outcome, count] : drawMultinomial(counts_[entry], row, random)) report(outcome, count);
+    }
+    *this = std::move(result);
+}
+
+Counts Counts::gathered(const Counts& model, std::span<const Index> sources) const {
+    Counts result = model.emptyCopy();
+    Key key = result.zeroKey();
+    for (Index entry = 0; entry < size(); entry++) {
+        for (std::size_t k = 0; k < sources.size(); k++) setBit(key, k, bitOf(keyAt(entry), sources[k]));
+        result.append(key, counts_[entry]);
+    }
+    return result;
+}
+
 bool Counts::isBefore(Index first, Index second) const {
-    if (numWords_ == 1) return words_[first] < words_[second];
-    const auto a = keyAt(first);
-    const auto b = keyAt(second);
-    return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+    return numWords_ == 1 ? words_[first] < words_[second] : isKeyBefore(keyAt(first), keyAt(second));
+}
+
+Index Counts::find(std::span<const Mask> key) const {
+    Index first = 0;
+    for (Index count = size(); count > 1;) {
+        const Index half = count / 2;
+        first += isKeyBefore(key, keyAt(first + half)) ? 0 : half;
+        count -= half;
+    }
+    return first;
 }
 
 void Counts::merge() {
@@ -121,6 +170,7 @@ void Counts::merge() {
 }
 
 void Counts::writeText(Index entry, std::string& text) const {
+    if (registerSizes_.empty()) return text.clear();
     const auto key = keyAt(entry);
     text.assign(std::reduce(registerSizes_.begin(), registerSizes_.end()) + registerSizes_.size() - 1, ' ');
     char* end = text.data() + text.size();

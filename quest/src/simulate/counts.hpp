@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,6 +14,8 @@
 #include "core/base/philox.hpp"
 
 namespace quest::circuit {
+
+struct RunRecord;
 
 class Counts {
 public:
@@ -40,14 +43,29 @@ public:
     void add(std::span<const Mask> key, Index count);
     void add(Counts other);
 
+    /// Adds an entry at the end, and never merges.
+    void append(std::span<const Mask> key, Index count);
+
+    /// Counts with the bit registers of `model`, in whose keys bit k is this one's bit sources[k].
+    [[nodiscard]] Counts gathered(const Counts& model, std::span<const Index> sources) const;
+
     /// Applies readout error to the bits at `positions`, which all record one measurement.
     void misread(std::span<const Index> positions, FlipProbabilities flips, RandomStream& random);
+
+    /// Draws what is reported for the bits at `inputs`, into those at `outputs`, which must be 0. The bits at `spent`
+    /// become 0, so that entries which differ only there can merge.
+    void misread(const ReadoutError& error, std::span<const Index> inputs, std::span<const Index> outputs,
+                 std::span<const Index> spent, RandomStream& random);
 
     /// Makes the entries distinct and ascending, as the functions below expect.
     void merge();
 
     [[nodiscard]] Index size() const { return std::ssize(counts_); }
     [[nodiscard]] Index countAt(Index entry) const { return counts_[entry]; }
+    [[nodiscard]] std::span<const Mask> keyAt(Index entry) const { return {&words_[entry * numWords_], numWords_}; }
+
+    /// The entry that has this key. There must be one.
+    [[nodiscard]] Index find(std::span<const Mask> key) const;
 
     /// Writes in Qiskit's order: bit 0 is rightmost, and a space separates bit registers.
     void writeText(Index entry, std::string& text) const;
@@ -56,10 +74,12 @@ public:
     void setNoiseRuleUses(std::vector<double> uses) { noiseRuleUses_ = std::move(uses); }
     [[nodiscard]] std::span<const double> noiseRuleUses() const { return noiseRuleUses_; }
 
+    /// The run's snapshots and shots, or null. It is also set last.
+    void setRecord(std::shared_ptr<const RunRecord> record) { record_ = std::move(record); }
+    [[nodiscard]] const RunRecord* record() const { return record_.get(); }
+
 private:
-    [[nodiscard]] std::span<const Mask> keyAt(Index entry) const { return {&words_[entry * numWords_], numWords_}; }
     [[nodiscard]] bool isBefore(Index first, Index second) const;
-    void append(std::span<const Mask> key, Index count);
     void mergeIfGrown();
 
     std::vector<Index> registerSizes_;
@@ -68,6 +88,7 @@ private:
     std::vector<Index> counts_;
     Index sizeWhenMerged_ = 0;
     std::vector<double> noiseRuleUses_;
+    std::shared_ptr<const RunRecord> record_;
 };
 
 }  // namespace quest::circuit

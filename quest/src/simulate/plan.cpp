@@ -9,7 +9,6 @@
 #include "core/backend/costs.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/checks.hpp"
-#include "core/operations/gates.hpp"
 #include "core/runtime/settings.hpp"
 #include "core/state/capacity.hpp"
 #include "core/state/environment.hpp"
@@ -47,8 +46,9 @@ Workload workloadOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, I
     const double histories = std::min(shots, std::exp2(collapses) * (isDensityMatrix ? 1 : 1 + disturbed));
     const double share = (histories + 1) / 2;  // On average, a history shares its first half.
     return {std::exp2(isDensityMatrix ? 2 * numQubits : numQubits),
-            share * (isDensityMatrix ? (2 * gates) + (2 * channels) : gates + dryRun.expectedErrors),
-            (share * collapses) + (histories * passesToSetAndSample)};
+            share * (isDensityMatrix ? (2 * gates) + (2 * channels) + static_cast<double>(dryRun.numChannelParts)
+                                     : gates + dryRun.expectedErrors),
+            (share * (collapses + static_cast<double>(dryRun.numSnapshots))) + (histories * passesToSetAndSample)};
 }
 
 double cpuSecondsOf(const Workload& workload) {
@@ -59,39 +59,74 @@ double cpuSecondsOf(const Workload& workload) {
 
 [[noreturn]] void refuseSize(const Program& program, const Plan& plan, int numThatFit, std::string_view where) {
     const auto excess = std::ranges::find(plan.places, std::max(numThatFit, 0)) - plan.places.begin();
-    const char* const subject = plan.isDensityMatrix ? "a density matrix" : "a state";
+    const char* const density =
+        plan.numScratchCopies > 0 ? "for its wide channels several density matrices" : "a density matrix";
+    const char* const subject = plan.isDensityMatrix ? density : "a state";
     const std::string cause =
         fmt::format("this circuit needs {} of {} qubits, but {} at most {}",
                     plan.isDoubled ? "for its gradient a pair of states" : subject, plan.numQubits, where, numThatFit);
-    if (program.declarations.empty()) throw InputError(cause);
+    if (program.declarations.empty()) throw CircuitError(Fault::memory, cause);
     const auto after = std::ranges::upper_bound(program.declarations, excess, {}, &QubitDeclaration::first);
-    program.sources.fail(std::prev(after)->location, cause);
+    program.sources.fail(std::prev(after)->location, cause, Fault::memory);
 }
 
 void placeQubits(Plan& plan, const DryRun& dryRun, const RunOptions& options) {
     const int numDeclared = static_cast<int>(dryRun.isDisturbed.size());
-    Mask observed = 0;
-    if (options.observable)
-        for (const PauliTerm& term : *options.observable) observed |= term.string.x | term.string.z;
-    if (observed != 0 && highestBit(observed) >= numDeclared)
-        throw InputError(fmt::format("The observable acts on qubit {}, but the circuit has {} qubits, numbered from 0.",
-                                     highestBit(observed), numDeclared));
-    for (int qubit = 0; qubit < numDeclared; qubit++) {
-        const bool isNeeded = dryRun.isDisturbed[qubit] || !options.statePath.empty() ||
-                              (qubit < maxIndexBits && hasBit(observed, qubit));
-        plan.places.push_back(isNeeded ? plan.numQubits++ : -1);
-    }
+    if (options.observable && options.observable->numQubits() > numDeclared)
+        throw CircuitError(
+            Fault::operand,
+            fmt::format("The observable acts on qubit {}, but the circuit has {} qubits, numbered from 0.",
+                        options.observable->numQubits() - 1, numDeclared));
+    plan.places.reserve(numDeclared);
+    for (int qubit = 0; qubit < numDeclared; qubit++)
+        plan.places.push_back(dryRun.isDisturbed[qubit] || !options.statePath.empty() ? plan.numQubits++ : -1);
     plan.numQubits = std::max(plan.numQubits, 1);
 }
 
-bool prefersDensityMatrix(const DryRun& dryRun, int numQubits, const RunOptions& options) {
+int numScratchCopiesFor(const Program& program) {
+    int most = 0;
+    for (const auto& channel : program.channels) most = std::max(most, channel->numScratchCopies());
+    return most;
+}
+
+/// The most qubits for which a register like `spec` fits beside its scratch copies.
+int maxQubitsWithCopies(RegisterSpec spec, int numCopies) {
+    if (numCopies == 0) return maxQubitsOnAllRanks(spec);
+    // Two copies and the register take less room than a vector of two more qubits.
+    spec.isDensityMatrix = false;
+    return (maxQubitsOnAllRanks(spec) - numCopies) / 2;
+}
+
+auto findDensityPreparation(const Program& program) {
+    return std::ranges::find_if(program.preparations, [](const auto& state) { return state->isDensityMatrix; });
+}
+
+auto findAmplitudeSnapshot(const Program& program) {
+    return std::ranges::find(program.snapshots, SnapshotRequest::Kind::amplitudes, &SnapshotRequest::kind);
+}
+
+bool prefersDensityMatrix(const Program& program, const DryRun& dryRun, int numQubits, const RunOptions& options) {
     if (options.method != Method::automatic) return options.method == Method::densityMatrix;
-    if (options.noise == nullptr || options.noise->gateRules.empty()) return false;
+    if (findDensityPreparation(program) != program.preparations.end()) return true;
+    if (findAmplitudeSnapshot(program) != program.snapshots.end()) return false;
+    if (program.channels.empty() && (options.noise == nullptr || options.noise->gateRules.empty())) return false;
     if (!options.statePath.empty()) return true;
     const RegisterSpec density{.numQubits = numQubits, .isDensityMatrix = true, .precision = options.precision};
     return workloadOf(dryRun, numQubits, true, options.numShots).seconds(fixedCosts) <=
                workloadOf(dryRun, numQubits, false, options.numShots).seconds(fixedCosts) &&
-           numQubits <= maxQubitsOnAllRanks(density);
+           numQubits <= maxQubitsWithCopies(density, numScratchCopiesFor(program));
+}
+
+void checkMethodServes(const Program& program, const Plan& plan, const RunOptions& options) {
+    if (!plan.isDensityMatrix) return checkNeedsNoDensityMatrix(program, "choose the density or the automatic method");
+    const auto snapshot = findAmplitudeSnapshot(program);
+    if (snapshot == program.snapshots.end()) return;
+    program.sources.fail(
+        locationOf(program, Opcode::snapshot, snapshot - program.snapshots.begin()),
+        fmt::format("this snapshot reads amplitudes, but {}; read a density matrix instead",
+                    options.method == Method::automatic ? "the circuit prepares a density matrix, which has none"
+                                                        : "the density method has none"),
+        Fault::method);
 }
 
 RegisterSpec modelFor(const Plan& plan, const RunOptions& options, int numRankBits) {
@@ -108,8 +143,9 @@ RegisterSpec modelFor(const Plan& plan, const RunOptions& options, int numRankBi
 RegisterSpec place(const Program& program, const Plan& plan, const RunOptions& options, bool isGpuFaster) {
     const bool maySplit = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
     const auto numThatFit = [&](Device device) {
-        return maxQubitsOnAllRanks({plan.numQubits, plan.isDensityMatrix, options.precision, device, false,
-                                    maySplit ? ranks::numBits() : 0}) -
+        return maxQubitsWithCopies({plan.numQubits, plan.isDensityMatrix, options.precision, device, false,
+                                    maySplit ? ranks::numBits() : 0},
+                                   plan.numScratchCopies) -
                (plan.isDoubled ? 1 : 0);
     };
     const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
@@ -136,7 +172,9 @@ void addValue(Fingerprint& print, const Value& value) {
 Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& options) {
     Plan plan;
     placeQubits(plan, dryRun, options);
-    plan.isDensityMatrix = prefersDensityMatrix(dryRun, plan.numQubits, options);
+    plan.isDensityMatrix = prefersDensityMatrix(program, dryRun, plan.numQubits, options);
+    checkMethodServes(program, plan, options);
+    if (plan.isDensityMatrix) plan.numScratchCopies = numScratchCopiesFor(program);
     const int numThatFit = maxVectorQubits / (plan.isDensityMatrix ? 2 : 1);
     if (plan.numQubits > numThatFit) refuseSize(program, plan, numThatFit, "no machine can hold that; an index allows");
     const Workload workload = workloadOf(dryRun, plan.numQubits, plan.isDensityMatrix, options.numShots);
@@ -145,11 +183,16 @@ Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& op
     return plan;
 }
 
+void checkNeedsNoDensityMatrix(const Program& program, std::string_view remedy) {
+    const auto found = findDensityPreparation(program);
+    if (found == program.preparations.end()) return;
+    program.sources.fail(locationOf(program, Opcode::preparation, found - program.preparations.begin()),
+                         fmt::format("a state vector cannot be prepared from a density matrix; {}", remedy),
+                         Fault::method);
+}
+
 std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& options) {
-    std::vector<PauliTerm> terms = options.observable.value_or(std::vector<PauliTerm>());
-    const auto places = std::span(plan.places).first(std::min<std::size_t>(plan.places.size(), maxIndexBits));
-    for (PauliTerm& term : terms) term.string = placed(gates::pauliString(term.string), places).string;
-    return terms;
+    return options.observable ? placedTerms(*options.observable, plan.places) : std::vector<PauliTerm>();
 }
 
 bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpu::costs.startSeconds < plan.cpuSeconds; }
@@ -172,7 +215,7 @@ bool isShared(const RegisterSpec& spec, const RunOptions& options) {
 void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options) {
     if (ranks::count() == 1) return;
     Fingerprint print;
-    print.add(bound.program.sources.fingerprint());
+    print.add(fingerprintOf(bound.program));
     for (const std::optional<Value>& input : bound.inputs) addValue(print, input.value_or(Value{}));
     options.addTo(print);
     ranks::noteSharedWork(print);

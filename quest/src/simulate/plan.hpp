@@ -12,13 +12,17 @@ struct Plan {
     std::vector<int> places;  ///< As in RunContext.
     int numQubits = 0;
     bool isDensityMatrix = false;
-    bool isDoubled = false;  ///< Whether two such registers must fit.
-    double cpuSeconds = 0;   ///< Rough estimates, which serve only to choose a device.
+    bool isDoubled = false;    ///< Whether two such registers must fit.
+    int numScratchCopies = 0;  ///< Of a density matrix, for wide channels.
+    double cpuSeconds = 0;     ///< Rough estimates, which serve only to choose a device.
     double gpuSeconds = 0;
 };
 
 /// Needs no environment, and never starts the GPU's driver.
 Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& options);
+
+/// Refuses a program that prepares a density matrix, at that instruction. `remedy` says how to get one.
+void checkNeedsNoDensityMatrix(const Program& program, std::string_view remedy);
 
 /// The options' observable, if any, on the register's qubits.
 std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& options);

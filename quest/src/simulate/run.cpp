@@ -14,6 +14,7 @@
 #include "core/state/probabilities.hpp"
 #include "io/npy.hpp"
 #include "simulate/plan.hpp"
+#include "simulate/run_record.hpp"
 #include "simulate/sampling.hpp"
 #include "simulate/shot_tree.hpp"
 
@@ -42,19 +43,26 @@ Register registerFor(const RegisterSpec& spec, bool isModel) {
     return isModel ? Register(spec, Register::Modelled{}) : Register(spec);
 }
 
+/// Gives a state vector this total probability.
+void scaleToNorm(Register& state, Real norm) {
+    state.apply(gates::phase(std::sqrt(norm) / std::sqrt(state::probabilityOf(state)), {}));
+}
+
 class Runner {
 public:
     Runner(const BoundProgram& bound, const DryRun& dryRun, const RunOptions& options, Plan plan,
            const RegisterSpec& spec)
         : options_(options),
           plan_(std::move(plan)),
-          context_{bound, plan_.places, true, needsState() || !bound.program.bases.empty()},
+          context_{bound, plan_.places, true, needsState() || !bound.program.bases.empty(), !isModel(), isModel()},
           state_(registerFor(spec, isModel())),
           expectedOperations_(dryRun.numGates + (plan_.isDensityMatrix ? dryRun.numChannels : 0)) {
         result_.counts = Counts(registerSizesOf(bound.program));
         result_.seed = options.seed ? *options.seed : drawSeed();
         result_.spec = state_.spec();
         result_.numGates = dryRun.numGates;
+        if (!isModel() && (options.recordsShots || !bound.program.snapshots.empty()))
+            keeper_.emplace(context_, result_.counts, options.numShots, result_.seed, options.recordsShots);
     }
 
     RunResult run() {
@@ -65,6 +73,7 @@ public:
         }
         result_.counts.merge();
         result_.counts.setNoiseRuleUses(meanRuleUses());
+        if (keeper_) result_.counts.setRecord(std::make_shared<RunRecord>(std::move(*keeper_).finish(result_.counts)));
         result_.traffic = state_.traffic();
         lap(result_.samplingSeconds);
         const auto shots = static_cast<Real>(options_.numShots);
@@ -82,6 +91,10 @@ private:
         tree.onEnd = [this](const TrajectoryRunner& trajectory, ShotGroup group, RandomStream& random) {
             finish(trajectory, group, random);
         };
+        if (keeper_)
+            tree.onSnapshot = [this, &keeper = *keeper_](const TrajectoryRunner& trajectory, ShotGroup group) {
+                keeper.visit(state_, trajectory, group);
+            };
         tree.expectedOperations = expectedOperations_;
         if (isWatched_)
             tree.onProgress = [this](double fraction) {
@@ -101,18 +114,18 @@ private:
         state_.flushed().wait();
         result_.numHistories++;
         lap(result_.simulationSeconds);
-        sample(trajectory.outputBits(), group.count, random);
+        sample(trajectory.outputs(), group, random);
         const std::vector<Index> uses = trajectory.noiseRuleUses();
         for (std::size_t k = 0; k < uses.size(); k++) totalRuleUses_[k] += WideInteger{uses[k]} * group.count;
         lap(result_.samplingSeconds);
         if (options_.observable) {
-            observe(group.count);
+            observe(trajectory, group.count);
             lap(result_.observableSeconds);
         }
         if (!options_.statePath.empty() && isModel()) {
             state_.synchronise();
         } else if (!options_.statePath.empty()) {
-            if (!isNormalised()) state_.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state_)), {}));
+            if (!trajectory.isNormalised()) scaleToNorm(state_, 1);
             files::writeNpy(state_, options_.statePath,
                             [this](double fraction) { report(RunPhase::writingState, fraction); });
             lap(result_.writingSeconds);
@@ -121,14 +134,14 @@ private:
     }
 
     /// A change of basis is part of the measurement, so it takes no noise, and is undone if the state is wanted.
-    void sample(std::span<const OutputBit> bits, Index numShots, RandomStream& random) {
+    void sample(const Outputs& outputs, ShotGroup group, RandomStream& random) {
         const Program& program = context_.boundProgram.program;
         std::vector<Operation> rotations;
         for (const MeasurementBasis& basis : program.bases) {
             std::vector<int> places;
             for (const int qubit : basis.qubits) {
                 places.push_back(context_.places[qubit]);
-                if (std::ranges::count(bits, places.back(), &OutputBit::place) == 0)
+                if (std::ranges::count(outputs.bits, places.back(), &OutputBit::place) == 0)
                     program.sources.fail(basis.location,
                                          fmt::format("this result pragma needs a terminal measurement of qubit {}, but "
                                                      "the circuit keeps none; add one, or remove every 'measure'",
@@ -137,7 +150,9 @@ private:
             rotations.push_back(placed(operationOf(basis.rotation), places));
         }
         for (const Operation& rotation : rotations) state_.apply(rotation);
-        sampleBits(state_, bits, numShots, random, result_.counts);
+        Counts drawn = sampleBits(state_, outputs, group.count, random, result_.counts);
+        if (keeper_) keeper_->noteOutcomes(group, drawn);
+        result_.counts.add(std::move(drawn));
         if (needsState())
             for (const Operation& rotation : rotations) state_.apply(inverted(rotation));
     }
@@ -155,14 +170,9 @@ private:
         return means;
     }
 
-    /// A trajectory that applies a Kraus operator without reading the state does not know the norm that this leaves.
-    [[nodiscard]] bool isNormalised() const {
-        return plan_.isDensityMatrix || !context_.boundProgram.noise.affectsGates();
-    }
-
     /// West's weighted update of a mean and its squared deviations.
-    void observe(Index numShots) {
-        const Real norm = isNormalised() ? 1 : state::probabilityOf(state_);
+    void observe(const TrajectoryRunner& trajectory, Index numShots) {
+        const Real norm = trajectory.isNormalised() ? 1 : state::probabilityOf(state_);
         const Real value = state::expectationOfPauliSum(state_, observable_).real() / norm;
         const Real deviation = value - result_.expectation;
         numShotsObserved_ += numShots;
@@ -191,6 +201,7 @@ private:
     std::vector<PauliTerm> observable_ = placedObservable(plan_, options_);
 
     RunResult result_;
+    std::optional<RecordKeeper> keeper_;
     std::vector<WideInteger> totalRuleUses_ = std::vector<WideInteger>(context_.boundProgram.noise.numRules());
     Index numShotsObserved_ = 0;
     Real squaredDeviations_ = 0;
@@ -202,10 +213,18 @@ private:
 void runInPlace(Register& state, const BoundProgram& bound, const RunOptions& options, bool startsAtZero) {
     const ranks::Alone alone(!state.isDistributed());
     checkSameOnAllRanks(bound, options);
+    if (!state.isDensityMatrix()) checkNeedsNoDensityMatrix(bound.program, "use a Qureg from createDensityQureg");
     const std::uint64_t seed = options.seed ? *options.seed : state.drawKey();
     RunContext context{bound, std::vector<int>(bound.program.numQubits), startsAtZero, true};
     std::iota(context.places.begin(), context.places.end(), 0);
-    runShotTree(context, state, {.seed = seed});
+    const bool mayChangeNorm =
+        !state.isDensityMatrix() && (bound.noise.affectsGates() || !bound.program.channels.empty());
+    const Real norm = mayChangeNorm && !startsAtZero ? state::probabilityOf(state) : 1;
+    const auto restoreNorm = [&](const TrajectoryRunner& /*trajectory*/, ShotGroup /*group*/,
+                                 RandomStream& /*random*/) {
+        if (mayChangeNorm && norm > 0) scaleToNorm(state, norm);
+    };
+    runShotTree(context, state, {.seed = seed, .onEnd = restoreNorm});
 }
 
 }  // namespace
@@ -218,24 +237,24 @@ RunResult run(const BoundProgram& bound, const DryRun& dryRun, const RunOptions&
     Plan plan = makePlan(bound.program, dryRun, options);
     const RegisterSpec spec = deploy(bound, plan, options);
     const ranks::Alone alone(!isShared(spec, options));
+    if (!options.modelledRankBits) checkRecordFits(bound.program, dryRun, options.numShots, options.recordsShots);
     return Runner(bound, dryRun, options, std::move(plan), spec).run();
 }
 
-void applyTo(Register& state, const BoundProgram& bound) { runInPlace(state, bound, {}, false); }
+void applyTo(Register& state, const BoundProgram& bound, const RunOptions& options) {
+    runInPlace(state, bound, options, false);
+}
 
 void setToShot(Register& state, const BoundProgram& bound, const RunOptions& options) {
     runInPlace(state, bound, options, true);
-    if (!state.isDensityMatrix() && bound.noise.affectsGates())
-        state.apply(gates::phase(1 / std::sqrt(state::probabilityOf(state)), {}));
 }
 
 Counts sampleQubits(Register& state, std::span<const int> qubits, Index numShots, std::uint64_t seed) {
     if (state.isDistributed()) ranks::noteSharedWork(Fingerprint().add(numShots, seed));
-    std::vector<OutputBit> bits;
-    for (const int qubit : qubits) bits.push_back({.place = qubit});
-    Counts counts({std::ssize(qubits)});
+    Outputs outputs;
+    for (const int qubit : qubits) outputs.bits.push_back({.place = qubit});
     RandomStream random(seed);
-    sampleBits(state, bits, numShots, random, counts);
+    Counts counts = sampleBits(state, outputs, numShots, random, Counts({std::ssize(qubits)}));
     counts.merge();
     return counts;
 }

@@ -17,10 +17,11 @@ BoundProgram bindProgram(const Program& program, const InputValues& inputs, cons
 /// Simulates the shots on a new register. `dryRun` must be that of `bound`.
 RunResult run(const BoundProgram& bound, const DryRun& dryRun, const RunOptions& options);
 
-/// Applies one shot, without its terminal measurements, to a register in any state. Circuit qubit q is its qubit q.
-void applyTo(Register& state, const BoundProgram& bound);
+/// Applies one shot, without its snapshots and terminal measurements, to a register in any state. It uses the options'
+/// noise and seed. Circuit qubit q is the register's qubit q.
+void applyTo(Register& state, const BoundProgram& bound, const RunOptions& options);
 
-/// As applyTo, but starts from the zero state, uses the options' noise and seed, and normalises the result.
+/// As applyTo, but starts from the zero state.
 void setToShot(Register& state, const BoundProgram& bound, const RunOptions& options);
 
 /// Samples these qubits of a register. The first qubit is the lowest bit.

@@ -71,6 +71,18 @@ void misread(std::span<const OutputBit> bits, RandomStream& random, Counts& coun
         counts.misread(positions, bits[positions[0]].flips, random);
 }
 
+Counts sampleWithFlips(Register& state, std::span<const OutputBit> bits, Index numShots, RandomStream& random,
+                       const Counts& model) {
+    Counts::Key key = model.zeroKey();
+    for (Index position = 0; position < std::ssize(bits); position++)
+        if (bits[position].value) Counts::flip(key, {&position, 1});
+
+    const Layout layout = layOut(bits);
+    Counts drawn = model.holding(draw(state, layout.places, numShots, random), key, layout.positions);
+    misread(bits, random, drawn);
+    return drawn;
+}
+
 }  // namespace
 
 /// The median of the uniform numbers has a beta distribution. Drawing it decides half of them: those on the other side
@@ -112,16 +124,31 @@ std::vector<OutcomeCount> drawMultinomial(Index count, std::span<const Real> wei
     return outcomes;
 }
 
-void sampleBits(Register& state, std::span<const OutputBit> bits, Index numShots, RandomStream& random,
-                Counts& counts) {
-    Counts::Key key = counts.zeroKey();
-    for (Index position = 0; position < std::ssize(bits); position++)
-        if (bits[position].value) Counts::flip(key, {&position, 1});
+Index drawOne(std::span<const Real> weights, RandomStream& random) {
+    Real rest = random.uniform();
+    Index chosen = 0;
+    for (Index k = 0; k < std::ssize(weights) && rest >= 0; k++) {
+        if (weights[k] > 0) chosen = k;
+        rest -= weights[k];
+    }
+    return chosen;
+}
 
-    const Layout layout = layOut(bits);
-    Counts drawn = counts.holding(draw(state, layout.places, numShots, random), key, layout.positions);
-    misread(bits, random, drawn);
-    counts.add(std::move(drawn));
+Counts sampleBits(Register& state, const Outputs& outputs, Index numShots, RandomStream& random, const Counts& model) {
+    if (outputs.readouts.empty()) return sampleWithFlips(state, outputs.bits, numShots, random, model);
+    Counts drawn = sampleWithFlips(state, outputs.bits, numShots, random, Counts({std::ssize(outputs.bits)}));
+
+    std::vector<Index> numUses(outputs.bits.size());
+    for (const Index position : outputs.reported) numUses[position]++;
+    for (const Outputs::Readout& readout : outputs.readouts)
+        for (const Index position : readout.inputs) numUses[position]++;
+    for (const Outputs::Readout& readout : outputs.readouts) {
+        std::vector<Index> spent;
+        for (const Index position : readout.inputs)
+            if (--numUses[position] == 0) spent.push_back(position);
+        drawn.misread(*readout.error, readout.inputs, readout.results, spent, random);
+    }
+    return drawn.gathered(model, outputs.reported);
 }
 
 }  // namespace quest::circuit

@@ -23,7 +23,10 @@ Index drawBinomial(Index count, double probability, RandomStream& random);
 /// as zero. Throws InputError if the total is zero or not finite.
 std::vector<OutcomeCount> drawMultinomial(Index count, std::span<const Real> weights, RandomStream& random);
 
-/// Adds `numShots` results to `counts`. The state is unchanged.
-void sampleBits(Register& state, std::span<const OutputBit> bits, Index numShots, RandomStream& random, Counts& counts);
+/// The outcome of one draw from weights that add up to about 1.
+Index drawOne(std::span<const Real> weights, RandomStream& random);
+
+/// The results of `numShots` shots, not merged, with the bit registers of `model`. The state is unchanged.
+Counts sampleBits(Register& state, const Outputs& outputs, Index numShots, RandomStream& random, const Counts& model);
 
 }  // namespace quest::circuit

@@ -19,6 +19,9 @@ constexpr Index minOperationsPerSavedState = 16;
 
 Index savedStatesThatFit(const Register& state) {
     const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numLocalAmps();
+    // Asking the system takes longer than a small run, and the few copies that it can need always fit.
+    constexpr Index smallBytes = 1 << 18;
+    if (bytes <= smallBytes) return maxIndexBits;
     const auto spare = ranks::minimum(static_cast<Index>(spareBytes(state.spec().device)));
     return spare / bytes;
 }
@@ -65,7 +68,7 @@ private:
 
         TrajectoryRunner trajectory = saved.trajectory;
         std::size_t depth = saved.depth;
-        for (; advanceToFork(trajectory, group); depth++) {
+        for (; advanceToFork(trajectory, group, depth < path_.size()); depth++) {
             if (depth == path_.size()) path_.push_back(decide(trajectory, group));
             trajectory.take(state_, path_[depth]);
         }
@@ -75,11 +78,15 @@ private:
         if (options_.onProgress) reportProgress(0);
     }
 
-    bool advanceToFork(TrajectoryRunner& trajectory, ShotGroup group) {
+    bool advanceToFork(TrajectoryRunner& trajectory, ShotGroup group, bool isReplay) {
         const Index interval = options_.onProgress ? operationsPerProgressReport(state_) : INT64_MAX;
         while (true) {
             const TrajectoryRunner::Stop stop =
                 trajectory.advance(state_, ((trajectory.numOperations() / interval) + 1) * interval);
+            if (stop == TrajectoryRunner::Stop::snapshot) {
+                if (!isReplay) options_.onSnapshot(trajectory, group);
+                continue;
+            }
             if (stop != TrajectoryRunner::Stop::pause) return stop == TrajectoryRunner::Stop::fork;
             // A flush could cost a distributed register an exchange, and reporting progress must not change its plan.
             if (!state_.isDistributed()) state_.flushed().wait();

@@ -31,6 +31,9 @@ struct ShotTreeOptions {
     /// Called for each group at the end of the program, with the register in its final state.
     std::function<void(const TrajectoryRunner& trajectory, ShotGroup group, RandomStream& random)> onEnd{};
 
+    /// Called once for each visit of a group to a snapshot, and not when that part of its history is replayed.
+    std::function<void(const TrajectoryRunner& trajectory, ShotGroup group)> onSnapshot{};
+
     /// Called at a fork where shots could take different branches.
     std::function<void(Location location)> onDivergence{};
 

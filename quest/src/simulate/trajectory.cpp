@@ -2,27 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/operations/gates.hpp"
-#include "core/state/expectations.hpp"
 #include "core/state/probabilities.hpp"
+#include "simulate/apply_channel.hpp"
+#include "simulate/apply_gate.hpp"
+#include "simulate/preparation.hpp"
 
 namespace quest::circuit {
-
-namespace {
-
-void applyToDensityMatrix(Register& density, const Channel& channel, std::span<const int> places) {
-    std::array<int, maxOperationTargets> qubits{};
-    for (int k = 0; k < channel.width; k++) {
-        qubits.at(k) = places[k];
-        qubits.at(k + channel.width) = places[k] + density.numQubits();
-    }
-    density.applyToVector(placed(channel.superoperator, qubits));
-}
-
-}  // namespace
 
 TrajectoryRunner::TrajectoryRunner(const RunContext& context)
     : context_(&context),
@@ -42,7 +30,9 @@ TrajectoryRunner::Stop TrajectoryRunner::advance(Register& state, Index pauseAt)
         }
         if (isEventHandled_) machine_.next();
         isEventHandled_ = handleEvent(state);
-        if (isEventHandled_ && machine_.current().kind == Event::Kind::finished) return Stop::end;
+        if (!isEventHandled_) continue;
+        if (machine_.current().kind == Event::Kind::finished) return Stop::end;
+        if (machine_.current().kind == Event::Kind::snapshot && context_->takesSnapshots) return Stop::snapshot;
     }
     return Stop::fork;
 }
@@ -61,7 +51,19 @@ bool TrajectoryRunner::handleEvent(Register& state) {
             reset(state, context_->places[event.qubits[0]]);
             return true;
         case Event::Kind::outcomeNeeded:
-            return supplyOutcome(event.measurement);
+            if (wanted_.empty()) wanted_.push_back(event.measurement);
+            return drawWantedOutcomes();
+        case Event::Kind::readoutError:
+            noteReadout(event);
+            return true;
+        case Event::Kind::channel:
+            queueChannel(event);
+            return true;
+        case Event::Kind::preparation:
+            return prepare(state, event);
+        case Event::Kind::snapshot:
+            return !context_->takesSnapshots ||
+                   settleForSnapshot(context_->boundProgram.program.snapshots[event.number]);
         case Event::Kind::finished:
             return !context_->keepsState || !mustCollapse(0, ~Mask{0});
         case Event::Kind::gate:
@@ -78,6 +80,14 @@ bool TrajectoryRunner::handleEvent(Register& state) {
 
 /// A measurement commutes with a gate that is diagonal in its qubit.
 bool TrajectoryRunner::applyGate(Register& state, const Event& event) {
+    if (event.native != nullptr && !isOneOperation(event)) {
+        const auto [all, nonDiagonal] = qubitsOfWideGate(event, context_->places);
+        if (mustCollapse(context_->keepsState ? all : nonDiagonal, all)) return false;
+        known_.mask &= ~nonDiagonal;
+        numOperations_++;
+        applyWideGate(state, event, context_->places);
+        return true;
+    }
     Operation operation = lower(event, context_->places);
     if (mustCollapse(context_->keepsState ? operation.support() : operation.nonDiagonalQubits(), operation.support()))
         return false;
@@ -88,55 +98,43 @@ bool TrajectoryRunner::applyGate(Register& state, const Event& event) {
 void TrajectoryRunner::apply(Register& state, Operation operation) {
     known_.mask &= ~operation.nonDiagonalQubits();
     numOperations_++;
-    const bool isIdentity = operation.support() == 0 && operation.elements == std::vector<Complex>{1};
+    const bool isIdentity =
+        operation.support() == 0 && operation.elements.size() == 1 && operation.elements[0] == Real{1};
     if (!isIdentity) state.apply(std::move(operation));
 }
 
-std::array<int, maxChannelWidth> TrajectoryRunner::channelPlaces() const {
-    const PlacedChannel& next = channels_.back();
-    return {context_->places[next.qubits[0]], context_->places[next.qubits.at(next.channel->width - 1)]};
-}
+bool TrajectoryRunner::prepare(Register& state, const Event& event) {
+    std::vector<int> places;
+    Mask qubits = 0;
+    for (const int qubit : event.qubits) qubits |= bit(places.emplace_back(context_->places[qubit]));
+    if (mustCollapse(qubits, 0)) return false;
 
-void TrajectoryRunner::applyOnChannelQubits(Register& state, const Operation& operation) {
-    apply(state, placed(operation, channelPlaces()));
-}
-
-bool TrajectoryRunner::applyChannel(Register& state) {
-    const auto places = channelPlaces();
-    const Mask qubits = bit(places[0]) | bit(places[1]);
-    if (mustCollapse(qubits, qubits)) return false;
-    if (!state.isDensityMatrix()) {
-        fork_ = Fork::fixedBranch;
-        return false;
+    // Resets need not be drawn if nothing else is in the register. But a basis state's global phase outlasts a reset,
+    // so it is kept unless all the declared qubits are prepared.
+    const bool hasPhase = isSubset(qubits, known_.mask) && numOperations_ > 0;
+    const bool isEveryQubit = std::ssize(places) == context_->boundProgram.program.numQubits;
+    const bool overwrites = std::ssize(places) == state.numQubits() && (isEveryQubit || !hasPhase);
+    if (!overwrites) {
+        for (const int place : places) reset(state, place);
+        if (mustCollapse(0, qubits)) return false;
     }
-    applyToDensityMatrix(state, *channels_.back().channel, places);
+    awaitingReset_ &= ~qubits;
     known_.mask &= ~qubits;
-    numOperations_++;
+    numOperations_ += std::ssize(places);
+    if (context_->isModelled) return true;
+    if (overwrites)
+        setToPrepared(state, *event.preparation, places);
+    else
+        prepareFromZero(state, *event.preparation, places);
     return true;
 }
 
-OutputBit TrajectoryRunner::sourceOf(int qubit) const {
-    const int place = context_->places[qubit];
-    OutputBit source{.flips = context_->boundProgram.noise.readoutOf(qubit)};
-    if (place < 0 || hasBit(awaitingReset_, place)) return source;
-    if (hasBit(known_.mask & ~rotated_, place))
-        source.value = hasBit(known_.values, place);
-    else
-        source.place = place;
-    return source;
-}
-
-void TrajectoryRunner::measure(int qubit) {
-    const OutputBit source = sourceOf(qubit);
-    if (source.place < 0) {
-        measurements_.push_back({qubit, -1, static_cast<std::int8_t>(source.value)});
-        return;
-    }
-    int& last = lastUndrawn_.at(source.place);
-    measurements_.push_back({qubit, hasBit(measured_, source.place) ? last : -1});
-    last = static_cast<int>(measurements_.size()) - 1;
-    measured_ |= bit(source.place);
-    known_.mask &= ~bit(source.place);
+bool TrajectoryRunner::settleForSnapshot(const SnapshotRequest& request) {
+    if (mustCollapse(~Mask{0}, ~Mask{0})) return false;
+    if (request.mode != SnapshotRequest::Mode::mean && wanted_.empty())
+        for (const Value& value : machine_.outputBits())
+            if (value.kind == Kind::measuredBit) wanted_.push_back(static_cast<int>(value.integer));
+    return drawWantedOutcomes();
 }
 
 void TrajectoryRunner::reset(Register& state, int place) {
@@ -151,17 +149,6 @@ void TrajectoryRunner::reset(Register& state, int place) {
         return;
     }
     known_ = {known_.mask | bit(place), known_.values & ~bit(place)};
-}
-
-bool TrajectoryRunner::supplyOutcome(int measurement) {
-    const Measurement& record = measurements_[measurement];
-    if (record.outcome < 0) return !mustCollapse(bit(context_->places[record.qubit]), 0);
-    if (context_->boundProgram.noise.readoutOf(record.qubit).at(record.outcome) > 0) {
-        fork_ = Fork::readout;
-        return false;
-    }
-    machine_.supplyOutcome(measurement, record.outcome != 0);
-    return true;
 }
 
 /// Starts a fork if one of `measuredQubits` has an undrawn measurement, or one of `resetQubits` awaits a reset.
@@ -185,6 +172,7 @@ void TrajectoryRunner::collapse(Register& state, const Decision& decision) {
 
     for (int k = (measured_ & qubit) != 0 ? lastUndrawn_.at(collapsing_) : -1; k >= 0; k = measurements_[k].earlier)
         measurements_[k].outcome = static_cast<std::int8_t>(isOne);
+    isNormalised_ = true;
     measured_ &= ~qubit;
     awaitingReset_ &= ~qubit;
     known_ = {known_.mask | qubit, isOne && !isReset ? known_.values | qubit : known_.values & ~qubit};
@@ -192,57 +180,33 @@ void TrajectoryRunner::collapse(Register& state, const Decision& decision) {
 
 void TrajectoryRunner::weighBranches(Register& state, std::vector<Real>& probabilities,
                                      std::vector<Real>& weights) const {
-    if (fork_ == Fork::stateDependentBranch) return weighKrausBranches(state, probabilities, weights);
     if (fork_ == Fork::collapse) {
         probabilities.resize(2);
         state::probabilitiesOfAllOutcomes(state, {&collapsing_, 1}, probabilities.data());
-    } else if (fork_ == Fork::readout) {
-        const Measurement& record = measurements_[machine_.current().measurement];
-        const Real flip = context_->boundProgram.noise.readoutOf(record.qubit).at(record.outcome);
-        probabilities = {1 - flip, flip};
+    } else if (fork_ == Fork::flip || fork_ == Fork::readout) {
+        weighReadoutBranches(probabilities);
     } else {
-        probabilities = channels_.back().channel->minProbabilities;
+        return weighChannelBranches(state, probabilities, weights);
     }
     weights = probabilities;
 }
 
-/// Finds how far each branch's probability exceeds its minProbability, which the previous fork has already drawn from.
-void TrajectoryRunner::weighKrausBranches(Register& state, std::vector<Real>& probabilities,
-                                          std::vector<Real>& weights) const {
-    const Channel& channel = *channels_.back().channel;
-    weights.clear();
-    for (const Channel::Branch& branch : channel.branches) {
-        std::vector<PauliTerm> effect = branch.effect;
-        for (PauliTerm& term : effect) term.string = placed(gates::pauliString(term.string), channelPlaces()).string;
-        weights.push_back(std::max<Real>(0, state::expectationOfPauliSum(state, effect).real()));
-    }
-    const Real total = std::reduce(weights.begin(), weights.end());
-    probabilities = weights;
-    for (std::size_t k = 0; k < weights.size(); k++)
-        probabilities[k] = std::max<Real>(0, weights[k] - (total * channel.minProbabilities[k]));
-    if (std::reduce(probabilities.begin(), probabilities.end()) == 0) probabilities = weights;
-}
-
 void TrajectoryRunner::take(Register& state, const Decision& decision) {
     const Fork fork = std::exchange(fork_, Fork::none);
-    if (fork == Fork::collapse) return collapse(state, decision);
-    if (fork == Fork::readout) {
-        const int measurement = machine_.current().measurement;
-        machine_.supplyOutcome(measurement, measurements_[measurement].outcome != decision.branch);
-        isEventHandled_ = true;
-        return;
-    }
-    const auto& branches = channels_.back().channel->branches;
-    if (decision.branch == std::ssize(branches)) {
-        fork_ = Fork::stateDependentBranch;
-        return;
-    }
-    const Channel::Branch& branch = branches[decision.branch];
-    if (fork == Fork::stateDependentBranch)
-        applyOnChannelQubits(state, operationOf(scaled(branch.kraus, 1 / std::sqrt(decision.weight))));
-    else if (!branch.isIdle)
-        applyOnChannelQubits(state, branch.scaledOperation);
-    channels_.pop_back();
+    if (fork == Fork::collapse)
+        collapse(state, decision);
+    else if (fork == Fork::flip || fork == Fork::readout)
+        takeReadoutBranch(fork, decision.branch);
+    else
+        takeChannelBranch(state, fork, decision);
+}
+
+int TrajectoryRunner::declaredQubitAt(int place) const {
+    return static_cast<int>(std::ranges::find(context_->places, place) - context_->places.begin());
+}
+
+void TrajectoryRunner::fail(std::string_view cause, Fault fault) const {
+    context_->boundProgram.program.sources.fail(location(), cause, fault);
 }
 
 std::vector<Index> TrajectoryRunner::noiseRuleUses() const {
@@ -251,28 +215,10 @@ std::vector<Index> TrajectoryRunner::noiseRuleUses() const {
     if (uses.empty()) return uses;
     std::vector<Index> measurementsOfQubit(boundProgram.program.numQubits,
                                            measuresEveryQubit(boundProgram.program) ? 1 : 0);
-    for (const Measurement& record : measurements_) measurementsOfQubit[record.qubit]++;
+    for (const Measurement& record : measurements_)
+        if (record.readout < 0) measurementsOfQubit[record.qubit]++;
     boundProgram.noise.countReadouts(measurementsOfQubit, uses);
     return uses;
-}
-
-std::vector<OutputBit> TrajectoryRunner::outputBits() const {
-    const Program& program = context_->boundProgram.program;
-    std::vector<OutputBit> bits;
-    if (measuresEveryQubit(program)) {
-        for (int qubit = 0; qubit < program.numQubits; qubit++) bits.emplace_back(sourceOf(qubit)).measurement = qubit;
-        return bits;
-    }
-    for (const Value& value : machine_.outputBits()) {
-        if (value.kind != Kind::measuredBit) {
-            bits.push_back({.value = value.integer != 0});
-            continue;
-        }
-        const Measurement& record = measurements_[value.integer];
-        bits.push_back({record.outcome < 0 ? context_->places[record.qubit] : -1, record.outcome == 1,
-                        static_cast<int>(value.integer), context_->boundProgram.noise.readoutOf(record.qubit)});
-    }
-    return bits;
 }
 
 }  // namespace quest::circuit

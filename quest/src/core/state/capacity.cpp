@@ -108,6 +108,8 @@ int maxQubitsOnAllRanks(const RegisterSpec& spec) {
     return maxQubitsWithin(spec.device == Device::gpu ? commonGpuBytes : commonHostBytes, spec);
 }
 
+std::size_t hostBytesOnAllRanks() { return ranks::count() == 1 ? availableBytes(Device::cpu) : commonHostBytes; }
+
 void refuseForSize(const RegisterSpec& spec) {
     const double numBits = spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0) - spec.numRankBits;
     const double bytes = std::exp2(numBits) * static_cast<double>(bytesPerAmplitude(spec.precision));

@@ -24,6 +24,9 @@ void agreeOnCapacity(bool usesGpu);
 /// As maxQubitsThatFit, but from the record of agreeOnCapacity, so that all ranks choose alike without communicating.
 int maxQubitsOnAllRanks(const RegisterSpec& spec);
 
+/// As availableBytes for the host, and like maxQubitsOnAllRanks in agreeing on all ranks.
+std::size_t hostBytesOnAllRanks();
+
 /// Throws the InputError for a register that does not fit.
 [[noreturn]] void refuseForSize(const RegisterSpec& spec);
 

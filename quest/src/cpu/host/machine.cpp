@@ -12,6 +12,7 @@
 
 #include "core/backend/backends.hpp"
 #include "core/backend/network.hpp"
+#include "core/backend/thread_limit.hpp"
 #include "core/runtime/settings.hpp"
 
 namespace quest::cpu {
@@ -52,7 +53,9 @@ const CacheSizes& cacheSizes() {
 
 void useOneThread() { mayUseThreads = false; }
 
-int numThreads() {
+namespace {
+
+int numThreadsOfProcess() {
     if (!mayUseThreads) return 1;
 #if QUEST_COMPILE_OMP
     const std::int64_t chosen = settings::get(Setting::cpuThreads);
@@ -66,6 +69,10 @@ int numThreads() {
     return 1;
 #endif
 }
+
+}  // namespace
+
+int numThreads() { return std::min(numThreadsOfProcess(), ThreadLimit::current()); }
 
 int numThreads(const StoreSpec& store) {
     if (!store.isMultithreaded) return 1;

@@ -1,0 +1,84 @@
+/** @file
+ * What a run keeps besides its counts: its snapshots, and the outcome of each shot. snapshots.h describes both.
+ */
+#pragma once
+
+#include <map>
+
+#include "circuit/dry_run.hpp"
+#include "simulate/counts.hpp"
+#include "simulate/read_snapshot.hpp"
+#include "simulate/shot_tree.hpp"
+
+namespace quest::circuit {
+
+/// The type `qindex`, since users read these arrays in place.
+using PublicIndex = long long;
+
+struct SnapshotResult {
+    Index entrySize = 0;
+    bool isComplex = false;
+    std::vector<double> values;
+    std::vector<double> numVisits;
+    Counts outcomes;  ///< Unless the snapshot is a mean, the circuit's bits for each entry.
+    std::vector<PublicIndex> shots;
+    std::vector<PublicIndex> entries;
+};
+
+struct RunRecord {
+    std::vector<SnapshotResult> snapshots;
+    std::vector<PublicIndex> outcomeOfShot;  ///< Empty unless it was asked for.
+};
+
+/// Refuses a run whose record cannot fit in memory. Every rank decides alike.
+void checkRecordFits(const Program& program, const DryRun& dryRun, Index numShots, bool recordsShots);
+
+/// Gathers a record from the groups of a shot tree. The tree numbers shots so that each group is a range. That order
+/// follows the outcomes, so the record shuffles it.
+class RecordKeeper {
+public:
+    /// `counts` has the run's bit registers.
+    RecordKeeper(const RunContext& context, const Counts& counts, Index numShots, std::uint64_t seed,
+                 bool recordsShots);
+
+    /// The group has reached the snapshot at which the trajectory stands. Call it once for each visit.
+    void visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group);
+
+    /// The group has ended, with these outcomes.
+    void noteOutcomes(ShotGroup group, const Counts& outcomes);
+
+    /// Takes the run's merged counts.
+    RunRecord finish(const Counts& counts) &&;
+
+private:
+    /// What a snapshot needs while the run lasts.
+    struct Progress {
+        std::optional<SnapshotReader> reader;
+        std::map<Counts::Key, Index> entryOfOutcome;
+        std::vector<Index> lastShots;   ///< For each entry of amplitudes, the shot that it is from.
+        std::vector<ShotGroup> groups;  ///< For each entry by shot.
+    };
+
+    [[nodiscard]] Counts::Key outcomeAt(const TrajectoryRunner& trajectory) const;
+    void addEntry(SnapshotResult& result, Location location);
+    void reserveBytes(double bytes, Location location);
+    Index lastShotOf(ShotGroup group);
+    void listVisits(std::span<const ShotGroup> groups, SnapshotResult& result) const;
+
+    const RunContext& context_;
+    Index numShots_;
+    std::vector<Index> shotNumbers_;  ///< For each shot of the tree, if shots are recorded.
+    Index rotation_ = 0;              ///< Otherwise, what is added to each shot's number in the tree.
+    ShotGroup latestGroup_;           ///< Many snapshots in a row have one group, and so one last shot.
+    Index latestLastShot_ = 0;
+
+    RunRecord record_;
+    std::vector<Progress> progress_;
+    std::vector<double> reading_;
+    double bytes_ = 0;
+
+    Counts endings_;  ///< The outcomes of each group that has ended, not merged.
+    std::vector<Index> firstShotOfEnding_;
+};
+
+}  // namespace quest::circuit
