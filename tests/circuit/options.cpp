@@ -5,6 +5,7 @@
 #include <string>
 
 #include "common.hpp"
+#include "snapshots.h"
 
 namespace quest::test {
 
@@ -16,11 +17,13 @@ TEST_CASE("options are set from text") {
     setCircuitOption(options, "distribute", "off");
     setCircuitOption(options, "precision", "single");
     setCircuitOption(options, "method", "density");
+    setCircuitOption(options, "threads", "1");
 
     for (const char* shots : {"0", "-1", "1.5", "1e-1", "1e16", "1e99", "ten", ""})
         REQUIRE_REFUSED(setCircuitOption, options, "shots", shots);
     REQUIRE_REFUSED(setCircuitOption, options, "seed", "18446744073709551616");
     REQUIRE_REFUSED(setCircuitOption, options, "precision", "half");
+    REQUIRE_REFUSED(setCircuitOption, options, "threads", "0");
     REQUIRE_REFUSED(setCircuitOption, options, "colour", "red");
     REQUIRE_REFUSED(setCircuitOption, options, nullptr, "1");
     REQUIRE_REFUSED(setCircuitOption, options, "shots", nullptr);
@@ -31,6 +34,21 @@ TEST_CASE("options are set from text") {
     REQUIRE(result.numRealBits == 32);
     REQUIRE(result.isDensityMatrix);
     REQUIRE(!result.isGpuAccelerated);
+}
+
+TEST_CASE("shots are recorded only on request") {
+    const OwnedCircuit circuit(qasm3("qubit q; x q;"));
+    const Options options;
+    setCircuitShots(options, 2);
+    setCircuitShotRecord(options, true);
+    const ShotCounts recorded = runCircuit(circuit, options).counts;
+    requireEqual({getShotRecord(recorded)[0], getShotRecord(recorded)[1]}, {0, 0});
+    destroyShotCounts(recorded);
+
+    setCircuitShotRecord(options, false);
+    const ShotCounts plain = runCircuit(circuit, options).counts;
+    REQUIRE_REFUSED(getShotRecord, plain);
+    destroyShotCounts(plain);
 }
 
 TEST_CASE("the parser takes each listed gate with its listed operands") {

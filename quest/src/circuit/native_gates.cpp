@@ -6,7 +6,6 @@
 #include <array>
 #include <numbers>
 
-#include "core/base/errors.hpp"
 #include "core/operations/gates.hpp"
 #include "core/operations/paulis.hpp"
 
@@ -102,11 +101,13 @@ void checkPowers(const Event& gate) {
     if (isPauliRotation(gate) || hasOnlyWholeExponents(gate)) return;
     const NativeGate& native = *gate.native;
     if (hasTracedExponent(gate) && widthOf(native) > maxOperationTargets)
-        throw InputError(
+        throw CircuitError(
+            Fault::method,
             fmt::format("a differentiated power needs a Pauli rotation or a gate of at most {} qubits, but this has {}",
                         maxOperationTargets, widthOf(native)));
     if (native.kind != NativeKind::diagonal && native.numTargets > maxOperationTargets)
-        throw InputError(
+        throw CircuitError(
+            Fault::method,
             fmt::format("a fractional power needs a matrix of at most {} qubits, but this has {}; give the power's own "
                         "matrix instead",
                         maxOperationTargets, native.numTargets));

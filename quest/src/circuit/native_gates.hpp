@@ -7,7 +7,7 @@
 
 namespace quest::circuit {
 
-/// Throws InputError if the gate has a power that cannot be had exactly, or cannot be differentiated.
+/// Throws CircuitError if the gate has a power that cannot be had exactly, or cannot be differentiated.
 void checkPowers(const Event& gate);
 
 /// The number of the gate's own operands: its targets and selectors.

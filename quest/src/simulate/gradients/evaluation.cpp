@@ -65,7 +65,8 @@ private:
 
     Real findGradient() {
         if (bindProgram(batch_.program, inputs_, options_).noise.affectsGates())
-            throw InputError(
+            throw CircuitError(
+                Fault::method,
                 "A gradient cannot be taken with noise, since the adjoint method must undo every step. Remove the "
                 "noise model, or take differences of energies.");
         const Index size = batch_.variables.size();
@@ -73,9 +74,10 @@ private:
         batch_.variables.trace(inputs_);
         const Recording recording = record(batch_.program, inputs_, &tape);
         if (recording.obstacle)
-            batch_.program.sources.fail(recording.obstacle->location, "a gradient cannot be taken through " +
-                                                                          recording.obstacle->description +
-                                                                          "; take differences of energies instead");
+            batch_.program.sources.fail(recording.obstacle->location,
+                                        "a gradient cannot be taken through " + recording.obstacle->description +
+                                            "; take differences of energies instead",
+                                        Fault::method);
         const GateSequence sequence = prepare(recording);
         const Real energy = workspace_->differentiate(sequence, tape);
         result_.gradients.resize((set_ + 1) * size);
