@@ -68,6 +68,13 @@ def check_qubits(call: str, qubits: list[int], num_qubits: int) -> list[int]:
     return qubits
 
 
+def renamed(call: str, error: Error) -> Error:
+    """The library's refusal, under the name of the user's call and without a number for the instruction."""
+    named = Error(f"{call}: {error.cause or error}")
+    vars(named).update(vars(error))
+    return named
+
+
 def c_path(path: PathLike) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:

@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import functools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._arguments import Device, Method, PathLike, Precision, Qubits, c_path, integer, listed, whole
-from ._expressions import FUNCTION_NAMES, Expression
-from ._gates import Gates
-from ._noise import NoiseLike, set_noise
-from ._paulis import PauliSumLike, native_sum
-from ._program import Program, Values
-from ._qasm import MatrixGate
+from . import _channels, _core, _qasm, _snapshots
+from ._arguments import Device, Method, PathLike, Precision, Qubits, c_path, choice, finite, listed, renamed, whole
+from ._assembler import Assembler, variables_of
+from ._expressions import Expression, parts_of
+from ._gates import MAX_MAGNITUDE, Gates, checked_array
+from ._instructions import END, GATE_NUMBERS, UNITARIES, Instruction, Modifiers, instruction, inverted, moved
+from ._noise import NoiseLike
+from ._options import make_options
+from ._paulis import PauliSum, PauliSumLike
+from ._program import ParsedProgram, Program, Values
 from ._register import Register
-from ._runtime import require_started
+from ._snapshots import SnapshotKind, SnapshotMode
 
-# Of one bit register or array. It leaves room for several within the library's limit on all variables together.
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# Of the bits, or of one array. It leaves room for several within the library's limit on all variables together.
 _MAX_ELEMENTS = 2**20
-# An angle with no more brackets than this is well within the parser's limit on nesting.
-_FEW_BRACKETS = 16
-# The options that are whole numbers, as a TypeError names them.
-_ROLES = {"shots": "number of shots", "seed": "seed"}
 
 
 @dataclass(frozen=True)
@@ -53,80 +56,67 @@ class Result:
     seconds: float
     noise_rule_uses: tuple[float, ...] = ()
     """For each rule of the noise model, in order, the mean number of times that it acted in a shot."""
-
-
-def _options(*, observable: PauliSumLike | None = None, noise: NoiseLike | None = None, **named: Any) -> _core.Options:
-    """The `named` options go to the library as text, and it checks them. A seed of None is left to the library."""
-    require_started()
-    options = _core.Options()
-    for name, value in named.items():
-        if name != "seed" or value is not None:
-            options.set(name, str(integer(_ROLES[name], value) if name in _ROLES else value))
-    if noise is not None:
-        set_noise(options, noise)
-    if observable is not None:
-        options.set_observable(native_sum(observable))
-    return options
-
-
-def _parse_error(text: str) -> str | None:
-    try:
-        _core.Circuit(f"OPENQASM 3.0; qubit qr; bit cr; {text}".encode(), b"")
-    except _core.Error as error:
-        return str(error).splitlines()[0].partition("error: ")[2]
-    return None
+    snapshots: dict[str, Any] = field(default_factory=dict)
+    """What each `Circuit.snapshot` found, by its label."""
+    record: list[str] | None = None
+    """Each shot's outcome, if it was asked for or a snapshot is by shot. Such snapshots list shots in this order."""
 
 
 class Circuit(Gates):
-    """A circuit that can be run many times, from any threads, on one parse.
+    """A circuit that can be run many times, from any threads.
 
     Where a method takes `values`, they are the parameters' values: a dict by name, or an array in the order of
     `variables`. `device` is "auto", "cpu" or "gpu", and `precision` is "double" or "single". `noise` is a NoiseModel,
-    the path of a JSON noise model, or that file's contents as a dict.
+    the path of a JSON noise model, or that file's contents as a dict. `initial_state` is a vector or a density matrix to
+    start from, in place of the zero state.
     """
 
-    def __init__(self, num_qubits: int, num_bits: int = 0) -> None:
+    def __init__(self, num_qubits: int, num_bits: int = 0, *, initial_state: ArrayLike | None = None) -> None:
         """An empty circuit. Measurements add classical bits as they need them."""
         self._num_qubits = whole("number of qubits", num_qubits, 1, _core.MAX_QUBITS)
-        self._num_bits = whole("number of bits", num_bits, 0, _MAX_ELEMENTS)
-        self._definitions: dict[str, str] = {}
-        self._declarations: dict[str, str] = {}
-        self._statements: list[str] = []
-        self._parsed: Program | None = None
-        self._is_loaded = False
+        self._instructions = [instruction("bits", whole("number of bits", num_bits, 0, _MAX_ELEMENTS))]
+        self._parsed: ParsedProgram | None = None
+        if initial_state is not None:
+            self.initialize(initial_state)
 
     @classmethod
     def from_qasm(cls, text: str) -> Circuit:
         """Reads OpenQASM 2 or 3. Its `input` declarations are the parameters."""
-        return cls._loaded(Program(text.encode()))
+        return cls._loaded(ParsedProgram(text.encode()))
 
     @classmethod
     def from_file(cls, path: PathLike) -> Circuit:
         """Reads an OpenQASM 2 or 3 file, and any that it includes."""
-        return cls._loaded(Program(Path(path).read_bytes(), c_path(path)))
+        return cls._loaded(ParsedProgram(Path(path).read_bytes(), c_path(path)))
 
     def to_qasm(self) -> str:
-        """The text that was read, or else the gate calls as OpenQASM 3."""
+        """The text that was read, or else the calls as OpenQASM 3. What OpenQASM cannot express is refused."""
         if self._parsed is not None:
             return self._parsed.source.decode(errors="replace")
-        registers = [f"qubit[{self._num_qubits}] qr;"] + [f"bit[{self._num_bits}] cr;"] * (self._num_bits > 0)
-        parts = [self._definitions.values(), self._declarations.values(), registers, self._closed_statements()]
-        return "OPENQASM 3.0;\n" + "".join(f"{line}\n" for part in parts for line in part)
+        assembler = self._assembler
+        return _qasm.export(self._closed_instructions(), self._num_qubits, assembler.num_bits, assembler.shapes)
 
     def copy(self) -> Circuit:
         """A circuit that can be extended apart from this one."""
         twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self))
-        twin._definitions, twin._declarations = dict(self._definitions), dict(self._declarations)
-        twin._statements = self._closed_statements()
+        vars(twin).update(self._fields())
         return twin
 
     __copy__ = copy
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Circuit:
         twin = memo[id(self)] = self.copy()
+        # Instructions never change, so only what a subclass adds needs a deep copy.
+        memo[id(twin._instructions)] = twin._instructions
         vars(twin).update(deepcopy(vars(twin), memo))
         return twin
+
+    def __getstate__(self) -> tuple[list[Expression], dict[str, Any]]:
+        """Pickle meets every formula after its operands, so a deep one does not make it recurse."""
+        return parts_of(angle for _, _, _, angles, _ in self._instructions for angle in angles), self._fields()
+
+    def __setstate__(self, state: tuple[list[Expression], dict[str, Any]]) -> None:
+        vars(self).update(state[1])
 
     def __repr__(self) -> str:
         return f"<Circuit: {self._num_qubits} qubits, {len(self.variables)} variables>"
@@ -143,17 +133,43 @@ class Circuit(Gates):
 
     def parameter(self, name: str) -> Expression:
         """Declares a real parameter, for use as an angle."""
-        self._declare(name, "float")
-        return Expression(name, frozenset([name]))
+        self._declare("parameter", name, ())
+        return Expression(name)
 
     def parameter_array(self, name: str, *shape: int) -> NDArray[Any]:
         """Declares an array of real parameters, and returns their Expressions."""
-        sizes = [whole("size of an array", size, 1, _MAX_ELEMENTS) for size in shape or [0]]
-        self._declare(name, f"array[float, {', '.join(map(str, sizes))}]")
-        elements = np.empty(sizes, object)
-        for index in np.ndindex(*sizes):
-            elements[index] = Expression(name + "".join(f"[{k}]" for k in index), frozenset([name]))
-        return elements
+        sizes = tuple(whole("size of an array", size, 1, _MAX_ELEMENTS) for size in shape or [0])
+        self._declare("parameter_array", name, sizes)
+        return np.fromiter(map(Expression, variables_of(name, sizes)), object).reshape(sizes)
+
+    def compose(self, other: Circuit, qubits: Qubits | None = None, bits: Qubits | None = None) -> Circuit:
+        """Adds another circuit to the end of this one, with its qubit k on `qubits[k]` and its bit k on `bits[k]`.
+
+        By default they keep their numbers. Parameters of the same name become one. Like a gate call, and unlike
+        Qiskit's `compose`, it changes this circuit.
+        """
+        if not isinstance(other, Circuit):
+            raise TypeError(f"compose takes a warpquest.Circuit, but was given a {type(other).__name__}.")
+        return self._compose("compose", other, qubits, bits)
+
+    def inverse(self) -> Circuit:
+        """A new circuit that undoes this one, with the same parameters. This one must have only gates."""
+        declarations, gates = [], []
+        for step in self._portable_instructions("inverse"):
+            if step[0] in UNITARIES:
+                gates.append(inverted(step))
+            elif step[0] in ("parameter", "bits"):
+                declarations.append(step)
+            else:
+                raise _core.Error(f"inverse: the circuit has a call of {step[0]}, but only gates can be inverted.")
+        return Circuit(self._num_qubits)._add("inverse", declarations + gates[::-1])
+
+    def initialize(self, state: ArrayLike, qubits: Qubits | None = None) -> Circuit:
+        """Resets qubits, by default all, and puts them in a normalised vector or density matrix.
+
+        The state's indices have `qubits[k]` as bit k.
+        """
+        return self._initialize("initialize", state, qubits)
 
     def measure(self, qubits: Qubits, bits: Qubits | None = None) -> Circuit:
         """Measures each qubit into its bit, by default the bit of the same number."""
@@ -161,10 +177,8 @@ class Circuit(Gates):
         targets = sources if bits is None else [whole("bit", bit, 0, _MAX_ELEMENTS - 1) for bit in listed(bits)]
         if len(sources) != len(targets):
             raise _core.Error(f"measure: there are {len(sources)} qubits, but {len(targets)} bits.")
-        self._will_change()
-        self._num_bits = max(self._num_bits, max(targets, default=-1) + 1)
-        self._write([f"cr[{bit}] = measure qr[{qubit}];" for qubit, bit in zip(sources, targets, strict=True)])
-        return self
+        declaration = instruction("bits", max(targets, default=-1) + 1)
+        return self._add("measure", [declaration, instruction("measure", targets, sources)] if sources else [])
 
     def measure_all(self) -> Circuit:
         """Measures qubit k into bit k. A circuit with no measurement is run as if it ended so."""
@@ -172,19 +186,84 @@ class Circuit(Gates):
 
     def reset(self, qubits: Qubits) -> Circuit:
         """Returns qubits to 0."""
-        self._write([f"reset qr[{qubit}];" for qubit in self._qubits_or_all("reset", qubits)])
-        return self
+        targets = self._qubits_or_all("reset", qubits)
+        return self._add("reset", [instruction("reset", None, targets)] if targets else [])
 
     @contextmanager
     def if_bit(self, bit: int, value: int = 1) -> Iterator[None]:
         """What is added in the `with` block acts only in shots where the bit has that value."""
-        if not 0 <= bit < self._num_bits:
-            raise _core.Error(f"if_bit: there is no bit {bit}. Measure into it first.")
-        self._write([f"if (cr[{whole('bit', bit, 0, _MAX_ELEMENTS)}] == {whole('value of a bit', value, 0, 1)}) {{"])
+        condition = self._existing_bits("if_bit", [bit]), whole("value of a bit", value, 0, 1)
+        self._add("if_bit", [instruction("if_bit", condition)])
         try:
             yield
         finally:
-            self._write(["}"])
+            self._add("if_bit", [END])
+
+    def depolarize(self, probability: float, qubit: int, other: int | None = None) -> Circuit:
+        """With that probability, one of the Pauli strings other than the identity, on one qubit or on two."""
+        return self._add_uniform("depolarize", "IXYZ", probability, [qubit] if other is None else [qubit, other])
+
+    def dephase(self, probability: float, qubit: int, other: int | None = None) -> Circuit:
+        """With that probability, Z; or on two qubits, one of ZI, IZ and ZZ."""
+        return self._add_uniform("dephase", "IZ", probability, [qubit] if other is None else [qubit, other])
+
+    def damp(self, probability: float, qubit: int) -> Circuit:
+        """1 decays to 0 with that probability."""
+        return self._add_channel("damp", [qubit], lambda: _channels.damping(finite("probability", probability)))
+
+    def kraus(self, operators: ArrayLike, qubits: Qubits) -> Circuit:
+        """The channel with these Kraus operators, whose indices have `qubits[k]` as bit k."""
+        targets, array = listed(qubits), np.asarray(operators)
+        count = len(array) if array.ndim == 3 else 1
+        checked = checked_array("kraus", array, targets, (count, *(2 ** len(targets),) * 2))
+        return self._add_channel("kraus", targets, lambda: _channels.Channel("kraus", checked))
+
+    def pauli_channel(self, probabilities: Mapping[str, float], qubits: Qubits | None = None) -> Circuit:
+        """Each Pauli string, such as "ZX" or "X0 Z3", with its probability, and otherwise nothing.
+
+        A label's qubit k is `qubits[k]`, by default the circuit's qubit k.
+        """
+        return self._add_strings("pauli_channel", "pauli", "probability", probabilities, qubits)
+
+    def pauli_lindblad(self, rates: Mapping[str, float], qubits: Qubits | None = None) -> Circuit:
+        """The exponential of the sum of rate (P rho P - rho), with the strings P given as in `pauli_channel`."""
+        return self._add_strings("pauli_lindblad", "lindblad", "rate", rates, qubits)
+
+    def readout_error(self, probabilities: ArrayLike, bits: Qubits) -> Circuit:
+        """Replaces the number t that measured bits spell by r, with probability `probabilities[t][r]`.
+
+        `bits[k]` is bit k of those numbers.
+        """
+        targets = self._existing_bits("readout_error", bits)
+        array, shape = np.array(probabilities, np.float64, order="C"), (2 ** len(targets),) * 2
+        if array.shape != shape:
+            raise _core.Error(f"readout_error: the array has the shape {array.shape}, but the bits need {shape}.")
+        return self._add("readout_error", [instruction("readout_error", (targets, array))])
+
+    def snapshot(
+        self,
+        label: str,
+        kind: SnapshotKind | None = None,
+        qubits: Qubits | None = None,
+        *,
+        observable: PauliSumLike | None = None,
+        by: SnapshotMode = "mean",
+    ) -> Circuit:
+        """Has `run` read the state here, into `Result.snapshots[label]`.
+
+        `kind` is "statevector", "probabilities" or "density_matrix", of some qubits or all; or, with an `observable`,
+        "expectation". By "mean", the result is the mean over the shots that come here, or for a state vector the last
+        one's. By "outcome" it is a dict of those for each value that the bits have here, and by "shot" a list with an
+        entry for each shot. None stands where no shot came.
+        """
+        total = None if observable is None else PauliSum(observable)
+        number = choice("kind", kind or ("statevector" if total is None else "expectation"), _snapshots.KINDS)
+        if (number == _snapshots.KINDS["expectation"]) != (total is not None):
+            raise _core.Error("snapshot: the kind 'expectation' needs an observable, and no other kind takes one.")
+        if qubits is None and total is not None:
+            qubits = range(max(total.num_qubits, 1))
+        request = _snapshots.Request(label, number, choice("value of `by`", by, _snapshots.MODES), total)
+        return self._add("snapshot", [instruction("snapshot", request, self._qubits_or_all("snapshot", qubits))])
 
     def run(
         self,
@@ -195,14 +274,17 @@ class Circuit(Gates):
         noise: NoiseLike | None = None,
         method: Method = "auto",
         observable: PauliSumLike | None = None,
+        record: bool = False,
+        initial_state: ArrayLike | None = None,
         device: Device = "auto",
         precision: Precision = "double",
     ) -> Result:
-        """Runs from the zero state, and counts the outcomes. A seed gives the same counts on every device.
+        """Runs the circuit, and counts the outcomes. A seed gives the same counts on every device.
 
         `method` says how noise is simulated: on a "density" matrix, by "trajectories", or "auto" for the faster.
+        `record` asks for each shot's outcome too.
         """
-        options = _options(
+        options = make_options(
             device=device,
             precision=precision,
             observable=observable,
@@ -211,8 +293,20 @@ class Circuit(Gates):
             shots=shots,
             seed=seed,
         )
-        with self._program.bound(values) as parsed:
-            fields = parsed.run(options)
+        options.set_record(bool(record))
+        circuit = self._starting_from(initial_state)
+        with circuit._program.bound(values, options) as native:
+            fields = native.run(options)
+        requests = {}
+        if circuit._parsed is None:
+            requests = circuit._assembler.snapshots
+            if circuit._assembler.num_bit_registers > 1:
+                fields["counts"] = {outcome.replace(" ", ""): count for outcome, count in fields["counts"].items()}
+        # Another thread may have added snapshots since the run began.
+        found = zip(list(requests.values()), fields["snapshots"], strict=False)
+        fields["snapshots"] = {request.label: request.read(data, fields["shots"]) for request, data in found}
+        if fields["record"] is not None:
+            fields["record"] = np.array(list(fields["counts"]), object)[fields["record"]].tolist()
         if observable is None:
             fields.update(expectation=None, expectation_error=None)
         return Result(**fields)
@@ -224,25 +318,39 @@ class Circuit(Gates):
         noise: NoiseLike | None = None,
         density: bool | None = None,
         seed: int | None = None,
+        initial_state: ArrayLike | None = None,
         device: Device = "auto",
         precision: Precision = "double",
     ) -> Register:
         """The state before the terminal measurements. Other measurements and resets are drawn, as in one shot.
 
-        It is a density matrix if there is noise. With `density=False` it is then one trajectory.
+        It is a density matrix if there is noise, a channel or an initial density matrix. With `density=False` it is
+        then one trajectory.
         """
-        options = _options(noise=noise, seed=seed)
-        is_density = noise is not None if density is None else density
-        with self._program.bound(values) as parsed:
+        options = make_options(noise=noise, seed=seed)
+        circuit = self._starting_from(initial_state)
+        is_density = noise is not None or circuit._is_mixed if density is None else density
+        with circuit._program.bound(values, options) as native:
             register = Register(self._num_qubits, density=is_density, device=device, precision=precision)
-            register._native.prepare(parsed, options)
+            register._native.prepare(native, options)
         return register
 
     def statevector(
-        self, values: Values = None, *, seed: int | None = None, device: Device = "auto"
+        self,
+        values: Values = None,
+        *,
+        seed: int | None = None,
+        initial_state: ArrayLike | None = None,
+        device: Device = "auto",
     ) -> NDArray[np.complex128]:
         """The amplitudes before the terminal measurements."""
-        return self.simulate(values, seed=seed, device=device).numpy()
+        circuit = self._starting_from(initial_state)
+        if circuit._is_mixed:
+            raise _core.Error(
+                "statevector: the circuit has a channel or a density matrix, so its state is mixed. Call simulate() "
+                "for the density matrix, or simulate(density=False) for one trajectory."
+            )
+        return circuit.simulate(values, seed=seed, device=device).numpy()
 
     def expectation(
         self,
@@ -253,6 +361,7 @@ class Circuit(Gates):
         method: Method = "auto",
         shots: int = 1024,
         seed: int | None = None,
+        initial_state: ArrayLike | None = None,
         device: Device = "auto",
         precision: Precision = "double",
     ) -> Any:
@@ -260,7 +369,7 @@ class Circuit(Gates):
 
         It is exact unless trajectories or mid-circuit measurements divide the shots, and is then their mean.
         """
-        options = _options(
+        options = make_options(
             device=device,
             precision=precision,
             observable=observable,
@@ -269,10 +378,10 @@ class Circuit(Gates):
             shots=shots,
             seed=seed,
         )
-        with self._program.with_sets(values) as (parsed, sets):
+        with self._starting_from(initial_state)._program.with_sets(values) as (native, sets):
             energies = np.empty(sets.shape[:-1])
             if energies.size:
-                parsed.energies(options, sets.reshape(energies.size, sets.shape[-1]), energies)
+                native.energies(options, sets.reshape(energies.size, sets.shape[-1]), energies)
         return energies if energies.ndim else energies.item()
 
     def expectation_and_gradient(
@@ -280,6 +389,7 @@ class Circuit(Gates):
         observable: PauliSumLike,
         values: Values = None,
         *,
+        initial_state: ArrayLike | None = None,
         device: Device = "auto",
         precision: Precision = "double",
     ) -> tuple[Any, NDArray[np.float64]]:
@@ -287,11 +397,11 @@ class Circuit(Gates):
 
         The adjoint method takes the time of a few expectations, however many variables there are.
         """
-        options = _options(device=device, precision=precision, observable=observable)
-        with self._program.with_sets(values) as (parsed, sets):
+        options = make_options(device=device, precision=precision, observable=observable)
+        with self._starting_from(initial_state)._program.with_sets(values) as (native, sets):
             energies, gradients = np.empty(sets.shape[:-1]), np.empty(sets.shape)
             if energies.size:
-                parsed.gradients(options, sets.reshape(energies.size, sets.shape[-1]), energies, gradients)
+                native.gradients(options, sets.reshape(energies.size, sets.shape[-1]), energies, gradients)
         return energies if energies.ndim else energies.item(), gradients
 
     def gradient(
@@ -299,54 +409,177 @@ class Circuit(Gates):
         observable: PauliSumLike,
         values: Values = None,
         *,
+        initial_state: ArrayLike | None = None,
         device: Device = "auto",
         precision: Precision = "double",
     ) -> NDArray[np.float64]:
         """The gradient alone, from `expectation_and_gradient`."""
-        return self.expectation_and_gradient(observable, values, device=device, precision=precision)[1]
+        return self.expectation_and_gradient(
+            observable, values, initial_state=initial_state, device=device, precision=precision
+        )[1]
 
     @classmethod
-    def _loaded(cls, program: Program) -> Circuit:
-        circuit = cls(max(program.num_qubits, 1))
-        circuit._parsed, circuit._is_loaded = program, True
+    def _loaded(cls, program: ParsedProgram) -> Circuit:
+        circuit = cls(max(program.circuit.num_qubits(), 1))
+        circuit._parsed = program
         return circuit
+
+    @functools.cached_property
+    def _assembler(self) -> Assembler:
+        """The instructions are the record. This follows them, and is made again if a call left it ahead of them."""
+        if self._parsed is not None:
+            raise _core.Error(
+                "A circuit from OpenQASM cannot be extended. Compose it into a new Circuit, or apply it to a Register."
+            )
+        assembler = Assembler(self._num_qubits)
+        for step in self._instructions:
+            assembler.add(step)
+        return assembler
+
+    # The latest finished circuit, and the number of instructions that it has.
+    _finished: tuple[int, Program] | None = None
 
     @property
     def _program(self) -> Program:
+        if self._parsed is not None:
+            return self._parsed
+        size, finished = len(self._instructions), self._finished
+        if finished is None or finished[0] != size:
+            inputs = {name: variables_of(name, shape) for name, shape in self._assembler.shapes.items()}
+            finished = self._finished = size, Program(self._assembler.finish(), inputs)
+        return finished[1]
+
+    @property
+    def _is_mixed(self) -> bool:
+        return self._parsed is None and self._assembler.is_mixed
+
+    def _fields(self) -> dict[str, Any]:
+        """The attributes of a copy."""
+        fields = {name: value for name, value in vars(self).items() if name not in ("_assembler", "_finished")}
+        return fields | {"_instructions": self._closed_instructions()}
+
+    def _closed_instructions(self) -> list[Instruction]:
+        """A copy may be made inside `if_bit`, whose blocks then end there."""
+        kinds = [step[0] for step in self._instructions]
+        return self._instructions + [END] * (kinds.count("if_bit") - kinds.count("end"))
+
+    def _portable_instructions(self, call: str) -> list[Instruction]:
         if self._parsed is None:
-            self._parsed = Program(self.to_qasm().encode())
-        return self._parsed
+            return self._closed_instructions()
+        self._parsed.check_plain(call)
+        return [instruction("compose", self._parsed, range(self._parsed.circuit.num_qubits()))]
 
-    def _will_change(self) -> None:
-        if self._is_loaded:
-            raise _core.Error("A circuit from OpenQASM cannot be extended. Apply it to a Register, and go on there.")
-        self._parsed = None
+    def _starting_from(self, state: ArrayLike | None) -> Circuit:
+        if state is None:
+            return self
+        call = "initial_state"
+        return Circuit(self._num_qubits)._initialize(call, state, None)._compose(call, self, None, None)
 
-    def _declare(self, name: str, kind: str) -> None:
-        if name in self._declarations:
+    def _initialize(self, call: str, state: ArrayLike, qubits: Qubits | None) -> Circuit:
+        targets = self._qubits_or_all(call, qubits)
+        array = checked_array(call, state, targets, (2 ** len(targets),), (2 ** len(targets),) * 2)
+        return self._add(call, [instruction("initialize", array, targets)])
+
+    def _compose(self, call: str, other: Circuit, qubits: Qubits | None, bits: Qubits | None) -> Circuit:
+        steps = other._portable_instructions(call)
+        num_bits = max((step[1] for step in steps if step[0] == "bits"), default=0)
+        qubit_map = self._qubits_or_all(call, range(other._num_qubits) if qubits is None else qubits)
+        bit_map = [whole("bit", bit, 0, _MAX_ELEMENTS - 1) for bit in listed(range(num_bits) if bits is None else bits)]
+        for role, given, wanted in (("qubits", qubit_map, other._num_qubits), ("bits", bit_map, num_bits)):
+            if len(given) != wanted or len(set(given)) != wanted:
+                raise _core.Error(
+                    f"{call}: the {role} are {given}, but the other circuit needs {wanted} distinct ones."
+                )
+        added = [instruction("bits", max(bit_map, default=-1) + 1)]
+        shapes = self._assembler.shapes
+        for step in steps:
+            if step[0] == "parameter" and step[1][0] in shapes:
+                name, shape = step[1]
+                if shape != shapes[name]:
+                    raise _core.Error(
+                        f"{call}: the parameter {name!r} has the shape {shapes[name]} here, but {shape} in the other "
+                        "circuit. Rename one of them."
+                    )
+            elif step[0] != "bits":
+                added.append(step if qubits is None and bits is None else moved(step, qubit_map, bit_map))
+        return self._add(call, added)
+
+    def _declare(self, call: str, name: str, shape: tuple[int, ...]) -> None:
+        if name in self._assembler.shapes:
             raise _core.Error(f"The parameter {name!r} is already declared.")
-        if not name.isidentifier() or name in FUNCTION_NAMES or _parse_error(f"input float {name};") is not None:
+        if not _qasm.can_name_parameter(name):
             raise _core.Error(f"{name!r} cannot name a parameter. Use an identifier that OpenQASM does not reserve.")
-        if (error := _parse_error(f"input {kind} {name};")) is not None:
-            raise _core.Error(f"The parameter {name!r} cannot be declared: {error}.")
-        self._will_change()
-        self._declarations[name] = f"input {kind} {name};"
+        if math.prod(shape) > _MAX_ELEMENTS:
+            raise _core.Error(f"The parameter {name!r} cannot be declared: it has over {_MAX_ELEMENTS} elements.")
+        self._add(call, [instruction("parameter", (name, shape))])
 
-    def _check_parameters(self, angle: Expression) -> None:
-        if not angle._parameters <= self._declarations.keys():
-            raise _core.Error(f"The angle {angle} has a parameter that this circuit did not declare.")
-        if str(angle).count("(") > _FEW_BRACKETS:
-            declarations = " ".join(self._declarations[name] for name in angle._parameters)
-            if (error := _parse_error(f"{declarations} if (cr) {{ gphase({angle}); }}")) is not None:
-                raise _core.Error(f"The formula of this angle cannot be used: {error}.")
+    def _existing_bits(self, call: str, bits: Qubits) -> list[int]:
+        numbers = listed(bits)
+        for bit in numbers:
+            if not 0 <= bit < self._assembler.num_bits:
+                raise _core.Error(f"{call}: there is no bit {bit}. Measure into it first.")
+        return numbers
 
-    def _write(self, statements: Sequence[str], matrix: MatrixGate | None = None) -> None:
-        self._will_change()
-        if matrix is not None:
-            self._definitions[matrix.name] = matrix.definition
-        self._statements.extend(statements)
+    def _add_channel(self, call: str, qubits: Qubits, make: Callable[[], _channels.Channel]) -> Circuit:
+        targets = self._qubits_or_all(call, qubits)
+        try:
+            channel = make()
+        except _core.Error as error:
+            raise renamed(call, error) from None
+        return self._add(call, [instruction(call, channel, targets)])
 
-    def _closed_statements(self) -> list[str]:
-        """A copy or a run may be made inside `if_bit`, whose blocks then end there."""
-        num_open = sum(statement.endswith("{") - (statement == "}") for statement in self._statements)
-        return self._statements + ["}"] * num_open
+    def _add_uniform(self, call: str, letters: str, probability: float, qubits: list[int]) -> Circuit:
+        return self._add_channel(
+            call, qubits, lambda: _channels.uniform(letters, len(qubits), finite("probability", probability))
+        )
+
+    def _add_strings(
+        self, call: str, factory: str, role: str, weights: Mapping[str, float], qubits: Qubits | None
+    ) -> Circuit:
+        try:
+            channel, support = _channels.of_labels(factory, role, weights)
+        except _core.Error as error:
+            raise renamed(call, error) from None
+        if qubits is not None:
+            given = self._qubits_or_all(call, qubits)
+            if support[-1] >= len(given):
+                raise _core.Error(f"{call}: a label needs {support[-1] + 1} qubits, but the qubits are {given}.")
+            support = [given[k] for k in support]
+        return self._add_channel(call, support, lambda: channel)
+
+    def _gate(
+        self, name: str, qubits: tuple[int, ...], angles: tuple[Any, ...], modifiers: Modifiers = None, call: str = ""
+    ) -> Self:
+        assembler = self._assembler
+        try:
+            lowered: Sequence[Any] = angles
+            for angle in angles:
+                if isinstance(angle, (float, int)) and -MAX_MAGNITUDE <= angle <= MAX_MAGNITUDE:
+                    continue
+                if not isinstance(angle, Expression):
+                    angles = self._checked_angles(call or name, angles)
+                lowered = assembler.lowered(angles)
+            assembler.builder.gate(GATE_NUMBERS[name], qubits, lowered, modifiers)
+            self._instructions.append(("gate", name, qubits, angles, modifiers))
+        except (_core.Error, TypeError, OverflowError) as error:
+            self._checked_angles(call or name, angles)
+            self._explain(call or name, error, qubits, modifiers)
+        except BaseException:
+            del self._assembler
+            raise
+        return self
+
+    def _add(self, call: str, instructions: Sequence[Instruction]) -> Self:
+        assembler = self._assembler
+        try:
+            for step in instructions:
+                assembler.add(step)
+            self._instructions += instructions
+        except _core.Error as error:
+            if len(instructions) > 1:
+                del self._assembler
+            raise renamed(call, error) from None
+        except BaseException:
+            del self._assembler
+            raise
+        return self

@@ -1,32 +1,28 @@
-"""The gate calls that circuits and registers share. Each writes OpenQASM, so the library owns the matrices."""
+"""The gate calls that circuits and registers share."""
 
 from __future__ import annotations
 
 import difflib
-import itertools
 import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Qubits, check_qubits, finite, listed, whole
-from ._core import MAX_MATRIX_QUBITS
+from ._arguments import Qubits, check_qubits, finite, listed, renamed, whole
 from ._expressions import Angle, Expression
-from ._paulis import factors_of
-from ._qasm import MatrixGate, control_modifiers, gate_call, matrix_gate
+from ._instructions import Instruction, Modifiers
+from ._paulis import string_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# This is tighter than the parser's tolerance, so that a matrix is refused at its call.
-_UNITARY_TOLERANCE = 9e-7
 # A gate's matrix adds angles, and multiplies them by a power. An overflow there would fill the state with NaN.
-_MAX_MAGNITUDE = 1e300
+MAX_MAGNITUDE = 1e300
 
 
 def _check_signature(name: str, num_angles: int, num_qubits: int) -> None:
@@ -41,19 +37,35 @@ def _check_signature(name: str, num_angles: int, num_qubits: int) -> None:
         raise _core.Error(f"gate: {name!r} takes {qubits} qubit{'s' * (qubits != 1)}, but was given {num_qubits}.")
 
 
-def _real_literal(role: str, value: float) -> str:
-    number = finite(role, value)
-    if abs(number) > _MAX_MAGNITUDE:
-        raise _core.Error(f"The {role} is {number}. Make its magnitude at most {_MAX_MAGNITUDE}.")
-    return repr(number)
+def _bounded(call: str, role: str, value: float) -> float:
+    try:
+        number = finite(role, value)
+    except _core.Error as error:
+        raise renamed(call, error) from None
+    if abs(number) > MAX_MAGNITUDE:
+        raise _core.Error(f"{call}: the {role} is {number}. Make its magnitude at most {MAX_MAGNITUDE}.")
+    return number
 
 
-def _control_states(controls: list[int], states: Sequence[int] | None) -> list[int]:
+def _modifiers(call: str, controls: list[int], states: Sequence[int] | None, power: float = 1.0) -> Modifiers:
     if states is None:
-        return [1] * len(controls)
-    if len(states) != len(controls):
-        raise _core.Error(f"There are {len(controls)} controls, but {len(states)} control states.")
-    return [whole("control state", state, 0, 1) for state in states]
+        states = [1] * len(controls)
+    elif len(states) == len(controls):
+        states = [whole("control state", state, 0, 1) for state in states]
+    else:
+        raise _core.Error(f"{call}: there are {len(controls)} controls, but {len(states)} control states.")
+    return (controls, states, _bounded(call, "power", power)) if controls or power != 1 else None
+
+
+def checked_array(call: str, given: ArrayLike, qubits: list[int], *shapes: tuple[int, ...]) -> NDArray[np.complex128]:
+    """A copy, since the caller may go on to change the original."""
+    array = np.array(given, np.complex128, order="C")
+    if not qubits:
+        raise _core.Error(f"{call}: there are no qubits. Give at least one.")
+    if array.shape not in shapes:
+        wanted = " or ".join(map(str, shapes))
+        raise _core.Error(f"{call}: the array has the shape {array.shape}, but the qubits {qubits} need {wanted}.")
+    return array
 
 
 class Gates(ABC):
@@ -81,206 +93,221 @@ class Gates(ABC):
         """
         targets, extra = listed(qubits), listed(controls)
         _check_signature(name, len(angles), len(targets))
-        modifiers = control_modifiers(_control_states(extra, control_states))
-        # Without a modifier, `delay` would be read as OpenQASM's statement of that name.
-        if power != 1 or name == "delay":
-            modifiers += f"pow({_real_literal('power', power)}) @ "
-        # OpenQASM 3's U has a global phase that Qiskit's lacks.
-        return self._call(modifiers + ("u" if name == "U" else name), angles, *extra, *targets)
+        modifiers = _modifiers(name, extra, control_states, power)
+        if name == "gphase":
+            check_qubits(name, extra + targets, self._num_qubits)
+            targets = []
+        return self._gate(name, tuple(targets), tuple(angles), modifiers)
 
     def unitary(
         self, matrix: ArrayLike, qubits: Qubits, *, controls: Qubits = (), control_states: Sequence[int] | None = None
     ) -> Self:
-        """A matrix whose indices have `qubits[k]` as bit k. A Circuit takes up to 4 qubits, and a Register any."""
-        targets, extra = listed(qubits), listed(controls)
-        check_qubits("unitary", extra + targets, self._num_qubits)
-        states = _control_states(extra, control_states)
-        elements = np.ascontiguousarray(matrix, np.complex128)
-        size = 2 ** len(targets)
-        if elements.shape != (size, size) or not targets:
-            raise _core.Error(f"unitary: the matrix has the shape {elements.shape}, but the qubits are {targets}.")
-        self._write_matrix(elements, targets, extra, states)
-        return self
+        """A matrix of any width, whose indices have `qubits[k]` as bit k."""
+        targets = listed(qubits)
+        array = checked_array("unitary", matrix, targets, (2 ** len(targets),) * 2)
+        return self._add_array("unitary", array, targets, controls, control_states)
+
+    def diagonal(
+        self, elements: ArrayLike, qubits: Qubits, *, controls: Qubits = (), control_states: Sequence[int] | None = None
+    ) -> Self:
+        """A diagonal unitary of any width, given by its elements, whose indices have `qubits[k]` as bit k."""
+        targets = listed(qubits)
+        array = checked_array("diagonal", elements, targets, (2 ** len(targets),))
+        return self._add_array("diagonal", array, targets, controls, control_states)
+
+    def multiplexer(self, matrices: ArrayLike, qubits: Qubits, selectors: Qubits) -> Self:
+        """Applies `matrices[n]` to the qubits where the selectors spell n, with `selectors[k]` as bit k."""
+        targets, choosing = listed(qubits), listed(selectors)
+        array = checked_array("multiplexer", matrices, targets, (2 ** len(choosing), *(2 ** len(targets),) * 2))
+        return self._add_array("multiplexer", array, targets + choosing, (), None)
 
     def mcx(self, controls: Qubits, target: int) -> Self:
         """X where every control is 1."""
-        return self.gate("x", target, controls=controls)
+        extra = listed(controls)
+        return self._gate("x", (target,), (), (extra, [1] * len(extra), 1.0), "mcx")
 
     def pauli_rotation(self, theta: Angle, label: str) -> Self:
         """exp(-i theta P / 2), for a Pauli string P such as "X0 Y1 Z3"."""
-        factors = factors_of(label)
-        qubits = check_qubits("pauli_rotation", sorted(factors), self._num_qubits)
+        letters, qubits = string_of(label)
         if not qubits:
-            return self.gate("gphase", (), [-theta / 2])
-        steps = [({"X": "h", "Y": "sx"}[factors[qubit]], [qubit]) for qubit in qubits if factors[qubit] != "Z"]
-        steps += [("cx", list(pair)) for pair in itertools.pairwise(qubits)]
-        before = [self._statement(name, (), *operands) for name, operands in steps]
-        after = [self._statement("sxdg" if name == "sx" else name, (), *operands) for name, operands in reversed(steps)]
-        self._write([*before, self._statement("rz", (theta,), qubits[-1]), *after])
-        return self
+            return self._gate("gphase", (), (-theta / 2,), None, "pauli_rotation")
+        return self._add_rotation("pauli_rotation", letters, list(qubits), theta)
+
+    def single_excitation(self, theta: Angle, first: int, second: int) -> Self:
+        """PennyLane's SingleExcitation. With `first` leftmost, |01> becomes cos(theta/2) |01> + sin(theta/2) |10>."""
+        return self._add_rotation("single_excitation", None, listed([first, second]), theta)
+
+    def double_excitation(self, theta: Angle, first: int, second: int, third: int, fourth: int) -> Self:
+        """PennyLane's DoubleExcitation, which turns |0011> towards |1100> as `single_excitation` turns |01>."""
+        return self._add_rotation("double_excitation", None, listed([first, second, third, fourth]), theta)
 
     def qft(self, qubits: Qubits | None = None, *, inverse: bool = False) -> Self:
         """The Fourier transform of the number whose bit k is `qubits[k]`, by default on all the qubits."""
         order = self._qubits_or_all("qft", qubits)
-        statements = []
+        gates: list[Instruction] = []
         for high in reversed(range(len(order))):
-            statements.append(self._statement("h", (), order[high]))
+            gates.append(("gate", "h", (order[high],), (), None))
             for low in reversed(range(high)):
                 angle = math.ldexp(-math.pi if inverse else math.pi, low - high)
-                statements.append(self._statement("cp", (angle,), order[low], order[high]))
-        statements += [self._statement("swap", (), order[k], order[-1 - k]) for k in range(len(order) // 2)]
-        self._write(statements)
-        return self
+                gates.append(("gate", "cp", (order[low], order[high]), (angle,), None))
+        gates += [("gate", "swap", (order[k], order[-1 - k]), (), None) for k in range(len(order) // 2)]
+        return self._add("qft", gates)
 
     def x(self, qubit: int) -> Self:
         """Pauli X."""
-        return self._call("x", (), qubit)
+        return self._gate("x", (qubit,), ())
 
     def y(self, qubit: int) -> Self:
         """Pauli Y."""
-        return self._call("y", (), qubit)
+        return self._gate("y", (qubit,), ())
 
     def z(self, qubit: int) -> Self:
         """Pauli Z."""
-        return self._call("z", (), qubit)
+        return self._gate("z", (qubit,), ())
 
     def h(self, qubit: int) -> Self:
         """Hadamard."""
-        return self._call("h", (), qubit)
+        return self._gate("h", (qubit,), ())
 
     def s(self, qubit: int) -> Self:
         """The square root of Z."""
-        return self._call("s", (), qubit)
+        return self._gate("s", (qubit,), ())
 
     def sdg(self, qubit: int) -> Self:
         """The inverse of S."""
-        return self._call("sdg", (), qubit)
+        return self._gate("sdg", (qubit,), ())
 
     def t(self, qubit: int) -> Self:
         """The square root of S."""
-        return self._call("t", (), qubit)
+        return self._gate("t", (qubit,), ())
 
     def tdg(self, qubit: int) -> Self:
         """The inverse of T."""
-        return self._call("tdg", (), qubit)
+        return self._gate("tdg", (qubit,), ())
 
     def sx(self, qubit: int) -> Self:
         """The square root of X."""
-        return self._call("sx", (), qubit)
+        return self._gate("sx", (qubit,), ())
 
     def rx(self, theta: Angle, qubit: int) -> Self:
         """exp(-i theta X / 2)."""
-        return self._call("rx", (theta,), qubit)
+        return self._gate("rx", (qubit,), (theta,))
 
     def ry(self, theta: Angle, qubit: int) -> Self:
         """exp(-i theta Y / 2)."""
-        return self._call("ry", (theta,), qubit)
+        return self._gate("ry", (qubit,), (theta,))
 
     def rz(self, theta: Angle, qubit: int) -> Self:
         """exp(-i theta Z / 2)."""
-        return self._call("rz", (theta,), qubit)
+        return self._gate("rz", (qubit,), (theta,))
 
     def p(self, theta: Angle, qubit: int) -> Self:
         """Multiplies by exp(i theta) where the qubit is 1."""
-        return self._call("p", (theta,), qubit)
+        return self._gate("p", (qubit,), (theta,))
 
     def u(self, theta: Angle, phi: Angle, lam: Angle, qubit: int) -> Self:
         """Any one-qubit gate, by its Euler angles."""
-        return self._call("u", (theta, phi, lam), qubit)
+        return self._gate("u", (qubit,), (theta, phi, lam))
 
     def cx(self, control: int, target: int) -> Self:
         """Controlled X."""
-        return self._call("cx", (), control, target)
+        return self._gate("cx", (control, target), ())
 
     def cy(self, control: int, target: int) -> Self:
         """Controlled Y."""
-        return self._call("cy", (), control, target)
+        return self._gate("cy", (control, target), ())
 
     def cz(self, control: int, target: int) -> Self:
         """Controlled Z."""
-        return self._call("cz", (), control, target)
+        return self._gate("cz", (control, target), ())
 
     def ch(self, control: int, target: int) -> Self:
         """Controlled Hadamard."""
-        return self._call("ch", (), control, target)
+        return self._gate("ch", (control, target), ())
 
     def crx(self, theta: Angle, control: int, target: int) -> Self:
         """Controlled `rx`."""
-        return self._call("crx", (theta,), control, target)
+        return self._gate("crx", (control, target), (theta,))
 
     def cry(self, theta: Angle, control: int, target: int) -> Self:
         """Controlled `ry`."""
-        return self._call("cry", (theta,), control, target)
+        return self._gate("cry", (control, target), (theta,))
 
     def crz(self, theta: Angle, control: int, target: int) -> Self:
         """Controlled `rz`."""
-        return self._call("crz", (theta,), control, target)
+        return self._gate("crz", (control, target), (theta,))
 
     def cp(self, theta: Angle, control: int, target: int) -> Self:
         """Controlled `p`."""
-        return self._call("cp", (theta,), control, target)
+        return self._gate("cp", (control, target), (theta,))
 
     def swap(self, first: int, second: int) -> Self:
         """Exchanges two qubits."""
-        return self._call("swap", (), first, second)
+        return self._gate("swap", (first, second), ())
 
     def iswap(self, first: int, second: int) -> Self:
         """Exchanges two qubits, with a factor of i where they differ."""
-        return self._call("iswap", (), first, second)
+        return self._gate("iswap", (first, second), ())
 
     def rxx(self, theta: Angle, first: int, second: int) -> Self:
         """exp(-i theta XX / 2)."""
-        return self._call("rxx", (theta,), first, second)
+        return self._gate("rxx", (first, second), (theta,))
 
     def ryy(self, theta: Angle, first: int, second: int) -> Self:
         """exp(-i theta YY / 2)."""
-        return self._call("ryy", (theta,), first, second)
+        return self._gate("ryy", (first, second), (theta,))
 
     def rzz(self, theta: Angle, first: int, second: int) -> Self:
         """exp(-i theta ZZ / 2)."""
-        return self._call("rzz", (theta,), first, second)
+        return self._gate("rzz", (first, second), (theta,))
 
     def ccx(self, control1: int, control2: int, target: int) -> Self:
         """Toffoli."""
-        return self._call("ccx", (), control1, control2, target)
+        return self._gate("ccx", (control1, control2, target), ())
 
     def cswap(self, control: int, first: int, second: int) -> Self:
         """Fredkin."""
-        return self._call("cswap", (), control, first, second)
+        return self._gate("cswap", (control, first, second), ())
 
-    def _call(self, name: str, angles: Sequence[Angle], *qubits: int) -> Self:
-        self._write([self._statement(name, angles, *qubits)])
-        return self
+    def _add_array(
+        self,
+        call: str,
+        array: NDArray[np.complex128],
+        qubits: list[int],
+        controls: Qubits,
+        states: Sequence[int] | None,
+    ) -> Self:
+        extra = listed(controls)
+        check_qubits(call, extra + qubits, self._num_qubits)
+        return self._add(call, [(call, array, qubits, (), _modifiers(call, extra, states))])
 
-    def _statement(self, name: str, angles: Sequence[Angle], *qubits: int) -> str:
-        checked = check_qubits(name, list(map(operator.index, qubits)), self._num_qubits)
-        return gate_call(name, list(map(self._angle, angles)), [f"qr[{qubit}]" for qubit in checked])
-
-    def _write_matrix(
-        self, matrix: NDArray[np.complex128], targets: list[int], controls: list[int], states: list[int]
-    ) -> None:
-        if len(targets) > MAX_MATRIX_QUBITS:
-            raise _core.Error(
-                f"unitary: the matrix is on {len(targets)} qubits, but a Circuit takes at most {MAX_MATRIX_QUBITS}. "
-                "Decompose it, or apply it to a Register."
-            )
-        if not np.abs(matrix @ matrix.conj().T - np.eye(len(matrix))).max() < _UNITARY_TOLERANCE:
-            raise _core.Error("unitary: the matrix is not unitary.")
-        gate = matrix_gate(matrix)
-        self._write([self._statement(control_modifiers(states) + gate.name, (), *controls, *targets)], gate)
+    def _add_rotation(self, call: str, letters: str | None, qubits: list[int], angle: Angle) -> Self:
+        check_qubits(call, qubits, self._num_qubits)
+        return self._add(call, [(call, letters, qubits, self._checked_angles(call, [angle]), None)])
 
     def _qubits_or_all(self, call: str, qubits: Qubits | None) -> list[int]:
         return check_qubits(call, listed(range(self._num_qubits) if qubits is None else qubits), self._num_qubits)
 
-    def _angle(self, angle: Angle) -> str:
-        if not isinstance(angle, Expression):
-            return _real_literal("angle", angle)
-        self._check_parameters(angle)
-        return str(angle)
+    def _checked_angles(self, call: str, angles: Sequence[Angle]) -> tuple[Angle, ...]:
+        return tuple([x if isinstance(x, Expression) else _bounded(call, "angle", x) for x in angles])
+
+    def _explain(self, call: str, error: Exception, qubits: Sequence[int], modifiers: Modifiers) -> NoReturn:
+        """The library checks a gate first, so that Python's slower checks cost nothing unless one of them will fail."""
+        operands = [*(modifiers[0] if modifiers else ()), *qubits]
+        try:
+            check_qubits(call, list(map(operator.index, operands)), self._num_qubits)
+        except _core.Error as clearer:
+            raise clearer from None
+        except TypeError:
+            raise TypeError(f"{call}: the qubits are {operands}. Make each an integer.") from None
+        raise renamed(call, error) if isinstance(error, _core.Error) else error from None
 
     @abstractmethod
-    def _check_parameters(self, angle: Expression) -> None: ...
+    def _gate(
+        self, name: str, qubits: tuple[int, ...], angles: tuple[Angle, ...], modifiers: Modifiers = None, call: str = ""
+    ) -> Self:
+        """Adds a gate of the table. `call` is the user's, if that is not the gate's name."""
 
     @abstractmethod
-    def _write(self, statements: Sequence[str], matrix: MatrixGate | None = None) -> None:
-        """Adds all of a call's statements or none, even if it is interrupted. The qubits are the register `qr`."""
+    def _add(self, call: str, instructions: Sequence[Instruction]) -> Self:
+        """Adds all of a call's instructions or none, even if it is interrupted."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from . import _core
 from ._arguments import PathLike, c_path
-from ._runtime import submit_all
+from ._runtime import require_started
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def profile() -> Iterator[Profile]:
     if _recording:
         raise _core.Error("A profile is already recording. Mark its parts with warpquest.region.")
     result = Profile()
-    submit_all()
+    require_started()
     _core.start_profile()
     _recording.append(result)
     try:
@@ -78,7 +78,6 @@ def profile() -> Iterator[Profile]:
     finally:
         _recording.clear()
         _saveable.clear()
-        submit_all()
         _core.stop_profile()
         result.entries = tuple(ProfileEntry(*_core.profile_entry(k)) for k in range(_core.num_profile_entries()))
         result.total = ProfileEntry(*_core.profile_total())
@@ -88,10 +87,9 @@ def profile() -> Iterator[Profile]:
 @contextmanager
 def region(name: str) -> Iterator[None]:
     """Names a `with` block for the profile, for Nsight and for Kokkos tools. Regions nest."""
-    submit_all()
+    require_started()
     _core.push_region(name)
     try:
         yield
     finally:
-        submit_all()
         _core.pop_region()

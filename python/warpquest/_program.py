@@ -1,10 +1,11 @@
-"""Parsed OpenQASM, and the binding of its parameters."""
+"""A finished circuit, and the values that each run gives its parameters."""
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._qasm import literal
+
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 Values: TypeAlias = Mapping[Any, ArrayLike] | ArrayLike | None
 
@@ -30,23 +33,16 @@ def _reals(values: ArrayLike) -> NDArray[np.float64]:
 
 
 class Program:
-    """Values are bound into a parsed circuit, so calls that overlap each borrow a parse of their own."""
+    """It never changes, so threads share it."""
 
-    def __init__(self, source: bytes, name: bytes = b"<circuit>") -> None:
-        self.source = source
-        self._name = name
-        parsed = _core.Circuit(source, name)
-        self.num_qubits = parsed.num_qubits()
-        self.inputs = parsed.inputs()
-        self.variables = [variable for variables in self.inputs.values() for variable in variables]
-        self._positions = {variable: k for k, variable in enumerate(self.variables)}
-        self._idle = [parsed]
-
-    def __reduce__(self) -> tuple[type[Program], tuple[bytes, bytes]]:
-        return Program, (self.source, self._name)
+    def __init__(self, circuit: _core.Circuit, inputs: dict[str, list[str]]) -> None:
+        """`inputs` has the names of each parameter's variables."""
+        self.circuit = circuit
+        self.inputs = inputs
+        self.variables = [variable for variables in inputs.values() for variable in variables]
+        self._other_inputs = [name for name, variables in inputs.items() if not variables]
 
     def __deepcopy__(self, memo: object) -> Program:
-        """A program never changes, and to parse it again would read its includes again."""
         return self
 
     @contextmanager
@@ -54,31 +50,26 @@ class Program:
         """A circuit whose other inputs are bound, and the values of its variables along an array's last axis."""
         named = {} if values is None else values
         sets, others = self._split(named) if isinstance(named, Mapping) else (self._checked(named), {})
-        if missing := [name for name, variables in self.inputs.items() if not variables and name not in others]:
+        if missing := [name for name in self._other_inputs if name not in others]:
             raise _core.Error(f"These inputs are not real numbers, so give them by name in a dict: {_some(missing)}.")
-        try:
-            parsed = self._idle.pop()
-        except IndexError:
-            parsed = _core.Circuit(self.source, self._name)
-        try:
-            for name, text in others.items():
-                parsed.set_text(name, text)
-            yield parsed, sets
-        finally:
-            self._idle.append(parsed)
+        with self._with_inputs(others) as circuit:
+            yield circuit, sets
 
     @contextmanager
-    def bound(self, values: Values) -> Iterator[_core.Circuit]:
-        """A circuit with every input bound."""
-        with self.with_sets(values) as (parsed, sets):
+    def bound(self, values: Values, options: _core.Options) -> Iterator[_core.Circuit]:
+        """The circuit to run with the options, which receive one set of values."""
+        with self.with_sets(values) as (circuit, sets):
             if sets.ndim > 1:
                 raise _core.Error(f"This call takes one set of values, but the array's shape is {sets.shape}.")
-            for name, variables in self.inputs.items():
-                if variables == [name]:
-                    parsed.set_real(name, sets[self._positions[name]])
-                elif variables:
-                    parsed.set_text(name, literal(sets[self._span(name)].reshape(self._shape(name))))
-            yield parsed
+            options.set_values(sets)
+            yield circuit
+
+    def _with_inputs(self, texts: dict[str, str]) -> AbstractContextManager[_core.Circuit]:
+        return nullcontext(self.circuit)
+
+    @functools.cached_property
+    def _positions(self) -> dict[str, int]:
+        return {variable: k for k, variable in enumerate(self.variables)}
 
     def _span(self, name: str) -> slice:
         variables = self.inputs.get(name, [name])
@@ -115,3 +106,47 @@ class Program:
         if missing := [self.variables[k] for k in np.flatnonzero(np.isnan(flat))]:
             raise _core.Error(f"No value was given for {_some(missing)}.")
         return flat, others
+
+
+class ParsedProgram(Program):
+    """A circuit from OpenQASM."""
+
+    def __init__(self, source: bytes, name: bytes = b"<circuit>") -> None:
+        circuit = _core.Circuit(source, name)
+        super().__init__(circuit, circuit.inputs())
+        self.source = source
+        self._name = name
+        self._idle = [circuit]
+
+    def __reduce__(self) -> tuple[type[ParsedProgram], tuple[bytes, bytes]]:
+        return ParsedProgram, (self.source, self._name)
+
+    def check_plain(self, call: str) -> None:
+        """The library would fix the parameters and drop terminal measurements. It refuses all else but gates itself."""
+        if self.inputs:
+            found = f"the inputs {_some(list(self.inputs))}"
+        elif re.search(rb"\bmeasure\b", _COMMENT.sub(b" ", self.source)):
+            found = "a measurement"
+        else:
+            return
+        raise _core.Error(
+            f"{call}: a circuit from OpenQASM must be plain gates, but this one has {found}. Remove that from the "
+            "text, or use Register.apply."
+        )
+
+    @contextmanager
+    def _with_inputs(self, texts: dict[str, str]) -> Iterator[_core.Circuit]:
+        """Inputs that are not real are stored in the circuit, so calls that overlap each borrow a parse of their own."""
+        if not texts:
+            yield self.circuit
+            return
+        try:
+            circuit = self._idle.pop()
+        except IndexError:
+            circuit = _core.Circuit(self.source, self._name)
+        try:
+            for name, text in texts.items():
+                circuit.set_text(name, text)
+            yield circuit
+        finally:
+            self._idle.append(circuit)

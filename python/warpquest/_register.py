@@ -10,15 +10,30 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _runtime
-from ._arguments import GPU_FLAGS, PRECISION_BITS, Device, PathLike, Precision, Qubits, c_path, choice, finite, whole
-from ._core import MAX_INT, MAX_MATRIX_QUBITS, MAX_SEED, MAX_SHOTS
-from ._expressions import Expression
+from ._arguments import (
+    GPU_FLAGS,
+    PRECISION_BITS,
+    Device,
+    PathLike,
+    Precision,
+    Qubits,
+    c_path,
+    choice,
+    finite,
+    renamed,
+    whole,
+)
+from ._assembler import Assembler
+from ._core import MAX_INT, MAX_SEED, MAX_SHOTS
+from ._expressions import Angle, Expression
 from ._gates import Gates
-from ._paulis import PauliSumLike, native_sum
+from ._instructions import GATE_NUMBERS, Instruction, Modifiers
+from ._paulis import PauliSumLike, packed_sum
 from ._program import Values
-from ._qasm import MatrixGate
 
 if TYPE_CHECKING:
+    from typing_extensions import Self
+
     from ._circuit import Circuit
 
 _DLPACK_CPU = (1, 0)
@@ -137,14 +152,15 @@ class Register(Gates):
         """Applies a circuit to the lowest qubits, bar its terminal measurements, so that `sample` can follow."""
         if not hasattr(type(circuit), "_program"):
             raise TypeError(f"apply takes a warpquest.Circuit, but was given a {type(circuit).__name__}.")
-        with circuit._program.bound(values) as parsed:
-            self._native.apply(parsed)
+        options = _core.Options()
+        with circuit._program.bound(values, options) as native:
+            self._native.apply(native, options)
         return self
 
     def evolve(self, hamiltonian: PauliSumLike, time: float, *, steps: int = 1, order: int = 2) -> Register:
         """Approximates exp(-i time H) by `steps` of the Trotter-Suzuki formula of an `order` that is 1 or even."""
         numbers = whole("order", order, 1, MAX_INT), whole("number of steps", steps, 1, MAX_INT)
-        self._native.evolve(native_sum(hamiltonian), finite("time", time), *numbers)
+        self._native.evolve(packed_sum(hamiltonian), finite("time", time), *numbers)
         return self
 
     def measure(self, qubits: Qubits | None = None) -> int:
@@ -216,7 +232,7 @@ class Register(Gates):
 
     def expectation(self, observable: PauliSumLike) -> float:
         """The exact expectation of a sum with real coefficients."""
-        return self._native.expectation(native_sum(observable))
+        return self._native.expectation(packed_sum(observable))
 
     def total_probability(self) -> float:
         """The squared norm, or the trace."""
@@ -288,19 +304,36 @@ class Register(Gates):
             raise _core.Error(f"{call} needs a density matrix. Create the register with density=True.")
         return self._native
 
-    def _check_parameters(self, angle: Expression) -> None:
-        raise TypeError(f"A register's gates take numbers, but the angle is {angle}. Put the gate in a Circuit.")
+    def _checked_angles(self, call: str, angles: Sequence[Angle]) -> tuple[Angle, ...]:
+        for angle in angles:
+            if isinstance(angle, Expression):
+                raise TypeError(
+                    f"A register's gates take numbers, but the angle is {angle}. Put the gate in a Circuit."
+                )
+        return super()._checked_angles(call, angles)
 
-    def _write(self, statements: Sequence[str], matrix: MatrixGate | None = None) -> None:
-        self._native.add_gates(statements, "" if matrix is None else matrix.definition)
+    def _gate(
+        self, name: str, qubits: tuple[int, ...], angles: tuple[Any, ...], modifiers: Modifiers = None, call: str = ""
+    ) -> Self:
+        for angle in angles:
+            if not isinstance(angle, (float, int)):
+                angles = self._checked_angles(call or name, angles)
+                break
+        try:
+            self._native.gate(GATE_NUMBERS[name], qubits, angles, modifiers)
+        except (_core.Error, TypeError, OverflowError) as error:
+            self._explain(call or name, error, qubits, modifiers)
+        return self
 
-    def _write_matrix(
-        self, matrix: NDArray[np.complex128], targets: list[int], controls: list[int], states: list[int]
-    ) -> None:
-        if len(targets) > MAX_MATRIX_QUBITS:
-            self._native.unitary(matrix, targets, controls, states)
-        else:
-            super()._write_matrix(matrix, targets, controls, states)
+    def _add(self, call: str, instructions: Sequence[Instruction]) -> Self:
+        try:
+            assembler = Assembler(self._num_qubits)
+            for instruction in instructions:
+                assembler.add(instruction)
+            self._native.apply_gates(assembler.finish())
+        except _core.Error as error:
+            raise renamed(call, error) from None
+        return self
 
 
 def _distribution_flag(distributed: bool | None) -> int:

@@ -103,12 +103,6 @@ def track(register: _core.Register) -> None:
     _registers[next(_serials)] = register
 
 
-def submit_all() -> None:
-    """Hands the library the gate calls that registers still hold."""
-    for register in _live_registers():
-        register.submit()
-
-
 def _live_registers() -> list[_core.Register]:
     require_started()
     # Unlike iteration, `valuerefs` is safe while other threads create registers.
