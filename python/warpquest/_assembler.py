@@ -31,6 +31,7 @@ class Assembler:
         self.num_open_blocks = 0
         self.is_mixed = False
         """Whether there is a channel or a density matrix."""
+        self._num_declared_bits = 0
         self._variables: dict[str, _core.Expr] = {}
         self._formulas: dict[Expression, _core.Expr] = {}
 
@@ -83,13 +84,22 @@ class Assembler:
         name, shape = data
         first = self.builder.add_parameter_array(name, math.prod(shape)) if shape else self.builder.add_parameter(name)
         self.shapes[name] = shape
-        self._variables.update(zip(variables_of(name, shape), map(_core.Expr, itertools.count(first.number))))
+        for number, variable in enumerate(variables_of(name, shape), first.number):
+            self._variables[variable] = _core.Expr(number)
 
     def _add_bits(self, total: int, _: object) -> None:
-        """A builder's registers cannot grow, so further bits form a new one."""
-        if total > self.num_bits:
-            self.builder.add_bits(f"cr[{self.num_bits}:]" if self.num_bits else "cr", total - self.num_bits)
-            self.num_bits = total
+        self.num_bits = max(self.num_bits, total)
+        if self.num_bit_registers:
+            self._declare_bits()
+
+    def _declare_bits(self) -> None:
+        """Bits wait for the first measurement, since a circuit measures every qubit only if it has none.
+
+        A builder's registers cannot grow, so further bits form a new one.
+        """
+        if self.num_bits > self._num_declared_bits:
+            self.builder.add_bits(f"cr{self.num_bit_registers}", self.num_bits - self._num_declared_bits)
+            self._num_declared_bits = self.num_bits
             self.num_bit_registers += 1
 
     def _add_initialize(self, state: Any, qubits: Sequence[int]) -> None:
@@ -97,12 +107,16 @@ class Assembler:
         self.is_mixed |= state.ndim == 2
 
     def _add_measure(self, bits: Sequence[int], qubits: Sequence[int]) -> None:
-        self.builder.measure(qubits, bits)
+        self._declare_bits()
+        for qubit, bit in zip(qubits, bits, strict=True):
+            self.builder.measure((qubit,), (bit,))
 
     def _add_reset(self, _: None, qubits: Sequence[int]) -> None:
         self.builder.reset(qubits)
 
     def _add_readout_error(self, data: tuple[Sequence[int], Any], _: object) -> None:
+        if not self.num_bit_registers:
+            raise _core.Error("Nothing has been measured. Measure into the bits first.")
         self.builder.readout_error(*data)
 
     def _add_snapshot(self, request: Request, qubits: Sequence[int]) -> None:
@@ -113,7 +127,7 @@ class Assembler:
 
     def _add_if_bit(self, data: tuple[Sequence[int], int], _: object) -> None:
         (bit,), value = data
-        condition = self.builder.of_bit(bit)
+        condition = self.builder.of_bit(bit) if self.num_bit_registers else self.builder.of_bool(False)
         self.builder.begin_if(condition if value else self.builder.operate("!", condition))
         self.num_open_blocks += 1
 

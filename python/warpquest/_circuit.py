@@ -67,8 +67,8 @@ class Circuit(Gates):
 
     Where a method takes `values`, they are the parameters' values: a dict by name, or an array in the order of
     `variables`. `device` is "auto", "cpu" or "gpu", and `precision` is "double" or "single". `noise` is a NoiseModel,
-    the path of a JSON noise model, or that file's contents as a dict. `initial_state` is a vector or a density matrix to
-    start from, in place of the zero state.
+    the path of a JSON noise model, or that file's contents as a dict. `initial_state` is a vector or a density matrix
+    to start from, in place of the zero state.
     """
 
     def __init__(self, num_qubits: int, num_bits: int = 0, *, initial_state: ArrayLike | None = None) -> None:

@@ -95,7 +95,7 @@ def pieces_of(formula: Expression) -> list[str | Expression]:
 
 
 def parts_of(angles: Iterable[Angle], known: Container[Expression] = ()) -> list[Expression]:
-    """Each formula in the angles once, after its operands, bar those known. It uses no recursion, so any depth works."""
+    """Each formula in the angles once, after its operands, bar those known. Any depth works, as nothing recurses."""
     found: dict[Expression, None] = {}
     waiting = [(angle, False) for angle in angles]
     while waiting:

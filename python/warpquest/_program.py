@@ -136,7 +136,7 @@ class ParsedProgram(Program):
 
     @contextmanager
     def _with_inputs(self, texts: dict[str, str]) -> Iterator[_core.Circuit]:
-        """Inputs that are not real are stored in the circuit, so calls that overlap each borrow a parse of their own."""
+        """Inputs that are not real are stored in the circuit, so overlapping calls each borrow their own parse."""
         if not texts:
             yield self.circuit
             return

@@ -8,10 +8,10 @@
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "api/support/handles.hpp"
+#include "circuit/channel.hpp"
 #include "circuit/event.hpp"
 #include "circuit/operands.hpp"
 #include "core/base/checks.hpp"
-#include "core/operations/channels.hpp"
 #include "quest/include/bindings.h"
 #include "simulate/options.hpp"
 
@@ -91,5 +91,6 @@ void applyQuESTGate(Qureg qureg, int gate, const int* qubits, const double* angl
 }
 
 CircuitLimits getCircuitLimits() {
-    return {circuit::RunOptions::maxShots, circuit::Limits().qubits, maxOperationTargets, channels::maxTargets, {}};
+    return {
+        circuit::RunOptions::maxShots, circuit::Limits().qubits, circuit::maxMatrixQubits, circuit::maxKrausWidth, {}};
 }
