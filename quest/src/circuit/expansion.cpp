@@ -69,7 +69,16 @@ Event& Machine::schedule(Event::Kind kind, Location location) {
 
 void Machine::scheduleFixedGate(const Instruction& instruction) {
     const Gate& gate = program_->gates[instruction.a];
-    Event& event = schedule(Event::Kind::gate, instruction.location);
+    // A built-in gate outside any definition skips the agenda, and reuses the last event's memory.
+    isStopped_ = frames_.empty() && gate.routine < 0 && gate.matrix.empty() && gate.native == nullptr;
+    if (isStopped_) {
+        charge(stepsPerEvent);
+        event_ = {.kind = Event::Kind::gate,
+                  .location = instruction.location,
+                  .qubits = std::move(event_.qubits),
+                  .parameters = std::move(event_.parameters)};
+    }
+    Event& event = isStopped_ ? event_ : schedule(Event::Kind::gate, instruction.location);
     event.gate = static_cast<int>(instruction.a);
     const auto angles = program_->angles.begin() + instruction.b;
     const auto qubits = program_->qubits.begin() + instruction.c;

@@ -2,18 +2,34 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
 #include <memory>
 #include <new>
 
 namespace quest {
 
-HostMemory::HostMemory(std::size_t bytes, Use use)
-    : bytes_(bytes),
-      data_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | (use == Use::sparse ? MAP_NORESERVE : 0), -1, 0)) {
-    if (data_ == MAP_FAILED) throw std::bad_alloc();
-    if (use == Use::whole) adviseHugePages(data_, bytes_);
+namespace {
+
+constexpr std::align_val_t pageAlignment{4096};
+
+/// Mapping and unmapping a few pages takes longer than a small circuit's gates, so they come from the heap.
+bool isOnHeap(std::size_t bytes) {
+    constexpr std::size_t mostBytes = 1 << 16;
+    return bytes <= mostBytes;
 }
+
+void* allocate(std::size_t bytes, HostMemory::Use use) {
+    if (isOnHeap(bytes)) return std::memset(::operator new(bytes, pageAlignment), 0, bytes);
+    void* const data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | (use == HostMemory::Use::sparse ? MAP_NORESERVE : 0), -1, 0);
+    if (data == MAP_FAILED) throw std::bad_alloc();
+    if (use == HostMemory::Use::whole) adviseHugePages(data, bytes);
+    return data;
+}
+
+}  // namespace
+
+HostMemory::HostMemory(std::size_t bytes, Use use) : bytes_(bytes), data_(allocate(bytes, use)) {}
 
 void adviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
@@ -24,6 +40,11 @@ void adviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t b
 #endif
 }
 
-HostMemory::~HostMemory() { munmap(data_, bytes_); }
+HostMemory::~HostMemory() {
+    if (isOnHeap(bytes_))
+        ::operator delete(data_, pageAlignment);
+    else
+        munmap(data_, bytes_);
+}
 
 }  // namespace quest

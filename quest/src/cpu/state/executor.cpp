@@ -3,11 +3,26 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <span>
 
 #include "core/backend/backends.hpp"
 #include "core/backend/kernels/portable_kernels.hpp"
 
 namespace quest::cpu {
+
+namespace {
+
+/// Many shots of a few qubits have a narrow range of outcomes, and counting those is much faster than comparing them.
+void sortIndices(Index* values, Index count) {
+    if (count == 0) return;
+    const auto [least, greatest] = std::ranges::minmax(std::span(values, count));
+    if (greatest / 4 - least / 4 >= count) return std::sort(values, values + count);
+    std::vector<Index> counts(greatest - least + 1);
+    for (Index k = 0; k < count; k++) counts[values[k] - least]++;
+    for (Index k = 0; k < std::ssize(counts); k++) values = std::fill_n(values, counts[k], least + k);
+}
+
+}  // namespace
 
 std::byte* Buffer::reserve(std::size_t bytes) {
     const std::size_t numLines = (bytes + sizeof(Line) - 1) / sizeof(Line);
@@ -35,7 +50,7 @@ void Executor::scan(Index* values, Index count, kernels::Workspace /*workspace*/
 }
 
 void Executor::sort(Index* values, Index count, kernels::Workspace /*workspace*/) {
-    launch({{"quest::sort"}, device, kernels::workOfScan(count)}, [&] { std::sort(values, values + count); });
+    launch({{"quest::sort"}, device, kernels::workOfScan(count)}, [&] { sortIndices(values, count); });
 }
 
 int Executor::numThreadsFor(Index count, const Work& work) const {
