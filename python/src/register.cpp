@@ -38,8 +38,10 @@ void Register::apply(const OwnedCircuit& circuit, const OwnedOptions& options) {
     change([&](Qureg qureg) {
         try {
             applyCircuitWithOptions(qureg, circuit.get(), options.get());
-        } catch (const Refusal&) {
-            if (!isRefusedAtOnce(circuit.get(), options.get(), qureg)) isPartWay_ = true;
+        } catch (const Refusal& refusal) {
+            // A state vector refuses a circuit that needs a density matrix before it starts.
+            if (refusal.code != CIRCUIT_FAULT_METHOD && !isRefusedAtOnce(circuit.get(), options.get(), qureg))
+                isPartWay_ = true;
             throw;
         }
     });

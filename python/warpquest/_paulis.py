@@ -194,7 +194,7 @@ class PauliSum:
         return PauliSum()._add((string, weight * factor) for string, weight in self._terms.items())
 
     def __rmul__(self, factor: complex) -> PauliSum:
-        return self * factor if isinstance(factor, Complex) else NotImplemented
+        return self.__mul__(factor)
 
     def __matmul__(self, other: PauliSum) -> PauliSum:
         """The product of the operators, of which `other` acts first. Terms that cancel are left out."""

@@ -82,6 +82,53 @@ TEST_CASE("storage is the register's own memory, in order", "[bindings]") {
     });
 }
 
+TEST_CASE("each gate of the table acts by its number as it does by its name", "[bindings]") {
+    const std::array qubits{4, 0, 6, 2, 5};
+    const std::array angles{0.3, -1.1, 2.6, 0.7};
+    const std::array controls{3, 1};
+    const std::array states{0, 1};
+    const CircuitModifiers modifiers{controls.data(), states.data(), 2, {-0.5, 0}};
+    forEachDeployment([&](const Deployment& deployment) {
+        const Owned qureg(deployment.create(numQubits));
+        const Owned reference(Deployment().create(numQubits));
+        for (const Qureg& each : std::array<Qureg, 2>{qureg, reference}) initPlusState(each);
+        std::string text = fmt::format("OPENQASM 3; qubit[{}] q;", numQubits);
+        for (int index = 0; index < getQuESTNumGates(); index++) {
+            const QuESTGateInfo gate = getQuESTGateInfo(index);
+            // The table's U is OpenQASM 2's, which version 3 calls u.
+            std::string call = fmt::format("{}(", gate.name == std::string("U") ? "u" : gate.name);
+            for (int k = 0; k < gate.numAngles; k++) call += fmt::format("{}{}", k == 0 ? "" : ", ", angles.at(k));
+            std::string operands;
+            for (int k = 0; k < gate.numControls + gate.numTargets; k++)
+                operands += fmt::format(", q[{}]", qubits.at(k));
+            text += fmt::format("pow(1) @ {}) {};", call, operands.empty() ? "" : operands.substr(1));
+            text += fmt::format("negctrl @ ctrl @ pow(-0.5) @ {}) q[3], q[1]{};", call, operands);
+            applyQuESTGate(qureg, index, qubits.data(), angles.data(), nullptr);
+            applyQuESTGate(qureg, index, qubits.data(), angles.data(), &modifiers);
+        }
+        applyCircuit(reference, OwnedCircuit(text));
+        requireState(qureg, stateOf(reference));
+    });
+}
+
+TEST_CASE("a gate that is given by its number is checked, and then changes nothing", "[bindings]") {
+    const Owned qureg(createQureg(2));
+    const auto refuses = [&](int gate, int qubit, double angle, const CircuitModifiers* modifiers) {
+        const std::array angles{1.0, angle, angle};
+        requireRefusal("applyQuESTGate", [&] { applyQuESTGate(qureg, gate, &qubit, angles.data(), modifiers); });
+    };
+    const int control = 0;
+    const CircuitModifiers controlled{&control, nullptr, 1, {1, 0}};
+    const CircuitModifiers raisedToExpression{nullptr, nullptr, 0, {1, 1}};
+    refuses(getQuESTNumGates(), 0, 0, nullptr);
+    refuses(0, 2, 0, nullptr);
+    refuses(0, 0, 1e308, nullptr);
+    refuses(0, 0, 0, &controlled);
+    refuses(0, 0, 0, &raisedToExpression);
+    requireRefusal("applyQuESTGate", [&] { applyQuESTGate(qureg, 0, &control, nullptr, nullptr); });
+    REQUIRE(calcProbOfBasisState(qureg, 0) == 1);
+}
+
 TEST_CASE("sampling with a seed repeats", "[bindings]") {
     const Owned qureg(createQureg(3));
     initPlusState(qureg);

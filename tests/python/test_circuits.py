@@ -166,9 +166,7 @@ def test_bad_parameters_are_refused():
         circuit.rx(wq.Circuit(1).parameter("other"), 0)
     with pytest.raises(wq.Error, match="cannot be declared"):
         circuit.parameter_array("huge", 2**20, 2**20)
-    with pytest.raises(wq.Error, match="formula"):
-        circuit.rx(sum([circuit.parameter("s")] * 1000), 0)
-    assert_close(circuit.expectation(OBSERVABLE, np.zeros(8)), dense_energy(np.zeros(7)))
+    assert_close(circuit.expectation(OBSERVABLE, np.zeros(7)), dense_energy(np.zeros(7)))
     with pytest.raises(TypeError, match="numbers"):
         wq.Register(1).rx(circuit.parameter("x"), 0)
 

@@ -124,6 +124,7 @@ def interrupts_at(step, call, target):
 
 
 GATE_CALLS = [
+    lambda target: target.rx(1, 1),
     lambda target: target.qft(),
     lambda target: target.pauli_rotation(1, "X0 Y1"),
     lambda target: target.unitary(random_unitary(1), 1),
@@ -150,5 +151,6 @@ def test_ctrl_c_at_any_bytecode_leaves_the_old_state_or_the_new(kind, call):
         target = kind(2).x(0)
         was_interrupted = interrupts_at(step, call, target)
         assert any(np.allclose(read(target), state) for state in allowed), step
+        assert np.allclose(read(target.copy()), read(target)), step
         if not was_interrupted and step > 0:
             break

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import warpquest as wq
+from oracle import assert_close, pauli
 
 SUM = wq.PauliSum({"X0 Z3": 0.5, "Y1": -1})
 
@@ -38,6 +39,52 @@ def test_a_line_is_a_term():
 def test_a_rotation_reaches_all_of_a_circuits_qubits(label):
     circuit = wq.Circuit(101).pauli_rotation(np.pi, label).measure([3, 100, 0], [0, 1, 2])
     assert circuit.run(shots=1).counts == {"011": 1}
+
+
+def test_a_circuits_observable_reaches_all_of_its_qubits():
+    circuit = wq.Circuit(500)
+    circuit.ry(circuit.parameter("t"), 499).cx(499, 70)
+    observable = wq.PauliSum({"X70 X499": 2, "Z300": 1})
+    assert observable.num_qubits == 500
+    assert_close(circuit.expectation(observable, [0.3]), 2 * np.sin(0.3) + 1)
+    assert_close(circuit.gradient(observable, [0.3]), [2 * np.cos(0.3)])
+
+
+def matrix_of(total):
+    def dense(label):
+        letters = {int(factor[1:]): factor[0] for factor in label.split() if factor != "I"}
+        return "".join(letters.get(qubit, "I") for qubit in (2, 1, 0))
+
+    return sum(weight * pauli(dense(label)) for label, weight in total)
+
+
+def test_products_are_those_of_the_matrices():
+    random = np.random.default_rng(0)
+    left, right = (
+        wq.PauliSum([("".join(random.choice(list("IXYZ"), 3)), complex(*random.normal(size=2))) for _ in range(20)])
+        for _ in range(2)
+    )
+    assert_close(matrix_of(left @ right), matrix_of(left) @ matrix_of(right))
+    assert left * right == left @ right != right @ left
+    assert_close(matrix_of(left**3), np.linalg.matrix_power(matrix_of(left), 3))
+    assert dict(left**0) == {"I": 1}
+    assert dict(wq.PauliSum("X100 + Y100") ** 2) == {"I": 2}
+    assert dict(wq.PauliSum("X100 Z2") @ wq.PauliSum("Y100")) == {"Z2 Z100": 1j}
+    with pytest.raises(wq.Error, match="exponent"):
+        left**-1
+
+
+def test_a_power_of_an_observable_is_an_observable():
+    total = wq.PauliSum("0.1 X0 Y1 + 0.7 Z0 + 0.3 Y0 Z2 - 1.9 X1 + 0.6 Y0 Y1 Y2")
+    assert_close(wq.Register(3).expectation(total**5), np.linalg.matrix_power(matrix_of(total), 5)[0, 0].real)
+
+
+def test_a_sparse_pauli_op_of_any_width():
+    operator = pytest.importorskip("qiskit.quantum_info").SparsePauliOp
+    wide = operator.from_sparse_list([("ZY", [0, 99], 2), ("", [], 0.5), ("X", [3], 1j), ("X", [3], -1j)], 100)
+    assert dict(wq.PauliSum(wide)) == {"Z0 Y99": 2, "I": 0.5, "X3": 0}
+    for observable in (wide, wide.simplify()):
+        assert_close(wq.Circuit(100).sx(99).expectation(observable), -1.5)
 
 
 def test_arithmetic():
