@@ -9,8 +9,8 @@ if find_spec("qiskit") is None:
     raise ModuleNotFoundError("warpquest.qiskit needs Qiskit. Run: pip install 'warpquest[qiskit]'", name="qiskit")
 
 from ._backend import Simulator
+from ._circuit_methods import add_circuit_methods
 from ._primitives import EstimatorV2, SamplerV2, objective
-from ._saves import add_circuit_methods
 
 add_circuit_methods()
 

@@ -1,4 +1,4 @@
-"""Qiskit's classical expressions, as OpenQASM."""
+"""Qiskit's classical expressions, as the builder's."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import Any
 from qiskit.circuit import Clbit
 from qiskit.circuit.classical import expr, types
 
-from .._core import Error
-from .._qasm import literal
+from .._core import Builder, Expr
+from ._errors import refusal
 
-_WORD_BITS = 64
-_BINARY = {
+# The values of CircuitType.
+_BOOL, _UINT, _REAL = range(3)
+_OPERATORS = {
     "BIT_AND": "&",
     "BIT_OR": "|",
     "BIT_XOR": "^",
@@ -30,59 +31,58 @@ _BINARY = {
     "SUB": "-",
     "MUL": "*",
     "DIV": "/",
+    "BIT_NOT": "~",
+    "LOGIC_NOT": "!",
+    "NEGATE": "-",
 }
-_UNARY = {"BIT_NOT": "~", "LOGIC_NOT": "!", "NEGATE": "-"}
 
 
-def _type_of(kind: types.Type) -> str:
+def _type_of(kind: types.Type) -> tuple[int, int]:
     if kind.kind is types.Uint:
-        return f"{'uint' if kind.width <= _WORD_BITS else 'bit'}[{kind.width}]"
+        return _UINT, kind.width
     if kind.kind not in (types.Bool, types.Float):
-        raise Error(f"A classical value of the type {kind} cannot be simulated.")
-    return "bool" if kind.kind is types.Bool else "float"
+        raise refusal(f"A classical value of the type {kind} cannot be simulated.")
+    return _BOOL if kind.kind is types.Bool else _REAL, 0
 
 
 class Classical:
-    """All of a circuit's bits are the register `c`. `bits` gives the places there of the current block's."""
+    """The variables of one circuit. In each call, `bits` numbers the bits of the block that holds the expression."""
 
-    def __init__(self) -> None:
-        self._variables: dict[expr.Var, str] = {}
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._variables: dict[expr.Var, Expr] = {}
 
-    def declarations(self) -> list[str]:
-        """They make a block, where a variable made of bits is no register of the results."""
-        return [f"{_type_of(variable.type)} {name};" for variable, name in self._variables.items()]
+    def new_variable(self, kind: types.Type) -> Expr:
+        return self._builder.add_variable(*_type_of(kind))
 
-    def value(self, node: Any, bits: Mapping[Clbit, int]) -> str:
-        """Takes an expression, a bit, a register, or a condition in the older form (bits, value)."""
-        node = expr.lift_legacy_condition(node) if isinstance(node, tuple) else expr.lift(node)
+    def constant(self, value: Any, kind: types.Type) -> Expr:
+        number, width = _type_of(kind)
+        if number == _UINT:
+            return self._builder.of_uint(int(value), width)
+        return self._builder.of_bool(bool(value)) if number == _BOOL else self._builder.of_real(value)
+
+    def condition(self, condition: Any, bits: Mapping[Clbit, int]) -> Expr:
+        """Takes an expression, or the older form (bits, value)."""
+        return self.value(expr.lift_legacy_condition(condition) if isinstance(condition, tuple) else condition, bits)
+
+    def value(self, node: expr.Expr, bits: Mapping[Clbit, int]) -> Expr:
+        builder = self._builder
         if isinstance(node, expr.Value):
-            return literal(node.value) if node.type.kind is not types.Uint else self._integer(node)
-        # Casting every result makes it wrap at the width that Qiskit gives it.
-        return f"{_type_of(node.type)}({self._uncast(node, bits)})"
-
-    def place(self, node: expr.Expr, bits: Mapping[Clbit, int]) -> str:
-        if isinstance(node, expr.Index):
-            return f"{self.place(node.target, bits)}[{self.value(node.index, bits)}]"
-        if node.standalone:
-            return self._variables.setdefault(node, f"v{len(self._variables)}")
-        if isinstance(node.var, Clbit):
-            return f"c[{bits[node.var]}]"
-        return f"c[{literal([bits[bit] for bit in node.var])}]"
-
-    @staticmethod
-    def _integer(node: expr.Value) -> str:
-        number, width = int(node.value), node.type.width
-        return f"uint[{width}]({number})" if width <= _WORD_BITS else f'"{number:0{width}b}"'
-
-    def _uncast(self, node: expr.Expr, bits: Mapping[Clbit, int]) -> str:
+            return self.constant(node.value, node.type)
         if isinstance(node, expr.Binary):
-            return f"{self.value(node.left, bits)} {_BINARY[node.op.name]} {self.value(node.right, bits)}"
+            return builder.operate(_OPERATORS[node.op.name], self.value(node.left, bits), self.value(node.right, bits))
         if isinstance(node, expr.Unary):
-            return _UNARY[node.op.name] + self.value(node.operand, bits)
+            return builder.operate(_OPERATORS[node.op.name], self.value(node.operand, bits))
         if isinstance(node, expr.Cast):
-            return self.value(node.operand, bits)
+            return builder.cast(self.value(node.operand, bits), *_type_of(node.type))
         if isinstance(node, expr.Index):
-            return f"({self.value(node.target, bits)} >> {self.value(node.index, bits)}) & 1"
-        if isinstance(node, expr.Var):
-            return self.place(node, bits)
-        raise Error(f"The classical expression {node} cannot be simulated.")
+            return builder.operate("[]", self.value(node.target, bits), self.value(node.index, bits))
+        if not isinstance(node, expr.Var):
+            raise refusal(f"The classical expression {node} cannot be simulated.")
+        if node.standalone:
+            if node not in self._variables:
+                self._variables[node] = self.new_variable(node.type)
+            return self._variables[node]
+        if isinstance(node.var, Clbit):
+            return builder.of_bit(bits[node.var])
+        return builder.of_bits([bits[bit] for bit in node.var])

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from qiskit.circuit import Parameter, ParameterExpression, QuantumCircuit
+from qiskit.circuit import QuantumCircuit
 from qiskit.primitives import (
     BaseEstimatorV2,
     BasePrimitiveJob,
@@ -22,15 +24,15 @@ from qiskit.primitives import (
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
 from qiskit.primitives.containers.sampler_pub import SamplerPub
 from qiskit.providers import JobStatus, Options
-from qiskit.quantum_info import SparseObservable
 
 from .._arguments import Device, Precision
-from .._core import Error
-from .._paulis import PauliSum, factors_of
-from ._backend import Simulator, run_arguments
-from ._noise import MAX_QUBITS_FOR_EXACT_NOISE
+from ._backend import DESCRIPTION, Simulator, job_metadata
+from ._errors import refusal
+from ._expectations import Objective, estimate
+from ._experiments import Experiments
+from ._noise import noise_of
+from ._options import DEFAULTS, checked, for_run
 from ._shots import first_seed, shuffled_shots, spaced_seeds
-from ._translation import Translation, translate
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -69,43 +71,33 @@ class _Primitive:
         self.seed = seed
         self.options = Options(backend_options={}, run_options={}, **defaults)
         if unknown := sorted(set(options or {}) - set(self.options)):
-            raise Error(f"There are no options {unknown}. The options are {list(self.options)}.")
+            raise refusal(f"There are no options {unknown}. The options are {list(self.options)}.")
         self.options.update_options(**(options or {}))
 
     @classmethod
     def from_backend(cls, backend: Any, **arguments: Any) -> Self:
         """Takes a Simulator, or a device to mimic."""
-        return cls(backend if isinstance(backend, Simulator) else Simulator.from_backend(backend), **arguments)
+        if Simulator not in type(backend).__mro__:
+            # An AerSimulator's method and other options carry over.
+            kept = {name: value for name, value in backend.options.items() if name in DEFAULTS and value is not None}
+            backend = Simulator.from_backend(backend, **kept)
+        return cls(backend, **arguments)
 
     def _settings(self) -> tuple[dict[str, Any], np.random.Generator]:
-        chosen = dict(self.backend.options) | self.backend._checked(
-            self.options.backend_options | self.options.run_options
-        )
+        own = {name: value for name, value in self.options.backend_options.items() if name not in DESCRIPTION}
+        defaults = dict(self.backend.options) | {name: checked(name, value) for name, value in own.items()}
+        chosen = for_run(defaults, self.options.run_options)
         return chosen, np.random.default_rng(first_seed(chosen["seed_simulator"] if self.seed is None else self.seed))
 
 
-def _values_of(pub: SamplerPub | EstimatorPub, translation: Translation) -> NDArray[np.float64]:
-    """The translation's variables, with a row for each of the pub's sets of values."""
+def _sets_of(pub: SamplerPub | EstimatorPub) -> NDArray[np.float64]:
+    """A row of values of the circuit's parameters for each of the pub's sets."""
     parameters = list(pub.circuit.parameters)
-    rows = pub.parameter_values.as_array(parameters).reshape(pub.parameter_values.size, len(parameters))
-    values = [translation.values(dict(zip(parameters, row, strict=True))) for row in rows.tolist()]
-    return np.reshape(values, (len(rows), len(translation.angles)))
+    return np.reshape(pub.parameter_values.as_array(parameters), (pub.parameter_values.size, len(parameters)))
 
 
-def _pauli_terms(observable: SparseObservable) -> Iterator[tuple[dict[int, str], complex]]:
-    """Projectors are expanded."""
-    for letters, qubits, weight in observable.as_paulis().to_sparse_list():
-        yield dict(zip(qubits, letters, strict=True)), weight
-
-
-def _placed(terms: Iterable[tuple[dict[int, str], complex]], places: Mapping[int, int]) -> PauliSum:
-    """An idle qubit stays at 0, where Z is 1 and the expectations of X and Y vanish."""
-    kept = []
-    for string, weight in terms:
-        factors = string.items()
-        if all(letter == "Z" or qubit in places for qubit, letter in factors):
-            kept.append((" ".join(f"{letter}{places[qubit]}" for qubit, letter in factors if qubit in places), weight))
-    return PauliSum(kept)
+def _metadata_of(pub: SamplerPub | EstimatorPub, start: float) -> dict[str, Any]:
+    return {"circuit_metadata": pub.circuit.metadata, "simulator_metadata": job_metadata(time.perf_counter() - start)}
 
 
 class SamplerV2(_Primitive, BaseSamplerV2):
@@ -133,27 +125,30 @@ class SamplerV2(_Primitive, BaseSamplerV2):
 
     @staticmethod
     def _sample(pub: SamplerPub, options: Mapping[str, Any], first: int) -> SamplerPubResult:
-        circuit = pub.circuit
-        translation = translate(circuit, options["noise_model"])
-        sets = _values_of(pub, translation)
+        start, circuit, sets = time.perf_counter(), pub.circuit, _sets_of(pub)
+        if not circuit.cregs:
+            warnings.warn(
+                f"{circuit.name} has no classical register, so it gives no samples. Measure it.", stacklevel=4
+            )
+        experiments = Experiments(circuit, sets, noise_of(options["noise_model"]), {**options, "shots": pub.shots})
         packed = {bits: np.zeros((len(sets), pub.shots, (bits.size + 7) // 8), np.uint8) for bits in circuit.cregs}
-        for row, seed in enumerate(spaced_seeds(first, len(sets) if translation.measures else 0)):
-            arguments = run_arguments(translation, options)
-            counts = translation.circuit.run(sets[row], shots=pub.shots, seed=seed, **arguments).counts
+        positions = {bits: [circuit.find_bit(bit).index for bit in bits] for bits in circuit.cregs}
+        for row, seed in enumerate(spaced_seeds(first, len(sets))):
+            counts = experiments.counts(row, seed)
             outcomes = np.frombuffer("".join(counts).encode(), np.uint8).reshape(len(counts), -1)[:, ::-1] == ord("1")
             order = shuffled_shots(counts, seed)
             for bits, array in packed.items():
-                columns = outcomes[:, [circuit.find_bit(bit).index for bit in bits]]
-                array[row] = np.packbits(columns, axis=1, bitorder="little")[order, ::-1]
+                array[row] = np.packbits(outcomes[:, positions[bits]], axis=1, bitorder="little")[order, ::-1]
         fields = {bits.name: BitArray(a.reshape(pub.shape + a.shape[1:]), bits.size) for bits, a in packed.items()}
-        metadata = {"shots": pub.shots, "circuit_metadata": circuit.metadata}
+        metadata = {"shots": pub.shots} | _metadata_of(pub, start)
         return SamplerPubResult(DataBin(**fields, shape=pub.shape), metadata=metadata)
 
 
 class EstimatorV2(_Primitive, BaseEstimatorV2):
     """Gives exact expectations. As in Aer, a precision above 0 adds normal noise of that deviation.
 
-    Where mid-circuit measurements or trajectories divide the shots, it gives the mean over the back end's `shots`.
+    A measurement dephases its qubit. Where classical control or trajectories divide the shots, it gives the mean
+    over the back end's `shots`.
     """
 
     def __init__(
@@ -178,35 +173,15 @@ class EstimatorV2(_Primitive, BaseEstimatorV2):
 
 
 def _estimate(pub: EstimatorPub, options: Mapping[str, Any], random: np.random.Generator) -> PubResult:
-    translation = translate(pub.circuit, options["noise_model"])
-    sets = _values_of(pub, translation)
-    observables = [
-        _placed(_pauli_terms(o), translation.places) for o in pub.observables.sparse_observables_array().flat
-    ]
+    start = time.perf_counter()
     rows, columns = (
         np.broadcast_to(np.arange(array.size).reshape(array.shape), pub.shape).ravel()
         for array in (pub.parameter_values, pub.observables)
     )
-    circuit, arguments = translation.circuit, run_arguments(translation, options)
-    means, errors = np.zeros(pub.size), np.zeros(pub.size)
-    if translation.is_random or translation.noise:
-        # Noise is exact on a density matrix, and one that is small costs little.
-        if arguments["method"] == "auto" and translation.noise and circuit.num_qubits <= MAX_QUBITS_FOR_EXACT_NOISE:
-            arguments["method"] = "density"
-        for k, seed in enumerate(spaced_seeds(first_seed(random), pub.size)):
-            observable = observables[columns[k]]
-            result = circuit.run(sets[rows[k]], observable=observable, shots=options["shots"], seed=seed, **arguments)
-            means[k], errors[k] = result.expectation, result.expectation_error
-    elif len(observables) == 1:
-        means[:] = circuit.expectation(observables[0], sets, **arguments)
-    else:
-        for row, values in enumerate(sets):
-            state = circuit.simulate(values, device=options["device"], precision=options["precision"])
-            means[rows == row] = [state.expectation(observables[column]) for column in columns[rows == row]]
-            del state
+    means, errors = estimate(pub.circuit, _sets_of(pub), pub.observables, rows, columns, options, first_seed(random))
     evs, stds = random.normal(means, pub.precision), np.hypot(errors, pub.precision)
     data = DataBin(evs=evs.reshape(pub.shape), stds=stds.reshape(pub.shape), shape=pub.shape)
-    return PubResult(data, metadata={"target_precision": pub.precision, "circuit_metadata": pub.circuit.metadata})
+    return PubResult(data, metadata={"target_precision": pub.precision} | _metadata_of(pub, start))
 
 
 def objective(
@@ -216,24 +191,4 @@ def objective(
 
     Pass it to SciPy's `minimize` with `jac=True`.
     """
-    translation = translate(circuit)
-    terms = _placed(((factors_of(label), weight) for label, weight in PauliSum(observable)), translation.places)
-    parameters = list(circuit.parameters)
-    positions = {parameter: k for k, parameter in enumerate(parameters)}
-    slopes = [(k, p, angle.gradient(p)) for k, angle in enumerate(translation.angles) for p in angle.parameters]
-
-    def evaluate(values: ArrayLike) -> tuple[float, NDArray[np.float64]]:
-        numbers = np.asarray(values, float)
-        if numbers.shape != (len(parameters),):
-            raise Error(f"The values have the shape {numbers.shape}, but there are {len(parameters)} parameters.")
-        binding: dict[Parameter, float] = dict(zip(parameters, numbers.tolist(), strict=True))
-        energy, by_angle = translation.circuit.expectation_and_gradient(
-            terms, translation.values(binding), device=device, precision=precision
-        )
-        gradient = np.zeros(len(parameters))
-        for k, parameter, slope in slopes:
-            factor = slope.bind_all(binding) if isinstance(slope, ParameterExpression) else slope
-            gradient[positions[parameter]] += by_angle[k] * factor.real
-        return energy, gradient
-
-    return evaluate
+    return Objective(circuit, observable, {"device": checked("device", device), "precision": precision})
