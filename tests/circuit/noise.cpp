@@ -233,6 +233,15 @@ TEST_CASE("the method is chosen by cost") {
     REQUIRE_FALSE(run("qubit[12] q; h q;", options).result.isDensityMatrix);
 }
 
+TEST_CASE("rules for different gates and qubits act in the file's order") {
+    const std::string flip = R"({"type": "pauli", "probabilities": {"X": 1}, )";
+    const std::string reset = R"({"type": "damping", "probability": 1, )";
+    const Options options;
+    setRules(options, flip + R"("gates": "cz", "qubits": [1, 1]}, )" + reset + R"("qubits": [0, 1]}, )" + flip +
+                          R"("gates": "cz", "qubits": [0, 2]}, )" + reset + R"("gates": ["cz", "id"], "qubits": 2})");
+    REQUIRE(run(qasm3("qubit[3] q; cz q[1], q[2]; cz q[1], q[0];"), options).counts == Histogram{{"001", 20000}});
+}
+
 TEST_CASE("a trajectory stays fused through Pauli noise and weak damping") {
     const Options options;
     setCircuitShots(options, 1);

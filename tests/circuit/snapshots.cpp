@@ -346,11 +346,11 @@ TEST_CASE("results that cannot fit are refused before the run", "[snapshots]") {
     REQUIRE_REFUSED(runCircuit, OwnedCircuit(qasm3("qubit q; h q;")), options);
     REQUIRE(getCircuitFault().code == CIRCUIT_FAULT_MEMORY);
 
-    const CircuitBuilder builder = createCircuitBuilder(50);
-    const oracle::Qubits qubits = firstQubits(50);
+    const CircuitBuilder builder = createCircuitBuilder(40);
+    const oracle::Qubits qubits = firstQubits(40);
     SnapshotSpec spec{};
     spec.qubits = qubits.data();
-    spec.numQubits = 50;
+    spec.numQubits = 40;
     addCircuitSnapshot(builder, spec);
     REQUIRE_REFUSED(runCircuit, OwnedCircuit(createCircuitFromBuilder(builder)), Options());
     REQUIRE(getCircuitFault().code == CIRCUIT_FAULT_MEMORY);

@@ -25,10 +25,12 @@ bool hasSnapshotByShot(const Program& program) {
 /// Half of the memory is left for the state, and for arrays that are copied as they grow.
 double roomForRecord() { return static_cast<double>(hostBytesOnAllRanks()) / 2; }
 
-/// A small record skips the system calls that find the room.
-bool fits(double bytes) {
+/// `knownRoom` spares most calls the system calls that find the room. It may start as 0.
+bool fits(double bytes, double& knownRoom) {
     constexpr double small = 1 << 24;
-    return bytes < small || bytes <= roomForRecord();
+    if (bytes < small || bytes <= knownRoom) return true;
+    knownRoom = roomForRecord();
+    return bytes <= knownRoom;
 }
 
 std::string describeExcess(double bytes) {
@@ -48,16 +50,17 @@ Index numDoublesOf(const SnapshotResult& result) { return result.entrySize * (re
 
 void checkRecordFits(const Program& program, const DryRun& dryRun, Index numShots, bool recordsShots) {
     const auto shots = static_cast<double>(numShots);
+    double knownRoom = 0;
     double bytes = shots * static_cast<double>(dryRun.numVisitsByShot) * bytesPerShotVisit;
     if (recordsShots || hasSnapshotByShot(program)) bytes += shots * bytesPerRecordedShot;
-    if (!fits(bytes))
+    if (!fits(bytes, knownRoom))
         throw CircuitError(Fault::memory,
                            fmt::format("A record of each of {} shots needs {}. Run fewer shots, or keep only counts "
                                        "and means.",
                                        numShots, describeExcess(bytes)));
     for (std::size_t k = 0; k < program.snapshots.size(); k++) {
         bytes += bytesPerEntryOf(program.snapshots[k]);
-        if (!fits(bytes))
+        if (!fits(bytes, knownRoom))
             program.sources.fail(locationOf(program, Opcode::snapshot, k),
                                  fmt::format("the snapshots up to this one need {}; read fewer qubits, or only some "
                                              "indices",
@@ -149,7 +152,7 @@ void RecordKeeper::addEntry(SnapshotResult& result, Location location) {
 /// How many entries a snapshot will have depends on the histories, so it is known only as the run goes on.
 void RecordKeeper::reserveBytes(double bytes, Location location) {
     bytes_ += bytes;
-    if (fits(bytes_)) return;
+    if (fits(bytes_, knownRoom_)) return;
     context_.boundProgram.program.sources.fail(
         location,
         fmt::format("the snapshots' entries need at least {}; run fewer shots, read fewer qubits, or take a mean",

@@ -76,6 +76,7 @@ private:
     std::vector<Progress> progress_;
     std::vector<double> reading_;
     double bytes_ = 0;
+    double knownRoom_ = 0;
 
     Counts endings_;  ///< The outcomes of each group that has ended, not merged.
     std::vector<Index> firstShotOfEnding_;
