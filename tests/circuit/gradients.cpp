@@ -339,7 +339,7 @@ TEST_CASE("what cannot be differentiated is refused where it stands", "[gradient
         requireContains(message, "<circuit>:3:");
     }
     requireContains(refusalOfGradient("rx(t) q[0];", Options()), "no observable");
-    requireContains(refusalOfGradient("qubit[50] r; rx(t) r;"), "a pair of states of 51 qubits");
+    requireContains(refusalOfGradient("qubit[50] r; rx(t) r;"), "a pair of states of 50 qubits");
     const Measuring noisy;
     setCircuitNoiseFromFile(noisy, QUEST_SOURCE_DIR "/examples/circuits/noise.json");
     requireContains(refusalOfGradient("h q[0]; cx q[0], q[1];", noisy), "with noise");

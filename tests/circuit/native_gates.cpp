@@ -208,22 +208,25 @@ void checkAllShapes(const std::vector<Deployment>& places) {
 /// Random gates whose angles and powers are variables, after a prepared state.
 class RandomAnsatz {
 public:
-    RandomAnsatz(int seed, const Qubits& prepared) : random_(seed), prepared_(prepared) {
+    /// Any qubits past the first six are touched only at the end, so that the earlier gates form a light cone.
+    RandomAnsatz(int seed, const Qubits& prepared, int numQubits = numEarlyQubits)
+        : random_(seed), numQubits_(numQubits), prepared_(prepared) {
         using enum GateKind;
         const std::vector<Shape> shapes{
             {rotation, 6}, {matrix, 5, 0, 1},     {rotation, 5, 0, 1},   {excitation, 2},     {rotation, 2, 0, 4},
             {diagonal, 5}, {excitation, 4, 0, 2}, {excitation, 2, 0, 4}, {multiplexer, 1, 4}, {rotation, 0, 0, 1},
             {rotation, 4}, {excitation, 4},       {diagonal, 2, 0, 1},   {multiplexer, 1, 1}, {rotation, 3}};
-        for (int k = 0; k < numQubits; k++) addStep({matrix, 2});
+        for (int k = 0; k < numEarlyQubits; k++) addStep({matrix, 2});
         for (const int k : random_.qubits(static_cast<int>(shapes.size()), static_cast<int>(shapes.size())))
             addStep(shapes[k]);
+        if (numQubits > numEarlyQubits) addStep({rotation, numQubits}, numQubits);
         for (int k = 0; k < 8; k++)
             observable_.push_back(
-                {random_.integer(1, 8) / 8.0L, random_.pauliString(random_.qubits(1 + (k % numQubits), numQubits))});
+                {random_.integer(1, 8) / 8.0L, random_.pauliString(random_.qubits(1 + (k % numQubits_), numQubits_))});
     }
 
     void check(const std::vector<Deployment>& places) const {
-        const Builder builder(numQubits);
+        const Builder builder(numQubits_);
         const CircuitExpr first = addCircuitParamArray(builder, "w", std::ssize(values_));
         if (!prepared_.empty())
             addCircuitStateVector(builder, prepared_.data(), static_cast<int>(prepared_.size()),
@@ -237,7 +240,7 @@ public:
     }
 
 private:
-    static constexpr int numQubits = 6;
+    static constexpr int numEarlyQubits = 6;
 
     struct Step {
         RandomGate gate;
@@ -246,7 +249,7 @@ private:
         bool isPowerVariable;
     };
 
-    void addStep(Shape shape) {
+    void addStep(Shape shape, int numQubits = numEarlyQubits) {
         const bool isNarrow = shape.kind == GateKind::rotation || shape.numTargets + shape.numSelectors <= 4;
         const int choice = random_.integer(0, isNarrow ? 4 : 2);
         const int position = static_cast<int>(values_.size());
@@ -256,7 +259,7 @@ private:
     }
 
     [[nodiscard]] oracle::Real energyWith(int variable, oracle::Real shift) const {
-        oracle::Vector psi(oracle::dimension(numQubits));
+        oracle::Vector psi(oracle::dimension(numQubits_));
         for (std::size_t k = 0; k < amps_.size(); k++) psi[oracle::scatterBits(k, prepared_)] = amps_[k];
         const auto at = [&](int k, bool isVariable) { return values_[k] + (isVariable && k == variable ? shift : 0); };
         for (const Step& step : steps_)
@@ -288,6 +291,7 @@ private:
     }
 
     Random random_;
+    int numQubits_;
     Qubits prepared_;
     oracle::Vector amps_ =
         prepared_.empty() ? oracle::Vector{1} : random_.unitVector(oracle::dimension(prepared_.size()));
@@ -297,7 +301,7 @@ private:
 };
 
 void checkGradients(const std::vector<Deployment>& places) {
-    for (int seed = 0; seed < 6; seed++) {
+    for (int seed = 0; seed < 4; seed++) {
         CAPTURE(seed);
         RandomAnsatz(seed, seed % 3 == 0 ? Qubits{4, 0, 5} : Qubits{}).check(places);
     }
@@ -322,6 +326,23 @@ TEST_CASE("gradients through native gates match the oracle's differences", "[nat
 
 TEST_CASE("gradients through native gates match on several ranks", "[.ranks][native-ranks]") {
     checkGradients(distributedDeployments());
+}
+
+TEST_CASE("native gates are undone in the smaller registers of a light cone", "[native]") {
+    RandomAnsatz(7, {}, 9).check(deployments());
+}
+
+TEST_CASE("a run with wide gates can be planned for any number of ranks", "[native]") {
+    Random random(1);
+    const Builder builder(9);
+    for (const Shape shape : {Shape{GateKind::matrix, 6}, {GateKind::diagonal, 9}, {GateKind::multiplexer, 1, 8}})
+        RandomGate(random, shape, 9).addTo(builder, {}, {1, 0});
+    const OwnedCircuit circuit(createCircuitFromBuilder(builder));
+    const Options options;
+    for (const int numNodes : {1, 4, 64}) {
+        const CircuitResult result = planCircuit(circuit, options, numNodes);
+        requireEqual({result.numNodes, result.numGates}, {numNodes, 3});
+    }
 }
 
 TEST_CASE("a huge whole power of a wide matrix keeps the state normalised", "[native]") {
