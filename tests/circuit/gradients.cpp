@@ -404,15 +404,15 @@ TEST_CASE("a gradient reports its progress, and can be cancelled at any report",
 
 TEST_CASE("other values reuse a circuit's plan", "[gradients]") {
     forEachDeployment([](const Deployment& deployment) {
-        const OwnedCircuit circuit(ansatz(10, 3));
+        const OwnedCircuit circuit(ansatz(12, 3));
         const PlanCache& plans = circuit::liveCircuits().find(circuit.handle)->plans();
         Random random(4);
         const Options options(deployment);
-        observe(options, randomObservable(random, 10));
-        gradientAt(circuit, options, randomValues(random, 60));
+        observe(options, randomObservable(random, 12));
+        gradientAt(circuit, options, randomValues(random, 72));
         const Index numSearches = plans.numSearches();
         REQUIRE(numSearches > 0);
-        gradientAt(circuit, options, randomValues(random, 60));
+        gradientAt(circuit, options, randomValues(random, 72));
         REQUIRE(plans.numSearches() == numSearches);
     });
 }

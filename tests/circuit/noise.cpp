@@ -240,7 +240,7 @@ TEST_CASE("a trajectory stays fused through Pauli noise and weak damping") {
     setRules(options, GENERATE(R"({"type": "depolarising", "probability": 0.2})",
                                R"({"type": "damping", "probability": 0.0001})"));
     LaunchCounter launches;
-    run("qubit[10] q; for int k in [1:50] { rx(k) q; cx q[0], q[1]; }", options);
+    run("qubit[14] q; for int k in [1:50] { rx(k) q; cx q[0], q[1]; }", options);
     REQUIRE(launches.count > 0);
     REQUIRE(launches.count < 50);
 }

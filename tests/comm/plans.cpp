@@ -23,13 +23,9 @@ struct Cost {
 Cost costOf(int numQubits, int numRankBits, bool isRestored, const std::function<void(Register&)>& body) {
     Register model({.numQubits = numQubits, .precision = Precision::fp64, .numRankBits = numRankBits},
                    Register::Modelled{});
-    Traffic unrestored;
-    model.fuse([&] {
-        body(model);
-        model.flushed();
-        unrestored = model.traffic();
-    });
-    const Traffic traffic = isRestored ? model.traffic() : unrestored;
+    body(model);
+    isRestored ? model.ordered() : model.flushed();
+    const Traffic traffic = model.traffic();
     return {traffic.numExchanges, std::ldexp(traffic.bytesSent, -numQubits - 4)};
 }
 
