@@ -24,8 +24,8 @@ configure(succeed "QUEST_ENABLE_CUQUANTUM is not needed"
     -DQUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK=0256 -DQUEST_GPU_THREADS_PER_BLOCK_SWAP_BITS=512
     -DQUEST_TUNING_PROFILE=${SOURCE}/tests/fixtures/tuning_v1.json)
 expect(succeed "_TENSOR_PASS\", [^\"]* 256, .*_SWAP_BITS\", [^\"]* 512, "
-    ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/core/settings/rows.inc)
-expect(succeed "^'.x7b','.x0a',.*'.x7d','.x0a', $" ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/core/tuning/compiled_profile.inc)
+    ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/core/runtime/setting_rows.inc)
+expect(succeed "^'.x7b','.x0a',.*'.x7d','.x0a', $" ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/tuning/compiled_profile.inc)
 foreach(definition IN ITEMS "QUEST_FLOAT_PRECISION 1" "QUEST_COMPILE_OMP 0" "COMPILE_OPENMP QUEST_COMPILE_OMP"
         "QUEST_COMPILE_CUQUANTUM 0" "QUEST_UNSPECIFIED_DEFAULT_NUM_GPU_THREADS_PER_BLOCK 256")
     expect(succeed "#define ${definition} " ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/quest/include/config.h)
