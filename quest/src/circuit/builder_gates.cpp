@@ -201,9 +201,9 @@ void Builder::addEvent(const Event& event, int gate) {
     GateSite site{gate, static_cast<int>(event.qubits.size())};
     for (int k = 0; k < event.numControls; k++)
         site.modifiers.push_back(hasBit(event.negativeControls, k) ? Modifier::negativeControl : Modifier::control);
-    for (auto exponent = event.exponents.rbegin(); exponent != event.exponents.rend(); ++exponent) {
+    for (std::size_t k = event.exponents.size(); k-- > 0;) {
         site.modifiers.push_back(Modifier::power);
-        emitAngle({exponent->value});
+        emitAngle({event.exponents[k].value});
     }
     for (const double parameter : event.parameters) emitAngle({parameter});
     for (const int qubit : event.qubits) code_.emitConstant(Value::ofQubit(qubit), current());
