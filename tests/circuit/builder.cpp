@@ -97,8 +97,9 @@ TEST_CASE("every gate of the table is built as its OpenQASM is parsed", "[builde
         const CircuitModifiers modifiers{qubits.data(), states, 2, {-0.25, 0}};
         addCircuitGate(builder, number, qubits.data() + 2, angles.data(), nullptr);
         addCircuitGate(builder, number, qubits.data() + 2, angles.data(), &modifiers);
-        requireSameState(builder.circuit(), OwnedCircuit("OPENQASM 3; qubit[7] q;" + call + operands(2) +
-                                                         "negctrl @ ctrl @ pow(-0.25) @ " + call + operands(0)));
+        std::string text = "OPENQASM 3; qubit[7] q;";
+        text.append(call).append(operands(2)).append("negctrl @ ctrl @ pow(-0.25) @ ").append(call).append(operands(0));
+        requireSameState(builder.circuit(), OwnedCircuit(text));
     }
 }
 
