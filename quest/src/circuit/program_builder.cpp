@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "circuit/channel.hpp"
+
 namespace quest::circuit {
 
 namespace {
@@ -42,7 +44,11 @@ void ProgramBuilder::findDisturbedQubits() {
             markQubits(program_.constants[instruction.a], marks);
         if (opcode != Opcode::fixedGate && opcode != Opcode::channel && opcode != Opcode::preparation) continue;
         const std::size_t count = opcode == Opcode::fixedGate ? program_.gates[instruction.a].numQubits : instruction.b;
-        for (const int qubit : std::span(program_.qubits).subspan(instruction.c, count)) marks[qubit] = true;
+        // Alone, a qubit at |0> stays there under damping. In a wider Kraus channel, its neighbours could flip it.
+        const Channel* const channel = opcode == Opcode::channel ? program_.channels[instruction.a].get() : nullptr;
+        if (channel != nullptr && channel->keepsZero && channel->width == 1) continue;
+        for (std::size_t k = 0; k < count; k++)
+            if (channel == nullptr || channel->mayFlip[k]) marks[program_.qubits[instruction.c + k]] = true;
     }
 }
 
