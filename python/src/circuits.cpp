@@ -117,6 +117,7 @@ nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
     fields["device"] = result.isGpuAccelerated ? "gpu" : "cpu";
     fields["is_density_matrix"] = result.isDensityMatrix;
     fields["num_simulated_qubits"] = result.numSimulatedQubits;
+    fields["num_threads"] = result.numThreads;
     fields["num_gates"] = result.numGates;
     fields["num_histories"] = result.numHistories;
     fields["seconds"] = result.simulationSeconds + result.samplingSeconds + result.observableSeconds;

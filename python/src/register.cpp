@@ -1,7 +1,5 @@
 #include "register.hpp"
 
-#include <optional>
-
 #include "quest/include/gradients.h"
 
 namespace quest::python {
@@ -51,17 +49,7 @@ void Register::applyGates(const OwnedCircuit& circuit) {
     // Without a seed, one would be drawn, and a gate would change the outcomes of later measurements.
     const OwnedOptions options(createCircuitOptions());
     setCircuitSeed(options.get(), 0);
-    // A view cannot refuse to be read, so the gates of one call are finished before a signal is handled.
-    std::optional<Uninterrupted> toTheEnd;
-    if (numPins_ > 0) toTheEnd.emplace();
-    apply(circuit, options);
-}
-
-void Register::applyGate(int gate, const int* qubits, const double* angles, const CircuitModifiers* modifiers) {
-    const BriefCall call(numPins_ > 0 || qureg_.isDistributed != 0);
-    std::optional<Uninterrupted> toTheEnd;
-    if (numPins_ > 0) toTheEnd.emplace();
-    change([&](const Qureg& qureg) { applyQuESTGate(qureg, gate, qubits, angles, modifiers); });
+    changeByGates([&](const Qureg& /*qureg*/) { apply(circuit, options); });
 }
 
 void Register::synchronize() {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "core.hpp"
 #include "quest/include/bindings.h"
@@ -52,7 +53,11 @@ public:
     /// Applies a circuit that stands for one gate call.
     void applyGates(const OwnedCircuit& circuit);
 
-    void applyGate(int gate, const int* qubits, const double* angles, const CircuitModifiers* modifiers);
+    template <typename Body>
+    void applyGate(const Body& body) {
+        const BriefCall call(numPins_ > 0 || qureg_.isDistributed != 0);
+        changeByGates(body);
+    }
 
     /// Finishes the register's work.
     void synchronize();
@@ -64,6 +69,14 @@ public:
     void unpin();
 
 private:
+    /// A view cannot refuse to be read, so the gates of one call are finished before a signal is handled.
+    template <typename Body>
+    void changeByGates(const Body& body) {
+        std::optional<Uninterrupted> toTheEnd;
+        if (numPins_ > 0) toTheEnd.emplace();
+        change(body);
+    }
+
     Qureg qureg_;
     std::atomic<bool> isPartWay_ = false;
     std::atomic<int> numPins_ = 0;

@@ -97,11 +97,19 @@ nb::ndarray<nb::array_api> viewOf(nb::pointer_and_handle<Register> self) {
             std::max(storage.gpuOrdinal, 0)};
 }
 
-void applyGate(Register& self, int gate, nb::handle givenQubits, nb::handle givenAngles, nb::handle modifiers) {
+void applyGate(Register& self, int gate, nb::handle givenQubits, nb::handle givenAngles, nb::handle givenModifiers) {
     const List<int> qubits(givenQubits);
     const List<double> angles(givenAngles);
     checkOperands(gate, qubits.size(), angles.size());
-    self.applyGate(gate, qubits.data(), angles.data(), Modifiers(modifiers).get());
+    const Modifiers modifiers(givenModifiers);
+    self.applyGate(
+        [&](const Qureg& qureg) { applyQuESTGate(qureg, gate, qubits.data(), angles.data(), modifiers.get()); });
+}
+
+void applyPauliRotation(Register& self, const std::string& paulis, nb::handle given, qreal angle) {
+    const List<int> qubits(given);
+    const PauliStr string = getPauliStr(paulis, Qubits(qubits.span().begin(), qubits.span().end()));
+    self.applyGate([&](const Qureg& qureg) { applyPauliGadget(qureg, string, angle); });
 }
 
 void applyKraus(Register& self, const Array<const qcomp>& elements, Qubits targets) {
@@ -193,6 +201,7 @@ void bindOverwrites(Class& type) {
 
 void bindChanges(Class& type) {
     type.def("gate", applyGate, nb::arg(), nb::arg(), nb::arg(), nb::arg("modifiers") = nb::none())
+        .def("pauli_rotation", applyPauliRotation)
         .def("apply_gates", &Register::applyGates, Unlocked())
         .def("apply", &Register::apply, Unlocked())
         .def(

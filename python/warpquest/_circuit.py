@@ -56,6 +56,8 @@ class Result:
     seconds: float
     noise_rule_uses: tuple[float, ...] = ()
     """For each rule of the noise model, in order, the mean number of times that it acted in a shot."""
+    num_threads: int = 1
+    """Of the CPU."""
     snapshots: dict[str, Any] = field(default_factory=dict)
     """What each `Circuit.snapshot` found, by its label."""
     record: list[str] | None = None

@@ -131,15 +131,15 @@ class Gates(ABC):
         letters, qubits = string_of(label)
         if not qubits:
             return self._gate("gphase", (), (-theta / 2,), None, "pauli_rotation")
-        return self._add_rotation("pauli_rotation", letters, list(qubits), theta)
+        return self._add_rotation("pauli_rotation", letters, qubits, theta)
 
     def single_excitation(self, theta: Angle, first: int, second: int) -> Self:
         """PennyLane's SingleExcitation. With `first` leftmost, |01> becomes cos(theta/2) |01> + sin(theta/2) |10>."""
-        return self._add_rotation("single_excitation", None, listed([first, second]), theta)
+        return self._add_rotation("single_excitation", None, (first, second), theta)
 
     def double_excitation(self, theta: Angle, first: int, second: int, third: int, fourth: int) -> Self:
         """PennyLane's DoubleExcitation, which turns |0011> towards |1100> as `single_excitation` turns |01>."""
-        return self._add_rotation("double_excitation", None, listed([first, second, third, fourth]), theta)
+        return self._add_rotation("double_excitation", None, (first, second, third, fourth), theta)
 
     def qft(self, qubits: Qubits | None = None, *, inverse: bool = False) -> Self:
         """The Fourier transform of the number whose bit k is `qubits[k]`, by default on all the qubits."""
@@ -281,9 +281,11 @@ class Gates(ABC):
         check_qubits(call, extra + qubits, self._num_qubits)
         return self._add(call, [(call, array, qubits, (), _modifiers(call, extra, states))])
 
-    def _add_rotation(self, call: str, letters: str | None, qubits: list[int], angle: Angle) -> Self:
-        check_qubits(call, qubits, self._num_qubits)
-        return self._add(call, [(call, letters, qubits, self._checked_angles(call, [angle]), None)])
+    def _add_rotation(self, call: str, letters: str | None, qubits: tuple[int, ...], angle: Angle) -> Self:
+        is_plain = isinstance(angle, float) and -MAX_MAGNITUDE <= angle <= MAX_MAGNITUDE
+        return self._add(
+            call, [(call, letters, qubits, (angle,) if is_plain else self._checked_angles(call, [angle]), None)]
+        )
 
     def _qubits_or_all(self, call: str, qubits: Qubits | None) -> list[int]:
         return check_qubits(call, listed(range(self._num_qubits) if qubits is None else qubits), self._num_qubits)

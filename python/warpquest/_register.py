@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -323,6 +324,20 @@ class Register(Gates):
             self._native.gate(GATE_NUMBERS[name], qubits, angles, modifiers)
         except (_core.Error, TypeError, OverflowError) as error:
             self._explain(call or name, error, qubits, modifiers)
+        return self
+
+    def _add_rotation(self, call: str, letters: str | None, qubits: tuple[int, ...], angle: Angle) -> Self:
+        """A direct call is several times quicker than a circuit of one gate."""
+        if letters is None:
+            if len(qubits) == 2:
+                return self._gate("xx_plus_yy", qubits, (angle, -math.pi / 2), None, call)
+            return super()._add_rotation(call, letters, qubits, angle)
+        if not isinstance(angle, float):
+            (angle,) = self._checked_angles(call, [angle])
+        try:
+            self._native.pauli_rotation(letters, qubits, angle)
+        except _core.Error as error:
+            self._explain(call, error, qubits, None)
         return self
 
     def _add(self, call: str, instructions: Sequence[Instruction]) -> Self:

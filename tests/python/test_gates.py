@@ -154,6 +154,7 @@ def test_many_gates_keep_their_order(device):
         (lambda target: target.gate("x", 0, controls=1, control_states=[2]), wq.Error, "control state"),
         (lambda target: target.unitary([[1, 1], [0, 1]], 0), wq.Error, "not unitary"),
         (lambda target: target.unitary(np.eye(4), 0), wq.Error, "shape"),
+        (lambda target: target.pauli_rotation(1, "X0 Y70"), wq.Error, "pauli_rotation: there is no qubit 70"),
         (lambda target: target.h(2**70), wq.Error, "h: there is no qubit"),
         (lambda target: target.mcx([0], 0), wq.Error, "mcx: .*distinct"),
         (lambda target: target.rx("1", 0), TypeError, "real"),
