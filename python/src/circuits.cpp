@@ -92,6 +92,13 @@ Reading readSnapshot(ShotCounts counts, nb::handle owner, qindex number, Snapsho
             arrayOf(found.shots, owner, found.numShotVisits), arrayOf(found.entries, owner, found.numShotVisits)};
 }
 
+nb::list includesOf(const OwnedCircuit& circuit) {
+    nb::list paths;
+    for (int k = 0; k < getCircuitNumIncludes(circuit.get()); k++)
+        paths.append(nb::bytes(getCircuitIncludePath(circuit.get(), k)));
+    return paths;
+}
+
 nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
     const CircuitResult result = [&] {
         const LibraryCall call;
@@ -175,6 +182,7 @@ void bindCircuits(nb::module_& module) {
         .def("__init__", parse)
         .def("num_qubits", [](const OwnedCircuit& self) { return getCircuitNumQubits(self.get()); })
         .def("inputs", inputsOf)
+        .def("includes", includesOf)
         .def("set_text", [](const OwnedCircuit& self, const char* name,
                             const char* value) { setCircuitParamFromStr(self.get(), name, value); })
         .def("run", run)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._qasm import literal
 
-_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(rb'//[^\r\n]*|/\*.*?\*/|"[^"\n]*"', re.DOTALL)
 
 Values: TypeAlias = Mapping[Any, ArrayLike] | ArrayLike | None
 
@@ -125,14 +127,21 @@ class ParsedProgram(Program):
         """The library would fix the parameters and drop terminal measurements. It refuses all else but gates itself."""
         if self.inputs:
             found = f"the inputs {_some(list(self.inputs))}"
-        elif re.search(rb"\bmeasure\b", _COMMENT.sub(b" ", self.source)):
-            found = "a measurement"
+        elif self._collapse is not None:
+            found = f"the statement {self._collapse}"
         else:
             return
         raise _core.Error(
             f"{call}: a circuit from OpenQASM must be plain gates, but this one has {found}. Remove that from the "
             "text, or use Register.apply."
         )
+
+    @functools.cached_property
+    def _collapse(self) -> str | None:
+        """The first "measure" or "reset" in the text or in a file that it includes."""
+        texts = [self.source, *(Path(os.fsdecode(path)).read_bytes() for path in self.circuit.includes())]
+        match = re.search(rb"\b(measure|reset)\b", _COMMENT_OR_STRING.sub(b" ", b"\n".join(texts)))
+        return None if match is None else match[0].decode()
 
     @contextmanager
     def _with_inputs(self, texts: dict[str, str]) -> Iterator[_core.Circuit]:

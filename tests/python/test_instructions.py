@@ -86,6 +86,13 @@ def test_plain_gates_from_openqasm_compose_and_invert():
     assert_close(matrix_of(loaded.inverse()), matrix.conj().T)
 
 
+def test_a_measurement_in_an_included_file_is_not_dropped(tmp_path):
+    (tmp_path / "end.inc").write_text("bit b = measure q;")
+    (path := tmp_path / "main.qasm").write_text('OPENQASM 3; qubit q; h q; include "end.inc";')
+    with pytest.raises(wq.Error, match=r"inverse: .*statement measure"):
+        wq.Circuit.from_file(path).inverse()
+
+
 @pytest.mark.parametrize("state", [random_state(3), random_density(3)])
 def test_an_initial_state(device, state):
     step = embedded(controlled(rotation("Y", 0.7)), [2, 0], 3)
@@ -256,7 +263,7 @@ def loaded(text):
         (lambda c: c.compose(wq.Circuit(2).measure_all(), bits=[1, 1]), "compose: the bits"),
         (lambda c: c.compose(with_array(2)), "compose: the parameter 'w'"),
         (lambda c: c.compose(wq.Circuit(2).x(1).measure(1, 5).snapshot("s")), "compose: .*label 's'"),
-        (lambda c: c.compose(loaded("bit b = measure q[0];")), "compose: .*measurement"),
+        (lambda c: c.compose(loaded("bit b = measure q[0];")), "compose: .*statement measure"),
         (lambda c: c.compose(loaded("input float t; rx(t) q;")), "compose: .*inputs t"),
         (lambda c: c.compose(loaded("reset q[1];")), "compose: .*reset"),
         (lambda c: c.inverse(), "inverse: .*measure"),
