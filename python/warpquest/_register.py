@@ -326,7 +326,7 @@ class Register(Gates):
             self._explain(call or name, error, qubits, modifiers)
         return self
 
-    def _add_rotation(self, call: str, letters: str | None, qubits: tuple[int, ...], angle: Angle) -> Self:
+    def _add_rotation(self, call: str, letters: str | None, qubits: tuple[int, ...], angle: Any) -> Self:
         """A direct call is several times quicker than a circuit of one gate."""
         if letters is None:
             if len(qubits) == 2:
