@@ -2,6 +2,7 @@
  * Channels, preparations and readout errors as instructions.
  */
 #include <cmath>
+#include <numeric>
 
 #include "mirrored.hpp"
 #include "support/refusals.hpp"
@@ -148,9 +149,19 @@ TEST_CASE("a channel does not simulate the qubits that it cannot flip", "[channe
     const oracle::Qubits qubits = firstQubits(100);
     const CircuitChannel relaxation = createKrausChannel(1, flattened(decay).data(), 2);
     for (const int qubit : qubits) addCircuitChannel(builder, relaxation, &qubit, 1);
+    std::vector<qindex> bits(100);
+    std::iota(bits.begin(), bits.end(), addCircuitBits(builder, "c", 100));
+    // The dry run cannot follow every branch of a circuit that computes with a measurement.
+    if (GENERATE(false, true)) {
+        addCircuitMeasurement(builder, qubits.data(), bits.data(), 1);
+        beginCircuitIf(builder, getCircuitExprOfBit(builder, 0));
+        addCircuitChannel(builder, relaxation, &qubits[1], 1);
+        endCircuitBlock(builder);
+    }
     const double probability = 0.25;
     const CircuitChannel error = createPauliChannel(100, (std::string(99, 'Z') + "X").c_str(), &probability, 1);
     addCircuitChannel(builder, error, qubits.data(), 100);
+    addCircuitMeasurement(builder, qubits.data(), bits.data(), 100);
     destroyCircuitChannel(relaxation);
     destroyCircuitChannel(error);
     const OwnedCircuit circuit(createCircuitFromBuilder(builder));
