@@ -8,8 +8,8 @@ import pytest
 import warpquest as wq
 from oracle import assert_close, assert_distribution, random_state, run_python
 from qiskit import ClassicalRegister, QuantumCircuit, transpile
-from qiskit.circuit import Parameter, ParameterVector
-from qiskit.circuit.library import efficient_su2
+from qiskit.circuit import Instruction, Parameter, ParameterVector
+from qiskit.circuit.library import RXGate, UnitaryGate, efficient_su2
 from qiskit.exceptions import QiskitError
 from qiskit.primitives import BackendEstimatorV2, BackendSamplerV2, StatevectorEstimator
 from qiskit.quantum_info import DensityMatrix, Operator, SparseObservable, SparsePauliOp, Statevector, partial_trace
@@ -60,10 +60,14 @@ def test_parameter_binds():
 
 
 def test_options_are_checked():
-    with pytest.warns(UserWarning, match="fusion_enable"):
-        backend = Simulator(fusion_enable=True, precision="single")
-    assert repr(backend) == "Simulator(precision='single')"
-    for options in ({"shots": 0}, {"device": "TPU"}, {"method": "superop"}):
+    backend = Simulator(fusion_enable=True, precision="single")
+    assert repr(backend) == "Simulator(precision='single', fusion_enable=True)"
+    with pytest.warns(UserWarning, match="meas_level"):
+        backend.run(bell(), meas_level=1)
+    with pytest.raises(wq.Error, match="noise_modle"):
+        backend.set_options(shots=5, noise_modle=None)
+    assert backend.options.shots == 1024
+    for options in ({"shots": 0}, {"device": "TPU"}, {"method": "guess"}):
         with pytest.raises(wq.Error, match=next(iter(options))):
             backend.run(bell(), **options)
 
@@ -151,7 +155,8 @@ def test_aers_noise_models(device, method):
 
     backend = Simulator(noise_model=model, method=method, device=device)
     assert "h" not in backend.operation_names
-    assert_close(backend.run(saving).result().data()["density_matrix"].data, expected["density_matrix"].data, 1e-9)
+    found = backend.run(saving, shots=10**9).result().data()["density_matrix"]
+    assert_close(found.data, expected["density_matrix"].data, 1e-3 if method == "statevector" else 1e-9)
     evs = EstimatorV2(backend, options={"run_options": {"shots": 10**9}}).run([(circuit, "IIZ")]).result()[0].data.evs
     assert_close(evs, expected["probabilities"] @ np.tile([1, -1], 4), 1e-3 if method == "statevector" else 1e-9)
 
@@ -204,15 +209,52 @@ def test_the_estimator_broadcasts_as_qiskits_does(device):
         (circuit, observables, values),
         (circuit, "ZIIIX", values),
         (bell(), ["XX", "ZI"]),
-        (measured(bell()), "YY"),
     ]
     results = EstimatorV2(Simulator(device=device)).run(pubs).result()
-    for ours, theirs in zip(results, StatevectorEstimator().run([*pubs[:3], (bell(), "YY")]).result(), strict=True):
+    for ours, theirs in zip(results, StatevectorEstimator().run(pubs).result(), strict=True):
         assert_close(ours.data.evs, theirs.data.evs)
         assert_close(ours.data.stds, theirs.data.stds)
     assert_close(EstimatorV2().run([(bell(), SparseObservable("0+"))]).result()[0].data.evs, 0.25)
     noisy = EstimatorV2(seed=1).run([(bell(), ["ZZ"] * 400)], precision=0.1).result()[0].data
     assert_close([noisy.evs.mean(), noisy.evs.std(), noisy.stds[0]], [1, 0.1, 0.1], 0.02)
+
+
+def test_in_the_estimator_a_measurement_dephases():
+    assert_close(EstimatorV2().run([(measured(bell()), ["YY", "ZZ"])]).result()[0].data.evs, [0, 1])
+    circuit = QuantumCircuit(1, 1)
+    circuit.ry(1, 0)
+    circuit.measure(0, 0)
+    circuit.ry(1, 0)
+    assert_close(EstimatorV2().run([(circuit, "Z")]).result()[0].data.evs, np.cos(1) ** 2)
+    with circuit.if_test((0, 1)):
+        circuit.x(0)
+    data = EstimatorV2(seed=1).run([(circuit, "X")]).result()[0].data
+    assert_close([data.evs, 32 * data.stds], [np.sin(1) * np.cos(1), np.sin(1) ** 2], 0.1)
+
+
+def test_a_circuit_that_does_not_fit_fails_alone():
+    wide = QuantumCircuit(50, name="wide")
+    wide.rx(1, range(50))
+    result = Simulator().run([measured(wide), measured(bell())]).result()
+    assert (result.success, result.status) == (False, "PARTIAL COMPLETED")
+    assert set(result.get_counts(1)) == {"00", "11"}
+    with pytest.raises(QiskitError, match=r"'wide'.*Insufficient memory"):
+        result.get_counts(0)
+    wide.save_probabilities(range(20))
+    assert "max memory: 4M" in Simulator(max_memory_mb=4).run(wide).result().status
+    assert Simulator(max_memory_mb=16).run(wide).result().results[0].metadata["num_qubits"] == 20
+
+
+def test_errors_name_the_instruction():
+    for gate, words in [
+        (RXGate(np.nan), "rx.*nan"),
+        (UnitaryGate(np.ones((2, 2)), check_input=False), r"unitary on qubits \[1\]"),
+        (Instruction("kraus", 1, 0, [np.eye(2) / 2]), "kraus on qubits"),
+    ]:
+        circuit = bell()
+        circuit.append(gate, [1])
+        with pytest.raises(wq.Error, match=f"'bell'.*{words}"):
+            Simulator().run(measured(circuit))
 
 
 def test_qiskits_own_primitives_take_the_backend():

@@ -7,7 +7,7 @@ import pytest
 import warpquest as wq
 from oracle import assert_close, assert_distribution, random_state, random_unitary
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, transpile
-from qiskit.circuit import AnnotatedOperation, ControlModifier, Gate, InverseModifier, library
+from qiskit.circuit import AnnotatedOperation, ControlModifier, Gate, InverseModifier, PowerModifier, library
 from qiskit.circuit.classical import expr, types
 from qiskit.quantum_info import Operator, SparsePauliOp, Statevector, random_clifford
 from warpquest.qiskit import Simulator
@@ -76,6 +76,12 @@ OPERATIONS = [
     library.DiagonalGate(np.exp(1j * np.arange(8))),
     library.PauliGate("XYZ"),
     library.PauliEvolutionGate(SparsePauliOp(["XYZ", "ZZZ"], [0.3, 1]), 0.8),
+    library.PauliEvolutionGate(SparsePauliOp(["III", "IZI"], [0.3, 1]), 0.8),
+    library.UCGate([random_unitary(1), np.eye(2)] * 2),
+    library.UCGate([random_unitary(1)] * 2 + [np.eye(2)] * 2),
+    library.Isometry(random_unitary(2), 0, 0),
+    AnnotatedOperation(custom_gate("custom"), [ControlModifier(1, 0), PowerModifier(0.3), ControlModifier(2, 1)]),
+    AnnotatedOperation(library.RYGate(0.4), [PowerModifier(-5)]),
     library.StatePreparation(random_state(3)),
     library.StatePreparation(random_state(3)).inverse(),
     AnnotatedOperation(library.SGate(), [InverseModifier(), ControlModifier(2)]),

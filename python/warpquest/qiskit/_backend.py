@@ -61,7 +61,7 @@ def _sets_of(circuit: QuantumCircuit, binds: Mapping[Any, Any]) -> NDArray[np.fl
     """A row of values of `circuit.parameters` for each experiment."""
     if not circuit.num_parameters:
         return np.empty((1, 0))
-    given = {}
+    given: dict[Any, NDArray[Any]] = {}
     for key, values in binds.items():
         if isinstance(key, ParameterVector):
             given.update(zip(key, np.atleast_2d(values).T, strict=True))

@@ -48,6 +48,8 @@ def reworded(error: Error, subject: str) -> Error:
     if code == _MEMORY and not cause.startswith("Insufficient memory"):
         # Programs look for Aer's first two words.
         cause = f"Insufficient memory: {cause}"
-    renamed = refusal(f"{subject}: {cause}", code)
+    # An error from this package may already name an instruction inside the subject.
+    text = str(error) if isinstance(error, QiskitError) and cause == error.cause else cause
+    renamed = refusal(f"{subject}: {text}", code)
     renamed.cause = cause
     return renamed

@@ -157,7 +157,8 @@ class Experiments:
             found = simulation.run(native, values[row], seed)
             is_sampled = not program.is_dynamic and (found["is_density_matrix"] or not program.is_run_by_shot)
             metadata = metadata or self._metadata(simulation, found, is_sampled)
-            if program.writes_bits:
+            # Aer has counts for bits that nothing writes only if the circuit saves something.
+            if program.writes_bits or (circuit.num_clbits and translation.saves and not program.is_doubled):
                 data.update(self._shots(found, seed))
             reading = Reading(is_sampled, circuit.num_clbits > 0, options["zero_threshold"], self._phases[row])
             for label, save in translation.saves.items():
@@ -200,5 +201,5 @@ class Experiments:
             "input_qubit_map": [[qubit, k] for k, qubit in enumerate(active)],
             "remapped_qubits": active != list(range(len(active))),
             "parallel_shots": 1,
-            "parallel_state_update": found["num_threads"],
+            "parallel_state_update": found.get("num_threads"),
         }

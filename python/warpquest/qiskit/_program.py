@@ -50,12 +50,12 @@ class Program:
         # With no register, the library would sample every qubit.
         self._builder.add_bits("c", max(num_bits, 1))
 
-        self.waiting: list[CircuitInstruction | None] = []
+        self.waiting: list[CircuitInstruction] = []
         self.gates: list[int] = []
         self.qubits: list[int] = []
         self.angles: list[Any] = []
         self._origin_starts: list[int] = []
-        self._origins: list[Sequence[CircuitInstruction | None]] = []
+        self._origins: list[Sequence[CircuitInstruction]] = []
 
         self.variables: dict[ParameterExpression, _core.Expr] = {}
         """Each distinct angle that depends on parameters is a variable, which Qiskit evaluates."""
@@ -85,17 +85,17 @@ class Program:
         self._note_origins(waiting)
         self._builder.gates(gates, self.act_on(qubits), angles)
 
-    def _checked_angles(self, angles: list[Any], gates: list[CircuitInstruction | None]) -> list[Any]:
+    def _checked_angles(self, angles: list[Any], gates: list[CircuitInstruction]) -> list[Any]:
         try:
             return list(map(self.angle, angles))
         except _core.Error:
             # The first pass did not know the gates' names.
-            for gate in filter(None, gates):
+            for gate in gates:
                 for angle in gate.params:
                     self.angle(angle, f"An angle of {gate.name}")
             raise
 
-    def _note_origins(self, instructions: Sequence[CircuitInstruction | None]) -> None:
+    def _note_origins(self, instructions: Sequence[CircuitInstruction]) -> None:
         self._origin_starts.append(self._builder.num_instructions())
         self._origins.append(instructions)
 

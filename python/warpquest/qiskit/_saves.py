@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from qiskit.quantum_info import Choi, DensityMatrix, Operator, Statevector, SuperOp
+from qiskit.quantum_info import Choi
 from qiskit.result import ProbDistribution
 
 from .._core import Snapshot
 from ._errors import method_failure
 from ._program import Program, Term, pauli_sum
+from ._states import DensityMatrix, Operator, Statevector, SuperOp
 
 # The values of SnapshotKind and of SnapshotMode.
 AMPLITUDES, PROBABILITIES, DENSITY_MATRIX, EXPECTATIONS = range(4)
@@ -91,6 +92,8 @@ class Save:
         if self.name == "save_state":
             state = "statevector" if program.method == "automatic" else program.method
             self.name, self.label = f"save_{state}", state if self.label == LABEL_OF_METHOD else self.label
+            if state == "density_matrix":
+                self.subtype = self.subtype.replace("single", "average")
         self.kind, methods = _SAVES[self.name]
         program.require_method(*methods)
         builder = program.builder
@@ -119,7 +122,8 @@ class Save:
 
     def value(self, snapshot: Snapshot, reading: Reading) -> Any:
         """At least one shot must have reached the snapshot."""
-        values, visits = snapshot.values, snapshot.num_visits
+        values: NDArray[Any] = snapshot.values
+        visits = snapshot.num_visits
         if self.name == "save_expval_var":
             values = np.stack([values[:, 0], values[:, 1] - values[:, 0] ** 2], axis=1)
         elif self.kind == AMPLITUDES and self._has_global_phase and reading.global_phase != 0:
@@ -127,9 +131,10 @@ class Save:
 
         def combined(entries: list[int]) -> Any:
             if self.is_by_shot:
-                return [
-                    self._presented(values[k].copy(), reading) for k in entries[: 1 if reading.is_sampled else None]
-                ]
+                visited = entries[:1] if reading.is_sampled else entries
+                if self.name == "save_expval":
+                    return values[visited, 0]
+                return [self._presented(values[k].copy(), reading) for k in visited]
             weights = visits[entries]
             mean = values[entries[0]] if len(entries) == 1 else weights @ values[entries] / weights.sum()
             is_sum = self.subtype.endswith("accum") and not reading.is_sampled
