@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from qiskit.circuit import Clbit, ControlledGate, Gate, QuantumCircuit
-from qiskit.circuit.library import PauliEvolutionGate, UGate, get_standard_gate_name_mapping
+from qiskit.circuit.library import DiagonalGate, PauliEvolutionGate, UGate, get_standard_gate_name_mapping
 from qiskit.synthesis import LieTrotter, SuzukiTrotter
 from qiskit.transpiler.passes import HighLevelSynthesis
 
@@ -99,7 +99,7 @@ def add_whole(program: Program, operation: Any, site: Site) -> bool:
         add_matrix(program, params[0], site)
     elif name == "multiplexer" and np.ndim(params[0]) == 2 and not getattr(operation, "up_to_diagonal", False):
         _add_multiplexer(program, operation, site)
-    elif name == "diagonal" and len(params) == 2 ** len(site.qubits) and not operation.is_parameterized():
+    elif name == "diagonal" and (isinstance(operation, DiagonalGate) or operation.definition is None):
         builder, modifiers = program.builder, _modifiers(program, site)
         builder.diagonal(program.act_on(site.qubits), np.array(params, complex), modifiers)
     elif name == "pauli" and isinstance(params[0], str):
