@@ -8,7 +8,7 @@ import logging
 import sys
 import time
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -57,6 +57,14 @@ class _FinishedJob(JobV1):
         return self._circuits
 
 
+def _loop_parameters(circuit: QuantumCircuit) -> Iterator[Any]:
+    for instruction in circuit.data:
+        if instruction.name == "for_loop":
+            yield instruction.operation.params[1]
+        for block in instruction.operation.blocks if instruction.is_control_flow() else ():
+            yield from _loop_parameters(block)
+
+
 def _sets_of(circuit: QuantumCircuit, binds: Mapping[Any, Any]) -> NDArray[np.float64]:
     """A row of values of `circuit.parameters` for each experiment."""
     if not circuit.num_parameters:
@@ -67,6 +75,9 @@ def _sets_of(circuit: QuantumCircuit, binds: Mapping[Any, Any]) -> NDArray[np.fl
             given.update(zip(key, np.atleast_2d(values).T, strict=True))
         else:
             given[key] = np.atleast_1d(values)
+    if any(parameter not in given for parameter in circuit.parameters):
+        # Early releases of Qiskit 2 count a loop's own parameter among the circuit's.
+        given = dict.fromkeys(_loop_parameters(circuit), np.zeros_like(next(iter(given.values()), [0]))) | given
     if missing := [parameter.name for parameter in circuit.parameters if parameter not in given]:
         raise refusal(f"{circuit.name} has no values for {missing}. Assign them, or pass parameter_binds.")
     columns = [given[parameter] for parameter in circuit.parameters]
