@@ -40,6 +40,10 @@ def test_shots_seeds_and_memory(device):
     assert sum(backend.run(circuit).result().get_counts(circuit).values()) == 1024
     assert result.results[0].header["metadata"] == {"tag": 1}
     assert result.results[0].metadata["device"] == device.upper()
+    wide = QuantumCircuit(20).measure_all(inplace=False)
+    wide.h(range(20))
+    wide.measure_all()
+    assert backend.run(wide, max_parallel_threads=1).result().results[0].metadata["parallel_state_update"] == 1
     with pytest.raises(QiskitError, match="No counts"):
         backend.run(bell()).result().get_counts()
 

@@ -201,5 +201,5 @@ class Experiments:
             "input_qubit_map": [[qubit, k] for k, qubit in enumerate(active)],
             "remapped_qubits": active != list(range(len(active))),
             "parallel_shots": 1,
-            "parallel_state_update": found.get("num_threads"),
+            "parallel_state_update": found["num_threads"],
         }
