@@ -236,6 +236,21 @@ def test_in_the_estimator_a_measurement_dephases():
     assert_close([data.evs, 32 * data.stds], [np.sin(1) * np.cos(1), np.sin(1) ** 2], 0.1)
 
 
+def test_a_save_in_a_loop_counts_every_turn():
+    circuit = QuantumCircuit(1)
+    with circuit.for_loop(range(3)):
+        circuit.x(0)
+        circuit.save_probabilities(unnormalized=True)
+    assert_close(Simulator(method="density_matrix", shots=10).run(circuit).result().data()["probabilities"], [10, 20])
+
+
+def test_a_gradient_by_parameters_that_the_observable_cannot_see():
+    circuit = QuantumCircuit(2)
+    circuit.x(0)
+    circuit.ry(Parameter("a"), 1)
+    assert_close(np.hstack(objective(measured(circuit), {"IZ": 2})([0.4])), [-2, 0])
+
+
 def test_a_circuit_that_does_not_fit_fails_alone():
     wide = QuantumCircuit(50, name="wide")
     wide.rx(1, range(50))

@@ -146,13 +146,13 @@ class Simulator(BackendV2):
     def from_backend(cls, backend: BackendV2, **options: Any) -> Simulator:
         """Mimics a device: its target, and the noise model that the package qiskit-aer derives from it.
 
-        A back end that has a noise model of its own, such as an AerSimulator, keeps that one.
+        A Simulator or an AerSimulator keeps its own noise model, or its lack of one.
         """
         if not isinstance(backend, BackendV2):
             raise TypeError(f"from_backend takes a BackendV2, and not a {type(backend).__name__}.")
         if "noise_model" not in options:
             model = backend.options.get("noise_model")
-            if model is None and not isinstance(backend, Simulator):
+            if model is None and not hasattr(backend, "available_methods"):
                 if find_spec("qiskit_aer") is None:
                     raise ModuleNotFoundError(
                         "A device's noise needs Aer. Run: pip install qiskit-aer", name="qiskit_aer"

@@ -78,9 +78,9 @@ class _Primitive:
     def from_backend(cls, backend: Any, **arguments: Any) -> Self:
         """Takes a Simulator, or a device to mimic."""
         if Simulator not in type(backend).__mro__:
-            # An AerSimulator's method and other options carry over.
+            # An AerSimulator's options carry over, except that its device is "CPU" even if nobody chose that.
             kept = {name: value for name, value in backend.options.items() if name in DEFAULTS and value is not None}
-            backend = Simulator.from_backend(backend, **kept)
+            backend = Simulator.from_backend(backend, **kept | {"device": "auto"})
         return cls(backend, **arguments)
 
     def _settings(self) -> tuple[dict[str, Any], np.random.Generator]:

@@ -403,7 +403,8 @@ class Translation:
     def _write_loop_body(self, body: QuantumCircuit, instruction: CircuitInstruction, site: Site) -> None:
         self._enter_loop(site)
         names = names_in(body)
-        self.program.is_dynamic |= "measure" in names
+        # A save that is visited in many turns cannot count as one visit.
+        self.program.is_dynamic |= "measure" in names or not names.isdisjoint(SAVE_NAMES - self._skipped)
         self.program.is_mixed |= self.has_quantum_errors or bool(names & {"reset", "kraus", "quantum_channel"})
         self._write_body(body, instruction, site)
 
