@@ -127,14 +127,26 @@ def test_a_state_saved_after_measurements_is_that_of_the_one_shot():
 
 def test_saves_need_no_aer():
     script = """if True:
-        import sys, qiskit, warpquest.qiskit
+        import sys
+        sys.modules["qiskit_aer"] = None
+        import qiskit, warpquest.qiskit
         circuit = qiskit.QuantumCircuit(1)
         circuit.x(0)
         circuit.save_statevector()
-        result = warpquest.qiskit.Simulator(device="CPU").run(circuit).result()
-        print(result.get_statevector()[1].real, "qiskit_aer" in sys.modules)
+        circuit.save_amplitudes_squared(["0x1"], conditional=True)
+        circuit.save_unitary()
+        circuit.save_superop()
+        circuit.save_expectation_value_variance(qiskit.quantum_info.Pauli("X"), [0])
+        mixed = qiskit.QuantumCircuit(1)
+        mixed.set_density_matrix([[0.25, 0], [0, 0.75]])
+        mixed.save_state()
+        result = warpquest.qiskit.Simulator(device="CPU").run([circuit, mixed]).result()
+        data = result.data(0)
+        print(result.get_statevector(0)[1].real, *data["amplitudes_squared"][""], *data["expectation_value_variance"])
+        print(data["unitary"][0, 1].real, data["superop"][0, 3].real, result.data(1)["density_matrix"][1, 1].real)
     """
-    assert run_python("-c", script, CUDA_VISIBLE_DEVICES="").split() == ["1.0", "False"]
+    printed = run_python("-c", script, CUDA_VISIBLE_DEVICES="").split()
+    assert_close(list(map(float, printed)), [1, 1, 0, 1, 1, 1, 0.75])
 
 
 @pytest.mark.parametrize("method", ["statevector", "density_matrix"])

@@ -130,7 +130,7 @@ class Simulator(BackendV2):
     def __new__(cls, *arguments: Any, **options: Any) -> Simulator:
         # Aer's primitives, and through them IBM's in local mode, run a back end only if it is an AerSimulator. They
         # replace any other by a new AerSimulator, which lacks its noise model.
-        if "qiskit_aer" in sys.modules or _has_ibm_runtime():
+        if sys.modules.get("qiskit_aer") or _has_ibm_runtime():
             import_module("qiskit_aer").AerSimulator.register(Simulator)
         made: Simulator = super().__new__(cls)
         return made
