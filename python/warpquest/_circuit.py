@@ -23,7 +23,7 @@ from ._instructions import END, GATE_NUMBERS, UNITARIES, Instruction, Modifiers,
 from ._noise import NoiseLike
 from ._options import make_options
 from ._paulis import PauliSum, PauliSumLike
-from ._program import ParsedProgram, Program, Values
+from ._program import FinishedCircuit, Program, Values
 from ._register import Register
 from ._snapshots import SnapshotKind, SnapshotMode
 
@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 
 # Of the bits, or of one array. It leaves room for several within the library's limit on all variables together.
 _MAX_ELEMENTS = 2**20
+
+# docs/file-formats.md describes the versions.
+_PICKLE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,20 @@ class Result:
     record: list[str] | None = None
     """Each shot's outcome, if it was asked for or a snapshot is by shot. Such snapshots list shots in this order."""
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A result that 0.1.0 pickled has no snapshots."""
+        vars(self).update({"snapshots": {}} | state)
+
+
+def _program_of_version_1(state: dict[str, Any]) -> Program:
+    """Such a pickle holds a parsed program, or else the parts of an OpenQASM text."""
+    if state["_parsed"] is not None:
+        parsed: Program = state["_parsed"]
+        return parsed
+    registers = [f"qubit[{state['_num_qubits']}] qr;"] + [f"bit[{state['_num_bits']}] cr;"] * (state["_num_bits"] > 0)
+    parts = state["_matrices"].definitions, state["_declarations"].values(), registers, state["_statements"]
+    return Program("\n".join(["OPENQASM 3.0;", *(line for part in parts for line in part)]).encode())
+
 
 class Circuit(Gates):
     """A circuit that can be run many times, from any threads.
@@ -77,19 +94,19 @@ class Circuit(Gates):
         """An empty circuit. Measurements add classical bits as they need them."""
         self._num_qubits = whole("number of qubits", num_qubits, 1, _core.MAX_QUBITS)
         self._instructions = [instruction("bits", whole("number of bits", num_bits, 0, _MAX_ELEMENTS))]
-        self._parsed: ParsedProgram | None = None
+        self._parsed: Program | None = None
         if initial_state is not None:
             self.initialize(initial_state)
 
     @classmethod
     def from_qasm(cls, text: str) -> Circuit:
         """Reads OpenQASM 2 or 3. Its `input` declarations are the parameters."""
-        return cls._loaded(ParsedProgram(text.encode()))
+        return cls._loaded(Program(text.encode()))
 
     @classmethod
     def from_file(cls, path: PathLike) -> Circuit:
         """Reads an OpenQASM 2 or 3 file, and any that it includes."""
-        return cls._loaded(ParsedProgram(Path(path).read_bytes(), c_path(path)))
+        return cls._loaded(Program(Path(path).read_bytes(), c_path(path)))
 
     def to_qasm(self) -> str:
         """The text that was read, or else the calls as OpenQASM 3. What OpenQASM cannot express is refused."""
@@ -113,12 +130,18 @@ class Circuit(Gates):
         vars(twin).update(deepcopy(vars(twin), memo))
         return twin
 
-    def __getstate__(self) -> tuple[list[Expression], dict[str, Any]]:
+    def __getstate__(self) -> tuple[int, list[Expression], dict[str, Any]]:
         """Pickle meets every formula after its operands, so a deep one does not make it recurse."""
-        return parts_of(angle for _, _, _, angles, _ in self._instructions for angle in angles), self._fields()
+        formulas = parts_of(angle for _, _, _, angles, _ in self._instructions for angle in angles)
+        return _PICKLE_VERSION, formulas, self._fields()
 
-    def __setstate__(self, state: tuple[list[Expression], dict[str, Any]]) -> None:
-        vars(self).update(state[1])
+    def __setstate__(self, state: tuple[int, list[Expression], dict[str, Any]] | dict[str, Any]) -> None:
+        if isinstance(state, dict):
+            vars(self).update(vars(self._loaded(_program_of_version_1(state))))
+        elif state[0] == _PICKLE_VERSION:
+            vars(self).update(state[2])
+        else:
+            raise _core.Error(f"This circuit was pickled in format {state[0]}, by a later release. Upgrade to load it.")
 
     def __repr__(self) -> str:
         return f"<Circuit: {self._num_qubits} qubits, {len(self.variables)} variables>"
@@ -421,7 +444,7 @@ class Circuit(Gates):
         )[1]
 
     @classmethod
-    def _loaded(cls, program: ParsedProgram) -> Circuit:
+    def _loaded(cls, program: Program) -> Circuit:
         circuit = cls(max(program.circuit.num_qubits(), 1))
         circuit._parsed = program
         return circuit
@@ -439,16 +462,16 @@ class Circuit(Gates):
         return assembler
 
     # The latest finished circuit, and the number of instructions that it has.
-    _finished: tuple[int, Program] | None = None
+    _finished: tuple[int, FinishedCircuit] | None = None
 
     @property
-    def _program(self) -> Program:
+    def _program(self) -> FinishedCircuit:
         if self._parsed is not None:
             return self._parsed
         size, finished = len(self._instructions), self._finished
         if finished is None or finished[0] != size:
             inputs = {name: variables_of(name, shape) for name, shape in self._assembler.shapes.items()}
-            finished = self._finished = size, Program(self._assembler.finish(), inputs)
+            finished = self._finished = size, FinishedCircuit(self._assembler.finish(), inputs)
         return finished[1]
 
     @property

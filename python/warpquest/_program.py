@@ -34,7 +34,7 @@ def _reals(values: ArrayLike) -> NDArray[np.float64]:
     return reals
 
 
-class Program:
+class FinishedCircuit:
     """It never changes, so threads share it."""
 
     def __init__(self, circuit: _core.Circuit, inputs: dict[str, list[str]]) -> None:
@@ -44,7 +44,7 @@ class Program:
         self.variables = [variable for variables in inputs.values() for variable in variables]
         self._other_inputs = [name for name, variables in inputs.items() if not variables]
 
-    def __deepcopy__(self, memo: object) -> Program:
+    def __deepcopy__(self, memo: object) -> FinishedCircuit:
         return self
 
     @contextmanager
@@ -110,7 +110,7 @@ class Program:
         return flat, others
 
 
-class ParsedProgram(Program):
+class Program(FinishedCircuit):
     """A circuit from OpenQASM."""
 
     def __init__(self, source: bytes, name: bytes = b"<circuit>") -> None:
@@ -120,8 +120,8 @@ class ParsedProgram(Program):
         self._name = name
         self._idle = [circuit]
 
-    def __reduce__(self) -> tuple[type[ParsedProgram], tuple[bytes, bytes]]:
-        return ParsedProgram, (self.source, self._name)
+    def __reduce__(self) -> tuple[type[Program], tuple[bytes, bytes]]:
+        return Program, (self.source, self._name)
 
     def check_plain(self, call: str) -> None:
         """The library would fix the parameters and drop terminal measurements. It refuses all else but gates itself."""

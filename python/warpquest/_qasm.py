@@ -168,3 +168,7 @@ class _Writer:
 
     def _new_name(self, stem: str) -> str:
         return next(name for serial in self._serials if (name := f"{stem}_{serial}") not in self._parameters)
+
+
+class MatrixGates:
+    """A circuit's pickle of version 1 holds one of these, with the `definitions` of its matrix gates."""
