@@ -2,6 +2,7 @@
  * The GPU entry points of a build without a GPU back end.
  */
 #include "core/backend/backends.hpp"
+#include "core/backend/batch.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::gpu {
@@ -25,6 +26,8 @@ const DeviceInfo& device() { refuse(); }
 std::size_t freeBytes() { refuse(); }
 
 std::unique_ptr<Store> makeStore(const StoreSpec& /*spec*/) { refuse(); }
+
+std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& /*circuit*/, const BatchSpec& /*spec*/) { refuse(); }
 
 void* allocate(std::size_t /*bytes*/) { refuse(); }
 
