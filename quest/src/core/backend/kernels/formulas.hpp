@@ -11,14 +11,14 @@
 namespace quest::kernels {
 
 /// How many of `first` and `second` the step reads.
-QUEST_HOST_DEVICE inline int numOperands(const FormulaStep& step) {
+QUEST_HOST_DEVICE int numOperands(const FormulaStep& step) {
     using Kind = FormulaStep::Kind;
     if (step.kind == Kind::constant) return 0;
     return step.kind >= Kind::add && step.kind <= Kind::power ? 2 : 1;
 }
 
 /// Operands that the step does not read may have any value.
-QUEST_HOST_DEVICE inline double formulaValue(const FormulaStep& step, double first, double second) {
+QUEST_HOST_DEVICE double formulaValue(const FormulaStep& step, double first, double second) {
     using Kind = FormulaStep::Kind;
     switch (step.kind) {
         case Kind::constant:
@@ -65,8 +65,7 @@ struct FormulaSlopes {
 };
 
 /// The derivatives of a step whose result was `value`. Where one does not exist, it is not finite.
-QUEST_HOST_DEVICE inline FormulaSlopes formulaSlopes(const FormulaStep& step, double first, double second,
-                                                     double value) {
+QUEST_HOST_DEVICE FormulaSlopes formulaSlopes(const FormulaStep& step, double first, double second, double value) {
     using Kind = FormulaStep::Kind;
     switch (step.kind) {
         case Kind::constant:
