@@ -1,0 +1,142 @@
+/** @file
+ * A batch's circuit, compiled for the CPU. A thread runs it for a group of members, one in each vector lane.
+ *
+ * An amplitude's address is an affine function, modulo 2, of the bits of its index. X, CX and swap change only that
+ * function, so they cost nothing when the program runs. A block is a set of addresses that fits the level 1 cache, and
+ * a stage is a sequence of steps that never mix two of its blocks.
+ */
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/backend/batch.hpp"
+
+namespace quest::cpu::batch {
+
+/// With more qubits, a group's states overflow a core's share of the caches.
+inline constexpr int maxQubits = 14;
+
+/// An address in the low 16 bits, and in the others a key, which selects an entry of the step's table. Both are linear
+/// in the index, so one exclusive or moves both.
+using Place = std::uint32_t;
+inline constexpr int keyShift = 16;
+inline constexpr Place nowhere = ~Place{0};
+
+constexpr Place addressOf(Place place) { return place & ((Place{1} << keyShift) - 1); }
+constexpr Place keyOf(Place place) { return place >> keyShift; }
+
+struct Step {
+    enum class Kind : std::uint8_t {
+        run,           ///< The product of run number `operand`, on pairs of amplitudes.
+        realRotation,  ///< By angle number `operand`, about a string with an odd number of Ys. The table has signs.
+        imaginaryRotation,  ///< The same, with an even number of Ys.
+        diagonalRotation,   ///< The same, with no X or Y.
+        fixed,              ///< The table has a complex row-major matrix for each key: one factor, with no flips.
+        diagonalTerms,      ///< Terms of the observable with no X or Y. The table has their sum for each key.
+        realTerms,          ///< Terms that flip the same qubits, with an even number of Ys.
+        imaginaryTerms,     ///< The same, with an odd number of Ys.
+    };
+
+    Kind kind = Kind::fixed;
+    int operand = 0;
+    int table = 0;         ///< An offset in Program::tables.
+    int inverseTable = 0;  ///< The table that undoes a fixed step.
+
+    /// The step mixes the amplitudes whose addresses differ by any combination of the flips.
+    int numFlips = 0;
+    std::array<Place, maxOperationTargets> flips{};
+
+    /// It visits a start, plus each combination of the directions. There is a spare direction for Walk to read.
+    Place start = 0;
+    int numDirections = 0;
+    std::array<Place, maxQubits + 1> directions{};
+
+    /// Once the steps are in stages, the directions stay within a block, and each block has a start of its own, or
+    /// `nowhere`. This is the offset of those in Program::starts.
+    int blockStarts = 0;
+};
+
+/// The places of a step in one block, in the order of a Gray code: `for (Place place : Walk(step, start))`.
+class Walk {
+public:
+    Walk(const Step& step, Place start)
+        : directions_(step.directions.data()), place_(start), last_(Place{1} << step.numDirections) {}
+    [[nodiscard]] Walk begin() const { return *this; }
+    [[nodiscard]] Place end() const { return last_; }
+    Place operator*() const { return place_; }
+    void operator++() { place_ ^= directions_[lowestBit(++count_)]; }
+    bool operator!=(Place last) const { return count_ != last; }
+
+private:
+    const Place* directions_;
+    Place place_;
+    Place last_;
+    Place count_ = 0;
+};
+
+/// A matrix of determinant 1 on one qubit, as the quaternion q[0] - i (q[1] X + q[2] Y + q[3] Z).
+using Quaternion = std::array<double, 4>;
+
+/// A gate of a run, which is a sequence of gates on one qubit.
+struct Factor {
+    int axis = 0;  ///< 1, 2 or 3 for a rotation about X, Y or Z by angle number `angle`. 0 for `fixed`.
+    int angle = 0;
+    Quaternion fixed{};
+};
+
+/// scale * (the number `number`) + offset.
+struct Angle {
+    int number = 0;
+    double scale = 1;
+    double offset = 0;
+};
+
+using Stage = std::vector<Step>;
+
+struct Program {
+    int numQubits = 0;
+    int numBlocks = 1;
+    std::vector<Angle> angles;
+    std::vector<std::vector<Factor>> runs;
+    std::vector<Stage> gates;
+    std::vector<Stage> observable;  ///< The first step is of diagonal terms, and visits every address.
+    std::vector<double> tables;
+    std::vector<Place> starts;
+    Index forwardFlops = 0;  ///< Of one member, for the gates.
+    Index observableFlops = 0;
+};
+
+/// Blocks have 2^numBlockBits amplitudes, which is at least 2^maxOperationTargets. Returns nothing if the program would
+/// take too much memory.
+std::optional<Program> compile(const BatchCircuit& circuit, int numBlockBits);
+
+/// Divides the steps into stages, and appends their blocks' starts to the program's.
+std::vector<Stage> formStages(std::span<const Step> steps, int numBlockBits, Program& program);
+
+/// One thread's memory. Each entry is an aligned vector, with a lane for each member of the group.
+struct Workspace {
+    double* ket = nullptr;  ///< A real and an imaginary part for each address.
+    double* bra = nullptr;  ///< Null if no gradient is wanted.
+    double* halfAngles = nullptr;
+    double* cosines = nullptr;  ///< Of the half angles.
+    double* sines = nullptr;
+    double* products = nullptr;     ///< A quaternion for each run.
+    double* overlaps = nullptr;     ///< For each run, Im <bra|P|ket> after it, for P = X, Y and Z.
+    double* angleSlopes = nullptr;  ///< The energy's derivative by each angle.
+    double* energy = nullptr;
+};
+
+struct GroupKernel {
+    int numLanes = 1;
+
+    /// Takes the half angles to the energy and, if there is a bra, to the slopes.
+    void (*run)(const Program& program, const Workspace& workspace) = nullptr;
+};
+
+/// The kernel for the best instruction set that this machine has.
+GroupKernel groupKernel();
+
+}  // namespace quest::cpu::batch
