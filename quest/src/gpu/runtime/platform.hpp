@@ -141,6 +141,9 @@ __device__ __forceinline__ void startCopyToShared(Amplitude<T>* destination, con
 
 __device__ __forceinline__ void finishCopiesToShared() {}
 
+/// The value of the lane whose number is this lane's XOR `distance`. Every lane of the warp must call it.
+__device__ __forceinline__ double exchangeAcross(double value, int distance) { return __shfl_xor(value, distance); }
+
 #endif
 
 }  // namespace quest::gpu
@@ -198,6 +201,11 @@ inline constexpr int warpWidth = 32;
 template <typename T>
 __device__ __forceinline__ T readLane(T value, int source) {
     return __shfl_sync(~0U, value, source);
+}
+
+/// The value of the lane whose number is this lane's XOR `distance`. Every lane of the warp must call it.
+__device__ __forceinline__ double exchangeAcross(double value, int distance) {
+    return __shfl_xor_sync(~0U, value, distance);
 }
 
 __device__ __forceinline__ void synchroniseWarp() { __syncwarp(); }
