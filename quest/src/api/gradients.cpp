@@ -8,14 +8,16 @@
 #include "api/support/circuit_objects.hpp"
 #include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
-#include "simulate/gradients/evaluation.hpp"
+#include "simulate/batches/batched_evaluation.hpp"
+#include "simulate/batches/bulk.hpp"
 
 namespace {
 
 using namespace quest;
 using namespace quest::circuit;
 
-void checkValues(const Variables& variables, const double* values, qindex numSets) {
+/// Returns whether there are values, and a batch can take them all.
+bool checkValues(const Variables& variables, const double* values, qindex numSets) {
     constexpr qindex maxNumbers = qindex{1} << 40;
     const qindex maxSets = maxNumbers / (variables.size() + 1);
     checkAlways(numSets >= 0 && numSets <= maxSets, "The number of sets must be from 0 to {}, but is {}.", maxSets,
@@ -24,12 +26,14 @@ void checkValues(const Variables& variables, const double* values, qindex numSet
         checkAlways(numSets <= 1 || variables.size() == 0,
                     "The values are a null pointer, which stands for the circuit's own, but there are {} sets.",
                     numSets);
-        return;
+        return false;
     }
     const double* const end = values + (numSets * variables.size());
+    if (areAllBelow({values, end}, maxBatchedValue)) return true;
     if (const double* const bad = std::find_if_not(values, end, [](double x) { return std::isfinite(x); }); bad != end)
         refuse("Values must be finite, but '{}' is {} in set {}, numbered from 0.",
                variables.nameOf((bad - values) % variables.size()), *bad, (bad - values) / variables.size());
+    return false;
 }
 
 struct Request {
@@ -44,14 +48,17 @@ CircuitResult evaluateInto(BoundCircuit& bound, CircuitOptions options, const Re
     RunOptions chosen = *liveOptions().find(options.handle);
     checkAlways(chosen.observable != nullptr,
                 "The options have no observable. Give them one with setCircuitObservable().");
-    checkValues(bound.variables(), request.values, request.numSets);
+    const ThreadLimit limit(chosen.maxThreads);
+    const bool mayBatch = checkValues(bound.variables(), request.values, request.numSets);
     const InputValues inputs = request.values == nullptr ? bound.inputsFor(chosen) : bound.inputs();
     chosen.values.reset();
     const Batch batch{bound.program(), bound.variables(), inputs,
                       request.numSets, request.values,    request.wantsGradients};
-    const ThreadLimit limit(chosen.maxThreads);
     const Index numShots = chosen.numShots;
     const PlanCache::Use use(bound.plans());
+    if (mayBatch)
+        if (const auto together = evaluateTogether(batch, chosen, energies, gradients))
+            return describeRun(*together, 0);
     const Evaluation found = evaluateBatch(batch, std::move(chosen));
     if (energies != nullptr) std::ranges::copy(found.energies, energies);
     if (gradients != nullptr) std::ranges::copy(found.gradients, gradients);

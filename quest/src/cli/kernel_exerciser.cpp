@@ -14,6 +14,8 @@ namespace {
 /// This is one more target than a queued matrix can have.
 constexpr int numWideTargets = 5;
 constexpr std::size_t numTerms = 8;
+constexpr int numBatchedQubits = 6;
+constexpr qindex numBatchedSets = 1024;
 
 std::vector<int> firstQubits(int count) {
     std::vector<int> qubits(count);
@@ -119,16 +121,20 @@ void useDensityMatrices(int numQubits, int useGpuAccel) {
     destroyQureg(pure);
 }
 
-void takeGradient(int numQubits, int useGpuAccel) {
+void takeGradients(int numQubits, qindex numSets, int useGpuAccel) {
     const std::string text = "input float t; qubit[" + std::to_string(numQubits) + "] q; U(t, t, 0) q;";
     const Circuit circuit = createInlineCircuit(text.c_str());
     const CircuitOptions options = createCircuitOptions();
     const PauliStrSum sum = createInlinePauliStrSum("1 X");
-    const double angle = 1;
-    double slope = 0;
+    const std::vector<double> angles(numSets, 1);
+    std::vector<double> results(numSets);
     setCircuitGpuAccel(options, useGpuAccel);
     setCircuitObservable(options, sum);
-    calcCircuitGradients(circuit, options, &angle, 1, nullptr, &slope);
+    if (numSets > 1) {
+        setCircuitDistribution(options, 0);
+        calcCircuitEnergies(circuit, options, angles.data(), numSets, results.data());
+    }
+    calcCircuitGradients(circuit, options, angles.data(), numSets, nullptr, results.data());
     destroyPauliStrSum(sum);
     destroyCircuitOptions(options);
     destroyCircuit(circuit);
@@ -153,7 +159,10 @@ void launchEveryKernel(int numQubits, bool usesGpu) {
     }
     destroyQureg(qureg);
     pushQuESTRegion("gradients");
-    takeGradient(numQubits, useGpuAccel);
+    takeGradients(numQubits, 1, useGpuAccel);
+    popQuESTRegion();
+    pushQuESTRegion("batches");
+    takeGradients(numBatchedQubits, numBatchedSets, useGpuAccel);
     popQuESTRegion();
     pushQuESTRegion("density matrices");
     useDensityMatrices(numQubits / 2, useGpuAccel);

@@ -9,17 +9,17 @@ namespace quest::circuit {
 
 namespace {
 
-bool isAnyTraced(std::span<const Value> values) {
-    return std::ranges::any_of(values,
-                               [](const Value& value) { return value.node != 0 || isAnyTraced(value.elements); });
-}
-
 bool isContinuous(const Value& value) {
     return value.kind == Kind::real || value.kind == Kind::angle || value.kind == Kind::complex ||
            value.kind == Kind::duration;
 }
 
 }  // namespace
+
+bool isAnyTraced(std::span<const Value> values) {
+    return std::ranges::any_of(values,
+                               [](const Value& value) { return value.node != 0 || isAnyTraced(value.elements); });
+}
 
 void Tape::record(Operator operation, std::span<const Value> operands, Value& result) {
     if (!isAnyTraced(operands)) return;

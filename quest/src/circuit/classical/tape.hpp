@@ -12,13 +12,19 @@
 
 namespace quest::circuit {
 
+/// Whether any of the values, or of their elements, has a node.
+bool isAnyTraced(std::span<const Value> values);
+
 class Tape {
 public:
     explicit Tape(std::int64_t numVariables) : numVariables_(numVariables), nodes_(numVariables + 1) {}
+    Tape(const Tape&) = delete;
+    Tape& operator=(const Tape&) = delete;
+    virtual ~Tape() = default;
 
     /// Both overloads give `result` a node if an operand has one, and refuse a step that has no derivative.
-    void record(Operator operation, std::span<const Value> operands, Value& result);
-    void record(const Function& function, std::span<const Value> arguments, Value& result);
+    virtual void record(Operator operation, std::span<const Value> operands, Value& result);
+    virtual void record(const Function& function, std::span<const Value> arguments, Value& result);
 
     /// Adds to the partial derivative of the final result with respect to a node.
     void addSlope(Node node, double slope) { nodes_[node].slope += slope; }

@@ -1,5 +1,7 @@
 #include "simulate/gradients/evaluation.hpp"
 
+#include <fmt/core.h>
+
 #include <chrono>
 
 #include "circuit/dry_run.hpp"
@@ -15,6 +17,14 @@ namespace {
 
 /// When a device is chosen, a gradient is taken to cost this many runs.
 constexpr Index runsPerGradient = 5;
+
+[[noreturn]] void failInSet(const SourceError& error, Index set) {
+    const bool hasText = error.instruction() == noInstruction;
+    std::string message(hasText ? error.what() : error.cause());
+    message.insert(std::min(message.find('\n'), message.size()), fmt::format(" (in set {}, numbered from 0)", set));
+    if (hasText) throw SourceError(message, error.fault());
+    throw SourceError(error.instruction(), message, error.fault());
+}
 
 class Evaluator {
 public:
@@ -47,6 +57,11 @@ public:
         return std::move(result_);
     } catch (const Cancelled&) {
         return {{.wasCancelled = true}};
+    } catch (const SourceError& error) {
+        // Any other fault of the first set is likely to be the circuit's, whatever the values.
+        if (batch_.firstSet || set_ > 0 || (batch_.numSets > 1 && error.fault() == Fault::number))
+            failInSet(error, batch_.firstSet.value_or(0) + set_);
+        throw;
     }
 
 private:

@@ -16,6 +16,7 @@ struct Batch {
     Index numSets = 1;
     const double* values = nullptr;  ///< If null, the one set is that of `inputs`.
     bool wantsGradients = false;
+    std::optional<Index> firstSet{};  ///< If these sets are part of a longer list, where they start in it.
 };
 
 struct Evaluation {
