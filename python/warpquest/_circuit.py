@@ -392,6 +392,7 @@ class Circuit(Gates):
     ) -> Any:
         """The expectation before the terminal measurements: a float, or an array if `values` has a row for each set.
 
+        In a dict, a value may have further axes in front. Those broadcast together, and give the result its shape.
         It is exact unless trajectories or mid-circuit measurements divide the shots, and is then their mean.
         """
         options = make_options(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -28,10 +29,7 @@ def _some(names: list[str], limit: int = 8) -> str:
 def _reals(values: ArrayLike) -> NDArray[np.float64]:
     if np.iscomplexobj(values):
         raise TypeError("The values of the parameters are complex. Make them real.")
-    reals = np.asarray(values, np.float64)
-    if not np.isfinite(reals).all():
-        raise _core.Error("The values of the parameters must be finite.")
-    return reals
+    return np.asarray(values, np.float64)
 
 
 class FinishedCircuit:
@@ -63,6 +61,8 @@ class FinishedCircuit:
         with self.with_sets(values) as (circuit, sets):
             if sets.ndim > 1:
                 raise _core.Error(f"This call takes one set of values, but the array's shape is {sets.shape}.")
+            if not (is_finite := np.isfinite(sets)).all():
+                raise _core.Error(f"Values must be finite, but {self.variables[is_finite.argmin()]!r} is not.")
             options.set_values(sets)
             yield circuit
 
@@ -92,22 +92,39 @@ class FinishedCircuit:
         return sets
 
     def _split(self, values: Mapping[Any, ArrayLike]) -> tuple[NDArray[np.float64], dict[str, str]]:
-        flat = np.full(len(self.variables), np.nan)
+        """A value may have further axes in front of its parameter's own, and those broadcast together."""
+        columns: dict[str, NDArray[np.float64]] = {}
         others = {}
         for key, value in values.items():
             name = str(key)
             if name in self._positions or self.inputs.get(name):
-                reals = _reals(value)
-                if reals.shape != self._shape(name):
-                    raise _core.Error(f"{name} has the shape {self._shape(name)}, but its value has {reals.shape}.")
-                flat[self._span(name)] = reals.ravel()
+                reals, shape = _reals(value), self._shape(name)
+                num_leading = reals.ndim - len(shape)
+                if num_leading < 0 or reals.shape[num_leading:] != shape:
+                    raise _core.Error(f"{name} has the shape {shape}, but its value has {reals.shape}.")
+                columns[name] = reals.reshape(*reals.shape[:num_leading], math.prod(shape))
             elif name in self.inputs:
                 others[name] = literal(value)
             else:
                 raise _core.Error(f"There is no parameter {name!r}. The circuit has [{_some(list(self.inputs))}].")
-        if missing := [self.variables[k] for k in np.flatnonzero(np.isnan(flat))]:
+        return self._joined(columns), others
+
+    def _joined(self, columns: dict[str, NDArray[np.float64]]) -> NDArray[np.float64]:
+        shapes = {column.shape[:-1]: name for name, column in columns.items()}
+        try:
+            shape = np.broadcast_shapes(*shapes)
+        except ValueError:
+            found = _some([f"{name} has {shape}" for shape, name in shapes.items() if shape])
+            raise _core.Error(f"The shapes of the sets do not broadcast together: {found}.") from None
+        sets = np.empty((*shape, len(self.variables)))
+        is_given = np.zeros(len(self.variables), bool)
+        for name, column in columns.items():
+            span = self._span(name)
+            sets[..., span] = column
+            is_given[span] = True
+        if missing := [self.variables[k] for k in np.flatnonzero(~is_given)]:
             raise _core.Error(f"No value was given for {_some(missing)}.")
-        return flat, others
+        return sets
 
 
 class Program(FinishedCircuit):

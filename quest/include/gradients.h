@@ -30,7 +30,7 @@ const char* getCircuitVariableName(Circuit circuit, qindex index);
 
 /** @name Evaluation */
 
-/// Writes the energy for each of `numSets` sets of values to `energies`. The sets share one parse, plan and register.
+/// Writes the energy for each of `numSets` sets of values to `energies`. A small circuit's sets run together.
 ///
 /// `values` holds the sets one after another, and the circuit's own values stay as they are. If `values` is null,
 /// `numSets` must be 1, and those of setCircuitValues() are used, or else the circuit's own. With noise, a reset or a

@@ -25,5 +25,10 @@ def test_maxcut_finds_a_largest_cut(capsys):
     assert mean > 11
 
 
+def test_the_classifier_learns_the_circle(capsys):
+    (accuracy,) = numbers_from("classifier.py", capsys)
+    assert accuracy > 0.9
+
+
 def test_the_packages_own_example():
     assert tuple(doctest.testmod(wq)) == (0, 4)

@@ -121,6 +121,10 @@ void describeRun(CLI::App& command, RunArguments& run) {
     describeSimulation(command, run);
     command.add_flag("--gradient", run.wantsGradient, "Also print that expectation's derivative by each real input")
         ->needs("--observable");
+    command.add_option("--params", run.setsFile, "Run each row of values, and print a row of results for each")
+        ->type_name("FILE.csv")
+        ->check(checkPath)
+        ->excludes("--state");
     addRunOption(command, run, "threads", "N", "The most CPU threads to use (default: all)");
     addRunOption(command, run, "distribute", "auto|on|off",
                  "Under MPI, divide the state among the ranks, or replicate it");

@@ -30,6 +30,7 @@ struct RunArguments {
     std::string file;
     Assignments options;  ///< For setCircuitOption(), which checks them.
     Assignments parameters;
+    std::optional<std::string> setsFile;  ///< Of --params.
     int useGpuAccel = -1;
     std::optional<std::string> threadsPerBlock;
     std::optional<std::string> noiseFile;

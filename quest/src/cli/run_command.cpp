@@ -5,11 +5,13 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <memory>
 #include <system_error>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
+#include "cli/parameter_sets.hpp"
 #include "cli/terminal.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
@@ -20,21 +22,37 @@ namespace quest::cli {
 
 namespace {
 
-/// A launcher gives standard input to the first rank alone.
-Circuit readStandardInput() {
-    constexpr std::size_t maxBytes = std::size_t{2} << 30;  // The library refuses more.
+/// The library refuses a longer circuit.
+constexpr std::size_t maxTextBytes = std::size_t{2} << 30;
+
+/// The first rank reads for all, since a launcher gives standard input to it alone. A null stream failed to open.
+std::string readOnFirstRank(std::FILE* stream, const std::string& name) {
     std::string text;
     std::array<char, 1 << 16> piece{};
-    while (isFirstRank() && text.size() <= maxBytes && std::feof(stdin) == 0) {
-        text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), stdin));
-        if (std::ferror(stdin) != 0)
-            throw BadInput("Cannot read standard input: " + std::generic_category().message(errno) + ".");
+    while (isFirstRank() && text.size() <= maxTextBytes && (stream == nullptr || std::feof(stream) == 0)) {
+        if (stream != nullptr) text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), stream));
+        if (stream == nullptr || std::ferror(stream) != 0)
+            throw BadInput("Cannot read " + name + ": " + std::generic_category().message(errno) + ".");
     }
     std::size_t size = text.size();
     broadcastQuESTBytes(&size, sizeof size);
     text.resize(size);
     broadcastQuESTBytes(text.data(), size);
+    return text;
+}
+
+Circuit readStandardInput() {
+    const std::string text = readOnFirstRank(stdin, "standard input");
     return createCircuitFromBuffer(text.data(), text.size(), "<stdin>");
+}
+
+std::string readSetsFile(const std::string& path) {
+    const std::string name = "'" + path + "'";
+    const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
+    const std::unique_ptr<std::FILE, decltype(close)> file(isFirstRank() ? std::fopen(path.c_str(), "rb") : nullptr);
+    std::string text = readOnFirstRank(file.get(), name);
+    if (text.size() > maxTextBytes) throw BadInput(name + " is larger than 2 GiB. Split it into several files.");
+    return text;
 }
 
 Circuit circuitFor(const RunArguments& arguments) {
@@ -46,6 +64,7 @@ Circuit circuitFor(const RunArguments& arguments) {
 void checkOutputs(const RunArguments& arguments, Circuit circuit) {
     FilesInUse files(arguments.profile);
     files.addCircuit(arguments.file, circuit);
+    files.addInput("--params", arguments.setsFile);
     files.addInput("--noise", arguments.noiseFile);
     files.addInput("--observable", arguments.observableFile);
     files.addOutput("--state", arguments.stateFile);
@@ -123,22 +142,30 @@ void runCommand(const RunArguments& arguments) {
     if (arguments.wantsGradient && getCircuitNumVariables(circuit) == 0)
         throw BadInput("--gradient needs a circuit with a real input, such as 'input float theta;'.");
 
-    if (isQuESTEnvInit() == 0)
-        initCustomQuESTEnv(0, isCircuitWorthGpu(circuit, options) ? arguments.useGpuAccel : 0, -1);
+    std::optional<ParameterSets> sets;
+    if (arguments.setsFile) sets.emplace(arguments, circuit, options, readSetsFile(*arguments.setsFile));
+
+    if (isQuESTEnvInit() == 0) {
+        const bool isWorthGpu = sets ? sets->areWorthGpu() : isCircuitWorthGpu(circuit, options);
+        initCustomQuESTEnv(0, isWorthGpu ? arguments.useGpuAccel : 0, -1);
+    }
     if (arguments.threadsPerBlock)
         setQuESTSetting("QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK", arguments.threadsPerBlock->c_str());
     if (arguments.profile) setQuESTProfileOutput(arguments.profile->c_str());
     report.startSeconds = elapsed() - report.parseSeconds;
 
-    if (arguments.wantsGradient) findGradient(circuit, options, report);
-    report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());
-    resumeInterrupts();
-    if (report.result.wasCancelled) throw std::runtime_error("another rank was interrupted");
-    report.totalSeconds = elapsed();
-    report.numRanks = getQuESTEnv().numNodes;
-    if (isFirstRank()) (arguments.isJson ? printJson : printSummary)(report);
-
-    destroyShotCounts(report.result.counts);
+    if (sets) {
+        sets->runAndPrint();
+    } else {
+        if (arguments.wantsGradient) findGradient(circuit, options, report);
+        report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());
+        resumeInterrupts();
+        if (report.result.wasCancelled) throw std::runtime_error("another rank was interrupted");
+        report.totalSeconds = elapsed();
+        report.numRanks = getQuESTEnv().numNodes;
+        if (isFirstRank()) (arguments.isJson ? printJson : printSummary)(report);
+        destroyShotCounts(report.result.counts);
+    }
     destroyCircuitOptions(options);
     destroyCircuit(circuit);
     finalizeQuESTEnv();
