@@ -22,9 +22,9 @@ constexpr double secondsPerChunk = 0.1;
 
 // Rough costs on an H100.
 constexpr double secondsPerRun = 50e-6;
-constexpr double secondsPerCopiedByte = 1e-10;
+constexpr double secondsPerCopiedByte = 1.3e-10;
 constexpr double secondsPerBarrier = 0.3e-6;
-constexpr double secondsPerSweptAmp = 0.25e-9;  ///< On one multiprocessor.
+constexpr double secondsPerSweptAmp = 0.22e-9;  ///< On one multiprocessor.
 
 /// The backward pass costs about this many forward passes, in time and in arithmetic.
 constexpr Index backwardPassCost = 3;

@@ -148,7 +148,7 @@ int tabulate(std::uint16_t* table, Mask start, const std::vector<Mask>& basis, s
 class SweepEncoder {
 public:
     SweepEncoder(int numQubits, const BatchShape& shape)
-        : numQubits_(numQubits), shape_(shape), addresses_(numQubits), lastSweeps_(numQubits, none) {}
+        : shape_(shape), addresses_(numQubits), lastSweeps_(numQubits, none) {}
 
     void add(const VariableRotation& rotation) {
         const std::optional<PairedString> string = pairedString(rotation.string, rotation.controls);
@@ -217,6 +217,7 @@ private:
             }
         }
         for (const int qubit : BitsOf(operation.support())) lastSweeps_[qubit] = none;
+        touched_ |= operation.support();
         return true;
     }
 
@@ -291,6 +292,7 @@ private:
     void addFactor(const Pairing& pairing, const SweepFactor& factor) {
         if (sweepToJoin(pairing) == none) {
             for (const int qubit : BitsOf(pairing.support())) lastSweeps_[qubit] = static_cast<int>(sweeps_.size());
+            touched_ |= pairing.support();
             sweeps_.push_back({pairing, sweepOver(pairing), {}});
         }
         PlannedSweep& planned = sweeps_[lastSweeps_[lowestBit(pairing.flip)]];
@@ -318,12 +320,13 @@ private:
         // One qubit of `even` follows the others, to keep their parity even.
         const Mask follower = pairing.even == 0 ? 0 : bit(lowestBit(pairing.even));
         std::vector<Mask> basis;
-        for (const int qubit : BitsOf(lowBits(numQubits_) & ~pairing.first.mask & ~follower))
+        for (const int qubit : BitsOf(touched_ & ~pairing.first.mask & ~follower))
             basis.push_back(coded(bit(qubit) | (hasBit(pairing.even, qubit) ? follower : 0)));
         orderForBanks(basis);
 
         Sweep sweep;
         sweep.flip = static_cast<std::uint16_t>(addresses_.flipOf(pairing.flip));
+        sweep.hasSigns = pairing.signs != 0;
         std::size_t next = 0;
         const Mask start = addresses_.origin() ^ coded(pairing.first.values);
         const int numLanesInGroup = tabulate(sweep.byLaneInGroup, start, basis, next, lowestBit(shape_.lanesPerGroup));
@@ -333,9 +336,9 @@ private:
         return sweep;
     }
 
-    int numQubits_;
     BatchShape shape_;
     AddressMap addresses_;
+    Mask touched_ = 0;  ///< The other qubits are still 0, so sweeps skip the amplitudes in which one of them is 1.
     std::vector<int> lastSweeps_;  ///< For each qubit, the sweep that was the last thing to touch it, if any.
     std::vector<PlannedSweep> sweeps_;
 };
@@ -367,13 +370,14 @@ int placeUses(std::vector<FormulaNode>& nodes, int numVariables, std::vector<Swe
     for (SweepFactor& factor : factors)
         if (factor.number >= 0) uses[factor.number].push_back(&factor.use);
     int numUses = 0;
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-        node->firstUse = numUses;
-        for (int* const use : uses[node->number]) *use = numUses++;
-        node->endUse = numUses;
-        if (node->number < numVariables || node->firstUse == node->endUse) continue;
-        if (kernels::numOperands(node->step) > 0) uses[node->step.first].push_back(&node->useOfFirst);
-        if (kernels::numOperands(node->step) > 1) uses[node->step.second].push_back(&node->useOfSecond);
+    for (Index number = std::ssize(nodes) - 1; number >= 0; number--) {
+        FormulaNode& node = nodes[number];
+        node.firstUse = numUses;
+        for (int* const use : uses[number]) *use = numUses++;
+        node.endUse = numUses;
+        if (number < numVariables || node.firstUse == node.endUse) continue;
+        if (kernels::numOperands(node.step) > 0) uses[node.step.first].push_back(&node.useOfFirst);
+        if (kernels::numOperands(node.step) > 1) uses[node.step.second].push_back(&node.useOfSecond);
     }
     return numUses;
 }

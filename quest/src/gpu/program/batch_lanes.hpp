@@ -186,15 +186,23 @@ private:
     template <typename Visit>
     QUEST_HOST_DEVICE void forEachPair(const Sweep& sweep, const Visit& visit) const {
         if (lane_ >= sweep.numLanes) return;
+        if (sweep.hasSigns)
+            visitPairs<Sweep::signBit>(sweep, visit);
+        else
+            visitPairs<0>(sweep, visit);
+    }
+
+    template <unsigned SignBit, typename Visit>
+    QUEST_HOST_DEVICE void visitPairs(const Sweep& sweep, const Visit& visit) const {
         const auto lane = static_cast<unsigned>(lane_);
         const unsigned base = sweep.byLaneInGroup[lane % maxLanesPerGroup] ^ sweep.byGroup[lane / maxLanesPerGroup];
         const unsigned flip = sweep.flip;
         const int numRounds = sweep.numRounds;
         QUEST_UNROLL
         for (int round = 0; round < pairsPerLane; round++) {
-            if (round >= numRounds) break;
+            if (round >= numRounds) continue;
             const unsigned coded = base ^ sweep.byRound[round];
-            const unsigned first = coded & ~Sweep::signBit;
+            const unsigned first = coded & ~SignBit;
             visit(PairAddress{first, first ^ flip, coded != first});
         }
     }

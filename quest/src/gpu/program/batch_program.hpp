@@ -49,6 +49,7 @@ struct Sweep {
     std::uint16_t numLanes = 0;  ///< Controls leave fewer pairs, which take fewer rounds and then fewer lanes.
     std::uint16_t numRounds = 0;
     bool isVariable = false;
+    bool hasSigns = false;  ///< Whether any address may have the sign bit. Few sweeps do, and the others are faster.
     int firstFactor = 0;
     int endFactor = 0;
 };
