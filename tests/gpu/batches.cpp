@@ -77,7 +77,7 @@ Results runOnHost(const BatchCircuit& circuit, const std::vector<double>& values
 
 Results runOnGpu(const BatchCircuit& circuit, const std::vector<double>& values, Index numMembers,
                  bool wantsGradients) {
-    const auto runner = gpu::makeBatchRunner(circuit, {.wantsGradients = wantsGradients});
+    const auto runner = gpu::makeBatchRunner(circuit, {.wantsGradients = wantsGradients, .isMultithreaded = true});
     REQUIRE(runner != nullptr);
     REQUIRE(runner->chunkSize() > 0);
     Results results(numMembers, wantsGradients ? values.size() : 0);
@@ -181,7 +181,7 @@ TEST_CASE("a GPU gives a batch the oracle's energies and gradients", "[kernels][
 TEST_CASE("a member's results on a GPU do not depend on the blocks or on the other members", "[kernels][gpu]") {
     Random random(43);
     // The first case is long enough to be run in several pieces.
-    for (const auto& [numQubits, numMembers] : {std::pair{3, 70'001}, {7, 37}, {10, 9}, {12, 5}, {13, 3}})
+    for (const auto& [numQubits, numMembers] : {std::pair{3, 250'001}, {7, 37}, {10, 9}, {12, 5}, {13, 3}})
         for (const bool wantsGradients : {false, true}) {
             CAPTURE(numQubits, wantsGradients);
             const BatchCircuit circuit = randomBatchCircuit(random, numQubits, 30);

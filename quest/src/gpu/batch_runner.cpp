@@ -13,16 +13,18 @@ namespace quest::gpu {
 
 namespace {
 
-/// A piece's arrays take about the first size. If that would leave the GPU idle, they may grow to the second.
+/// A piece's arrays take about the first size. If that would leave the GPU idle, they may grow to the second,
+/// which is limited by the time that it takes to pin memory.
 constexpr Index usualPieceBytes = Index{4} << 20;
-constexpr Index maxPieceBytes = Index{128} << 20;
+constexpr Index maxPieceBytes = Index{48} << 20;
 
 constexpr Index maxChunkBytes = Index{256} << 20;
 constexpr double secondsPerChunk = 0.1;
 
 // Rough costs on an H100.
-constexpr double secondsPerRun = 50e-6;
-constexpr double secondsPerCopiedByte = 1.3e-10;
+constexpr double secondsPerRun = 45e-6;
+constexpr double secondsPerCopiedByte = 1.3e-10;  ///< By one thread of the host.
+constexpr int maxSpeedupOfCopies = 3;
 constexpr double secondsPerBarrier = 0.3e-6;
 constexpr double secondsPerSweptAmp = 0.22e-9;  ///< On one multiprocessor.
 
@@ -35,12 +37,29 @@ std::size_t paddedBytesOf(const std::vector<T>& table) {
     return (table.size() * sizeof(T) + alignment - 1) / alignment * alignment;
 }
 
+/// For the smallest circuits these copies take longer than all else, and one thread is slower than the link to the GPU.
+void copyOnHost(void* destination, const void* source, Index bytes, int numThreads) {
+    constexpr Index minBytesForThreads = Index{512} << 10;
+    const int numShares = bytes < minBytesForThreads ? 1 : numThreads;
+    launch(copyLaunch("quest::copy", Device::cpu, destination, source, bytes), [&] {
+#if QUEST_COMPILE_OMP
+#pragma omp parallel for schedule(static) num_threads(numShares) if (numShares > 1)
+#endif
+        for (int share = 0; share < numShares; share++) {
+            const Index first = bytes * share / numShares;
+            std::memcpy(static_cast<std::byte*>(destination) + first, static_cast<const std::byte*>(source) + first,
+                        bytes * (share + 1) / numShares - first);
+        }
+    });
+}
+
 class Runner final : public BatchRunner {
 public:
-    Runner(EncodedBatch encoded, const BatchCircuit& circuit)
+    Runner(EncodedBatch encoded, const BatchCircuit& circuit, int numThreads)
         : encoded_(std::move(encoded)),
           spec_{circuit.numQubits, Precision::fp64, Device::gpu},
-          numGates_(std::ssize(circuit.gates)) {
+          numGates_(std::ssize(circuit.gates)),
+          numThreads_(numThreads) {
         encoded_.program([&](const auto& table) {
             const std::size_t offset = tables_.size();
             tables_.resize(offset + paddedBytesOf(table));
@@ -71,7 +90,7 @@ public:
         pipelines.push_back(openPipeline(pieceSize));
         if (numPieces > 1) pipelines.push_back(openPipeline(pieceSize));
 
-        // Fetching results blocks the host, so the next piece is started first.
+        // Fetching results makes the host wait, so the next piece is started first.
         for (Index piece = 0; piece <= numPieces; piece++) {
             const Index first = piece * pieceSize;
             if (piece < numPieces)
@@ -79,7 +98,6 @@ public:
                       std::min(pieceSize, numMembers - first));
             if (piece > 0) fetch(pipelines[(piece - 1) % 2], first - pieceSize, energies, gradients);
         }
-        for (const Pipeline& pipeline : pipelines) pipeline.stream->wait("quest::finishBatch");
     }
 
 private:
@@ -87,34 +105,44 @@ private:
     struct Pipeline {
         Stream::Lease stream;
         BatchProgram program;
-        double* values;
-        BatchArrays arrays;
+        double* onDevice;
+        double* pinned;
+        Index numMembers = 0;  ///< In the piece that was started last.
     };
 
     [[nodiscard]] Pipeline openPipeline(Index pieceSize) const {
         Stream::Lease stream = Stream::lease(spec_);
-        auto* const values = static_cast<double*>(stream->scratch(pieceSize * deviceBytes()));
-        double* const workspace = values + pieceSize * shape().numVariables;
-        double* const energies = workspace + pieceSize * shape().workspacePerMember();
+        auto* const onDevice = static_cast<double*>(stream->scratch(pieceSize * deviceBytes()));
+        auto* const pinned =
+            static_cast<double*>(stream->pinnedScratch(pieceSize * std::max(inputBytes(), outputBytes())));
         const auto* next = static_cast<const std::byte*>(stream->upload(tables_.data(), tables_.size()));
         const BatchProgram program = encoded_.program([&](const auto& table) {
             return reinterpret_cast<decltype(table.data())>(std::exchange(next, next + paddedBytesOf(table)));
         });
-        return {std::move(stream), program, values, {0, values, workspace, energies, energies + pieceSize}};
+        return {std::move(stream), program, onDevice, pinned};
     }
 
+    /// Queues all of a piece's work. Its energies and then its gradients will replace its values in pinned memory.
     void start(Pipeline& pipeline, const double* values, Index numMembers) const {
-        pipeline.arrays.numMembers = numMembers;
-        if (inputBytes() > 0) pipeline.stream->copy(pipeline.values, values, numMembers * inputBytes());
-        launchBatch(*pipeline.stream, workOf(numMembers), pipeline.program, pipeline.arrays);
+        pipeline.numMembers = numMembers;
+        double* const workspace = pipeline.onDevice + numMembers * shape().numVariables;
+        double* const energies = workspace + numMembers * shape().workspacePerMember();
+        if (inputBytes() > 0) {
+            copyOnHost(pipeline.pinned, values, numMembers * inputBytes(), numThreads_);
+            pipeline.stream->copy(pipeline.onDevice, pipeline.pinned, numMembers * inputBytes());
+        }
+        launchBatch(*pipeline.stream, workOf(numMembers), pipeline.program,
+                    {numMembers, pipeline.onDevice, workspace, energies, energies + numMembers});
+        pipeline.stream->copy(pipeline.pinned, energies, numMembers * outputBytes());
     }
 
     void fetch(const Pipeline& pipeline, Index firstMember, double* energies, double* gradients) const {
-        const BatchArrays& arrays = pipeline.arrays;
-        pipeline.stream->copy(energies + firstMember, arrays.energies, arrays.numMembers * sizeof(double));
+        const Index numMembers = pipeline.numMembers;
+        pipeline.stream->wait("quest::readBatchResults");
+        copyOnHost(energies + firstMember, pipeline.pinned, numMembers * Index{sizeof(double)}, numThreads_);
         if (shape().wantsGradients && inputBytes() > 0)
-            pipeline.stream->copy(gradients + firstMember * shape().numVariables, arrays.gradients,
-                                  arrays.numMembers * inputBytes());
+            copyOnHost(gradients + firstMember * shape().numVariables, pipeline.pinned + numMembers,
+                       numMembers * inputBytes(), numThreads_);
     }
 
     [[nodiscard]] Work workOf(Index numMembers) const {
@@ -146,7 +174,8 @@ private:
 
     [[nodiscard]] double secondsPerMember() const {
         return std::max(secondsOnMultiprocessor() / device().numMultiprocessors,
-                        secondsPerCopiedByte * static_cast<double>(inputBytes() + outputBytes()));
+                        secondsPerCopiedByte * static_cast<double>(inputBytes() + outputBytes()) /
+                            std::min(numThreads_, maxSpeedupOfCopies));
     }
 
     // These sizes are for one member.
@@ -164,6 +193,7 @@ private:
     std::vector<std::byte> tables_;  ///< The program's tables, end to end.
     StoreSpec spec_;                 ///< One member, for the settings that depend on its size.
     Index numGates_;
+    int numThreads_;          ///< For copies on the host.
     Index numSweptAmps_ = 0;  ///< For one member, with the backward pass at its cost in forward passes.
 };
 
@@ -173,7 +203,7 @@ std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& circuit, const 
     if (spec.precision != Precision::fp32 && spec.precision != Precision::fp64) return nullptr;
     std::optional<EncodedBatch> encoded = encodeBatch(circuit, spec.wantsGradients, device().maxSharedBytesPerBlock);
     if (!encoded) return nullptr;
-    return std::make_unique<Runner>(std::move(*encoded), circuit);
+    return std::make_unique<Runner>(std::move(*encoded), circuit, spec.isMultithreaded ? cpu::numThreads() : 1);
 }
 
 }  // namespace quest::gpu

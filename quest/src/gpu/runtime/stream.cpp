@@ -157,14 +157,25 @@ void Stream::switchStagingArea(std::size_t bytes) {
 
 void* Stream::scratch(std::size_t bytes) {
     if (bytes > scratchBytes_) {
-        releaseScratch();
+        scratch_.reset();
+        scratchBytes_ = 0;
         scratch_ = deviceMemory(bytes);
         scratchBytes_ = bytes;
     }
     return scratch_.get();
 }
 
+void* Stream::pinnedScratch(std::size_t bytes) {
+    if (bytes > pinnedScratchBytes_) {
+        pinnedScratch_ = pinnedMemory(bytes);
+        pinnedScratchBytes_ = bytes;
+    }
+    return pinnedScratch_.get();
+}
+
 void Stream::releaseScratch() {
+    pinnedScratch_.reset();
+    pinnedScratchBytes_ = 0;
     scratch_.reset();
     scratchBytes_ = 0;
 }

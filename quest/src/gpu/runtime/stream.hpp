@@ -72,6 +72,11 @@ public:
 
     /// Device memory with undefined contents, which is valid for the launches made before the next call of scratch().
     void* scratch(std::size_t bytes);
+
+    /// The same in pinned host memory. The stream must have finished with what the last call returned.
+    void* pinnedScratch(std::size_t bytes);
+
+    /// Only device memory is counted, but both kinds are released.
     [[nodiscard]] std::size_t scratchBytes() const { return scratchBytes_; }
     void releaseScratch();
 
@@ -114,6 +119,8 @@ private:
     Memory scratch_ = deviceMemory(0);
     std::atomic<std::size_t> scratchBytes_{0};
     std::array<StagingArea, 2> staging_;  ///< The host fills one while the device reads the other.
+    Memory pinnedScratch_ = pinnedMemory(0);
+    std::size_t pinnedScratchBytes_ = 0;
 };
 
 /// Starts copying a reduction's result, a Real or a complex pair, to the host. Later work may overwrite `sum`.
