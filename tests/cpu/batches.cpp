@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/backend/backends.hpp"
+#include "core/operations/matrix.hpp"
 #include "support/batches.hpp"
 #include "support/scoped_setting.hpp"
 
@@ -64,6 +65,33 @@ void requireOracleResults(const BatchCircuit& circuit, const std::vector<double>
     });
 }
 
+/// Layers of the gates that the CPU merges: rotations of every qubit, and diagonal rotations among permutations.
+BatchCircuit layeredCircuit(Random& random, int numQubits) {
+    BatchCircuit circuit{numQubits, 3, {}, {}, {}};
+    const auto rotate = [&](PauliMasks string, Controls controls) {
+        const auto scale = static_cast<double>(random.real(-1, 1));
+        circuit.gates.push_back({true, {string, controls, random.integer(0, 2), scale, 1}, {}});
+    };
+    const auto anyOf = [&](Mask mask) { return mask & static_cast<Mask>(random.integer(0, 1 << numQubits)); };
+    for (int layer = 0; layer < 3; layer++) {
+        for (int qubit = 0; qubit < numQubits; qubit++)
+            for (int k = random.integer(0, 2); k > 0; k--) rotate({bit(qubit), anyOf(bit(qubit))}, {});
+        for (int k = layer == 2 ? 0 : 20; k > 0; k--) {
+            const oracle::Qubits qubits = random.qubits(3, numQubits);
+            const Mask control = anyOf(bit(qubits[0]));
+            const int choice = random.integer(0, 5);
+            if (choice == 0) circuit.gates.push_back({false, {}, Operation::swap(qubits[0], qubits[1])});
+            if (choice == 1 || choice == 2)
+                circuit.gates.push_back({false, {}, flipOf(qubits[1], {control, anyOf(control)})});
+            if (choice > 2) rotate({0, anyOf(bit(qubits[1]) | bit(qubits[2]))}, {control, anyOf(control)});
+        }
+    }
+    for (int qubit = 0; qubit < numQubits; qubit++)
+        circuit.observable.insert(circuit.observable.end(),
+                                  {{{bit(qubit), anyOf(bit(qubit))}, 1}, {{0, bit(qubit)}, 1}});
+    return circuit;
+}
+
 /// Its energy is the cosine of the given number.
 BatchCircuit oneRotation(std::vector<FormulaStep> formulas, int number) {
     return {1, 1, std::move(formulas), {{true, {{1, 0}, {}, number}, {}}}, {{{0, 1}, 1}}};
@@ -93,13 +121,22 @@ TEST_CASE("a CPU batch is right when its states span many cache blocks") {
     }
 }
 
+TEST_CASE("a CPU batch is right where it merges layers of gates") {
+    Random random(4);
+    for (int trial = 0; trial < 35; trial++) {
+        const int numQubits = 4 + (trial % 7);
+        CAPTURE(trial, numQubits);
+        const BatchCircuit circuit = layeredCircuit(random, numQubits);
+        requireOracleResults(circuit, randomBatchValues(random, circuit, 3), 1);
+    }
+}
+
 TEST_CASE("the widest CPU batch has the energy of a cat state") {
     constexpr int numQubits = 14;
     BatchCircuit circuit = oneRotation({}, 0);
     circuit.numQubits = numQubits;
     for (int qubit = 1; qubit < numQubits; qubit++)
-        circuit.gates.push_back(
-            {false, {}, Operation::dense({qubit}, {0, 1, 1, 0}, Controls::allOnes(bit(qubit - 1)))});
+        circuit.gates.push_back({false, {}, flipOf(qubit, Controls::allOnes(bit(qubit - 1)))});
     circuit.observable = {{{lowBits(numQubits), 1}, 2}};
     for (int qubit = 0; qubit < numQubits; qubit++) circuit.observable.push_back({{0, bit(qubit)}, 1});
 

@@ -19,6 +19,45 @@ using Masks = std::vector<Mask>;
 constexpr std::size_t maxGates = 1 << 17;
 constexpr std::size_t maxTableSize = 1 << 22;
 
+/// Each phase takes three vectors of every thread's memory.
+constexpr int maxPhases = 1 << 15;
+
+Mask supportOf(const BatchGate& gate) {
+    const VariableRotation& rotation = gate.rotation;
+    return gate.isVariable ? rotation.string.x | rotation.string.z | rotation.controls.mask : gate.fixed.support();
+}
+
+/// For each gate, the qubits whose next gate after it acts on that qubit alone.
+Masks findContinuedRuns(const std::vector<BatchGate>& gates) {
+    Masks continued(gates.size());
+    for (Index k = std::ssize(gates) - 1; k > 0; k--) {
+        const Mask support = supportOf(gates[k]);
+        continued[k - 1] = countBits(support) == 1 ? continued[k] | support : continued[k] & ~support;
+    }
+    return continued;
+}
+
+/// Returns the members of `basis` whose exclusive or is `mask`, and extends the basis if it must.
+Mask expressIn(Masks& basis, Mask mask) {
+    Mask combination = 0;
+    for (int k = 0; mask != 0; k++) {
+        if (k == std::ssize(basis)) basis.push_back(mask);
+        if (!hasBit(mask, lowestBit(basis[k]))) continue;
+        mask ^= basis[k];
+        combination |= bit(k);
+    }
+    return combination;
+}
+
+/// The axis of a Pauli string on one qubit, as in Factor.
+int axisOf(PauliMasks string) { return string.x == 0 ? 3 : string.z == 0 ? 1 : 2; }
+
+Kind kindOf(const std::vector<Factor>& run) {
+    if (std::ranges::count(run, 1, &Factor::axis) == std::ssize(run)) return Kind::runsAboutX;
+    if (std::ranges::count(run, 2, &Factor::axis) == std::ssize(run)) return Kind::runsAboutY;
+    return run.size() == 1 && run[0].axis == 3 ? Kind::diagonalRotation : Kind::runs;
+}
+
 Masks masksOf(const Targets& targets) {
     Masks masks;
     for (const int target : targets) masks.push_back(bit(target));
@@ -58,18 +97,22 @@ public:
         Place power = 1;
         for (int qubit = 0; qubit < program.numQubits; qubit++) {
             columns_.at(qubit) = power | (Place{1} << qubit);
+            for (const int position : BitsOf(columns_.at(qubit))) rows_.at(position) |= bit(qubit);
             power = (power << 1) ^ ((power & 0b10000) != 0 ? 0b100101 : 0);
         }
     }
 
     std::vector<Step> lowerGates(const std::vector<BatchGate>& gates) {
-        for (const BatchGate& gate : gates) {
-            if (gate.isVariable)
-                add(gate.rotation);
+        const Masks continued = findContinuedRuns(gates);
+        for (std::size_t k = 0; k < gates.size(); k++) {
+            // Ending all complete runs together lets them pair up, and keeps them from parting diagonal rotations.
+            if (countBits(supportOf(gates[k])) > 1 && k > 0) endRuns(~continued[k - 1]);
+            if (gates[k].isVariable)
+                add(gates[k].rotation);
             else
-                add(gate.fixed);
+                add(gates[k].fixed);
         }
-        endRuns(lowBits(program_.numQubits));
+        endRuns(~Mask{0});
         program_.forwardFlops = std::exchange(flops_, 0);
         return std::exchange(steps_, {});
     }
@@ -86,18 +129,33 @@ public:
     }
 
 private:
-    /// How a place changes when these bits of the index do. Bit k of the key is the parity of `keys[k]`.
-    [[nodiscard]] Place placeOf(Mask index, const Masks& keys = {}) const {
+    /// The diagonal rotations that the last step applies, and the address bits whose parities they depend on.
+    struct OpenPhases {
+        Masks basis;
+        std::vector<PhaseFactor> factors;
+    };
+
+    static constexpr int flopsPerPhase = 6;
+
+    /// The part of a place in which bit k of the key is the parity of `keys[k]` in `bits`.
+    static Place keyBitsOf(Mask bits, const Masks& keys) {
         Place place = 0;
-        for (const int qubit : BitsOf(index)) place ^= columns_.at(qubit);
         for (std::size_t k = 0; k < keys.size(); k++)
-            if (hasOddParity(index & keys[k])) place |= Place{1} << (keyShift + k);
+            if (hasOddParity(bits & keys[k])) place |= Place{1} << (keyShift + k);
+        return place;
+    }
+
+    /// How a place changes when these bits of the index do.
+    [[nodiscard]] Place placeOf(Mask index, const Masks& keys = {}) const {
+        Place place = keyBitsOf(index, keys);
+        for (const int qubit : BitsOf(index)) place ^= columns_.at(qubit);
         return place;
     }
 
     /// The step visits the indices that the controls admit, and in which the highest qubit of each flip is 0 unless
     /// the controls name it.
     Step& addStep(Kind kind, const Masks& flips, Controls controls, const Masks& keys, int flopsPerAmplitude) {
+        openPhases_ = {};
         Step& step = steps_.emplace_back();
         step.kind = kind;
         Mask fixed = controls.mask;
@@ -144,16 +202,88 @@ private:
         step.table = addTable({signOf(string), -signOf(string)});
     }
 
+    /// The keys at which the parity of these qubits is odd. Bit k of a key is the parity of `basis[k]` in the address.
+    Mask keysWithOdd(Mask qubits, Masks& basis) const {
+        Mask row = 0;
+        for (const int qubit : BitsOf(qubits)) row ^= rows_.at(qubit);
+        const Mask combination = expressIn(basis, row);
+        Mask keys = 0;
+        for (int key = 0; key < 1 << maxPhaseKeyBits; key++)
+            if (hasOddParity(key & combination) != hasOddParity(origin_ & row)) keys |= bit(key);
+        return keys;
+    }
+
+    [[nodiscard]] OpenPhases extended(OpenPhases phases, Mask z, Controls controls, int angle) const {
+        PhaseFactor factor{angle, ~Mask{0}, keysWithOdd(z, phases.basis)};
+        for (const int control : BitsOf(controls.mask)) {
+            const Mask set = keysWithOdd(bit(control), phases.basis);
+            factor.active &= hasBit(controls.values, control) ? set : ~set;
+        }
+        phases.factors.push_back(factor);
+        return phases;
+    }
+
+    /// Joins the rotation to those of the last step, while their table of phases stays much smaller than the state.
+    void addDiagonalRotation(Mask z, Controls controls, int angle) {
+        constexpr std::size_t maxFactors = 64;
+        const int maxKeyBits = std::min(maxPhaseKeyBits, program_.numQubits - 3);
+        OpenPhases phases = extended(openPhases_, z, controls, angle);
+        if (openPhases_.factors.empty() || std::ssize(phases.basis) > maxKeyBits ||
+            phases.factors.size() > maxFactors || program_.numPhases > maxPhases) {
+            addRotationStep({0, z}, controls, angle);
+            openPhases_ = extended({}, z, controls, angle);
+            return;
+        }
+
+        if (steps_.back().kind != Kind::phases) program_.phaseProducts.push_back({program_.numPhases, 0, {}});
+        PhaseProduct& product = program_.phaseProducts.back();
+        product.numKeys = 1 << phases.basis.size();
+        product.factors = phases.factors;
+        program_.numPhases = product.first + product.numKeys;
+
+        flops_ -= flopsPerPhase * powerOfTwo(steps_.back().numDirections);
+        steps_.pop_back();
+        Step& step = addStep(Kind::phases, {}, {}, {}, flopsPerPhase);
+        step.operand = product.first;
+        step.start |= keyBitsOf(step.start, phases.basis);
+        for (Place& direction : step.directions) direction |= keyBitsOf(direction, phases.basis);
+        openPhases_ = std::move(phases);
+    }
+
+    /// Takes the open runs of these qubits, which must be of the given kind.
+    void addRunsStep(Kind kind, const Masks& qubits, Controls controls) {
+        const int flops = static_cast<int>(qubits.size()) * (kind == Kind::runs ? 14 : 6);
+        addStep(kind, qubits, controls, {}, flops).operand = static_cast<int>(program_.runs.size());
+        for (const Mask qubit : qubits) program_.runs.push_back(std::exchange(openRuns_.at(lowestBit(qubit)), {}));
+    }
+
+    /// Two runs share a step, which halves their loads and stores.
     void endRuns(Mask qubits) {
-        for (const int qubit : BitsOf(qubits)) {
-            std::vector<Factor> run = std::exchange(openRuns_.at(qubit), {});
-            if (run.size() == 1 && run[0].axis != 0) {
-                const PauliMasks string{run[0].axis == 3 ? 0 : bit(qubit), run[0].axis == 1 ? 0 : bit(qubit)};
-                addRotationStep(string, {}, run[0].angle);
-            } else if (!run.empty()) {
-                addStep(Kind::run, {bit(qubit)}, {}, {}, 14).operand = static_cast<int>(program_.runs.size());
-                program_.runs.push_back(std::move(run));
+        std::map<Kind, Masks> byKind;
+        for (const int qubit : BitsOf(qubits & lowBits(program_.numQubits)))
+            if (!openRuns_.at(qubit).empty()) byKind[kindOf(openRuns_.at(qubit))].push_back(bit(qubit));
+        for (const auto& [kind, group] : byKind) {
+            if (kind == Kind::diagonalRotation) {
+                for (const Mask qubit : group)
+                    addDiagonalRotation(qubit, {}, std::exchange(openRuns_.at(lowestBit(qubit)), {})[0].angle);
+                continue;
             }
+            if (group.size() % 2 == 1) addRunsStep(kind, {group[0]}, {});
+            for (std::size_t k = group.size() % 2; k < group.size(); k += 2)
+                addRunsStep(kind, {group[k], group[k + 1]}, {});
+        }
+    }
+
+    /// No run may be open on its qubits.
+    void addWideRotation(PauliMasks string, Controls controls, int angle) {
+        if (string.x == 0) {
+            addDiagonalRotation(string.z, controls, angle);
+        } else if (countBits(string.x | string.z) == 1) {
+            std::vector<Factor>& run = openRuns_.at(lowestBit(string.x));
+            run = {{axisOf(string), angle, {}}};
+            addRunsStep(kindOf(run), {string.x}, controls);
+        } else {
+            addRotationStep(string, controls, angle);
         }
     }
 
@@ -164,8 +294,7 @@ private:
         const Mask support = string.x | string.z | rotation.controls.mask;
         if (support == 0) return;
         if (countBits(support) > 1) {
-            endRuns(support);
-            addRotationStep(string, rotation.controls, angle);
+            addWideRotation(string, rotation.controls, angle);
             return;
         }
         if (rotation.controls.mask != 0) {
@@ -174,7 +303,7 @@ private:
             program_.angles.back().scale *= share;
             program_.angles.back().offset *= share;
         }
-        openRuns_.at(lowestBit(support)).push_back({string.x == 0 ? 3 : string.z == 0 ? 1 : 2, angle, {}});
+        openRuns_.at(lowestBit(support)).push_back({axisOf(string), angle, {}});
     }
 
     void add(const Operation& operation) {
@@ -185,7 +314,6 @@ private:
             openRuns_.at(lowest).push_back({0, 0, quaternionOf(operation, lowest)});
             return;
         }
-        endRuns(support);
         if (isFlip(operation) && countBits(operation.controls.mask) <= 1)
             addFlip(lowestBit(operation.nonDiagonalQubits()), operation.controls);
         else if (operation.kind == Operation::Kind::swap)
@@ -199,7 +327,10 @@ private:
     }
 
     void addFlip(int target, Controls control) {
-        if (control.mask != 0) columns_.at(lowestBit(control.mask)) ^= columns_.at(target);
+        for (const int qubit : BitsOf(control.mask)) {
+            columns_.at(qubit) ^= columns_.at(target);
+            rows_.at(target) ^= rows_.at(qubit);
+        }
         if (control.values == 0) origin_ ^= columns_.at(target);
         occupied_ |= bit(target);
     }
@@ -211,6 +342,7 @@ private:
             return;
         }
         std::swap(columns_.at(targets[0]), columns_.at(targets[1]));
+        std::swap(rows_.at(targets[0]), rows_.at(targets[1]));
         if (countBits(occupied_ & both) == 1) occupied_ ^= both;
     }
 
@@ -241,14 +373,7 @@ private:
         Masks keys;
         std::vector<double> table{0};
         for (const PauliTerm& term : terms) {
-            Mask rest = term.string.z;
-            Mask combination = 0;
-            for (int k = 0; rest != 0; k++) {
-                if (k == std::ssize(keys)) keys.push_back(rest);
-                if (!hasBit(rest, lowestBit(keys[k]))) continue;
-                rest ^= keys[k];
-                combination |= bit(k);
-            }
+            const Mask combination = expressIn(keys, term.string.z);
             table.resize(std::size_t{1} << keys.size());
             table[combination] += signOf(term.string) * static_cast<double>(term.weight.real());
         }
@@ -261,10 +386,14 @@ private:
     std::vector<Step> steps_;
     Index flops_ = 0;
     std::array<std::vector<Factor>, maxQubits> openRuns_;
+    OpenPhases openPhases_;
 
     /// An index's address is the exclusive or of the origin and the columns of its bits.
     Place origin_ = 0;
     std::array<Place, maxQubits> columns_{};
+
+    /// The inverse: a qubit's value is the parity of its row in the exclusive or of the address and the origin.
+    std::array<Mask, maxQubits> rows_{};
 
     /// The other qubits are still 0, so steps skip the indices where they are not. The backward pass may skip those
     /// too, since the bra matters only where the ket can be non-zero.

@@ -30,6 +30,7 @@ public:
     /// The cosines and sines must be ready.
     void run() const {
         multiplyRuns();
+        for (const batch::PhaseProduct& product : program_.phaseProducts) multiplyPhases(product);
         std::fill_n(space_.ket, (2 * width) << program_.numQubits, 0.0);
         std::fill_n(space_.ket, width, 1.0);
         std::fill_n(space_.energy, width, 0.0);
@@ -39,8 +40,10 @@ public:
 
         std::fill_n(space_.overlaps, 3 * width * program_.runs.size(), 0.0);
         std::fill_n(space_.angleSlopes, width * program_.angles.size(), 0.0);
+        std::fill_n(space_.phaseOverlaps, width * program_.numPhases, 0.0);
         goBackward();
         differentiateRuns();
+        for (const batch::PhaseProduct& product : program_.phaseProducts) differentiatePhases(product);
     }
 
 private:
@@ -115,9 +118,47 @@ private:
                 minus(plus(plus(times(a.w, b.z), a.z, b.w), a.x, b.y), a.y, b.x)};
     }
 
-    static HWY_INLINE Pair product(const Quaternion& q, const Pair& p) {
-        return {minusI(minus(minusI(times(q.w, p.low), q.z, p.low), q.y, p.high), q.x, p.high),
-                minusI(plus(plusI(times(q.w, p.high), q.z, p.high), q.y, p.low), q.x, p.low)};
+    template <Kind kind>
+    static HWY_INLINE Pair rotated(Vector cosine, Vector sine, const Pair& p) {
+        if constexpr (kind == Kind::realRotation)
+            return {minus(times(cosine, p.low), sine, p.high), plus(times(cosine, p.high), sine, p.low)};
+        else
+            return {minusI(times(cosine, p.low), sine, p.high), minusI(times(cosine, p.high), sine, p.low)};
+    }
+
+    template <Kind kind>
+    static HWY_INLINE Pair afterRun(const Quaternion& q, const Pair& p) {
+        if constexpr (kind == Kind::runsAboutX)
+            return rotated<Kind::imaginaryRotation>(q.w, q.x, p);
+        else if constexpr (kind == Kind::runsAboutY)
+            return rotated<Kind::realRotation>(q.w, q.y, p);
+        else
+            return {minusI(minus(minusI(times(q.w, p.low), q.z, p.low), q.y, p.high), q.x, p.high),
+                    minusI(plus(plusI(times(q.w, p.high), q.z, p.high), q.y, p.low), q.x, p.low)};
+    }
+
+    template <Kind kind>
+    static HWY_INLINE void putAfterRuns(double* state, Place place, Place flip, Place otherFlip, const Quaternion& q,
+                                        const Quaternion& other, const Pair& near, const Pair& far) {
+        const Pair first = afterRun<kind>(q, near);
+        const Pair second = afterRun<kind>(q, far);
+        putPair(state, place, otherFlip, afterRun<kind>(other, {first.low, second.low}));
+        putPair(state, place ^ flip, otherFlip, afterRun<kind>(other, {first.high, second.high}));
+    }
+
+    /// Adds Im <b|P|k> to the part of `sums` for each P that such a run needs. A lone sum is kept off the critical
+    /// path.
+    template <Kind kind>
+    static HWY_INLINE void addOverlaps(Quaternion& sums, const Pair& b, const Pair& k) {
+        if constexpr (kind == Kind::runsAboutX) {
+            sums.x = Lanes::add(sums.x, plusImag(imag(b.low, k.high), b.high, k.low));
+        } else if constexpr (kind == Kind::runsAboutY) {
+            sums.y = Lanes::add(sums.y, minusReal(real(b.high, k.low), b.low, k.high));
+        } else {
+            sums.x = plusImag(plusImag(sums.x, b.low, k.high), b.high, k.low);
+            sums.y = minusReal(plusReal(sums.y, b.high, k.low), b.low, k.high);
+            sums.z = plusImag(plusImag(sums.z, b.low, k.low), k.high, b.high);
+        }
     }
 
     [[nodiscard]] HWY_INLINE Quaternion quaternionOf(const batch::Factor& factor) const {
@@ -128,9 +169,18 @@ private:
                 factor.axis == 3 ? sine : all(0)};
     }
 
-    [[nodiscard]] HWY_INLINE Quaternion productOf(const Step& step) const {
-        const double* const q = space_.products + (4 * width * step.operand);
-        return {get(q, 0), get(q, 1), get(q, 2), get(q, 3)};
+    template <bool isInverse>
+    [[nodiscard]] HWY_INLINE Quaternion productOf(int run) const {
+        const double* const parts = space_.products + (4 * width * run);
+        const Quaternion q{get(parts, 0), get(parts, 1), get(parts, 2), get(parts, 3)};
+        return isInverse ? inverse(q) : q;
+    }
+
+    HWY_INLINE void storeOverlaps(int run, const Quaternion& sums) const {
+        double* const overlaps = space_.overlaps + (3 * width * run);
+        addTo(overlaps, 0, sums.x);
+        addTo(overlaps, 1, sums.y);
+        addTo(overlaps, 2, sums.z);
     }
 
     void multiplyRuns() const {
@@ -162,43 +212,104 @@ private:
         }
     }
 
-    void applyRun(const Step& step, Place start) const {
-        const Quaternion q = productOf(step);
-        const Place flip = step.flips[0];
-        double* const ket = space_.ket;
-        for (const Place place : batch::Walk(step, start))
-            putPair(ket, place, flip, product(q, pairAt(ket, place, flip)));
+    void multiplyPhases(const batch::PhaseProduct& product) const {
+        double* const phases = space_.phases + (2 * width * product.first);
+        for (int key = 0; key < product.numKeys; key++) putAmp(phases, key, {all(1), all(0)});
+        for (const batch::PhaseFactor& factor : product.factors) {
+            const Vector cosine = get(space_.cosines, factor.angle);
+            const Vector sine = get(space_.sines, factor.angle);
+            const Mask active = factor.active & lowBits(product.numKeys);
+            for (const int key : BitsOf(active & ~factor.negated))
+                putAmp(phases, key, minusI(times(cosine, ampAt(phases, key)), sine, ampAt(phases, key)));
+            for (const int key : BitsOf(active & factor.negated))
+                putAmp(phases, key, plusI(times(cosine, ampAt(phases, key)), sine, ampAt(phases, key)));
+        }
     }
 
-    void undoRun(const Step& step, Place start) const {
-        const Quaternion q = inverse(productOf(step));
+    void differentiatePhases(const batch::PhaseProduct& product) const {
+        const double* const overlaps = space_.phaseOverlaps + (width * product.first);
+        for (const batch::PhaseFactor& factor : product.factors) {
+            Vector slope = all(0);
+            for (const int key : BitsOf(factor.active & lowBits(product.numKeys)))
+                slope = plus(slope, all(hasBit(factor.negated, key) ? -1 : 1), get(overlaps, key));
+            put(space_.angleSlopes, factor.angle, slope);
+        }
+    }
+
+    template <bool isBackward>
+    void applyPhases(const Step& step, Place start) const {
+        const double* const phases = space_.phases + (2 * width * step.operand);
+        double* const ket = space_.ket;
+        [[maybe_unused]] double* const bra = space_.bra;
+        [[maybe_unused]] double* const overlaps = isBackward ? space_.phaseOverlaps + (width * step.operand) : nullptr;
+        for (const Place place : batch::Walk(step, start)) {
+            const Amp phase = ampAt(phases, batch::keyOf(place));
+            const Amp k = ampAt(ket, place);
+            if constexpr (isBackward) {
+                const Amp b = ampAt(bra, place);
+                addTo(overlaps, batch::keyOf(place), imag(b, k));
+                putAmp(ket, place, minusI(times(phase.re, k), phase.im, k));
+                putAmp(bra, place, minusI(times(phase.re, b), phase.im, b));
+            } else {
+                putAmp(ket, place, plusI(times(phase.re, k), phase.im, k));
+            }
+        }
+    }
+
+    template <Kind kind, bool isBackward>
+    void applyOneRun(const Step& step, Place start) const {
+        const Quaternion q = productOf<isBackward>(step.operand);
         const Place flip = step.flips[0];
         double* const ket = space_.ket;
-        double* const bra = space_.bra;
-        Vector x = all(0);
-        Vector y = all(0);
-        Vector z = all(0);
+        [[maybe_unused]] double* const bra = space_.bra;
+        [[maybe_unused]] Quaternion sums{all(0), all(0), all(0), all(0)};
         for (const Place place : batch::Walk(step, start)) {
             const Pair k = pairAt(ket, place, flip);
-            const Pair b = pairAt(bra, place, flip);
-            x = plusImag(plusImag(x, b.low, k.high), b.high, k.low);
-            y = minusReal(plusReal(y, b.high, k.low), b.low, k.high);
-            z = plusImag(plusImag(z, b.low, k.low), k.high, b.high);
-            putPair(ket, place, flip, product(q, k));
-            putPair(bra, place, flip, product(q, b));
+            putPair(ket, place, flip, afterRun<kind>(q, k));
+            if constexpr (isBackward) {
+                const Pair b = pairAt(bra, place, flip);
+                addOverlaps<kind>(sums, b, k);
+                putPair(bra, place, flip, afterRun<kind>(q, b));
+            }
         }
-        double* const overlaps = space_.overlaps + (3 * width * step.operand);
-        addTo(overlaps, 0, x);
-        addTo(overlaps, 1, y);
-        addTo(overlaps, 2, z);
+        if constexpr (isBackward) storeOverlaps(step.operand, sums);
     }
 
-    template <Kind kind>
-    static HWY_INLINE Pair rotated(Vector cosine, Vector sine, const Pair& p) {
-        if constexpr (kind == Kind::realRotation)
-            return {minus(times(cosine, p.low), sine, p.high), plus(times(cosine, p.high), sine, p.low)};
-        else
-            return {minusI(times(cosine, p.low), sine, p.high), minusI(times(cosine, p.high), sine, p.low)};
+    /// The runs are on different qubits, so neither changes the other's overlaps.
+    template <Kind kind, bool isBackward>
+    void applyTwoRuns(const Step& step, Place start) const {
+        const Quaternion q = productOf<isBackward>(step.operand);
+        const Quaternion other = productOf<isBackward>(step.operand + 1);
+        const Place flip = step.flips[0];
+        const Place otherFlip = step.flips[1];
+        double* const ket = space_.ket;
+        [[maybe_unused]] double* const bra = space_.bra;
+        [[maybe_unused]] Quaternion sums{all(0), all(0), all(0), all(0)};
+        [[maybe_unused]] Quaternion otherSums = sums;
+        for (const Place place : batch::Walk(step, start)) {
+            const Pair near = pairAt(ket, place, flip);
+            const Pair far = pairAt(ket, place ^ otherFlip, flip);
+            if constexpr (isBackward) {
+                const Pair braNear = pairAt(bra, place, flip);
+                const Pair braFar = pairAt(bra, place ^ otherFlip, flip);
+                addOverlaps<kind>(sums, braNear, near);
+                addOverlaps<kind>(sums, braFar, far);
+                addOverlaps<kind>(otherSums, {braNear.low, braFar.low}, {near.low, far.low});
+                addOverlaps<kind>(otherSums, {braNear.high, braFar.high}, {near.high, far.high});
+                putAfterRuns<kind>(bra, place, flip, otherFlip, q, other, braNear, braFar);
+            }
+            putAfterRuns<kind>(ket, place, flip, otherFlip, q, other, near, far);
+        }
+        if constexpr (isBackward) {
+            storeOverlaps(step.operand, sums);
+            storeOverlaps(step.operand + 1, otherSums);
+        }
+    }
+
+    template <Kind kind, bool isBackward>
+    void applyRuns(const Step& step, Place start) const {
+        if (step.numFlips == 1) return applyOneRun<kind, isBackward>(step, start);
+        applyTwoRuns<kind, isBackward>(step, start);
     }
 
     template <Kind kind, bool isBackward>
@@ -297,8 +408,14 @@ private:
         const Place start = program_.starts[step.blockStarts + block];
         if (start == batch::nowhere) return;
         switch (step.kind) {
-            case Kind::run:
-                return isBackward ? undoRun(step, start) : applyRun(step, start);
+            case Kind::runs:
+                return applyRuns<Kind::runs, isBackward>(step, start);
+            case Kind::runsAboutX:
+                return applyRuns<Kind::runsAboutX, isBackward>(step, start);
+            case Kind::runsAboutY:
+                return applyRuns<Kind::runsAboutY, isBackward>(step, start);
+            case Kind::phases:
+                return applyPhases<isBackward>(step, start);
             case Kind::realRotation:
                 return rotate<Kind::realRotation, isBackward>(step, start);
             case Kind::imaginaryRotation:
@@ -324,9 +441,11 @@ private:
     }
 
     HWY_NOINLINE void goBackward() const {
-        for (auto stage = program_.gates.rbegin(); stage != program_.gates.rend(); ++stage)
+        for (std::size_t stage = program_.gates.size(); stage-- > 0;) {
+            const batch::Stage& steps = program_.gates[stage];
             for (int block = 0; block < program_.numBlocks; block++)
-                for (auto step = stage->rbegin(); step != stage->rend(); ++step) perform<true>(*step, block);
+                for (std::size_t k = steps.size(); k-- > 0;) perform<true>(steps[k], block);
+        }
     }
 
     const batch::Program& program_;

@@ -30,10 +30,13 @@ constexpr Place keyOf(Place place) { return place >> keyShift; }
 
 struct Step {
     enum class Kind : std::uint8_t {
-        run,           ///< The product of run number `operand`, on pairs of amplitudes.
+        runs,        ///< A run for each of one or two flips, from run number `operand` on.
+        runsAboutX,  ///< The same, where all factors are rotations about X.
+        runsAboutY,
         realRotation,  ///< By angle number `operand`, about a string with an odd number of Ys. The table has signs.
         imaginaryRotation,  ///< The same, with an even number of Ys.
         diagonalRotation,   ///< The same, with no X or Y.
+        phases,             ///< The product of diagonal rotations that is in Workspace::phases from entry `operand` on.
         fixed,              ///< The table has a complex row-major matrix for each key: one factor, with no flips.
         diagonalTerms,      ///< Terms of the observable with no X or Y. The table has their sum for each key.
         realTerms,          ///< Terms that flip the same qubits, with an even number of Ys.
@@ -87,6 +90,23 @@ struct Factor {
     Quaternion fixed{};
 };
 
+/// The most bits of a key that selects a phase, so that a Mask has a bit for each key.
+inline constexpr int maxPhaseKeyBits = 6;
+
+/// exp(-i angle / 2) at the `active` keys, or its inverse at those that are also `negated`.
+struct PhaseFactor {
+    int angle = 0;
+    Mask active = 0;
+    Mask negated = 0;
+};
+
+/// Consecutive diagonal rotations, which are multiplied out for each key and then applied together.
+struct PhaseProduct {
+    int first = 0;  ///< Its entry for key 0 in Workspace::phases.
+    int numKeys = 0;
+    std::vector<PhaseFactor> factors;
+};
+
 /// scale * (the number `number`) + offset.
 struct Angle {
     int number = 0;
@@ -101,6 +121,8 @@ struct Program {
     int numBlocks = 1;
     std::vector<Angle> angles;
     std::vector<std::vector<Factor>> runs;
+    std::vector<PhaseProduct> phaseProducts;
+    int numPhases = 0;  ///< The keys of all those products.
     std::vector<Stage> gates;
     std::vector<Stage> observable;  ///< The first step is of diagonal terms, and visits every address.
     std::vector<double> tables;
@@ -123,9 +145,11 @@ struct Workspace {
     double* halfAngles = nullptr;
     double* cosines = nullptr;  ///< Of the half angles.
     double* sines = nullptr;
-    double* products = nullptr;     ///< A quaternion for each run.
-    double* overlaps = nullptr;     ///< For each run, Im <bra|P|ket> after it, for P = X, Y and Z.
-    double* angleSlopes = nullptr;  ///< The energy's derivative by each angle.
+    double* products = nullptr;       ///< A quaternion for each run.
+    double* overlaps = nullptr;       ///< For each run, Im <bra|P|ket> after it, for P = X, Y and Z.
+    double* phases = nullptr;         ///< A complex number for each key of each PhaseProduct.
+    double* phaseOverlaps = nullptr;  ///< For each of those keys, Im <bra|ket> over its addresses.
+    double* angleSlopes = nullptr;    ///< The energy's derivative by each angle.
     double* energy = nullptr;
 };
 

@@ -24,7 +24,7 @@ constexpr Index maxBytesPerThread = Index{32} << 20;
 constexpr int maxLanes = maxVectorBytes / sizeof(double);
 
 /// Rough costs on one core. A vector's lanes take no longer than one lane does.
-constexpr double secondsPerVectorFlop = 1e-10;
+constexpr double secondsPerVectorFlop = 1.3e-10;
 constexpr double secondsPerNumber = 3e-9;
 constexpr double secondsToWakeThreads = 5e-6;
 
@@ -146,11 +146,13 @@ private:
         if (spec_.wantsGradients) {
             visit(space.bra, stateSize);
             visit(space.overlaps, 3 * lanes * std::ssize(program_.runs));
+            visit(space.phaseOverlaps, lanes * program_.numPhases);
             visit(space.angleSlopes, anglesSize);
             visit(memory.numberSlopes, lanes * numNumbers());
         }
         for (double** const array : {&space.halfAngles, &space.cosines, &space.sines}) visit(*array, anglesSize);
         visit(space.products, 4 * lanes * std::ssize(program_.runs));
+        visit(space.phases, 2 * lanes * program_.numPhases);
         visit(memory.numbers, lanes * numNumbers());
     }
 

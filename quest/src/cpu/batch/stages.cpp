@@ -62,6 +62,10 @@ void confineToBlocks(Step& step, const Subspace& subspace, Program& program) {
         }
     }
     step.numDirections = numKept;
+
+    // An addition to a key's sum need not wait for the last one if the key changes at each move.
+    std::partition(step.directions.begin(), step.directions.begin() + numKept,
+                   [](Place direction) { return keyOf(direction) != 0; });
 }
 
 }  // namespace
