@@ -3,7 +3,7 @@
 import numpy as np
 import warpquest as wq
 
-NUM_LAYERS = 4
+NUM_LAYERS = 5
 NUM_STEPS = 150
 LEARNING_RATE = 0.1
 

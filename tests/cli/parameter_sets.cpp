@@ -55,6 +55,9 @@ TEST_CASE("a table reads the same however a spreadsheet saved it", "[params]") {
     for (const char* table : {"\xef\xbb\xbfT,W[0],W[1]\r\n,,\r\n0.5,-1,2\r\n\r\n", "sep=;\nt;w[0];w[1]\n0,5;-1;2",
                               "\"t\", \"w[0]\", \"w[1]\",\r\"5E-01\", -1, +2,\r", "\nt\tw[0]\tw[1]\n.5\t-1.0\t2\n"})
         REQUIRE(runSets(table, {}).out == clean);
+    const Finished labelled = runSets(",t,Remarks,w[0],w[1]\n0,0.5,\"first,\n\"\"best\"\"\",-1,2\n", {});
+    REQUIRE(labelled.out == clean);
+    requireContains(labelled.err, "Skipping the column 'Remarks'");
 }
 
 TEST_CASE("a bad table is refused with its row and column", "[params]") {
@@ -66,7 +69,8 @@ TEST_CASE("a bad table is refused with its row and column", "[params]") {
     requireRefused(runSets(headings, {}), "has no values");
     requireRefused(runSets("t,w[0]\n1,2\n", {}), "no column is named 'w[1]'");
     requireRefused(runSets("t,t,w[0],w[1]\n", {}), "two columns are named 't'");
-    requireRefused(runSets("1,2,3\n", {}), "no variable '1'");
+    requireRefused(runSets("1,2,3\n", {}), "the first row must name every variable");
+    requireRefused(runSets("t,w[0],w[1],w[2]\n1,2,3,4\n", {}), "'w[2]' of --params is not a real variable");
     requireRefused(runSets(headings + "1,2,3\n", {"--param", "t=1"}), "give 't' a column");
     requireRefused(quest({"run", "-", "--params", "absent.csv"}, "input float t; qubit q;"),
                    "Cannot read 'absent.csv'");

@@ -31,6 +31,18 @@ void checkNoVariableIsGiven(const RunArguments& arguments, Circuit circuit) {
                                 name, value));
 }
 
+/// A column of labels or remarks is harmless, but one that was meant for an input must not be passed over.
+void noteUnusedColumn(const std::string& heading, Circuit circuit) {
+    const std::string name = heading.substr(0, heading.find('['));
+    for (int k = 0; k < getCircuitNumParams(circuit); k++)
+        if (name == getCircuitParamName(circuit, k))
+            throw BadInput(
+                fmt::format("The column '{}' of --params is not a real variable of the circuit. {}.", heading,
+                            getCircuitParamNumVariables(circuit, k) > 0 ? "Remove it, or declare a larger array"
+                                                                        : "Give that input with --param"));
+    if (isFirstRank()) fmt::print(stderr, "quest: Skipping the column '{}', which names no variable.\n", heading);
+}
+
 }  // namespace
 
 ParameterSets::ParameterSets(const RunArguments& arguments, Circuit circuit, CircuitOptions options,
@@ -41,6 +53,7 @@ ParameterSets::ParameterSets(const RunArguments& arguments, Circuit circuit, Cir
     if (variables_.empty()) throw BadInput("--params needs a circuit with a real input, such as 'input float theta;'.");
     checkNoVariableIsGiven(arguments, circuit);
     table_ = parseValuesTable(text, arguments.setsFile.value_or(""), variables_);
+    for (const std::string& heading : table_.unusedHeadings) noteUnusedColumn(heading, circuit);
 }
 
 bool ParameterSets::areWorthGpu() const {

@@ -30,15 +30,24 @@ std::string_view trimmed(std::string_view text) {
     return text;
 }
 
+/// Within quotes, a separator or a line break belongs to its cell. A quote opens them only at a cell's start, as in RFC
+/// 4180.
+std::size_t findUnquoted(std::string_view text, std::string_view wanted) {
+    for (std::size_t k = 0; k < text.size(); k++) {
+        if (wanted.find(text[k]) != none) return k;
+        const bool opens = text[k] == '"' && (k == 0 || std::string_view(",;\t\"").find(text[k - 1]) != none);
+        if (const std::size_t closing = opens ? text.find('"', k + 1) : none; closing != none) k = closing;
+    }
+    return text.size();
+}
+
 /// Leaves out the empty cells at the row's end.
 void split(std::string_view line, char separator, Cells& cells) {
     cells.clear();
-    bool isQuoted = false;
-    for (std::size_t start = 0, k = 0; k <= line.size(); k++) {
-        if (k < line.size() && line[k] == '"') isQuoted = !isQuoted;
-        if (k < line.size() && (isQuoted || line[k] != separator)) continue;
-        cells.push_back(trimmed(line.substr(start, k - start)));
-        start = k + 1;
+    while (!line.empty()) {
+        const std::size_t end = findUnquoted(line, {&separator, 1});
+        cells.push_back(trimmed(line.substr(0, end)));
+        line.remove_prefix(std::min(end + 1, line.size()));
     }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
@@ -58,7 +67,7 @@ public:
         if (text.find('\0') != none) throw BadInput(path_ + " is not UTF-8 text. Save it as CSV in UTF-8.");
         if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
         while (!text.empty()) {
-            const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+            const std::string_view line = text.substr(0, findUnquoted(text, "\r\n"));
             text.remove_prefix(line.size());
             text.remove_prefix(std::min<std::size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
             row_++;
@@ -79,7 +88,7 @@ private:
     }
 
     void readHeadings(std::string_view line) {
-        if (const std::size_t first = line.find_first_of(",;"); first != none)
+        if (const std::size_t first = findUnquoted(line, ",;"); first < line.size())
             separator_ = line[first];
         else if (line.find('\t') != none)
             separator_ = '\t';
@@ -87,13 +96,17 @@ private:
         split(line, separator_, cells_);
         std::vector<bool> isNamed(variables_.size());
         for (const std::string_view heading : cells_) {
-            columns_.push_back(heading.empty() ? none : variableNamed(heading));
-            if (heading.empty()) continue;
+            columns_.push_back(variableNamed(heading));
+            if (columns_.back() == none) {
+                table_.unusedHeadings.emplace_back(heading);
+                continue;
+            }
             if (isNamed[columns_.back()]) fail(fmt::format("two columns are named '{}'; remove one", heading));
             isNamed[columns_.back()] = true;
         }
         for (std::size_t k = 0; k < variables_.size(); k++)
-            if (!isNamed[k]) fail(fmt::format("no column is named '{}'; every variable needs one", variables_[k]));
+            if (!isNamed[k])
+                fail(fmt::format("no column is named '{}'; the first row must name every variable", variables_[k]));
     }
 
     [[nodiscard]] std::size_t variableNamed(std::string_view heading) const {
@@ -101,10 +114,7 @@ private:
         const auto matches = [&](std::string_view name) { return differOnlyInCase(name, heading); };
         if (std::ranges::count_if(variables_, matches) == 1)
             return std::ranges::find_if(variables_, matches) - variables_.begin();
-        fail(
-            fmt::format("the circuit has no variable '{}'; the first row must hold only its variables' names, such as "
-                        "'{}', separated by commas",
-                        heading, variables_.front()));
+        return none;
     }
 
     void readSet(std::string_view line) {
@@ -116,7 +126,7 @@ private:
         for (std::size_t k = 0; k < cells_.size(); k++)
             if (k < columns_.size() && columns_[k] != none)
                 set[columns_[k]] = numberIn(k);
-            else if (!cells_[k].empty())
+            else if (k >= columns_.size() && !cells_[k].empty())
                 fail(
                     fmt::format("row {}, column {} holds '{}', but has no heading; remove it, or write a decimal "
                                 "comma as a point",
@@ -140,7 +150,7 @@ private:
     const std::string& path_;
     std::span<const std::string> variables_;
     std::unordered_map<std::string_view, std::size_t> positions_;
-    std::vector<std::size_t> columns_;  ///< Each column's variable, or `none` if it has no heading.
+    std::vector<std::size_t> columns_;  ///< Each column's variable, or `none` if it names none.
     char separator_ = ',';
     std::size_t row_ = 0;
     Cells cells_;

@@ -94,11 +94,11 @@ private:
                    .numHistories = 1};
         if (result_.spec.numRankBits > 0) return false;
         hasFormulas_ = !trace->circuit.formulas.empty();
-        chooseRunner(trace->circuit);
+        chooseRunner(trace->circuit, trace->plan);
         return !onAnyRank(runner_ == nullptr);
     }
 
-    void chooseRunner(const BatchCircuit& circuit) {
+    void chooseRunner(const BatchCircuit& circuit, const Plan& plan) {
         const environment::State& offered = environment::current();
         const BatchSpec spec{options_.precision, batch_.wantsGradients, offered.isMultithreaded};
         if (options_.device != Device::gpu) runner_ = cpu::makeBatchRunner(circuit, spec);
@@ -108,6 +108,10 @@ private:
         if (onAnyRank(cpuSeconds > minSecondsForGpu) && mayUseGpu) onGpu = gpu::makeBatchRunner(circuit, spec);
         const bool usesGpu = onAnyRank(onGpu && onGpu->estimateSeconds(batch_.numSets) < cpuSeconds);
         if (usesGpu) runner_ = std::move(onGpu);
+        // A circuit that is too large for the GPU's runner may still be faster there, one set at a time.
+        const auto numRuns = static_cast<double>(batch_.numSets * (batch_.wantsGradients ? runsPerGradient : 1));
+        if (!usesGpu && mayUseGpu && !onGpu && cpuSeconds > std::max(minSecondsForGpu, numRuns * plan.gpuSeconds))
+            runner_.reset();
         result_.spec.device = usesGpu ? Device::gpu : Device::cpu;
         result_.spec.isMultithreaded = spec.isMultithreaded;
     }

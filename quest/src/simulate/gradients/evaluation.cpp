@@ -15,9 +15,6 @@ namespace quest::circuit {
 
 namespace {
 
-/// When a device is chosen, a gradient is taken to cost this many runs.
-constexpr Index runsPerGradient = 5;
-
 [[noreturn]] void failInSet(const SourceError& error, Index set) {
     const bool hasText = error.instruction() == noInstruction;
     std::string message(hasText ? error.what() : error.cause());

@@ -8,6 +8,9 @@
 
 namespace quest::circuit {
 
+/// When a device is chosen, a gradient is taken to cost this many runs.
+inline constexpr Index runsPerGradient = 5;
+
 struct Batch {
     const Program& program;
     const Variables& variables;
