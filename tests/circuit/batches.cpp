@@ -153,8 +153,8 @@ TEST_CASE("formulas, definitions and loops are batched", "[batches]") {
              "rx(a ** b) q[0]; ry(pow(a - 1, 2)) q[1]; rx(2 ** b) q[2]; ry(0 * a) q[3];",
              "rx(sin(a) + cos(b)) q[0]; ry(tan(a) * exp(b)) q[1]; rx(log(a) - sqrt(b)) q[2];",
              "rx(arcsin(a)) q[0]; ry(arccos(b)) q[1]; rx(arctan(a)) q[2]; ry(abs(a - b)) q[3];",
-             "gate g(t, u) x, y { rx(t * u) x; cx x, y; p(t) y; } g(a, b) q[0], q[1]; ctrl @ inv @ g(b, 2) q[3], q[2], "
-             "q[0]; pow(2) @ g(a, a) q[1], q[2];",
+             R"(gate g(t, u) x, y { rx(t * u) x; cx x, y; p(t) y; }
+                g(a, b) q[0], q[1]; ctrl @ inv @ g(b, 2) q[3], q[2], q[0]; pow(2) @ g(a, a) q[1], q[2];)",
              "float[64] x = a; for int k in [0:3] { x = x * b + k; ry(x) q[k]; } for float y in {a, 2 * b} rx(y) q;",
              "def f(float t) -> float { return t * t; } ry(f(a)) q[0]; pow(0.5) @ cx q[0], q[1]; gphase(b);",
              "ctrl @ U(a, b, a) q[0], q[1]; U(a, 1, b) q[2]; ctrl @ gphase(a) q[3]; negctrl @ gphase(b) q[1];",
@@ -192,7 +192,7 @@ TEST_CASE("a circuit whose structure or rounding depends on the values runs one 
 
 TEST_CASE("a long batch equals the oracle on every deployment", "[batches]") {
     const OwnedCircuit circuit(qasm3("input float a; input float b; qubit[5] q; ry(a) q[1]; crx(2 * b) q[1], q[3];"));
-    const Numbers values = randomSets(circuit, 70'001);
+    const Numbers values = randomSets(circuit, QUEST_FLOAT_PRECISION == 4 ? numSets : 70'001);
     Numbers expected;
     Numbers expectedSlopes;
     for (std::size_t k = 0; k < values.size(); k += 2) {
