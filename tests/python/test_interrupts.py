@@ -58,8 +58,14 @@ def test_ctrl_c_ends_many_small_shots():
 def test_ctrl_c_ends_work_that_has_no_gate():
     loop = wq.Circuit.from_qasm("input float t; qubit q; float s; for int k in [1:5000000] s += t;")
     assert_interrupted_within(lambda: loop.run([1]))
-    short = wq.Circuit.from_qasm("input float t; qubit q; float s; for int k in [1:5000] s += t;")
+    # `floor` makes the sets run one by one.
+    short = wq.Circuit.from_qasm("input float t; qubit q; float s; for int k in [1:5000] s += floor(t);")
     assert_interrupted_within(lambda: short.expectation("Z0", np.ones((10**4, 1))))
+
+
+def test_ctrl_c_ends_a_long_batch():
+    circuit = layers(10, 20)
+    assert_interrupted_within(lambda: circuit.gradient("Z0", np.ones((10**6, 1)), device="cpu"))
 
 
 def test_ctrl_c_ends_sampling(device):
