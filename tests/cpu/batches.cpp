@@ -74,8 +74,11 @@ BatchCircuit layeredCircuit(Random& random, int numQubits) {
     };
     const auto anyOf = [&](Mask mask) { return mask & static_cast<Mask>(random.integer(0, 1 << numQubits)); };
     for (int layer = 0; layer < 3; layer++) {
-        for (int qubit = 0; qubit < numQubits; qubit++)
+        for (int qubit = 0; qubit < numQubits; qubit++) {
+            if (random.integer(0, 1) == 0) rotate({0, bit(qubit)}, {});
             for (int k = random.integer(0, 2); k > 0; k--) rotate({bit(qubit), anyOf(bit(qubit))}, {});
+            if (random.integer(0, 1) == 0) rotate({0, bit(qubit)}, {});
+        }
         for (int k = layer == 2 ? 0 : 20; k > 0; k--) {
             const oracle::Qubits qubits = random.qubits(3, numQubits);
             const Mask control = anyOf(bit(qubits[0]));

@@ -52,10 +52,17 @@ Mask expressIn(Masks& basis, Mask mask) {
 /// The axis of a Pauli string on one qubit, as in Factor.
 int axisOf(PauliMasks string) { return string.x == 0 ? 3 : string.z == 0 ? 1 : 2; }
 
-Kind kindOf(const std::vector<Factor>& run) {
+Kind kindOf(std::span<const Factor> run) {
     if (std::ranges::count(run, 1, &Factor::axis) == std::ssize(run)) return Kind::runsAboutX;
     if (std::ranges::count(run, 2, &Factor::axis) == std::ssize(run)) return Kind::runsAboutY;
     return run.size() == 1 && run[0].axis == 3 ? Kind::diagonalRotation : Kind::runs;
+}
+
+/// The run without the rotations about Z at its two ends.
+std::span<const Factor> middleOf(std::span<const Factor> run) {
+    while (!run.empty() && run.front().axis == 3) run = run.subspan(1);
+    while (!run.empty() && run.back().axis == 3) run = run.first(run.size() - 1);
+    return run;
 }
 
 Masks masksOf(const Targets& targets) {
@@ -257,8 +264,33 @@ private:
         for (const Mask qubit : qubits) program_.runs.push_back(std::exchange(openRuns_.at(lowestBit(qubit)), {}));
     }
 
-    /// Two runs share a step, which halves their loads and stores.
+    /// A rotation about X or Y takes half the arithmetic of a general run. So where many runs are only that, between
+    /// rotations about Z, it pays to take those out and apply them together.
     void endRuns(Mask qubits) {
+        constexpr int minQubitsToSplit = 8;
+        constexpr int minRunsToSplit = 4;
+        Mask splittable = 0;
+        for (const int qubit : BitsOf(qubits & lowBits(program_.numQubits))) {
+            const std::span middle = middleOf(openRuns_.at(qubit));
+            const std::size_t numAboutZ = openRuns_.at(qubit).size() - middle.size();
+            if (numAboutZ >= 1 && numAboutZ <= 2 && kindOf(middle) != Kind::runs) splittable |= bit(qubit);
+        }
+        if (program_.numQubits < minQubitsToSplit || countBits(splittable) < minRunsToSplit) splittable = 0;
+
+        std::vector<std::pair<int, int>> lastAngles;
+        for (const int qubit : BitsOf(splittable)) {
+            std::vector<Factor>& run = openRuns_.at(qubit);
+            for (; !run.empty() && run.back().axis == 3; run.pop_back())
+                lastAngles.emplace_back(qubit, run.back().angle);
+            for (; !run.empty() && run[0].axis == 3; run.erase(run.begin()))
+                addDiagonalRotation(bit(qubit), {}, run[0].angle);
+        }
+        addOpenRuns(qubits);
+        for (const auto& [qubit, angle] : lastAngles) addDiagonalRotation(bit(qubit), {}, angle);
+    }
+
+    /// Two runs share a step, which halves their loads and stores.
+    void addOpenRuns(Mask qubits) {
         std::map<Kind, Masks> byKind;
         for (const int qubit : BitsOf(qubits & lowBits(program_.numQubits)))
             if (!openRuns_.at(qubit).empty()) byKind[kindOf(openRuns_.at(qubit))].push_back(bit(qubit));
