@@ -84,9 +84,11 @@ BatchCircuit layeredCircuit(Random& random, int numQubits) {
             const Mask control = anyOf(bit(qubits[0]));
             const int choice = random.integer(0, 5);
             if (choice == 0) circuit.gates.push_back({false, {}, Operation::swap(qubits[0], qubits[1])});
-            if (choice == 1 || choice == 2)
-                circuit.gates.push_back({false, {}, flipOf(qubits[1], {control, anyOf(control)})});
-            if (choice > 2) rotate({0, anyOf(bit(qubits[1]) | bit(qubits[2]))}, {control, anyOf(control)});
+            const Controls controls{control, anyOf(control)};
+            if (choice == 1) circuit.gates.push_back({false, {}, flipOf(qubits[1], controls)});
+            if (choice == 2)
+                circuit.gates.push_back({false, {}, Operation::pauli({bit(qubits[1]), 0}, 0, 1, controls)});
+            if (choice > 2) rotate({0, anyOf(bit(qubits[1]) | bit(qubits[2]))}, controls);
         }
     }
     for (int qubit = 0; qubit < numQubits; qubit++)

@@ -76,6 +76,18 @@ bool hasOddYs(PauliMasks string) { return hasOddParity(string.x & string.z); }
 /// The string's phase is this, times i if it has an odd number of Ys.
 double signOf(PauliMasks string) { return countBits(string.x & string.z) % 4 < 2 ? 1 : -1; }
 
+/// Writes a Pauli operation on one qubit as a matrix, so that X, CX and CZ have one form each.
+Operation withMatrix(Operation operation) {
+    const Mask qubits = operation.string.x | operation.string.z;
+    if (operation.kind != Operation::Kind::pauli || countBits(qubits) != 1) return operation;
+    const Controls controls = std::exchange(operation.controls, {});
+    BlockMatrix matrix(Targets::of(qubits));
+    matrix.append(operation);
+    operation = matrix.toOperation();
+    operation.controls = controls;
+    return operation;
+}
+
 /// Drops the global phase of an operation on one qubit.
 Quaternion quaternionOf(const Operation& operation, int qubit) {
     BlockMatrix matrix({qubit});
@@ -117,7 +129,7 @@ public:
             if (gates[k].isVariable)
                 add(gates[k].rotation);
             else
-                add(gates[k].fixed);
+                add(withMatrix(gates[k].fixed));
         }
         endRuns(~Mask{0});
         program_.forwardFlops = std::exchange(flops_, 0);
