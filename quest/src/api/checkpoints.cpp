@@ -48,7 +48,7 @@ Qureg createQuregFromFile(const char* fn) {
 }
 
 Qureg createQuregFromFile(std::string fn) {
-    return call(__func__, [&] { return publish(checkpoint::load(fn.c_str())); });
+    return call(__func__, [&] { return publish(checkpoint::load(fn)); });
 }
 
 // NOLINTEND(performance-unnecessary-value-param)

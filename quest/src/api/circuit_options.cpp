@@ -56,10 +56,11 @@ struct OptionText {
     /// Reads a decimal number, which may have an exponent, as in 1e6.
     template <typename Integer>
     [[nodiscard]] Integer wholeNumber(Integer min, Integer max) const {
-        const char* const end = text.data() + text.size();
+        const char* const begin = text.data();
+        const char* const end = begin + text.size();
         Integer value = 0;
         int exponent = 0;
-        std::from_chars_result read = std::from_chars(text.data(), text.data() + text.size(), value);
+        std::from_chars_result read = std::from_chars(begin, end, value);
         if (read.ec == std::errc() && read.ptr != end && (*read.ptr == 'e' || *read.ptr == 'E'))
             read = std::from_chars(read.ptr + 1, end, exponent);
         bool isValid = read.ec == std::errc() && read.ptr == end && exponent >= 0;

@@ -169,11 +169,11 @@ void reportScalar(const char* label, qreal num) {
 }
 
 void reportScalar(std::string label, qcomp num) {
-    call(__func__, [&] { printScalar(label.c_str(), currentStyle().complex(num)); });
+    call(__func__, [&] { printScalar(label, currentStyle().complex(num)); });
 }
 
 void reportScalar(std::string label, qreal num) {
-    call(__func__, [&] { printScalar(label.c_str(), currentStyle().real(num)); });
+    call(__func__, [&] { printScalar(label, currentStyle().real(num)); });
 }
 
 void reportQureg(Qureg qureg) {

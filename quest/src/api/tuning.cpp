@@ -178,6 +178,7 @@ int getQuESTWorkloadGates(QuESTWorkloadGate* gates, int maxNumGates, const char*
         const auto generated = tuning::generateWorkload(api::nonNull(name, "name"), numQubits, seed);
         for (int k = 0; k < std::min(maxNumGates, api::lengthOf(generated)); k++) {
             const auto& [kind, qubits, angles] = generated[k];
+            // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the table's names are string literals.
             api::nonNull(gates, "gates")[k] = {kind->name.data(),
                                                kind->numQubits(),
                                                kind->numParameters,

@@ -60,9 +60,10 @@ std::optional<Real> LineReader::takeUnsigned() {
 
     takeDigits();
     if (LineReader ahead = *this; !number.empty() && ahead.take(",") && ahead.atDigit())
-        throw Fault{position(),
-                    "a comma between digits could be a decimal comma or a separator. Write a decimal point, or put a "
-                    "space after the separator"};
+        throw TextError{
+            position(),
+            "a comma between digits could be a decimal comma or a separator. Write a decimal point, or put a "
+            "space after the separator"};
     if (take(".")) number += '.';
     takeDigits();
     if (number.empty() || number == ".") return std::nullopt;
@@ -75,7 +76,7 @@ std::optional<Real> LineReader::takeUnsigned() {
     }
     NativeReal value = 0;
     if (std::from_chars(number.data(), number.data() + number.size(), value).ec != std::errc())
-        throw Fault{start, fmt::format("the number {:.40} is too large or too small for a qreal", number)};
+        throw TextError{start, fmt::format("the number {:.40} is too large or too small for a qreal", number)};
     return value;
 }
 
@@ -116,7 +117,7 @@ Complex LineReader::coefficient() {
     if (!take(")")) expected("the ')' that ends the coefficient");
     const std::string_view written(start, position());
     if (innerSign > 0 && written.find_first_of(imaginaryUnits) == std::string_view::npos)
-        throw Fault{start, "a spreadsheet brackets a real number to make it negative. Write it without brackets"};
+        throw TextError{start, "a spreadsheet brackets a real number to make it negative. Write it without brackets"};
     return outerSign * value;
 }
 
@@ -125,7 +126,7 @@ void LineReader::expected(std::string_view what) const {
     const std::string found = atEnd()       ? "the end of the line"
                               : isPrintable ? fmt::format("'{}'", peek())
                                             : fmt::format("the byte 0x{:02X}", static_cast<unsigned char>(peek()));
-    throw Fault{position(), fmt::format("expected {}, but found {}", what, found)};
+    throw TextError{position(), fmt::format("expected {}, but found {}", what, found)};
 }
 
 }  // namespace quest::paulis

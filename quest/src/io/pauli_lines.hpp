@@ -14,13 +14,14 @@
 namespace quest::paulis {
 
 /// What is wrong with a text. `where` points into it.
-struct Fault : std::runtime_error {
-    Fault(const char* position, const std::string& cause) : std::runtime_error(cause), where(position) {}
+struct TextError : std::runtime_error {
+    TextError(const char* position, const std::string& cause) : std::runtime_error(cause), where(position) {}
+    TextError(std::string_view part, const std::string& cause) : std::runtime_error(cause), where(part.data()) {}
 
     const char* where;
 };
 
-/// Every method that reads throws Fault.
+/// Every method that reads throws TextError.
 class LineReader {
 public:
     explicit LineReader(std::string_view line) : rest_(line) {}
@@ -47,7 +48,7 @@ public:
     /// Such as `-1.5e-3`, `2j`, `1 + 2i` or `(0.5+0j)`.
     Complex coefficient();
 
-    /// Throws a Fault that says what was expected, and what is here instead.
+    /// Throws a TextError that says what was expected, and what is here instead.
     [[noreturn]] void expected(std::string_view what) const;
 
 private:

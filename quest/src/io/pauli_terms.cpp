@@ -15,8 +15,8 @@ namespace {
 void checkNoSpreadsheetError(std::string_view line) {
     for (const std::string_view error : {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"})
         if (line.starts_with(error))
-            throw Fault{&line.front(),
-                        fmt::format("expected a coefficient, but found the spreadsheet error {}", error)};
+            throw TextError{&line.front(),
+                            fmt::format("expected a coefficient, but found the spreadsheet error {}", error)};
 }
 
 /// Reads the coefficient, or only the sign of a term that has none.
@@ -33,8 +33,9 @@ void readWeight(LineReader& line, bool isTableRow, WrittenTerm& term) {
     term.weight = sign;
     line = ahead;
     if (ahead.take("i") && !ahead.atDigit() && std::string_view("ixyz").find(ahead.peek()) == std::string_view::npos)
-        throw Fault{line.position(),
-                    "this i could be the imaginary unit or the identity. Write 1i for the number, or I for the Pauli"};
+        throw TextError{
+            line.position(),
+            "this i could be the imaginary unit or the identity. Write 1i for the number, or I for the Pauli"};
 }
 
 /// Skips what may come between two factors of a product, and says whether there was anything.

@@ -21,7 +21,7 @@ struct WrittenTerm {
     bool endsLine = false;  ///< No sign follows it.
 };
 
-/// Throws Fault.
+/// Throws TextError.
 std::vector<WrittenTerm> splitIntoTerms(std::string_view text);
 
 /// How a term's Paulis use letters and digits.

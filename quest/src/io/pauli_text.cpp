@@ -54,35 +54,38 @@ struct Evidence {
 void checkIsNotIndexed(const Evidence& evidence) {
     const WrittenTerm* const term = evidence.lettered == nullptr ? evidence.indexed : evidence.indexedInWords;
     if (term == nullptr) return;
-    throw Fault{term->paulis.data(),
-                "these Paulis name their qubits, but this call reads only dense strings such as XIZ. Use "
-                "createPauliStrSumFromIndexedFile or createInlineIndexedPauliStrSum, or, if the digits are codes for "
-                "I, X, Y and Z, write those letters"};
+    throw TextError{
+        term->paulis,
+        "these Paulis name their qubits, but this call reads only dense strings such as XIZ. Use "
+        "createPauliStrSumFromIndexedFile or createInlineIndexedPauliStrSum, or, if the digits are codes for "
+        "I, X, Y and Z, write those letters"};
 }
 
 /// Whether a text that may have either form is indexed. One that is partly so, or could be both, is refused.
 bool chooseIndexed(const Evidence& evidence) {
     if (evidence.indexed != nullptr && evidence.lettered != nullptr)
-        throw Fault{std::max(evidence.indexed, evidence.lettered)->paulis.data(),
-                    "the text mixes indexed and dense terms. Give every Pauli its qubit, as in X0 Z3, or write every "
-                    "term in letters alone, as in ZIIX"};
+        throw TextError{
+            std::max(evidence.indexed, evidence.lettered)->paulis,
+            "the text mixes indexed and dense terms. Give every Pauli its qubit, as in X0 Z3, or write every "
+            "term in letters alone, as in ZIIX"};
     if (evidence.indexed != nullptr || evidence.partlyIndexed != nullptr) return true;
     if (evidence.lettered != nullptr || evidence.coded != nullptr) return false;
     if (evidence.doubtfulIdentity != nullptr)
-        throw Fault{evidence.doubtfulIdentity->paulis.data(),
-                    "the digits could be qubits' indices, or codes for I, X, Y and Z. Write I alone for the identity, "
-                    "or letters in place of codes"};
+        throw TextError{
+            evidence.doubtfulIdentity->paulis,
+            "the digits could be qubits' indices, or codes for I, X, Y and Z. Write I alone for the identity, "
+            "or letters in place of codes"};
     return true;
 }
 
 int readQubit(LineReader& line, int maxQubit) {
     line.skipSeparators();
     const char* start = line.position();
-    if (!line.atDigit()) throw Fault{start, "expected a qubit's index after its Pauli, as in X0"};
+    if (!line.atDigit()) throw TextError{start, "expected a qubit's index after its Pauli, as in X0"};
     Index qubit = 0;
     for (; line.atDigit(); line.advance()) {
         qubit = 10 * qubit + (line.peek() - '0');
-        if (qubit > maxQubit) throw Fault{start, fmt::format("a qubit's index is at most {}", maxQubit)};
+        if (qubit > maxQubit) throw TextError{start, fmt::format("a qubit's index is at most {}", maxQubit)};
     }
     return static_cast<int>(qubit);
 }
@@ -101,7 +104,7 @@ void readIndexed(std::string_view paulis, int maxQubit, Factors& factors) {
         line.advance();
         const int qubit = readQubit(line, maxQubit);
         if (qubit <= maxMaskedQubit ? hasBit(seen, qubit) : !seenHigher.insert(qubit).second)
-            throw Fault{start, fmt::format("qubit {} appears twice in one term", qubit)};
+            throw TextError{start, fmt::format("qubit {} appears twice in one term", qubit)};
         if (qubit <= maxMaskedQubit) seen |= bit(qubit);
         factors.emplace_back(qubit, code);
     }
@@ -110,16 +113,17 @@ void readIndexed(std::string_view paulis, int maxQubit, Factors& factors) {
 /// QuEST's readers take one term a line, and each must have a coefficient.
 void checkFollowsQuestsGrammar(const WrittenTerm& term) {
     const char* const end = term.paulis.data() + term.paulis.size();
-    if (!term.hasCoefficient) throw Fault{term.start, "expected a coefficient, such as 0.5 or 1-2i, before the Paulis"};
-    if (!term.endsLine) throw Fault{end, "expected a Pauli or the end of the line. Write one term a line"};
+    if (!term.hasCoefficient)
+        throw TextError{term.start, "expected a coefficient, such as 0.5 or 1-2i, before the Paulis"};
+    if (!term.endsLine) throw TextError{end, "expected a Pauli or the end of the line. Write one term a line"};
     if (const char* const star = std::find(term.start, end, '*'); star != end)
-        throw Fault{star, "expected a space, but found '*'"};
+        throw TextError{star, "expected a space, but found '*'"};
 }
 
 /// The codes of a dense term, from left to right.
 void readCodes(const WrittenTerm& term, Form form, std::vector<int>& codes) {
     if (term.paulis.empty() || term.touchesCoefficient || term.isBracketed)
-        throw Fault{term.paulis.data(), "expected a space and then Paulis after the coefficient"};
+        throw TextError{term.paulis, "expected a space and then Paulis after the coefficient"};
     if (form != Form::either) checkFollowsQuestsGrammar(term);
 
     codes.clear();
@@ -127,7 +131,7 @@ void readCodes(const WrittenTerm& term, Form form, std::vector<int>& codes) {
         if (!term.hasCoefficient && line.atDigit()) line.expected("a Pauli (a coefficient goes before its Paulis)");
         if (codeOf(line.peek()) < 0) line.expected("a Pauli: one of IXYZ, ixyz or 0123");
         if (form != Form::either && std::ssize(codes) == maxIndexBits)
-            throw Fault{line.position(), "a string has at most 64 Paulis"};
+            throw TextError{line.position(), "a string has at most 64 Paulis"};
         codes.push_back(codeOf(line.peek()));
         line.advance();
     }
@@ -143,9 +147,9 @@ SparseSum readDense(const std::vector<WrittenTerm>& written, Form form, int maxQ
         const Index width = std::ssize(codes);
         if (sum.size() == 0) firstWidth = width;
         if (width != firstWidth)
-            throw Fault{term.paulis.data(),
-                        fmt::format("this term has {} Paulis, but the first has {}. Pad the shorter with I", width,
-                                    firstWidth)};
+            throw TextError{term.paulis,
+                            fmt::format("this term has {} Paulis, but the first has {}. Pad the shorter with I", width,
+                                        firstWidth)};
 
         factors.clear();
         for (Index k = 0; k < width; k++) {
@@ -153,8 +157,8 @@ SparseSum readDense(const std::vector<WrittenTerm>& written, Form form, int maxQ
             if (codes[k] == 0) continue;
             const Index qubit = form == Form::reversed ? k : width - 1 - k;
             if (qubit > maxQubit)
-                throw Fault{
-                    term.paulis.data(),
+                throw TextError{
+                    term.paulis,
                     fmt::format("this term acts on qubit {}, but a qubit's index is at most {}", qubit, maxQubit)};
             factors.emplace_back(static_cast<int>(qubit), codes[k]);
         }
@@ -189,7 +193,7 @@ SparseSum read(std::string_view text, Form form, std::string_view name, int maxQ
         SparseSum sum = readTerms(text, form, maxQubit);
         checkAlways(sum.size() > 0, "{}: there are no terms. Write one a line, a coefficient and then Paulis.", name);
         return sum;
-    } catch (const Fault& fault) {
+    } catch (const TextError& fault) {
         throw InputError(files::describeFault(name, text, fault.where - text.data(), fmt::format("{}.", fault.what())));
     }
 }

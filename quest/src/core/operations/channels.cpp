@@ -37,7 +37,7 @@ std::array<WeightedOperator, 2> dampingTerms(Real probability) {
 
 PauliErrors dephasing(int width, Real probability) { return uniformErrors(width, probability, 0); }
 
-PauliErrors depolarising(int width, Real probability) { return uniformErrors(width, probability, lowBits(width)); }
+PauliErrors depolarising(int width, Real probability) { return uniformErrors(width, probability, bit(width) - 1); }
 
 Operation pauliNoise(Targets targets, std::span<const PauliTerm> errors, int numQubits) {
     const int width = targets.size();
