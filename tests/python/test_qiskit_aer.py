@@ -383,10 +383,98 @@ def test_a_method_that_we_lack_is_served_only_where_the_answer_is_the_same():
     circuit.save_probabilities()
     assert_same(*(result.data() for result in both(circuit, method="stabilizer")))
     circuit.save_state()
-    assert "save_state" in Simulator(method="stabilizer").run(circuit).result().status
+    assert "save_state" in Simulator(method="matrix_product_state").run(circuit).result().status
     with pytest.raises(aer.AerError, match="bond_dimension") as raised:
         Simulator(method="matrix_product_state", matrix_product_state_max_bond_dimension=2).run(circuit)
     assert isinstance(pickle.loads(pickle.dumps(raised.value)), wq.Error)
+
+
+@pytest.mark.parametrize("method", ["automatic", "stabilizer"])
+@pytest.mark.parametrize("seed", range(4))
+def test_stabilizer_saves(method, seed):
+    circuit = QuantumCircuit(3, seed % 2)
+    if seed == 1:
+        circuit.reset(0)
+    elif seed == 2:
+        circuit.h(1)
+        circuit.set_stabilizer(qi.random_clifford(3, seed=9))
+    circuit.compose(qi.random_clifford(3, seed=seed).to_circuit(), inplace=True)
+    circuit.save_clifford()
+    circuit.rz(np.pi / 2, 1)
+    circuit.ecr(2, 0)
+    circuit.save_state()
+    circuit.save_stabilizer("each", pershot=seed != 2, conditional=seed > 0)
+    ours, theirs = (result.data() for result in both(circuit, method=method))
+    for label in ("stabilizer", "each", "clifford"):
+        assert repr(ours.pop(label)) == repr(theirs.pop(label))
+    assert ours == theirs
+
+
+def test_a_stabilizer_save_is_wide_or_bound_or_refused():
+    circuit, theta = QuantumCircuit(80), Parameter("theta")
+    circuit.rx(theta, 0)
+    circuit.cx(0, range(1, 80))
+    expected = [qi.Clifford(circuit.assign_parameters([angle])) for angle in (0, np.pi / 2)]
+    circuit.save_clifford()
+    result = Simulator().run(circuit, parameter_binds=[{theta: [0, np.pi / 2]}]).result()
+    assert [result.data(k)["clifford"] for k in range(2)] == expected
+
+    model = noise.NoiseModel()
+    model.add_all_qubit_quantum_error(noise.reset_error(0.5), "h")
+    for add, options in [
+        (lambda circuit: circuit.t(0), {}),
+        (lambda circuit: circuit.reset(0), {}),
+        (lambda circuit: circuit.measure(0, 0), {}),
+        (lambda circuit: circuit.append(noise.depolarizing_error(0.5, 1), [0]), {}),
+        (lambda circuit: None, {"noise_model": model}),
+    ]:
+        circuit = QuantumCircuit(1, 1)
+        circuit.h(0)
+        add(circuit)
+        circuit.save_stabilizer()
+        assert "only after Clifford gates" in Simulator(**options).run(circuit).result().status
+
+
+@pytest.mark.parametrize("method", ["automatic", "matrix_product_state"])
+@pytest.mark.parametrize("gate", ["x", "h", "initialize"])
+def test_saves_by_shot_have_aers_length_under_noise(method, gate):
+    circuit, model = QuantumCircuit(1), noise.NoiseModel()
+    model.add_all_qubit_quantum_error(noise.depolarizing_error(0.3, 1), "x")
+    if gate == "initialize":
+        circuit.initialize([0, 1])
+    circuit.append(STANDARD["h" if gate == "h" else "x"], [0])
+    circuit.save_expectation_value(qi.Pauli("I"), [0], "each", pershot=True)
+    circuit.save_expectation_value(qi.Pauli("I"), [0], "sum", unnormalized=True)
+    assert_same(*(result.data() for result in both(circuit, method=method, noise_model=model, shots=9)))
+
+
+def test_a_delay_relaxes_inside_a_nested_circuit():
+    backend, inner = Simulator.from_backend(GenericBackendV2(2, seed=1), method="density_matrix"), QuantumCircuit(1)
+    inner.x(0)
+    inner.delay(10**6, 0)
+    circuit = QuantumCircuit(1)
+    circuit.append(inner.to_instruction(), [0])
+    circuit.save_probabilities()
+    flat = aer.AerSimulator(noise_model=backend.options.noise_model).run(circuit.decompose()).result()
+    assert_same(backend.run(circuit).result().data(), flat.data())
+
+
+def test_truncation_memory_and_the_basis_are_reported_as_in_aer():
+    circuit = QuantumCircuit(6, 2)
+    circuit.t([0, 1, 2, 4])
+    circuit.measure([0, 1], [0, 1])
+    for truncates in (True, False):
+        ours, theirs = both(circuit, enable_truncation=truncates, max_memory_mb=64)
+        assert ours.metadata["max_memory_mb"] == theirs.metadata["max_memory_mb"]
+        for key in ("num_qubits", "active_input_qubits", "required_memory_mb", "max_memory_mb"):
+            assert ours.results[0].metadata[key] == theirs.results[0].metadata[key], key
+    wide = QuantumCircuit(50)
+    wide.h(range(50))
+    wide.measure_all()
+    assert all(f"Required memory: {2**34}M" in result.status for result in both(wide, method="statevector"))
+    for kind in (Simulator, aer.AerSimulator):
+        described = kind(noise_model=noise.NoiseModel(["sx", "cz"])).configuration()
+        assert set(described.to_dict()["basis_gates"]) - set(described.custom_instructions) == {"sx", "cz"}
 
 
 def test_every_option_of_aer_is_known():

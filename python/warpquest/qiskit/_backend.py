@@ -27,9 +27,9 @@ from .._runtime import environment
 from ._errors import fails_one_experiment, refusal
 from ._experiments import Experiments, header_of
 from ._noise import noise_of
-from ._options import DEFAULTS, METHODS, checked, for_run
+from ._options import DEFAULTS, METHODS, checked, for_run, memory_limit_mb
 from ._shots import first_seed, spaced_seeds
-from ._target import target_of
+from ._target import custom_instructions, target_of
 
 _logger = logging.getLogger("warpquest.qiskit")
 # These describe the machine to `transpile`, and do not limit what can be run.
@@ -55,6 +55,11 @@ class _FinishedJob(JobV1):
 
     def circuits(self) -> list[QuantumCircuit]:
         return self._circuits
+
+
+class _Configuration(SimpleNamespace):
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
 
 
 def _loop_parameters(circuit: QuantumCircuit) -> Iterator[Any]:
@@ -99,8 +104,13 @@ def _failed(circuit: QuantumCircuit, shots: int, seed: int, error: _core.Error) 
     )
 
 
-def job_metadata(seconds: float) -> dict[str, Any]:
-    return {"time_taken_execute": seconds, "parallel_experiments": 1, "omp_enabled": environment().has_threads}
+def job_metadata(seconds: float, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "time_taken_execute": seconds,
+        "parallel_experiments": 1,
+        "omp_enabled": environment().has_threads,
+        "max_memory_mb": memory_limit_mb(options),
+    }
 
 
 @functools.cache
@@ -123,6 +133,7 @@ class Simulator(BackendV2):
         max_parallel_threads  None, for all
         max_memory_mb         None, or a limit on the size of the state
         zero_threshold        1e-10, below which saved dicts leave an entry out
+        enable_truncation     True; False keeps the qubits that no measurement or save depends on
 
     The options that only tune Aer are accepted, and have no effect.
     """
@@ -170,7 +181,7 @@ class Simulator(BackendV2):
         basis, edges, size = (self._description[name] for name in DESCRIPTION)
         noise = self.options.noise_model
         # Noise follows gates by name, so circuits must be transpiled to the gates that the model knows.
-        if basis is None and noise is not None and not noise.is_ideal():
+        if basis is None and noise is not None:
             basis = frozenset(noise.basis_gates)
         size = 1 + max(map(max, edges)) if edges else size or _core.MAX_QUBITS
         return target_of(self.options.method, basis, size, edges)
@@ -184,22 +195,25 @@ class Simulator(BackendV2):
     def max_circuits(self) -> None:
         return None
 
-    def configuration(self) -> SimpleNamespace:
+    def configuration(self) -> _Configuration:
         """The commonest fields of the description that Aer keeps for older programs."""
         edges = self.coupling_map
-        return SimpleNamespace(
+        return _Configuration(
             backend_name=self.name,
             backend_version=self.backend_version,
             description=self.description,
             n_qubits=self.num_qubits,
             num_qubits=self.num_qubits,
             basis_gates=list(self.operation_names),
+            custom_instructions=custom_instructions(self.target, self.options.method),
+            gates=[],
             coupling_map=None if edges is None else list(map(list, edges)),
             max_shots=_core.MAX_SHOTS,
             simulator=True,
             local=True,
             conditional=True,
             memory=True,
+            open_pulse=False,
         )
 
     def properties(self) -> None:
@@ -266,9 +280,9 @@ class Simulator(BackendV2):
                     raise
                 _logger.warning("A simulation failed. %s", error)
                 results += [_failed(circuit, chosen["shots"], seed, error) for seed in own_seeds]
-        return _FinishedJob(self, listed, self._result_of(results, time.perf_counter() - start))
+        return _FinishedJob(self, listed, self._result_of(results, time.perf_counter() - start, chosen))
 
-    def _result_of(self, results: list[ExperimentResult], seconds: float) -> Result:
+    def _result_of(self, results: list[ExperimentResult], seconds: float, options: Mapping[str, Any]) -> Result:
         failures = [result.status for result in results if not result.success]
         return Result(
             backend_name=self.name,
@@ -283,7 +297,7 @@ class Simulator(BackendV2):
             if len(failures) < len(results)
             else failures[0],
             time_taken=seconds,
-            metadata=job_metadata(seconds),
+            metadata=job_metadata(seconds, options),
         )
 
     def __repr__(self) -> str:

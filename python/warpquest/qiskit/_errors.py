@@ -42,6 +42,10 @@ def fails_one_experiment(error: Error) -> bool:
     return getattr(error, "code", 0) in (_MEMORY, _METHOD)
 
 
+def is_memory_failure(error: Error) -> bool:
+    return getattr(error, "code", 0) == _MEMORY
+
+
 def reworded(error: Error, subject: str) -> Error:
     """The same fault, blamed on something that the user wrote and not on the library's number for it."""
     code, cause = getattr(error, "code", 0), getattr(error, "cause", None) or str(error)

@@ -19,12 +19,13 @@ from ._light_cone import names_in
 from ._noise import noise_of
 from ._options import library_options
 from ._program import Term, pauli_sum
-from ._saves import BY_SHOT, EXPECTATIONS, MEAN, SAVE_NAMES, STATE_METHODS
+from ._saves import BY_SHOT, EXPECTATIONS, MEAN, SAVE_NAMES, STABILIZER_SAVES, STATE_METHODS
 from ._shots import spaced_seeds
 from ._translation import Translation, evaluated
 
 # With more shots, their record would cost too much, and a bound stands for the standard error.
 _MAX_SHOTS_FOR_ERRORS = 2**20
+_SKIPPED = SAVE_NAMES | STABILIZER_SAVES
 
 
 def _terms_of(observable: Any) -> list[Term]:
@@ -72,7 +73,7 @@ def estimate(
     if method not in STATE_METHODS:
         raise refusal(f"The method {method!r} has no state to estimate from. Use one of {STATE_METHODS}.")
     observed = set[int]().union(*map(_qubits_of, all_terms))
-    translation = Translation(circuit, noise_of(options["noise_model"]), method, skipped=SAVE_NAMES, observed=observed)
+    translation = Translation(circuit, noise_of(options["noise_model"]), method, skipped=_SKIPPED, observed=observed)
     # The snapshot follows every measurement that is still made.
     translation.program.is_dynamic |= bool(translation.program.measured)
     simulation = Simulation(translation, options, wants_mean=True)
@@ -117,7 +118,7 @@ class Objective:
         terms = _terms_of(observable)
         if (highest := max(_qubits_of(terms), default=0)) >= circuit.num_qubits:
             raise refusal(f"The observable acts on qubit {highest}, but the circuit has {circuit.num_qubits} qubits.")
-        self._translation = Translation(circuit.copy(), skipped=SAVE_NAMES, observed=_qubits_of(terms))
+        self._translation = Translation(circuit.copy(), skipped=_SKIPPED, observed=_qubits_of(terms))
         self._native = self._translation.builder.finish()
         self._options = library_options(options)
         self._options.set_observable(pauli_sum(terms))

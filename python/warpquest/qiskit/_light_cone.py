@@ -9,7 +9,9 @@ from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Gate, Quan
 from ._saves import SAVE_NAMES, qubits_read
 
 # These change only their own qubits, as gates do.
-_LOCAL = frozenset(["delay", "reset", "initialize", "kraus", "superop", "quantum_channel", "qerror_loc"])
+_LOCAL = frozenset(
+    ["delay", "reset", "initialize", "kraus", "superop", "quantum_channel", "qerror_loc", "set_stabilizer"]
+)
 
 
 def names_in(circuit: QuantumCircuit) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -26,13 +27,14 @@ _OBEYED = {
     "max_parallel_threads": None,
     "max_memory_mb": None,
     "zero_threshold": 1e-10,
+    "enable_truncation": True,
 }
 # These make Aer's matrix product states approximate, which no method here imitates.
 _TRUNCATIONS = {"matrix_product_state_max_bond_dimension": None, "matrix_product_state_truncation_threshold": 1e-16}
 # These choose how Aer computes, and not what an exact simulation gives.
 _TUNING = """
     accept_distributed_results batched_shots_gpu batched_shots_gpu_max_qubits blocking_enable blocking_qubits
-    chop_threshold chunk_swap_buffer_qubits cuStateVec_enable enable_truncation executor
+    chop_threshold chunk_swap_buffer_qubits cuStateVec_enable executor
     extended_stabilizer_approximation_error extended_stabilizer_metropolis_mixing_time
     extended_stabilizer_norm_estimation_repetitions extended_stabilizer_norm_estimation_samples
     extended_stabilizer_parallel_threshold extended_stabilizer_probabilities_snapshot_samples
@@ -87,6 +89,12 @@ def for_run(defaults: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
             if chosen[name] != default and (default is None or chosen[name] > default):
                 raise refusal(f"WarpQuEST simulates exactly, and cannot truncate as {name} asks. Remove that option.")
     return chosen
+
+
+def memory_limit_mb(options: Mapping[str, Any]) -> int:
+    """The option max_memory_mb, or else all the machine's memory."""
+    limit: int = options["max_memory_mb"] or -1
+    return limit if limit > 0 else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 def library_options(options: Mapping[str, Any]) -> _core.Options:

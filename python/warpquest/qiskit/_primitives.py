@@ -96,8 +96,9 @@ def _sets_of(pub: SamplerPub | EstimatorPub) -> NDArray[np.float64]:
     return np.reshape(pub.parameter_values.as_array(parameters), (pub.parameter_values.size, len(parameters)))
 
 
-def _metadata_of(pub: SamplerPub | EstimatorPub, start: float) -> dict[str, Any]:
-    return {"circuit_metadata": pub.circuit.metadata, "simulator_metadata": job_metadata(time.perf_counter() - start)}
+def _metadata_of(pub: SamplerPub | EstimatorPub, start: float, options: Mapping[str, Any]) -> dict[str, Any]:
+    seconds = time.perf_counter() - start
+    return {"circuit_metadata": pub.circuit.metadata, "simulator_metadata": job_metadata(seconds, options)}
 
 
 class SamplerV2(_Primitive, BaseSamplerV2):
@@ -140,7 +141,7 @@ class SamplerV2(_Primitive, BaseSamplerV2):
             for bits, array in packed.items():
                 array[row] = np.packbits(outcomes[:, positions[bits]], axis=1, bitorder="little")[order, ::-1]
         fields = {bits.name: BitArray(a.reshape(pub.shape + a.shape[1:]), bits.size) for bits, a in packed.items()}
-        metadata = {"shots": pub.shots} | _metadata_of(pub, start)
+        metadata = {"shots": pub.shots} | _metadata_of(pub, start, options)
         return SamplerPubResult(DataBin(**fields, shape=pub.shape), metadata=metadata)
 
 
@@ -181,7 +182,7 @@ def _estimate(pub: EstimatorPub, options: Mapping[str, Any], random: np.random.G
     means, errors = estimate(pub.circuit, _sets_of(pub), pub.observables, rows, columns, options, first_seed(random))
     evs, stds = random.normal(means, pub.precision), np.hypot(errors, pub.precision)
     data = DataBin(evs=evs.reshape(pub.shape), stds=stds.reshape(pub.shape), shape=pub.shape)
-    return PubResult(data, metadata={"target_precision": pub.precision} | _metadata_of(pub, start))
+    return PubResult(data, metadata={"target_precision": pub.precision} | _metadata_of(pub, start, options))
 
 
 def objective(

@@ -43,6 +43,8 @@ _SAVES = {
 }
 SAVE_NAMES = frozenset([*_SAVES, "save_state"])
 OPERATOR_SAVES = frozenset(["save_unitary", "save_superop"])
+# These are no snapshots: see _stabilizers.py.
+STABILIZER_SAVES = frozenset(["save_stabilizer", "save_clifford"])
 # Aer lists these by ascending qubit, whatever the order of the instruction's qubits.
 _OF_WHOLE_STATE = OPERATOR_SAVES | {
     "save_state",

@@ -60,3 +60,9 @@ def target_of(
         if name in _ALWAYS or (edges is None and (basis is None or name in basis)):
             target.add_instruction(kind, name=name)
     return target
+
+
+def custom_instructions(target: Target, method: str) -> list[str]:
+    """Aer's term for the instructions that stay in a target whatever its basis of gates."""
+    kept = {*_ALWAYS, "measure", "reset", "delay"} - ({"initialize"} if method in _WITHOUT_INITIALIZE else set())
+    return sorted(kept.intersection(target.operation_names))

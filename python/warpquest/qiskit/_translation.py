@@ -34,10 +34,10 @@ from ._gates import TABLE_NAMES, Site
 from ._light_cone import LightCone, is_local, names_in
 from ._noise import Noise, stochastic_matrix
 from ._program import Program
-from ._saves import SAVE_NAMES, STATE_METHODS, Save
+from ._saves import SAVE_NAMES, STABILIZER_SAVES, STATE_METHODS, Save
 
 SET_NAMES = frozenset(["set_statevector", "set_density_matrix", "set_unitary", "set_superop", "set_stabilizer"])
-FOREIGN_NAMES = frozenset(["save_stabilizer", "save_clifford", "save_matrix_product_state", "set_matrix_product_state"])
+FOREIGN_NAMES = STABILIZER_SAVES | {"save_matrix_product_state", "set_matrix_product_state"}
 
 _TABLE_NUMBERS = {name: GATE_NUMBERS[spelling] for name, spelling in TABLE_NAMES.items()}
 # Aer finds the noise of these by name, even if they have a label.
@@ -62,8 +62,9 @@ class Translation:
         *,
         skipped: frozenset[str] = frozenset(),
         observed: set[int] | None = None,
+        truncates: bool = True,
     ) -> None:
-        """Instructions with a `skipped` name are left out.
+        """Instructions with a `skipped` name are left out, and if it `truncates`, so are those that nothing reads.
 
         If the caller wants no counts, `observed` are the qubits that it reads at the end. Measurements then only
         dephase, unless classical control needs their outcomes.
@@ -78,13 +79,14 @@ class Translation:
         self._depth = 0
         self.has_quantum_errors = noise is not None and bool(noise.names)
 
-        names = names_in(circuit)
+        self.names = names = names_in(circuit)
         is_classical = not names.isdisjoint(CONTROL_FLOW_OP_NAMES - {"box"})
         self._dephases = observed is not None and not is_classical and self._has_no_hidden_bits(circuit)
-        # As in Aer, passes run only on circuits that have a delay.
-        self._has_passes = noise is not None and bool(noise.passes) and "delay" in names
+        # As in Aer, passes run only on circuits that have a delay. Those for delays also find one in a nested circuit.
+        self._has_passes = noise is not None and bool(noise.passes) and (noise.passes_only_delays or "delay" in names)
         self._passes_see_all = noise is not None and self._has_passes and not noise.passes_only_delays
-        cone = LightCone(observed or set(), skipped, reads_measurements=not self._dephases)
+        read = (observed or set()) if truncates else set(range(circuit.num_qubits))
+        cone = LightCone(read, skipped, reads_measurements=not self._dephases)
         instructions = cone.prune(circuit)
         self.active_qubits = cone.qubits
         self._last_measurements = self._find_last_measurements(instructions) if self._dephases else set()
@@ -351,7 +353,8 @@ class Translation:
             program.require_method(*STATE_METHODS)
         builder = program.builder
         if name == "set_stabilizer":
-            program.reset(qubits)
+            if not program.are_zero(qubits):
+                program.reset(qubits)
             self._write_body(Clifford.from_dict(state).to_circuit(), instruction, site.without_noise())
         elif name == "set_statevector":
             self._prepare(np.asarray(state, complex), qubits)
@@ -370,7 +373,11 @@ class Translation:
             raise method_failure(f"The label {save.label!r} is already in use. Give each save its own.")
 
     def _refuse_foreign(self, instruction: CircuitInstruction, site: Site) -> None:
-        raise method_failure("WarpQuEST holds no stabilizers or matrix product states. Use a state vector instead.")
+        if instruction.name in STABILIZER_SAVES:
+            raise method_failure(
+                "It needs the method 'stabilizer' or 'automatic', and a place outside nested circuits."
+            )
+        raise method_failure("WarpQuEST holds no matrix product states. Use a state vector instead.")
 
     def _write_measure(self, instruction: CircuitInstruction, site: Site) -> None:
         program, bits = self.program, self._bits_of(instruction, site)
