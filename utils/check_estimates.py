@@ -29,9 +29,7 @@ FLOP_WEIGHTS = {"sm__ops_path_tensor_src_fp64.sum": 1} | {
     for operation, weight in [("add", 1), ("mul", 1), ("fma", 2)]
 }
 TILE_KERNELS = "tensorPass|registerPass"
-OWN_KERNELS = (
-    TILE_KERNELS + "|swapBits|findChangedBits|gatherFlipped|updateSets|forEachItemKernel|forEachTileKernel|runBatch"
-)
+OWN_KERNELS = TILE_KERNELS + "|swapBits|findChangedBits|gatherFlipped|updateSets|forEachItemKernel|forEachTileKernel"
 GPU_TRACK = 3
 TOLERANCES = {"bytes": 0.1, "flops": 0.2}
 

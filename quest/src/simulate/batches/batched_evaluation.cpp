@@ -18,6 +18,10 @@ namespace {
 /// Fewer sets do not repay tracing and compiling the circuit.
 constexpr Index minSets = 8;
 
+/// On a CPU, a few wide states run faster one by one, since each then has several threads.
+constexpr int maxQubitsForFewSets = 12;
+constexpr Index minSetsForWideCircuits = 32;
+
 /// A CPU that needs less time than this has finished before a GPU's runner could be made and launched.
 constexpr double minSecondsForGpu = 2e-4;
 
@@ -101,7 +105,8 @@ private:
     void chooseRunner(const BatchCircuit& circuit, const Plan& plan) {
         const environment::State& offered = environment::current();
         const BatchSpec spec{options_.precision, batch_.wantsGradients, offered.isMultithreaded};
-        if (options_.device != Device::gpu) runner_ = cpu::makeBatchRunner(circuit, spec);
+        const bool suitsCpu = circuit.numQubits <= maxQubitsForFewSets || batch_.numSets >= minSetsForWideCircuits;
+        if (options_.device != Device::gpu && suitsCpu) runner_ = cpu::makeBatchRunner(circuit, spec);
         const double cpuSeconds = runner_ ? runner_->estimateSeconds(batch_.numSets) : HUGE_VAL;
         const bool mayUseGpu = offered.isGpuAccelerated && options_.device != Device::cpu;
         std::unique_ptr<BatchRunner> onGpu;
