@@ -120,7 +120,7 @@ void checkUnusualCircuits(Run run) {
     circuit.observable = {{{0, 1}, 2}, {{2, 0}, 1}, {{}, 0.5}};
     requireRight(run, circuit, {}, 3);
 
-    // One run of gates is too long for a sweep, and one variable is used only by a step that has no derivative.
+    // One run of gates is too long for a butterfly, and one variable is used only by a step that has no derivative.
     circuit.numVariables = 41;
     circuit.formulas = {{FormulaStep::Kind::sqrt, 40}};
     for (int k = 0; k < 40; k++) circuit.gates.push_back({true, {{1, static_cast<Mask>(k % 2)}, {}, k}, {}});
@@ -146,7 +146,7 @@ TEST_CASE("a batch's program gives the oracle's energies and gradients") {
     checkUnusualCircuits(runOnHost);
 }
 
-TEST_CASE("a batch's program has one sweep for a run of gates on a qubit, and none for CX or swap") {
+TEST_CASE("a batch's program has one butterfly for a run of gates on a qubit, and none for CX or swap") {
     BatchCircuit circuit;
     circuit.numQubits = 8;
     circuit.numVariables = 1;
@@ -157,7 +157,7 @@ TEST_CASE("a batch's program has one sweep for a run of gates on a qubit, and no
             circuit.gates.push_back({false, {}, Operation::dense({q}, {0, 1, 1, 0}, Controls::allOnes(bit(q - 1)))});
         circuit.gates.push_back({false, {}, Operation::swap(0, 5)});
     }
-    REQUIRE(encoded(circuit, true).sweeps.size() == 24);
+    REQUIRE(encoded(circuit, true).butterflies.size() == 24);
 }
 
 TEST_CASE("a batch is declined if a member does not fit in shared memory") {

@@ -66,7 +66,8 @@ public:
             if (!table.empty()) std::memcpy(tables_.data() + offset, table.data(), table.size() * sizeof(table[0]));
             return table.data();
         });
-        for (const Sweep& sweep : encoded_.sweeps) numSweptAmps_ += Index{2} * sweep.numLanes * sweep.numRounds;
+        for (const Butterfly& butterfly : encoded_.butterflies)
+            numSweptAmps_ += Index{2} * butterfly.numLanes * butterfly.numRounds;
         if (shape().wantsGradients) numSweptAmps_ *= 1 + backwardPassCost;
     }
 
@@ -77,7 +78,7 @@ public:
     }
 
     [[nodiscard]] double estimateSeconds(Index numMembers) const override {
-        const double numBarriers = (shape().numSweeps + shape().numLevels) * (shape().wantsGradients ? 2.0 : 1.0);
+        const double numBarriers = (shape().numButterflies + shape().numLevels) * (shape().wantsGradients ? 2.0 : 1.0);
         const double latency = secondsOnMultiprocessor() + numBarriers * secondsPerBarrier;
         return secondsPerRun + latency + static_cast<double>(numMembers) * secondsPerMember();
     }

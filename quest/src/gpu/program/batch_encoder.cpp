@@ -17,13 +17,13 @@ constexpr int numBankBits = 3;
 /// Smaller circuits get idle qubits, so that the lanes that are served together belong to one member.
 constexpr int minQubits = 6;
 
-/// The tables of a Sweep have no room for more lanes.
+/// The tables of a Butterfly have no room for more lanes.
 constexpr int maxQubits = 13;
 
 constexpr int minLanesPerBlock = 128;
 
-/// One lane multiplies a sweep's factors while the others wait, so a long run of gates is divided.
-constexpr std::size_t maxFactorsPerSweep = 16;
+/// One lane multiplies a butterfly's factors while the others wait, so a long run of gates is divided.
+constexpr std::size_t maxFactorsPerButterfly = 16;
 
 /// Elements of a triangular factor up to this size are the rounding errors of a unitary matrix.
 constexpr Real roundingError = 1e-15;
@@ -35,7 +35,7 @@ PairMatrix pairMatrix(Complex a, Complex b, Complex c, Complex d) {
 /// Where each amplitude lies: at `origin`, XOR a column for each bit that is set in its index.
 class AddressMap {
 public:
-    /// Every qubit moves the bank, so that a sweep on any qubit leaves others that spread its lanes over the banks.
+    /// Every qubit moves the bank, so that a butterfly on any qubit leaves others that spread its lanes over the banks.
     explicit AddressMap(int numQubits) : columns_(numQubits), rows_(numQubits) {
         for (int qubit = 0; qubit < numQubits; qubit++) columns_[qubit] = rows_[qubit] = bit(qubit);
         for (int qubit = numBankBits; qubit < numQubits; qubit++) applyControlledX(qubit, qubit % numBankBits);
@@ -73,7 +73,7 @@ private:
     std::vector<Mask> rows_;
 };
 
-/// The pairs of a sweep, in terms of qubits.
+/// The pairs of a butterfly, in terms of qubits.
 struct Pairing {
     Controls first;  ///< The first index of each pair meets these conditions, and has even parity within `even`.
     Mask even = 0;
@@ -144,11 +144,11 @@ int tabulate(std::uint16_t* table, Mask start, const std::vector<Mask>& basis, s
     return size;
 }
 
-/// Lowers gates to sweeps, and fuses those that follow one another on the same pairs.
-class SweepEncoder {
+/// Lowers gates to butterflies, and fuses those that follow one another on the same pairs.
+class ButterflyEncoder {
 public:
-    SweepEncoder(int numQubits, const BatchShape& shape)
-        : shape_(shape), addresses_(numQubits), lastSweeps_(numQubits, none) {}
+    ButterflyEncoder(int numQubits, const BatchShape& shape)
+        : shape_(shape), addresses_(numQubits), lastButterflies_(numQubits, none) {}
 
     void add(const VariableRotation& rotation) {
         const std::optional<PairedString> string = pairedString(rotation.string, rotation.controls);
@@ -176,21 +176,21 @@ public:
     [[nodiscard]] const AddressMap& addresses() const { return addresses_; }
 
     void writeTo(EncodedBatch& encoded) const {
-        for (const PlannedSweep& planned : sweeps_) {
-            Sweep& sweep = encoded.sweeps.emplace_back(planned.sweep);
-            sweep.firstFactor = static_cast<int>(encoded.factors.size());
+        for (const PlannedButterfly& planned : butterflies_) {
+            Butterfly& butterfly = encoded.butterflies.emplace_back(planned.butterfly);
+            butterfly.firstFactor = static_cast<int>(encoded.factors.size());
             encoded.factors.insert(encoded.factors.end(), planned.factors.begin(), planned.factors.end());
-            sweep.endFactor = static_cast<int>(encoded.factors.size());
+            butterfly.endFactor = static_cast<int>(encoded.factors.size());
         }
     }
 
 private:
     static constexpr int none = -1;
 
-    struct PlannedSweep {
+    struct PlannedButterfly {
         Pairing pairing;
-        Sweep sweep;
-        std::vector<SweepFactor> factors;
+        Butterfly butterfly;
+        std::vector<ButterflyFactor> factors;
     };
 
     /// The qubits that an operation flips, if it does nothing else.
@@ -208,15 +208,15 @@ private:
             addresses_.applySwap(operation.targets[0], operation.targets[1]);
         } else {
             if (flipped == 0 || countBits(controls.mask) > 1) return false;
-            // Joining a sweep is free too, and lets later gates join it.
-            if (countBits(flipped) == 1 && sweepToJoin(Pairing::across(lowestBit(flipped), controls)) != none)
+            // Joining a butterfly is free too, and lets later gates join it.
+            if (countBits(flipped) == 1 && butterflyToJoin(Pairing::across(lowestBit(flipped), controls)) != none)
                 return false;
             for (const int target : BitsOf(flipped)) {
                 if (controls.mask != 0) addresses_.applyControlledX(lowestBit(controls.mask), target);
                 if (controls.values == 0) addresses_.applyX(target);
             }
         }
-        for (const int qubit : BitsOf(operation.support())) lastSweeps_[qubit] = none;
+        for (const int qubit : BitsOf(operation.support())) lastButterflies_[qubit] = none;
         touched_ |= operation.support();
         return true;
     }
@@ -289,33 +289,35 @@ private:
         addFactor(pairing, {pairMatrix(a, b, c, d)});
     }
 
-    void addFactor(const Pairing& pairing, const SweepFactor& factor) {
-        if (sweepToJoin(pairing) == none) {
-            for (const int qubit : BitsOf(pairing.support())) lastSweeps_[qubit] = static_cast<int>(sweeps_.size());
+    void addFactor(const Pairing& pairing, const ButterflyFactor& factor) {
+        if (butterflyToJoin(pairing) == none) {
+            for (const int qubit : BitsOf(pairing.support()))
+                lastButterflies_[qubit] = static_cast<int>(butterflies_.size());
             touched_ |= pairing.support();
-            sweeps_.push_back({pairing, sweepOver(pairing), {}});
+            butterflies_.push_back({pairing, butterflyOver(pairing), {}});
         }
-        PlannedSweep& planned = sweeps_[lastSweeps_[lowestBit(pairing.flip)]];
-        planned.sweep.isVariable |= factor.number >= 0;
+        PlannedButterfly& planned = butterflies_[lastButterflies_[lowestBit(pairing.flip)]];
+        planned.butterfly.isVariable |= factor.number >= 0;
         if (factor.number < 0 && !planned.factors.empty() && planned.factors.back().number < 0)
             planned.factors.back().matrix = factor.matrix * planned.factors.back().matrix;
         else
             planned.factors.push_back(factor);
     }
 
-    /// A gate can move back to an earlier sweep if nothing since has touched its qubits.
-    [[nodiscard]] int sweepToJoin(const Pairing& pairing) const {
-        const int last = lastSweeps_[lowestBit(pairing.flip)];
-        if (last == none || sweeps_[last].pairing != pairing || sweeps_[last].factors.size() >= maxFactorsPerSweep)
+    /// A gate can move back to an earlier butterfly if nothing since has touched its qubits.
+    [[nodiscard]] int butterflyToJoin(const Pairing& pairing) const {
+        const int last = lastButterflies_[lowestBit(pairing.flip)];
+        if (last == none || butterflies_[last].pairing != pairing ||
+            butterflies_[last].factors.size() >= maxFactorsPerButterfly)
             return none;
         for (const int qubit : BitsOf(pairing.support()))
-            if (lastSweeps_[qubit] != last) return none;
+            if (lastButterflies_[qubit] != last) return none;
         return last;
     }
 
-    [[nodiscard]] Sweep sweepOver(const Pairing& pairing) const {
+    [[nodiscard]] Butterfly butterflyOver(const Pairing& pairing) const {
         const auto coded = [&](Mask index) {
-            return addresses_.flipOf(index) | (hasOddParity(index & pairing.signs) ? Sweep::signBit : 0);
+            return addresses_.flipOf(index) | (hasOddParity(index & pairing.signs) ? Butterfly::signBit : 0);
         };
         // One qubit of `even` follows the others, to keep their parity even.
         const Mask follower = pairing.even == 0 ? 0 : bit(lowestBit(pairing.even));
@@ -324,23 +326,25 @@ private:
             basis.push_back(coded(bit(qubit) | (hasBit(pairing.even, qubit) ? follower : 0)));
         orderForBanks(basis);
 
-        Sweep sweep;
-        sweep.flip = static_cast<std::uint16_t>(addresses_.flipOf(pairing.flip));
-        sweep.hasSigns = pairing.signs != 0;
+        Butterfly butterfly;
+        butterfly.flip = static_cast<std::uint16_t>(addresses_.flipOf(pairing.flip));
+        butterfly.hasSigns = pairing.signs != 0;
         std::size_t next = 0;
         const Mask start = addresses_.origin() ^ coded(pairing.first.values);
-        const int numLanesInGroup = tabulate(sweep.byLaneInGroup, start, basis, next, lowestBit(shape_.lanesPerGroup));
-        const int numGroups = tabulate(sweep.byGroup, 0, basis, next, lowestBit(shape_.groupsPerMember));
-        sweep.numLanes = static_cast<std::uint16_t>(numLanesInGroup * numGroups);
-        sweep.numRounds = static_cast<std::uint16_t>(tabulate(sweep.byRound, 0, basis, next, lowestBit(pairsPerLane)));
-        return sweep;
+        const int numLanesInGroup =
+            tabulate(butterfly.byLaneInGroup, start, basis, next, lowestBit(shape_.lanesPerGroup));
+        const int numGroups = tabulate(butterfly.byGroup, 0, basis, next, lowestBit(shape_.groupsPerMember));
+        butterfly.numLanes = static_cast<std::uint16_t>(numLanesInGroup * numGroups);
+        butterfly.numRounds =
+            static_cast<std::uint16_t>(tabulate(butterfly.byRound, 0, basis, next, lowestBit(pairsPerLane)));
+        return butterfly;
     }
 
     BatchShape shape_;
     AddressMap addresses_;
-    Mask touched_ = 0;  ///< The other qubits are still 0, so sweeps skip the amplitudes in which one of them is 1.
-    std::vector<int> lastSweeps_;  ///< For each qubit, the sweep that was the last thing to touch it, if any.
-    std::vector<PlannedSweep> sweeps_;
+    Mask touched_ = 0;  ///< The other qubits are still 0, so butterflies skip the amplitudes in which one of them is 1.
+    std::vector<int> lastButterflies_;  ///< For each qubit, the butterfly that was the last thing to touch it, if any.
+    std::vector<PlannedButterfly> butterflies_;
 };
 
 void encodeObservable(const std::vector<PauliTerm>& observable, const AddressMap& addresses, EncodedBatch& encoded) {
@@ -365,9 +369,9 @@ void encodeObservable(const std::vector<PauliTerm>& observable, const AddressMap
 
 /// Gives each use of a number its place. Steps that no angle depends on get none, since their derivatives need not
 /// exist. Returns the number of uses.
-int placeUses(std::vector<FormulaNode>& nodes, int numVariables, std::vector<SweepFactor>& factors) {
+int placeUses(std::vector<FormulaNode>& nodes, int numVariables, std::vector<ButterflyFactor>& factors) {
     std::vector<std::vector<int*>> uses(nodes.size());
-    for (SweepFactor& factor : factors)
+    for (ButterflyFactor& factor : factors)
         if (factor.number >= 0) uses[factor.number].push_back(&factor.use);
     int numUses = 0;
     for (Index number = std::ssize(nodes) - 1; number >= 0; number--) {
@@ -430,19 +434,19 @@ std::optional<EncodedBatch> encodeBatch(const BatchCircuit& circuit, bool wantsG
     shape = layoutFor(numQubits, wantsGradients);
     if (shape.sharedBytes() > maxSharedBytes) return std::nullopt;
 
-    SweepEncoder sweeps(numQubits, shape);
+    ButterflyEncoder butterflies(numQubits, shape);
     for (const BatchGate& gate : circuit.gates) {
         if (gate.isVariable)
-            sweeps.add(gate.rotation);
+            butterflies.add(gate.rotation);
         else
-            sweeps.add(gate.fixed);
+            butterflies.add(gate.fixed);
     }
-    sweeps.writeTo(encoded);
-    encodeObservable(circuit.observable, sweeps.addresses(), encoded);
+    butterflies.writeTo(encoded);
+    encodeObservable(circuit.observable, butterflies.addresses(), encoded);
     encodeFormulas(circuit, encoded);
     shape.numVariables = circuit.numVariables;
     shape.numSteps = static_cast<int>(circuit.formulas.size());
-    shape.numSweeps = static_cast<int>(encoded.sweeps.size());
+    shape.numButterflies = static_cast<int>(encoded.butterflies.size());
     shape.numTermGroups = static_cast<int>(encoded.termGroups.size());
     return encoded;
 }

@@ -12,8 +12,8 @@ namespace quest::gpu {
 
 struct EncodedBatch {
     BatchShape shape;
-    std::vector<Sweep> sweeps;
-    std::vector<SweepFactor> factors;
+    std::vector<Butterfly> butterflies;
+    std::vector<ButterflyFactor> factors;
     std::vector<AddressTermGroup> termGroups;
     std::vector<AddressTerm> terms;
     std::vector<FormulaNode> nodes;
@@ -22,8 +22,8 @@ struct EncodedBatch {
     /// `locate` is called on each of the vectors, always in the same order, and says where the program will find it.
     template <typename Locate>
     BatchProgram program(Locate locate) const {
-        return {shape,         locate(sweeps), locate(factors),    locate(termGroups),
-                locate(terms), locate(nodes),  locate(levelStarts)};
+        return {shape,         locate(butterflies), locate(factors),    locate(termGroups),
+                locate(terms), locate(nodes),       locate(levelStarts)};
     }
 };
 

@@ -57,30 +57,32 @@ public:
         }
     }
 
-    /// Works out the matrices of the sweeps from `first` to `end`.
+    /// Works out the matrices of the butterflies from `first` to `end`.
     QUEST_HOST_DEVICE void prepareMatrices(int first, int end) const {
         if (first + lane_ >= end) return;
-        const Sweep& sweep = program_.sweeps[first + lane_];
+        const Butterfly& butterfly = program_.butterflies[first + lane_];
         PairMatrix matrix{{1, 0}, {0, 0}, {0, 0}, {1, 0}};
         QUEST_KEEP_LOOP
-        for (int k = sweep.firstFactor; k < sweep.endFactor; k++) matrix = matrixOf(program_.factors[k]) * matrix;
+        for (int k = butterfly.firstFactor; k < butterfly.endFactor; k++)
+            matrix = matrixOf(program_.factors[k]) * matrix;
         matrices()[lane_] = matrix;
     }
 
-    /// `place` is the sweep's position among those whose matrices were last prepared.
-    QUEST_HOST_DEVICE void applySweep(const Sweep& sweep, int place) const {
+    /// `place` is the butterfly's position among those whose matrices were last prepared.
+    QUEST_HOST_DEVICE void applyButterfly(const Butterfly& butterfly, int place) const {
         const PairMatrix matrix = matrices()[place];
-        forEachPair(sweep, [&](PairAddress address) { store(ket_, address, times(matrix, load(ket_, address))); });
+        forEachPair(butterfly, [&](PairAddress address) { store(ket_, address, times(matrix, load(ket_, address))); });
     }
 
-    /// Takes the bra and the ket back through a sweep. Returns this lane's share of C = ket bra^dagger, a 2x2 matrix,
-    /// as Im C00, Im C11 and the parts of C01 - conj(C10), from which the derivative by any factor's angle follows.
-    [[nodiscard]] QUEST_HOST_DEVICE LaneSums undoSweep(const Sweep& sweep, int place) const {
+    /// Takes the bra and the ket back through a butterfly. Returns this lane's share of C = ket bra^dagger, a 2x2
+    /// matrix, as Im C00, Im C11 and the parts of C01 - conj(C10), from which the derivative by any factor's angle
+    /// follows.
+    [[nodiscard]] QUEST_HOST_DEVICE LaneSums undoButterfly(const Butterfly& butterfly, int place) const {
         const PairMatrix matrix = adjointOf(matrices()[place]);
         double firstOverlap = 0;
         double secondOverlap = 0;
         BatchAmplitude cross{0, 0};
-        forEachPair(sweep, [&](PairAddress address) {
+        forEachPair(butterfly, [&](PairAddress address) {
             const Pair k = load(ket_, address);
             const Pair b = load(bra(), address);
             firstOverlap = multiplyAdd(k.first, conjugate(b.first), {0, firstOverlap}).im;
@@ -116,25 +118,25 @@ public:
         if (lane_ == 0) arrays_.energies[member_] = totalAt(0).values[0];
     }
 
-    /// Turns the sums of undoSweep, for the sweeps from `first` to `end`, into derivatives by the numbers in the
-    /// angles.
-    QUEST_HOST_DEVICE void differentiateSweeps(int first, int end) const {
+    /// Turns the sums of undoButterfly, for the butterflies from `first` to `end`, into derivatives by the numbers in
+    /// the angles.
+    QUEST_HOST_DEVICE void differentiateButterflies(int first, int end) const {
         if (first + lane_ >= end) return;
-        const Sweep& sweep = program_.sweeps[first + lane_];
-        if (!sweep.isVariable) return;
+        const Butterfly& butterfly = program_.butterflies[first + lane_];
+        if (!butterfly.isVariable) return;
 
         // The derivative by the angle of a generator G is the trace of G H, with H = (C - C^dagger) / 2i.
         const LaneSums total = totalAt(lane_);
         const BatchAmplitude corner{total.values[3] / 2, -total.values[2] / 2};
         PairMatrix overlaps{{total.values[0], 0}, corner, conjugate(corner), {total.values[1], 0}};
         QUEST_KEEP_LOOP
-        for (int k = sweep.endFactor - 1; k >= sweep.firstFactor; k--) {
-            const SweepFactor& factor = program_.factors[k];
+        for (int k = butterfly.endFactor - 1; k >= butterfly.firstFactor; k--) {
+            const ButterflyFactor& factor = program_.factors[k];
             if (factor.number >= 0) {
                 const PairMatrix weighted = factor.matrix * overlaps;
                 uses()[factor.use] = factor.scale * (weighted.a.re + weighted.d.re);
             }
-            if (k == sweep.firstFactor) break;
+            if (k == butterfly.firstFactor) break;
             const PairMatrix matrix = matrixOf(factor);
             overlaps = adjointOf(matrix) * overlaps * matrix;
         }
@@ -184,24 +186,25 @@ private:
     }
 
     template <typename Visit>
-    QUEST_HOST_DEVICE void forEachPair(const Sweep& sweep, const Visit& visit) const {
-        if (lane_ >= sweep.numLanes) return;
-        if (sweep.hasSigns)
-            visitPairs<Sweep::signBit>(sweep, visit);
+    QUEST_HOST_DEVICE void forEachPair(const Butterfly& butterfly, const Visit& visit) const {
+        if (lane_ >= butterfly.numLanes) return;
+        if (butterfly.hasSigns)
+            visitPairs<Butterfly::signBit>(butterfly, visit);
         else
-            visitPairs<0>(sweep, visit);
+            visitPairs<0>(butterfly, visit);
     }
 
     template <unsigned SignBit, typename Visit>
-    QUEST_HOST_DEVICE void visitPairs(const Sweep& sweep, const Visit& visit) const {
+    QUEST_HOST_DEVICE void visitPairs(const Butterfly& butterfly, const Visit& visit) const {
         const auto lane = static_cast<unsigned>(lane_);
-        const unsigned base = sweep.byLaneInGroup[lane % maxLanesPerGroup] ^ sweep.byGroup[lane / maxLanesPerGroup];
-        const unsigned flip = sweep.flip;
-        const int numRounds = sweep.numRounds;
+        const unsigned base =
+            butterfly.byLaneInGroup[lane % maxLanesPerGroup] ^ butterfly.byGroup[lane / maxLanesPerGroup];
+        const unsigned flip = butterfly.flip;
+        const int numRounds = butterfly.numRounds;
         QUEST_UNROLL
         for (int round = 0; round < pairsPerLane; round++) {
             if (round >= numRounds) continue;
-            const unsigned coded = base ^ sweep.byRound[round];
+            const unsigned coded = base ^ butterfly.byRound[round];
             const unsigned first = coded & ~SignBit;
             visit(PairAddress{first, first ^ flip, coded != first});
         }
@@ -230,7 +233,7 @@ private:
     }
 
     /// A generator is a Pauli matrix or a diagonal projector, so its square is diagonal, with entries of 0 or 1.
-    [[nodiscard]] QUEST_HOST_DEVICE PairMatrix matrixOf(const SweepFactor& factor) const {
+    [[nodiscard]] QUEST_HOST_DEVICE PairMatrix matrixOf(const ButterflyFactor& factor) const {
         const PairMatrix g = factor.matrix;
         if (factor.number < 0) return g;
         const double half = (factor.scale * valueOf(factor.number) + factor.offset) / 2;
@@ -283,13 +286,14 @@ private:
 template <typename Block>
 QUEST_HOST_DEVICE void runBackwardPass(const BatchProgram& program, const Block& block) {
     const BatchShape& shape = program.shape;
-    for (int end = shape.numSweeps; end > 0; end -= shape.lanesPerGroup) {
+    for (int end = shape.numButterflies; end > 0; end -= shape.lanesPerGroup) {
         const int first = end > shape.lanesPerGroup ? end - shape.lanesPerGroup : 0;
         block.forEachLane([&](const BatchLane& lane) { lane.prepareMatrices(first, end); });
         for (int k = end - 1; k >= first; k--)
-            block.sumOverGroups(k - first,
-                                [&](const BatchLane& lane) { return lane.undoSweep(program.sweeps[k], k - first); });
-        block.forEachLane([&](const BatchLane& lane) { lane.differentiateSweeps(first, end); });
+            block.sumOverGroups(k - first, [&](const BatchLane& lane) {
+                return lane.undoButterfly(program.butterflies[k], k - first);
+            });
+        block.forEachLane([&](const BatchLane& lane) { lane.differentiateButterflies(first, end); });
     }
     for (int level = shape.numLevels - 1; level >= 0; level--)
         block.forEachLane([&](const BatchLane& lane) { lane.differentiateLevel(level); });
@@ -302,11 +306,12 @@ QUEST_HOST_DEVICE void runMembers(const BatchProgram& program, const Block& bloc
     block.forEachLane([](const BatchLane& lane) { lane.prepareState(); });
     for (int level = 1; level < shape.numLevels; level++)
         block.forEachLane([&](const BatchLane& lane) { lane.evaluateLevel(level); });
-    for (int first = 0; first < shape.numSweeps; first += shape.lanesPerGroup) {
-        const int end = first + shape.lanesPerGroup < shape.numSweeps ? first + shape.lanesPerGroup : shape.numSweeps;
+    for (int first = 0; first < shape.numButterflies; first += shape.lanesPerGroup) {
+        const int end =
+            first + shape.lanesPerGroup < shape.numButterflies ? first + shape.lanesPerGroup : shape.numButterflies;
         block.forEachLane([&](const BatchLane& lane) { lane.prepareMatrices(first, end); });
         for (int k = first; k < end; k++)
-            block.forEachLane([&](const BatchLane& lane) { lane.applySweep(program.sweeps[k], k - first); });
+            block.forEachLane([&](const BatchLane& lane) { lane.applyButterfly(program.butterflies[k], k - first); });
     }
     block.sumOverGroups(0, [](const BatchLane& lane) { return lane.observe<WantsGradients>(); });
     block.forEachLane([](const BatchLane& lane) { lane.storeEnergy(); });

@@ -1,8 +1,8 @@
 /** @file
  * The program that runs a small circuit for each member of a batch, with the member's state in shared memory.
  *
- * Every gate is lowered to sweeps, each of which multiplies pairs of amplitudes by one 2x2 matrix. An amplitude's
- * address is an affine function of its index bits, so X, CX and swap change only the addresses of later sweeps.
+ * Every gate is lowered to butterflies, each of which multiplies pairs of amplitudes by one 2x2 matrix. An amplitude's
+ * address is an affine function of its index bits, so X, CX and swap change only the addresses of later butterflies.
  */
 #pragma once
 
@@ -27,8 +27,8 @@ struct PairMatrix {
     BatchAmplitude a, b, c, d;
 };
 
-/// One of the gates that a sweep fuses.
-struct SweepFactor {
+/// One of the gates that a butterfly fuses.
+struct ButterflyFactor {
     PairMatrix matrix{};  ///< The gate if it is fixed. Otherwise the gate is exp(-i angle matrix / 2).
     double scale = 0;
     double offset = 0;
@@ -36,7 +36,7 @@ struct SweepFactor {
     int use = 0;      ///< Where the derivative by that number goes.
 };
 
-struct Sweep {
+struct Butterfly {
     /// Set in an address if the second amplitude of the pair is negated before and after the matrix is applied.
     static constexpr unsigned signBit = 1U << 15;
 
@@ -49,7 +49,8 @@ struct Sweep {
     std::uint16_t numLanes = 0;  ///< Controls leave fewer pairs, which take fewer rounds and then fewer lanes.
     std::uint16_t numRounds = 0;
     bool isVariable = false;
-    bool hasSigns = false;  ///< Whether any address may have the sign bit. Few sweeps do, and the others are faster.
+    bool hasSigns =
+        false;  ///< Whether any address may have the sign bit. Few butterflies do, and the others are faster.
     int firstFactor = 0;
     int endFactor = 0;
 };
@@ -83,14 +84,15 @@ struct BatchShape {
     bool wantsGradients = false;
     int numAmps = 0;
     int lanesPerMember = 0;
-    int lanesPerGroup = 0;  ///< Also the number of sweeps whose matrices are worked out together, one by each lane.
+    int lanesPerGroup =
+        0;  ///< Also the number of butterflies whose matrices are worked out together, one by each lane.
     int groupsPerMember = 0;
     int membersPerBlock = 0;
     int numVariables = 0;
     int numSteps = 0;
     int numUses = 0;
     int numLevels = 0;
-    int numSweeps = 0;
+    int numButterflies = 0;
     int numTermGroups = 0;
 
     /// A member's shared memory holds its states, its matrices and its groups' sums. These offsets count amplitudes.
@@ -107,8 +109,8 @@ struct BatchShape {
 
 struct BatchProgram {
     BatchShape shape;
-    const Sweep* sweeps = nullptr;
-    const SweepFactor* factors = nullptr;
+    const Butterfly* butterflies = nullptr;
+    const ButterflyFactor* factors = nullptr;
     const AddressTermGroup* termGroups = nullptr;
     const AddressTerm* terms = nullptr;
 
