@@ -12,7 +12,7 @@ add_test(NAME build.settings_docs COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJE
 
 if(BUILD_SHARED_LIBS AND QUEST_LINKER_LIMITS_EXPORTS)
     add_script_test(exports -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP} -DLIBRARY=$<TARGET_FILE:QuEST>
-        -DSUBCOMM=${QUEST_ENABLE_SUBCOMM})
+        -DSUBCOMM=${QUEST_ENABLE_SUBCOMM} -DOBJECTS=$<TARGET_FILE:QuEST>.objects)
     add_dependencies(tests QuEST)
 
     set(objects "$<TARGET_OBJECTS:quest_test_support>")

@@ -35,12 +35,17 @@ endfunction()
 require_all("${exported}" "${declared}" "The library exports what no public header declares")
 require_all("${declared}" "${exported}" "The public headers declare what the library does not export")
 
+# OBJECTS names the list of the library's object files, which an installed library does not have.
+if(NOT DEFINED OBJECTS)
+    return()
+endif()
+
 # Every call of an exported function leaves a relocation, even within one object: see cmake/Library.cmake.
 execute_process(COMMAND ${NM} --dynamic --defined-only ${LIBRARY} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL " T [^\n]+" functions "${listing}")
 list(TRANSFORM functions REPLACE "^ T " "")
 list(JOIN functions "\n" patterns)
-file(READ ${LIBRARY}.objects objects)
+file(READ ${OBJECTS} objects)
 list(FILTER objects INCLUDE REGEX "\\.o$")
 execute_process(COMMAND ${OBJDUMP} -r ${objects} COMMAND grep -Fw -e "file format" -e "${patterns}"
     OUTPUT_VARIABLE relocations COMMAND_ERROR_IS_FATAL ANY)

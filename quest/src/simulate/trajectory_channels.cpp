@@ -40,7 +40,8 @@ bool TrajectoryRunner::applyChannel(Register& state) {
     channelPlaces_.resize(channel.width);
     for (int k = 0; k < channel.width; k++) {
         const int place = channelPlaces_[k] = context_->places[declared[k]];
-        if (place >= 0) qubits |= bit(place);
+        if (place < 0) continue;  // The plan leaves out only qubits that the channel cannot flip.
+        qubits |= bit(place);
         if (channel.mayFlip[k]) flipped |= bit(place);
     }
     if (mustCollapse(context_->keepsState ? qubits : flipped, qubits)) return false;
