@@ -21,7 +21,7 @@ std::string takeSpelling(SparsePauliSum sum) {
         text += std::to_string(std::lround(terms.coeffs[term].real())) + ":";
         for (qindex k = terms.starts[term]; k < terms.starts[term + 1]; k++)
             text.append(1, terms.paulis[k]).append(std::to_string(terms.qubits[k]));
-        text += ";";
+        text += ';';
     }
     destroySparsePauliSum(sum);
     return text;

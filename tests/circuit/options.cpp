@@ -58,7 +58,7 @@ TEST_CASE("the parser takes each listed gate with its listed operands") {
         REQUIRE(names.insert(gate.name).second);
         std::string call = std::string("inv @ ") + gate.name + "(";
         for (int k = 0; k < gate.numAngles; k++) call += k == 0 ? "1" : ", 1";
-        call += ")";
+        call += ')';
         for (int k = 0; k < gate.numControls + gate.numTargets; k++)
             call.append(k == 0 ? " q[" : ", q[").append(std::to_string(k)).append("]");
         CAPTURE(call);

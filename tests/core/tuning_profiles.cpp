@@ -120,8 +120,9 @@ TEST_CASE("saving keeps a profile's comments, layout and line endings", "[tuning
     const std::string path = folder.write("p.json", inFile(start + old + " // three\n]} // four"));
     save(path, std::array{Entry{"B", {Device::cpu, settings::TunedSize{Precision::fp32, 9}}},
                           Entry{"C", {Device::cpu, settings::TunedSize{Precision::fp32, 9}}}});
-    CHECK(folder.read("p.json") == inFile(start + "/* one */\n    // two\n    " + fresh + ", // three\n    " +
-                                          replaced(fresh, "B", "C") + "\n  ]} // four"));
+    const std::string expected = inFile(start + "/* one */\n    // two\n    " + fresh + ", // three\n    " +
+                                        replaced(fresh, "B", "C") + "\n  ]} // four");
+    CHECK(folder.read("p.json") == expected);
     CHECK(parseProfile(folder.read("p.json"), path).size() == 3);
 }
 

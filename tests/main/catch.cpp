@@ -24,8 +24,9 @@ void excludeTag(Catch::Session& session, const std::string& tag) {
     // Any filter also selects the hidden cases that match it.
     if (data.testsOrTags.empty()) data.testsOrTags.emplace_back("~[.]");
     const std::string exclusion = "~[" + tag + "]";
+    const std::string replacement = "$1," + exclusion;
     for (std::string& terms : data.testsOrTags)
-        terms = std::regex_replace(terms, std::regex(R"(([^\\]),)"), "$1," + exclusion);
+        terms = std::regex_replace(terms, std::regex(R"(([^\\]),)"), replacement);
     data.testsOrTags.insert(data.testsOrTags.begin(), exclusion);
     session.useConfigData(data);
 }

@@ -1,6 +1,11 @@
 // Declares the library for itself, as a binding from another language does.
 #include <stdio.h>
 
+// The type of the library's qreal.
+#ifndef REAL
+#define REAL double
+#endif
+
 typedef struct {
     int flags[8];
     long long sizes[5];

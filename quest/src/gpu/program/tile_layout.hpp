@@ -7,7 +7,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 #include "core/base/amplitude.hpp"
 #include "core/operations/operation.hpp"
@@ -35,9 +34,9 @@ inline constexpr int blockLength = 1 << numSlots;
 QUEST_HOST_DEVICE double dropRoundingError(double value) {
     constexpr std::uint64_t lastKeptBit = 1U << 16;
     std::uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
+    __builtin_memcpy(&bits, &value, sizeof bits);
     bits = (bits + lastKeptBit / 2) & ~(lastKeptBit - 1);
-    memcpy(&value, &bits, sizeof bits);
+    __builtin_memcpy(&value, &bits, sizeof bits);
     return value;
 }
 
