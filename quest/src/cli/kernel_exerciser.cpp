@@ -40,8 +40,11 @@ void applyFusedGates(Qureg qureg) {
         loadWorkload("qft", qureg.numQubits, 1).applyTo(qureg);
         syncQuESTEnv();
     }
+    // With one thread and a large cache, a tile could hold all the qubits, and reorder them in an ordinary pass.
+    setQuESTNumericSetting("cpu_tile_qubits", std::clamp(qureg.numQubits - 4, 4, 12));
     for (int q = 0; q < qureg.numQubits / 2; q++) applySwap(qureg, q, qureg.numQubits - 1 - q);
     syncQuESTEnv();
+    resetQuESTSetting("cpu_tile_qubits");
 }
 
 /// Parities are computed and uncomputed over more qubits than two tiles hold, and leave one qubit changed.
