@@ -1,6 +1,7 @@
 #include "core/operations/paulis.hpp"
 
 #include "core/operations/matrix.hpp"
+#include "core/operations/walsh.hpp"
 
 namespace quest::paulis {
 
@@ -10,13 +11,7 @@ void writeDiagonalBlock(std::span<const PauliTerm> terms, Index first, std::span
     std::vector<Complex> sums(size);
     for (const auto& [string, weight] : terms)
         sums[string.z % size] += hasOddParity(string.z & first) ? -weight : weight;
-    for (std::size_t half = 1; half < size; half *= 2)
-        for (std::size_t start = 0; start < size; start += 2 * half)
-            for (std::size_t k = start; k < start + half; k++) {
-                const Complex upper = sums[k + half];
-                sums[k + half] = sums[k] - upper;
-                sums[k] += upper;
-            }
+    walshTransform(sums);
     for (std::size_t k = 0; k < size; k++) block[k] = NativeComplex(sums[k]);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/operations/matrix.hpp"
+#include "core/operations/walsh.hpp"
 #include "cpu/batch/program.hpp"
 
 namespace quest::cpu::batch {
@@ -96,16 +97,6 @@ Quaternion quaternionOf(const Operation& operation, int qubit) {
     const std::complex<double> upper(matrix.at(0, 0) * std::conj(root) / std::abs(root));
     const std::complex<double> lower(matrix.at(1, 0) * std::conj(root) / std::abs(root));
     return {upper.real(), -lower.imag(), lower.real(), -upper.imag()};
-}
-
-/// Takes the weights of the products of some signs to their sum, for each value of the signs.
-void walshTransform(std::vector<double>& values) {
-    for (std::size_t half = 1; half < values.size(); half *= 2)
-        for (std::size_t k = 0; k < values.size(); k++) {
-            if ((k & half) != 0) continue;
-            const double other = std::exchange(values[k + half], values[k] - values[k + half]);
-            values[k] += other;
-        }
 }
 
 class Compiler {
