@@ -7,6 +7,7 @@
 
 #include "cli/json.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/terminal.hpp"
 #include "quest/include/gradients.h"
 
@@ -86,20 +87,15 @@ std::span<const double> ParameterSets::rowOf(const std::vector<double>& numbers,
 }
 
 void ParameterSets::findEnergies() {
-    ProgressBar bar;
-    const auto show = [](CircuitStage /*stage*/, double fraction, void* shown) {
-        static_cast<ProgressBar*>(shown)->update("Simulating", fraction);
-        return true;
-    };
-    if (bar.isEnabled() && isFirstRank()) setCircuitProgressHandler(options_, show, &bar);
+    const double* const values = table_.values.data();
     energies_.resize(numSets());
-    if (arguments_.wantsGradient) {
-        gradients_.resize(table_.values.size());
-        calcCircuitGradients(circuit_, options_, table_.values.data(), numSets(), energies_.data(), gradients_.data());
-    } else {
-        calcCircuitEnergies(circuit_, options_, table_.values.data(), numSets(), energies_.data());
-    }
-    setCircuitProgressHandler(options_, nullptr, nullptr);
+    if (arguments_.wantsGradient) gradients_.resize(table_.values.size());
+    withProgressBar(options_, "Simulating", [&] {
+        if (arguments_.wantsGradient)
+            calcCircuitGradients(circuit_, options_, values, numSets(), energies_.data(), gradients_.data());
+        else
+            calcCircuitEnergies(circuit_, options_, values, numSets(), energies_.data());
+    });
 }
 
 void ParameterSets::findCounts() {

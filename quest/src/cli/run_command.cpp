@@ -12,6 +12,7 @@
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
 #include "cli/parameter_sets.hpp"
+#include "cli/progress.hpp"
 #include "cli/terminal.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
@@ -109,16 +110,11 @@ CircuitResult runWithProgress(Circuit circuit, CircuitOptions options, bool writ
 }
 
 void findGradient(Circuit circuit, CircuitOptions options, RunReport& report) {
-    ProgressBar bar;
-    const auto show = [](CircuitStage /*stage*/, double fraction, void* shown) {
-        static_cast<ProgressBar*>(shown)->update("Differentiating", fraction);
-        return true;
-    };
-    if (bar.isEnabled() && isFirstRank()) setCircuitProgressHandler(options, show, &bar);
     std::vector<double> values(getCircuitNumVariables(circuit));
-    report.gradientSeconds =
-        calcCircuitGradients(circuit, options, nullptr, 1, nullptr, values.data()).simulationSeconds;
-    setCircuitProgressHandler(options, nullptr, nullptr);
+    withProgressBar(options, "Differentiating", [&] {
+        report.gradientSeconds =
+            calcCircuitGradients(circuit, options, nullptr, 1, nullptr, values.data()).simulationSeconds;
+    });
     for (qindex k = 0; k < std::ssize(values); k++)
         report.gradient.push_back({getCircuitVariableName(circuit, k), values[k]});
 }
