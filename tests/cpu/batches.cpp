@@ -23,12 +23,15 @@ struct Results {
 
 Results resultsOf(const BatchCircuit& circuit, const std::vector<double>& values, bool wantsGradients,
                   bool isMultithreaded = false) {
-    const auto runner = cpu::makeBatchRunner(circuit, {Precision::fp64, wantsGradients, isMultithreaded});
+    const auto runner =
+        cpu::makeBatchRunner(circuit, {.isMultithreaded = isMultithreaded, .wantsGradients = wantsGradients});
     REQUIRE(runner != nullptr);
     const Index numMembers = std::ssize(values) / circuit.numVariables;
     Results results{std::vector<double>(numMembers), std::vector<double>(wantsGradients ? values.size() : 0)};
-    runner->run(values.data(), numMembers, results.energies.data(),
-                wantsGradients ? results.gradients.data() : nullptr);
+    runner->run({.numMembers = numMembers,
+                 .values = values.data(),
+                 .energies = results.energies.data(),
+                 .gradients = wantsGradients ? results.gradients.data() : nullptr});
     return results;
 }
 
@@ -67,7 +70,7 @@ void requireOracleResults(const BatchCircuit& circuit, const std::vector<double>
 
 /// Layers of the gates that the CPU merges: rotations of every qubit, and diagonal rotations among permutations.
 BatchCircuit layeredCircuit(Random& random, int numQubits) {
-    BatchCircuit circuit{numQubits, 3, {}, {}, {}};
+    BatchCircuit circuit{numQubits, false, 3, {}, {}, {{}}};
     const auto rotate = [&](PauliMasks string, Controls controls) {
         const auto scale = static_cast<double>(random.real(-1, 1));
         circuit.gates.push_back({true, {string, controls, random.integer(0, 2), scale, 1}, {}});
@@ -92,14 +95,14 @@ BatchCircuit layeredCircuit(Random& random, int numQubits) {
         }
     }
     for (int qubit = 0; qubit < numQubits; qubit++)
-        circuit.observable.insert(circuit.observable.end(),
-                                  {{{bit(qubit), anyOf(bit(qubit))}, 1}, {{0, bit(qubit)}, 1}});
+        circuit.observables[0].insert(circuit.observables[0].end(),
+                                      {{{bit(qubit), anyOf(bit(qubit))}, 1}, {{0, bit(qubit)}, 1}});
     return circuit;
 }
 
 /// Its energy is the cosine of the given number.
 BatchCircuit oneRotation(std::vector<FormulaStep> formulas, int number) {
-    return {1, 1, std::move(formulas), {{true, {{1, 0}, {}, number}, {}}}, {{{0, 1}, 1}}};
+    return {1, false, 1, std::move(formulas), {{true, {{1, 0}, {}, number}, {}}}, {{PauliTerm{{0, 1}, 1}}}};
 }
 
 }  // namespace
@@ -121,7 +124,7 @@ TEST_CASE("a CPU batch is right when its states span many cache blocks") {
         BatchCircuit circuit = randomBatchCircuit(random, numQubits, 50);
         // A few long strings would have an energy near 0 whatever the state.
         for (int qubit = 0; qubit < numQubits; qubit++)
-            circuit.observable.push_back({{qubit % 3 == 0 ? 0 : bit(qubit), qubit % 3 == 1 ? 0 : bit(qubit)}, 1});
+            circuit.observables[0].push_back({{qubit % 3 == 0 ? 0 : bit(qubit), qubit % 3 == 1 ? 0 : bit(qubit)}, 1});
         requireOracleResults(circuit, randomBatchValues(random, circuit, 3), 1);
     }
 }
@@ -142,8 +145,8 @@ TEST_CASE("the widest CPU batch has the energy of a cat state") {
     circuit.numQubits = numQubits;
     for (int qubit = 1; qubit < numQubits; qubit++)
         circuit.gates.push_back({false, {}, flipOf(qubit, Controls::allOnes(bit(qubit - 1)))});
-    circuit.observable = {{{lowBits(numQubits), 1}, 2}};
-    for (int qubit = 0; qubit < numQubits; qubit++) circuit.observable.push_back({{0, bit(qubit)}, 1});
+    circuit.observables[0] = {{{lowBits(numQubits), 1}, 2}};
+    for (int qubit = 0; qubit < numQubits; qubit++) circuit.observables[0].push_back({{0, bit(qubit)}, 1});
 
     forEachInstructionSet([&] {
         const Results results = resultsOf(circuit, {0.7}, true);

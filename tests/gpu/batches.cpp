@@ -77,12 +77,14 @@ Results runOnHost(const BatchCircuit& circuit, const std::vector<double>& values
 
 Results runOnGpu(const BatchCircuit& circuit, const std::vector<double>& values, Index numMembers,
                  bool wantsGradients) {
-    const auto runner = gpu::makeBatchRunner(circuit, {.wantsGradients = wantsGradients, .isMultithreaded = true});
+    const auto runner = gpu::makeBatchRunner(circuit, {.isMultithreaded = true, .wantsGradients = wantsGradients});
     REQUIRE(runner != nullptr);
     REQUIRE(runner->chunkSize() > 0);
     Results results(numMembers, wantsGradients ? values.size() : 0);
-    runner->run(values.data(), numMembers, results.energies.data(),
-                wantsGradients ? results.gradients.data() : nullptr);
+    runner->run({.numMembers = numMembers,
+                 .values = values.data(),
+                 .energies = results.energies.data(),
+                 .gradients = wantsGradients ? results.gradients.data() : nullptr});
     return results;
 }
 
@@ -117,7 +119,7 @@ void checkUnusualCircuits(Run run) {
 
     BatchCircuit circuit;
     circuit.numQubits = 2;
-    circuit.observable = {{{0, 1}, 2}, {{2, 0}, 1}, {{}, 0.5}};
+    circuit.observables = {{{{0, 1}, 2}, {{2, 0}, 1}, {{}, 0.5}}};
     requireRight(run, circuit, {}, 3);
 
     // One run of gates is too long for a butterfly, and one variable is used only by a step that has no derivative.
@@ -150,6 +152,7 @@ TEST_CASE("a batch's program has one butterfly for a run of gates on a qubit, an
     BatchCircuit circuit;
     circuit.numQubits = 8;
     circuit.numVariables = 1;
+    circuit.observables.resize(1);
     for (int layer = 0; layer < 3; layer++) {
         for (const Mask x : {1, 0})
             for (int q = 0; q < 8; q++) circuit.gates.push_back({true, {{x << q, bit(q)}, {}}, {}});
@@ -164,6 +167,7 @@ TEST_CASE("a batch is declined if a member does not fit in shared memory") {
     const auto mostQubits = [](const gpu::DeviceInfo& device, bool wantsGradients) {
         BatchCircuit circuit;
         circuit.numQubits = 40;
+        circuit.observables.resize(1);
         while (!gpu::encodeBatch(circuit, wantsGradients, device.maxSharedBytesPerBlock)) circuit.numQubits--;
         return circuit.numQubits;
     };

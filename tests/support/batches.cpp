@@ -179,9 +179,10 @@ BatchCircuit randomBatchCircuit(Random& random, int numQubits, int numGates) {
     }
 
     Mask x = 0;
+    std::vector<PauliTerm>& observable = circuit.observables.emplace_back();
     for (int k = random.integer(1, 8); k > 0; k--) {
         if (random.integer(0, 1) == 0) x = randomMask(random, numQubits);
-        circuit.observable.push_back({{x, randomMask(random, numQubits)}, static_cast<Real>(random.real(-1, 1))});
+        observable.push_back({{x, randomMask(random, numQubits)}, static_cast<Real>(random.real(-1, 1))});
     }
     return circuit;
 }
@@ -198,7 +199,7 @@ MemberResult expectedMember(const BatchCircuit& circuit, const double* values) {
     oracle::Vector state = zero;
     for (const BatchGate& gate : circuit.gates) state = afterGate(gate, numbers, state, false);
     oracle::Vector image(state.size());
-    for (const PauliTerm& term : circuit.observable)
+    for (const PauliTerm& term : circuit.observables.at(0))
         image = oracle::weightedSum(1, image, term.weight.real(), afterString(term.string, state));
 
     // The product rule carries the state's derivative forwards, so this shares no method with the adjoint pass.

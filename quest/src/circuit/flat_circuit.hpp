@@ -1,6 +1,6 @@
 /** @file
- * A program with its loops unrolled, its noise written in, and its classical code reduced to logic on random bits. Every
- * shot has the same steps, so they can be reordered beforehand, and a device can run them without an interpreter.
+ * A program with its loops unrolled, its noise written in, and its classical code reduced to logic on random bits.
+ * Every shot has the same steps, so they can be reordered beforehand, and a device can run them without an interpreter.
  *
  * Each step that is not a gate gives a shot one decision, as core/backend/shot_batch.hpp describes. Decisions are
  * numbered from 0 in the order of their steps.

@@ -2,10 +2,12 @@
  * Runs a batch on a GPU, in pieces that take turns on two streams, so that one is copied while another is computed.
  */
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
 #include "core/backend/backends.hpp"
+#include "core/base/errors.hpp"
 #include "gpu/kernels/batch.hpp"
 #include "gpu/program/batch_encoder.hpp"
 
@@ -83,7 +85,24 @@ public:
         return secondsPerRun + latency + static_cast<double>(numMembers) * secondsPerMember();
     }
 
-    void run(const double* values, Index numMembers, double* energies, double* gradients) override {
+    std::vector<Index> run(const quest::BatchArrays& arrays) override {
+        if (arrays.isOnDevice) throw InputError("This GPU's batches take only arrays in the host's memory.");
+        run(arrays.values, arrays.numMembers, arrays.energies, arrays.gradients);
+        std::vector<Index> faulty;
+        for (Index member = 0; member < arrays.numMembers; member++) {
+            bool isFinite = std::isfinite(arrays.energies[member]);
+            for (Index k = 0; shape().wantsGradients && k < shape().numVariables; k++) {
+                double& slope = arrays.gradients[(member * shape().numVariables) + k];
+                if (arrays.weights != nullptr) slope *= arrays.weights[member];
+                isFinite = isFinite && std::isfinite(slope);
+            }
+            if (!isFinite) faulty.push_back(member);
+        }
+        return faulty;
+    }
+
+private:
+    void run(const double* values, Index numMembers, double* energies, double* gradients) {
         if (numMembers == 0) return;
         const Index pieceSize = std::min(numMembers, maxPieceSize());
         const Index numPieces = (numMembers + pieceSize - 1) / pieceSize;
@@ -101,7 +120,6 @@ public:
         }
     }
 
-private:
     /// A stream, with its own copy of the program and room for one piece.
     struct Pipeline {
         Stream::Lease stream;
@@ -202,6 +220,9 @@ private:
 
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& circuit, const BatchSpec& spec) {
     if (spec.precision != Precision::fp32 && spec.precision != Precision::fp64) return nullptr;
+    if (circuit.isDensityMatrix || circuit.observables.size() != 1 || spec.hasInitialStates || spec.wantsStates ||
+        spec.wantsProbabilities || spec.numSamples > 0)
+        return nullptr;
     std::optional<EncodedBatch> encoded = encodeBatch(circuit, spec.wantsGradients, device().maxSharedBytesPerBlock);
     if (!encoded) return nullptr;
     return std::make_unique<Runner>(std::move(*encoded), circuit, spec.isMultithreaded ? cpu::numThreads() : 1);

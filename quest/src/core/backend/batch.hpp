@@ -53,26 +53,52 @@ struct VariableRotation {
     double offset = 0;
 };
 
-/// A rotation, or a unitary operation that is the same for all members.
+/// A rotation, or an operation that is the same for all members. Only that of a density matrix need not be unitary.
 struct BatchGate {
     bool isVariable = false;
     VariableRotation rotation{};
     Operation fixed{};
 };
 
-/// Every member starts in the zero state. Global phase does not matter, since only the energy is read.
+/// A density matrix of n qubits is a vector of 2n, with the row in the low bits. Its gates act on that vector, and its
+/// observables and outputs are in terms of the n qubits. For a gradient, each of its operations must have an inverse.
 struct BatchCircuit {
-    int numQubits = 0;
+    int numQubits = 0;  ///< Of the vector.
+    bool isDensityMatrix = false;
     int numVariables = 0;
     std::vector<FormulaStep> formulas;
     std::vector<BatchGate> gates;
-    std::vector<PauliTerm> observable;  ///< With real weights.
+    std::vector<std::vector<PauliTerm>> observables;  ///< With real weights. There may be none.
 };
 
+/// What is wanted of each member besides its energies.
 struct BatchSpec {
     Precision precision = Precision::fp64;  ///< The least that is asked for. A runner may compute in more.
-    bool wantsGradients = false;
     bool isMultithreaded = false;
+    bool hasInitialStates = false;  ///< Otherwise every member starts in the zero state.
+
+    bool wantsGradients = false;  ///< If so, none of the following is wanted.
+    bool wantsStates = false;     ///< Global phase is kept only if so.
+    bool wantsProbabilities = false;
+    std::vector<int> measuredQubits{};  ///< For the probabilities. The first is the lowest bit of an outcome.
+    Index numSamples = 0;
+};
+
+/// Each array has a row for each member, and is null unless the spec calls for it. Complex numbers are pairs of parts.
+struct BatchArrays {
+    Index numMembers = 0;
+    bool isOnDevice = false;  ///< Whether the arrays are in a GPU runner's own memory. Their contents must be ready.
+
+    const double* values = nullptr;
+    const double* initialStates = nullptr;
+    const double* weights = nullptr;  ///< Of each observable in the sum that is differentiated. Null stands for ones.
+    const std::uint64_t* sampleKeys = nullptr;  ///< One for each member, as in state::sample.
+
+    double* energies = nullptr;  ///< One for each observable.
+    double* gradients = nullptr;
+    double* states = nullptr;
+    double* probabilities = nullptr;
+    Index* samples = nullptr;  ///< Basis states of all the qubits, in the order of drawing.
 };
 
 /// A circuit that is compiled for one device. One thread may use it at a time.
@@ -89,10 +115,10 @@ public:
     /// Rough figures for choosing a device: the seconds that `run` takes for this many members.
     [[nodiscard]] virtual double estimateSeconds(Index numMembers) const = 0;
 
-    /// The arrays are in host memory, with a row for each member. `gradients` is null unless the spec wants them.
-    /// A member's results do not depend on the other members, or on the number of threads. If one of its formulas is
-    /// not finite, its energy is NaN.
-    virtual void run(const double* values, Index numMembers, double* energies, double* gradients) = 0;
+    /// Returns when the results are written. A member's results do not depend on the other members, or on the number of
+    /// threads. Returns the members, ascending, for which a value, formula, energy or derivative is not finite, or an
+    /// angle overflows. Their results mean nothing.
+    virtual std::vector<Index> run(const BatchArrays& arrays) = 0;
 };
 
 // Each returns null if the circuit does not suit the device, and the caller then runs the members one by one.

@@ -444,7 +444,7 @@ std::optional<Program> compile(const BatchCircuit& circuit, int numBlockBits) {
     program.numBlocks = 1 << std::max(0, circuit.numQubits - numBlockBits);
     Compiler compiler(program);
     const std::vector<Step> gates = compiler.lowerGates(circuit.gates);
-    const std::vector<Step> terms = compiler.lowerObservable(circuit.observable);
+    const std::vector<Step> terms = compiler.lowerObservable(circuit.observables.at(0));
     if (program.tables.size() > maxTableSize) return std::nullopt;
     program.gates = formStages(gates, numBlockBits, program);
     program.observable = formStages(terms, numBlockBits, program);

@@ -73,7 +73,23 @@ public:
         return (static_cast<double>(numRounds) * secondsPerGroup()) + (numShares > 1 ? secondsToWakeThreads : 0);
     }
 
-    void run(const double* values, Index numMembers, double* energies, double* gradients) override {
+    std::vector<Index> run(const BatchArrays& arrays) override {
+        run(arrays.values, arrays.numMembers, arrays.energies, arrays.gradients);
+        std::vector<Index> faulty;
+        for (Index member = 0; member < arrays.numMembers; member++) {
+            bool isFinite = std::isfinite(arrays.energies[member]);
+            for (Index k = 0; spec_.wantsGradients && k < numVariables_; k++) {
+                double& slope = arrays.gradients[(member * numVariables_) + k];
+                if (arrays.weights != nullptr) slope *= arrays.weights[member];
+                isFinite = isFinite && std::isfinite(slope);
+            }
+            if (!isFinite) faulty.push_back(member);
+        }
+        return faulty;
+    }
+
+private:
+    void run(const double* values, Index numMembers, double* energies, double* gradients) {
         if (numMembers == 0) return;
         const int numShares = threadsFor(numMembers);
         const Index stride = bytesPerThread();
@@ -95,7 +111,6 @@ public:
                [&] { forEachShare(numShares, runShare); });
     }
 
-private:
     [[nodiscard]] Index numNumbers() const { return numVariables_ + std::ssize(formulas_); }
     [[nodiscard]] Index numGroups(Index numMembers) const {
         return (numMembers + kernel_.numLanes - 1) / kernel_.numLanes;
@@ -238,6 +253,9 @@ private:
 
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& circuit, const BatchSpec& spec) {
     if (spec.precision == Precision::extended || circuit.numQubits > batch::maxQubits) return nullptr;
+    if (circuit.isDensityMatrix || circuit.observables.size() != 1 || spec.hasInitialStates || spec.wantsStates ||
+        spec.wantsProbabilities || spec.numSamples > 0)
+        return nullptr;
     const batch::GroupKernel kernel = batch::groupKernel();
     std::optional<batch::Program> program =
         batch::compile(circuit, chooseBlockBits(kernel.numLanes, spec.wantsGradients));

@@ -442,7 +442,7 @@ std::optional<EncodedBatch> encodeBatch(const BatchCircuit& circuit, bool wantsG
             butterflies.add(gate.fixed);
     }
     butterflies.writeTo(encoded);
-    encodeObservable(circuit.observable, butterflies.addresses(), encoded);
+    encodeObservable(circuit.observables.at(0), butterflies.addresses(), encoded);
     encodeFormulas(circuit, encoded);
     shape.numVariables = circuit.numVariables;
     shape.numSteps = static_cast<int>(circuit.formulas.size());

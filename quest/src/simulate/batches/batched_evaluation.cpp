@@ -104,7 +104,9 @@ private:
 
     void chooseRunner(const BatchCircuit& circuit, const Plan& plan) {
         const environment::State& offered = environment::current();
-        const BatchSpec spec{options_.precision, batch_.wantsGradients, offered.isMultithreaded};
+        const BatchSpec spec{.precision = options_.precision,
+                             .isMultithreaded = offered.isMultithreaded,
+                             .wantsGradients = batch_.wantsGradients};
         const bool suitsCpu = circuit.numQubits <= maxQubitsForFewSets || batch_.numSets >= minSetsForWideCircuits;
         if (options_.device != Device::gpu && suitsCpu) runner_ = cpu::makeBatchRunner(circuit, spec);
         const double cpuSeconds = runner_ ? runner_->estimateSeconds(batch_.numSets) : HUGE_VAL;
@@ -122,14 +124,12 @@ private:
     }
 
     void runChunk(Index first, std::span<double> energies, std::span<double> gradients) {
-        runner_->run(batch_.values + (first * width_), std::ssize(energies), energies.data(),
-                     gradients.empty() ? nullptr : gradients.data());
-        if (areAllBelow(energies, HUGE_VAL) && (!hasFormulas_ || areAllBelow(gradients, HUGE_VAL))) return;
-        for (Index k = 0; k < std::ssize(energies); k++) {
-            const std::span gradient = gradients.empty() ? gradients : gradients.subspan(k * width_, width_);
-            if (!std::isfinite(energies[k]) || !areAllBelow(gradient, HUGE_VAL))
-                runAlone(first + k, energies[k], gradient);
-        }
+        const BatchArrays arrays{.numMembers = std::ssize(energies),
+                                 .values = batch_.values + (first * width_),
+                                 .energies = energies.data(),
+                                 .gradients = gradients.empty() ? nullptr : gradients.data()};
+        for (const Index k : runner_->run(arrays))
+            runAlone(first + k, energies[k], gradients.empty() ? gradients : gradients.subspan(k * width_, width_));
     }
 
     /// The interpreter either finds a result where a formula was not finite, or names the position of the fault.

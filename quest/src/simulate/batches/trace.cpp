@@ -10,7 +10,7 @@ namespace quest::circuit {
 namespace {
 
 /// No device's runner takes more than these, so a larger circuit is not worth lowering.
-constexpr int maxQubits = 16;
+constexpr int maxQubits = 24;
 constexpr std::size_t maxGates = 1 << 18;
 constexpr std::int64_t maxVariables = 1 << 20;
 
@@ -53,7 +53,7 @@ std::optional<Trace> traceForBatch(const Program& program, const Variables& vari
     circuit.numQubits = trace.plan.numQubits;
     circuit.numVariables = static_cast<int>(variables.size());
     circuit.formulas = tape.steps();
-    circuit.observable = placedObservable(trace.plan, options);
+    circuit.observables.push_back(placedObservable(trace.plan, options));
     for (const Event& gate : recording.gates) {
         appendBatchGates(gate, trace.plan.places, tape, circuit.gates);
         if (circuit.gates.size() > maxGates) return std::nullopt;
