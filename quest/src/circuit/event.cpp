@@ -14,11 +14,6 @@ Operation raised(Operation operation, int numQubits, double exponent) {
     return operationOf(unitaryPower(matrixOf(operation, numQubits), exponent));
 }
 
-int numTargetsOf(const Event& gate) {
-    if (gate.native != nullptr) return widthOf(*gate.native);
-    return gate.matrix.empty() ? builtinGates()[gate.gate].numTargets : lowestBit(numRowsOf(gate.matrix));
-}
-
 /// Without its controls and powers, on the lowest qubits.
 Operation bareOperation(const Event& gate) {
     if (gate.native != nullptr) return bareNativeOperation(gate);
@@ -43,6 +38,11 @@ void raise(Event& gate, Exponent exponent) {
 
 bool hasTracedExponent(const Event& gate) {
     return std::ranges::any_of(gate.exponents, std::identity(), &Exponent::node);
+}
+
+int numTargetsOf(const Event& gate) {
+    if (gate.native != nullptr) return widthOf(*gate.native);
+    return gate.matrix.empty() ? builtinGates()[gate.gate].numTargets : lowestBit(numRowsOf(gate.matrix));
 }
 
 Operands operandsOf(const Event& gate, std::span<const int> places) {

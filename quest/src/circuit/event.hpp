@@ -60,6 +60,9 @@ void raise(Event& gate, Exponent exponent);
 
 bool hasTracedExponent(const Event& gate);
 
+/// The gate's last operands, which are not controls.
+int numTargetsOf(const Event& gate);
+
 struct Operands {
     Targets targets;
     Controls controls;  ///< Those of modifiers, and those that are built in.

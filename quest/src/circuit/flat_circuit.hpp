@@ -47,6 +47,13 @@ struct FlatOutput {
     FlipProbabilities flips{};
 };
 
+/// A rule of the noise model acts `count` times in each shot in which the decision `condition` is not 0.
+struct FlatRuleUse {
+    std::size_t rule = 0;
+    int condition = -1;  ///< Or -1 for every shot.
+    Index count = 0;
+};
+
 /// It points into the program and the noise model, which must outlive it.
 struct FlatCircuit {
     int numQubits = 0;
@@ -55,6 +62,7 @@ struct FlatCircuit {
     std::vector<Event> gates;
     std::vector<std::shared_ptr<const Channel>> ownChannels;
     std::vector<FlatOutput> outputs;  ///< Lowest first.
+    std::vector<FlatRuleUse> ruleUses;
 };
 
 }  // namespace quest::circuit

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "circuit/branch_tracer.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 
@@ -13,6 +14,12 @@ Machine::Machine(const Program& program, const InputValues& inputs, const std::v
     : program_(&program), inputs_(&inputs), noisyGates_(noisyGates), tape_(tape), memory_(program.globals) {}
 
 const Event& Machine::next() {
+    do advance();
+    while (isLeftOut_ != nullptr && numEvents_ < isLeftOut_->size() && (*isLeftOut_)[numEvents_++]);
+    return event_;
+}
+
+void Machine::advance() {
     program_->sources.at(location_, [this] {
         isStopped_ = false;
         do {
@@ -21,7 +28,6 @@ const Event& Machine::next() {
             std::ranges::reverse(agenda_);
         } while (!isStopped_ && !takeScheduled(event_));
     });
-    return event_;
 }
 
 std::vector<Value> Machine::outputBits() const {
@@ -78,6 +84,7 @@ int Machine::substituteOutcomes(Value& value) const {
 }
 
 void Machine::step() {
+    if (tracer_ != nullptr && tracer_->takeStep()) return;
     const Instruction& instruction = program_->code[position_++];
     location_ = instruction.location;
     charge(1);

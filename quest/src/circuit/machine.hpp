@@ -16,6 +16,8 @@ namespace quest::circuit {
 /// One for each of Program::inputs, converted to its type.
 using InputValues = std::vector<std::optional<Value>>;
 
+class BranchTracer;
+
 class Machine {
 public:
     /// `noisyGates` flags the entries of Program::gates that take noise as a whole. Inputs may have nodes if there is a
@@ -25,6 +27,10 @@ public:
 
     /// The event lasts until the next call. Throws SourceError.
     const Event& next();
+
+    /// Makes `next` pass over each event whose flag is set, counting from the start. The flags must outlive the
+    /// machine.
+    void leaveOut(const std::vector<bool>* flags) { isLeftOut_ = flags; }
 
     [[nodiscard]] const Event& current() const { return event_; }
     void supplyOutcome(int measurement, bool outcome) { outcomes_[measurement] = outcome ? 1 : 0; }
@@ -42,12 +48,15 @@ public:
     [[nodiscard]] std::int64_t numSteps() const { return numSteps_; }
 
 private:
+    friend class BranchTracer;
+
     struct Frame {
         std::uint32_t returnTo = 0;
         std::int64_t base = 0;
     };
 
     // machine.cpp
+    void advance();
     void charge(std::int64_t steps);
     Value pop();
     void push(Value value);
@@ -74,6 +83,9 @@ private:
     const InputValues* inputs_;
     const std::vector<bool>* noisyGates_;
     Tape* tape_;
+    BranchTracer* tracer_ = nullptr;
+    const std::vector<bool>* isLeftOut_ = nullptr;
+    std::size_t numEvents_ = 0;
 
     std::uint32_t position_ = 0;
     Location location_ = 0;
@@ -96,8 +108,13 @@ struct BoundProgram {
     const Program& program;
     const InputValues& inputs;
     Noise noise{};
+    const std::vector<bool>* isLeftOut = nullptr;  ///< For each event, whether it lies outside the light cone.
 
-    [[nodiscard]] Machine start() const { return {program, inputs, noise.namedGates()}; }
+    [[nodiscard]] Machine start() const {
+        Machine machine(program, inputs, noise.namedGates());
+        machine.leaveOut(isLeftOut);
+        return machine;
+    }
 };
 
 }  // namespace quest::circuit

@@ -192,6 +192,11 @@ struct Program {
     std::vector<MeasurementBasis> bases;  ///< No two share a qubit.
 };
 
+/// A circuit without measurements, or without bits to keep them in, measures every qubit, unless it has a snapshot.
+inline bool measuresEveryQubit(const Program& program) {
+    return program.numQubits > 0 && program.snapshots.empty() && (!program.hasMeasurement || program.registers.empty());
+}
+
 /// A hash of the text or, for a built program, of its contents. The time is linear in either.
 std::uint64_t fingerprintOf(const Program& program);
 

@@ -172,9 +172,4 @@ private:
     Controls known_;
 };
 
-/// A circuit without measurements, or without bits to keep them in, measures every qubit, unless it has a snapshot.
-inline bool measuresEveryQubit(const Program& program) {
-    return program.numQubits > 0 && program.snapshots.empty() && (!program.hasMeasurement || program.registers.empty());
-}
-
 }  // namespace quest::circuit

@@ -122,6 +122,7 @@ std::string describe(const Value& value) {
         case Kind::list:
             return fmt::format("a list of {} {}", value.elements.size(),
                                value.isBits() ? "bits" : (value.isQuantum() ? "qubits" : "elements"));
+        case Kind::symbolic:
         case Kind::none:
             break;
     }

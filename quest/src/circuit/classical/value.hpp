@@ -24,6 +24,7 @@ enum class Kind : std::uint8_t {
     complex,
     duration,     ///< See durations.hpp.
     measuredBit,  ///< The outcome of measurement number `integer`, which may not have been drawn yet.
+    symbolic,     ///< Only under a BranchTracer: `elements` are the literals of formulas, and `width` is their form.
     qubit,
     qubitRegister,  ///< `width` qubits from number `integer` on.
     reference,      ///< The memory cell `integer`; or its bit `width` - 1, if `width` is not 0.
