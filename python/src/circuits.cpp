@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "lists.hpp"
+#include "quest/include/cliffords.h"
 #include "quest/include/gradients.h"
 
 namespace quest::python {
@@ -90,6 +91,10 @@ Reading readSnapshot(ShotCounts counts, nb::handle owner, qindex number, Snapsho
                 : arrayOf(found.values, owner, found.numEntries, found.entrySize),
             arrayOf(found.numVisits, owner, found.numEntries), outcomes,
             arrayOf(found.shots, owner, found.numShotVisits), arrayOf(found.entries, owner, found.numShotVisits)};
+}
+
+std::string cliffordStepsOf(const OwnedCircuit& circuit, const OwnedOptions& options) {
+    return getCircuitCliffordSteps(circuit.get(), options.get());
 }
 
 nb::list includesOf(const OwnedCircuit& circuit) {
@@ -182,6 +187,7 @@ void bindCircuits(nb::module_& module) {
         .def("__init__", parse)
         .def("num_qubits", [](const OwnedCircuit& self) { return getCircuitNumQubits(self.get()); })
         .def("inputs", inputsOf)
+        .def("clifford_steps", cliffordStepsOf, Unlocked())
         .def("includes", includesOf)
         .def("set_text", [](const OwnedCircuit& self, const char* name,
                             const char* value) { setCircuitParamFromStr(self.get(), name, value); })

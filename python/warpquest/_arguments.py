@@ -12,7 +12,7 @@ from ._core import Error
 
 Device: TypeAlias = Literal["auto", "cpu", "gpu"]
 Precision: TypeAlias = Literal["double", "single"]
-Method: TypeAlias = Literal["auto", "density", "trajectories"]
+Method: TypeAlias = Literal["auto", "density", "trajectories", "stabilizer"]
 Qubits: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _channels, _core, _qasm, _snapshots
+from . import _channels, _core, _qasm, _snapshots, _stabilizer
 from ._arguments import Device, Method, PathLike, Precision, Qubits, c_path, choice, finite, listed, renamed, whole
 from ._assembler import Assembler, variables_of
 from ._expressions import Expression, parts_of
@@ -65,6 +65,8 @@ class Result:
     """What each `Circuit.snapshot` found, by its label."""
     record: list[str] | None = None
     """Each shot's outcome, if it was asked for or a snapshot is by shot. Such snapshots list shots in this order."""
+    is_stabilizer: bool = False
+    """Whether Stim ran the circuit."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that 0.1.0 pickled has no snapshots."""
@@ -307,6 +309,7 @@ class Circuit(Gates):
         """Runs the circuit, and counts the outcomes. A seed gives the same counts on every device.
 
         `method` says how noise is simulated: on a "density" matrix, by "trajectories", or "auto" for the faster.
+        "stabilizer" runs a Clifford circuit on Stim, as "auto" does if its state does not fit.
         `record` asks for each shot's outcome too.
         """
         options = make_options(
@@ -321,7 +324,7 @@ class Circuit(Gates):
         options.set_record(bool(record))
         circuit = self._starting_from(initial_state)
         with circuit._program.bound(values, options) as native:
-            fields = native.run(options)
+            fields = _stabilizer.run(native, options, method, observable)
         requests = {}
         if circuit._parsed is None:
             requests = circuit._assembler.snapshots

@@ -9,6 +9,7 @@ from ._arguments import integer
 from ._noise import NoiseLike, set_noise
 from ._paulis import PauliSumLike, sparse_sum
 from ._runtime import require_started
+from ._stabilizer import is_stabilizer
 
 # The options that are whole numbers, as a TypeError names them.
 _ROLES = {"shots": "number of shots", "seed": "seed", "threads": "number of threads"}
@@ -20,6 +21,8 @@ def make_options(
     """The `named` options go to the library as text, and it checks them. A seed of None is left to the library."""
     require_started()
     options = _core.Options()
+    if is_stabilizer(named.get("method")):
+        del named["method"]
     for name, value in named.items():
         if name != "seed" or value is not None:
             options.set(name, str(integer(_ROLES[name], value) if name in _ROLES else value))

@@ -1,0 +1,98 @@
+"""Decides which circuits go to Stim, which is an optional package."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from . import _core
+from ._paulis import PauliSumLike, sparse_sum
+
+# The values of CircuitFaultCode for a state that does not fit, and for an instruction that the method cannot serve.
+MEMORY_FAULT, METHOD_FAULT = 5, 6
+
+_T = TypeVar("_T")
+
+
+def is_stabilizer(method: object) -> bool:
+    return str(method).lower() == "stabilizer"
+
+
+def is_installed() -> bool:
+    return find_spec("stim") is not None
+
+
+def run_on_stim(
+    circuit: _core.Circuit, options: _core.Options, observables: Sequence[_core.SparsePauliSum] = ()
+) -> dict[str, Any]:
+    """The fields that `circuit.run(options)` gives, with `means` and `errors` for the observables.
+
+    If there are observables, the options must have one too, so that the library keeps the final state.
+    """
+    start = time.perf_counter()
+    description = json.loads(circuit.clifford_steps(options))
+    if not is_installed():
+        error = _core.Error("A Clifford circuit of any width can run on Stim. To get it, run: pip install stim")
+        vars(error).update(code=METHOD_FAULT, cause=str(error))
+        raise error
+    from ._stim import StimCircuit
+
+    shots, seed = description["shots"], description["seed"]
+    found = StimCircuit(description).sample(shots, seed, observables, records=description["recordsShots"])
+    return {
+        "counts": found.counts,
+        "snapshots": [],
+        "record": found.record,
+        "noise_rule_uses": found.rule_uses,
+        "shots": shots,
+        "seed": seed,
+        "means": found.means,
+        "errors": found.errors,
+        "device": "cpu",
+        "is_density_matrix": False,
+        "is_stabilizer": True,
+        "num_simulated_qubits": description["numQubits"],
+        "num_threads": 1,
+        "num_gates": description["kinds"].count("g"),
+        "num_histories": shots,
+        "seconds": time.perf_counter() - start,
+    }
+
+
+def or_on_stim(natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
+    """Turns to Stim if the library refuses for memory. If Stim cannot serve either, that refusal gains the reason."""
+    try:
+        return natively()
+    except _core.Error as error:
+        if error.code != MEMORY_FAULT:
+            raise
+        refusal = error
+    try:
+        return on_stim()
+    except _core.Error as error:
+        if error.code != METHOD_FAULT:
+            raise
+        note = str(error) if "pip install" in str(error) else f"Nor can Stim run it. {error}"
+    explained = _core.Error(f"{refusal}\n{note}")
+    vars(explained).update(vars(refusal), cause=f"{refusal.cause}\n{note}")
+    raise explained
+
+
+def by_method(method: object, natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
+    if is_stabilizer(method):
+        return on_stim()
+    return or_on_stim(natively, on_stim) if str(method).lower() == "auto" else natively()
+
+
+def run(circuit: _core.Circuit, options: _core.Options, method: str, observable: PauliSumLike | None) -> dict[str, Any]:
+    """As `circuit.run(options)`, whose options have this observable."""
+
+    def on_stim() -> dict[str, Any]:
+        fields = run_on_stim(circuit, options, [] if observable is None else [sparse_sum(observable)])
+        means, errors = fields.pop("means"), fields.pop("errors")
+        return fields | {"expectation": float(means.sum()), "expectation_error": float(errors.sum())}
+
+    return by_method(method, lambda: circuit.run(options), on_stim)
