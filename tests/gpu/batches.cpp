@@ -5,9 +5,9 @@
 
 #include <catch2/catch.hpp>
 
+#include "batch_emulator.hpp"
 #include "devices.hpp"
-#include "gpu/program/batch_encoder.hpp"
-#include "gpu/program/batch_lanes.hpp"
+#include "gpu/program/batch/encoder.hpp"
 #include "support/scoped_setting.hpp"
 
 namespace quest::test {
@@ -16,111 +16,92 @@ namespace {
 
 constexpr double unwritten = std::numeric_limits<double>::quiet_NaN();
 
-/// Runs the lanes of one member in turn.
-struct HostBlock {
-    const gpu::BatchProgram& program;
-    const gpu::BatchArrays& arrays;
-    gpu::BatchAmplitude* shared;
-    Index member;
-
-    template <typename Body>
-    void forEachLane(const Body& body) const {
-        for (int lane = 0; lane < program.shape.lanesPerMember; lane++)
-            body(gpu::BatchLane(program, arrays, shared, member, lane));
-    }
-
-    template <typename Body>
-    void sumOverGroups(int place, const Body& body) const {
-        for (int number = 0; number < program.shape.lanesPerMember; number++) {
-            const gpu::BatchLane lane(program, arrays, shared, member, number);
-            const gpu::LaneSums sums = body(lane);
-            double* const totals = lane.sumsAt(place, number / program.shape.lanesPerGroup);
-            if (number % program.shape.lanesPerGroup == 0) std::fill_n(totals, gpu::numLaneSums, 0);
-            for (int k = 0; k < gpu::numLaneSums; k++) totals[k] += sums.values[k];
-        }
-    }
-};
-
 struct Results {
     std::vector<double> energies;
     std::vector<double> gradients;  ///< Empty unless they are wanted.
+    std::vector<Index> faulty{};
 
-    Results(Index numMembers, std::size_t numGradients)
-        : energies(numMembers, unwritten), gradients(numGradients, unwritten) {}
     bool operator==(const Results&) const = default;
 };
 
-gpu::EncodedBatch encoded(const BatchCircuit& circuit, bool wantsGradients) {
-    std::optional<gpu::EncodedBatch> batch = gpu::encodeBatch(circuit, wantsGradients, hopper.maxSharedBytesPerBlock);
-    if (!batch) throw std::length_error("The circuit does not fit in shared memory.");
-    return *batch;
+std::unique_ptr<BatchRunner> onHost(const BatchCircuit& circuit, const BatchSpec& spec) {
+    return emulatedRunner(circuit, spec, hopper);
 }
 
-Results runOnHost(const BatchCircuit& circuit, const std::vector<double>& values, Index numMembers,
-                  bool wantsGradients) {
-    const gpu::EncodedBatch batch = encoded(circuit, wantsGradients);
-    const gpu::BatchProgram program = batch.program([](const auto& table) { return table.data(); });
-    Results results(numMembers, wantsGradients ? values.size() : 0);
-    std::vector<double> workspace(numMembers * batch.shape.workspacePerMember(), unwritten);
-    const gpu::BatchArrays arrays{numMembers, values.data(), workspace.data(), results.energies.data(),
-                                  results.gradients.data()};
-    for (Index member = 0; member < numMembers; member++) {
-        std::vector<gpu::BatchAmplitude> shared(batch.shape.sharedAmpsPerMember, {unwritten, unwritten});
-        const HostBlock block{program, arrays, shared.data(), member};
-        if (wantsGradients)
-            gpu::runMembers<true>(program, block);
-        else
-            gpu::runMembers<false>(program, block);
-    }
-    return results;
-}
-
-Results runOnGpu(const BatchCircuit& circuit, const std::vector<double>& values, Index numMembers,
-                 bool wantsGradients) {
-    const auto runner = gpu::makeBatchRunner(circuit, {.isMultithreaded = true, .wantsGradients = wantsGradients});
+Results run(const MakeBatchRunner& makeRunner, const BatchCircuit& circuit, const std::vector<double>& values,
+            Index numMembers, bool wantsGradients) {
+    const auto runner = makeRunner(circuit, {.isMultithreaded = true, .wantsGradients = wantsGradients});
     REQUIRE(runner != nullptr);
     REQUIRE(runner->chunkSize() > 0);
-    Results results(numMembers, wantsGradients ? values.size() : 0);
-    runner->run({.numMembers = numMembers,
-                 .values = values.data(),
-                 .energies = results.energies.data(),
-                 .gradients = wantsGradients ? results.gradients.data() : nullptr});
+    Results results{std::vector(numMembers, unwritten), std::vector(wantsGradients ? values.size() : 0, unwritten)};
+    results.faulty = runner->run({.numMembers = numMembers,
+                                  .values = values.data(),
+                                  .energies = results.energies.data(),
+                                  .gradients = wantsGradients ? results.gradients.data() : nullptr});
     return results;
 }
 
-using Run = Results (*)(const BatchCircuit&, const std::vector<double>&, Index, bool);
-
 /// Compares the last member with the oracle.
-void requireRight(Run run, const BatchCircuit& circuit, const std::vector<double>& values, Index numMembers) {
+void requireRight(const MakeBatchRunner& makeRunner, const BatchCircuit& circuit, const std::vector<double>& values,
+                  Index numMembers) {
     const Index row = (numMembers - 1) * circuit.numVariables;
     const MemberResult expected = expectedMember(circuit, values.data() + row);
     const auto near = [](double value) { return Approx(value).epsilon(1e-12).margin(1e-12); };
-    REQUIRE(run(circuit, values, numMembers, false).energies.back() == near(expected.energy));
-    const Results results = run(circuit, values, numMembers, true);
+    REQUIRE(run(makeRunner, circuit, values, numMembers, false).energies.back() == near(expected.energy));
+    const Results results = run(makeRunner, circuit, values, numMembers, true);
     REQUIRE(results.energies.back() == near(expected.energy));
     for (int k = 0; k < circuit.numVariables; k++) REQUIRE(results.gradients[row + k] == near(expected.gradient[k]));
 }
 
-void checkRandomCircuits(Run run, const gpu::DeviceInfo& device, Index numMembers) {
+void checkRandomCircuits(const MakeBatchRunner& makeRunner, Index numMembers) {
     Random random(41);
-    for (int numQubits = 1; numQubits <= 12; numQubits++)
-        for (int trial = 0; trial < (numQubits <= 6 ? 8 : 1); trial++) {
+    for (int numQubits = 1; numQubits <= 13; numQubits++)
+        for (int trial = 0; trial < (numQubits <= 8 ? 6 : numQubits <= 10 ? 2 : 1); trial++) {
+            // Small tiles make members of seven qubits and more take several passes.
+            std::optional<ScopedSetting> tile;
+            if (trial % 2 == 1) tile.emplace(Setting::gpuTileQubits, numQubits <= 8 ? 6 : 7);
+            const int numGates = trial >= 4 ? 3 : numQubits <= 9 ? 70 : 25;
             CAPTURE(numQubits, trial);
-            const BatchCircuit circuit = randomBatchCircuit(random, numQubits, numQubits <= 9 ? 70 : 25);
-            if (!gpu::encodeBatch(circuit, true, device.maxSharedBytesPerBlock)) continue;
-            requireRight(run, circuit, randomBatchValues(random, circuit, numMembers), numMembers);
+            const BatchCircuit circuit = randomBatchCircuit(random, numQubits, numGates);
+            if (numQubits > 10) {
+                requireRight(makeRunner, circuit, randomBatchValues(random, circuit, numMembers), numMembers);
+                continue;
+            }
+            checkBatchResults(makeRunner, random, circuit, numMembers, trial / 2 == 1);
+            if (numQubits <= 4)
+                checkBatchResults(makeRunner, random, randomDensityBatchCircuit(random, numQubits, numGates / 2),
+                                  numMembers, trial / 2 == 1);
         }
 }
 
-void checkUnusualCircuits(Run run) {
+BatchCircuit ansatz(int numQubits, int numLayers) {
+    BatchCircuit circuit;
+    circuit.numQubits = numQubits;
+    circuit.numVariables = 1;
+    for (int layer = 0; layer < numLayers; layer++) {
+        for (const Mask x : {1, 0})
+            for (int q = 0; q < numQubits; q++) circuit.gates.push_back({true, {{x << q, bit(q)}, {}}, {}});
+        for (int q = 1; q < numQubits; q++)
+            circuit.gates.push_back({false, {}, Operation::dense({q}, {0, 1, 1, 0}, Controls::allOnes(bit(q - 1)))});
+    }
+    return circuit;
+}
+
+gpu::batch::Encoded encoded(const BatchCircuit& circuit, bool wantsGradients, const gpu::DeviceInfo& device = hopper) {
+    std::optional<gpu::batch::Encoded> batch = gpu::batch::encode(circuit, {.wantsGradients = wantsGradients}, device);
+    if (!batch) throw std::length_error("The circuit is too large for a batch.");
+    return *batch;
+}
+
+void checkUnusualCircuits(const MakeBatchRunner& makeRunner) {
     Random random(42);
     const BatchCircuit deep = randomBatchCircuit(random, 3, 1000);
-    requireRight(run, deep, randomBatchValues(random, deep, 2), 2);
+    requireRight(makeRunner, deep, randomBatchValues(random, deep, 2), 2);
 
     BatchCircuit circuit;
     circuit.numQubits = 2;
     circuit.observables = {{{{0, 1}, 2}, {{2, 0}, 1}, {{}, 0.5}}};
-    requireRight(run, circuit, {}, 3);
+    requireRight(makeRunner, circuit, {}, 3);
 
     // One run of gates is too long for a butterfly, and one variable is used only by a step that has no derivative.
     circuit.numVariables = 41;
@@ -129,80 +110,89 @@ void checkUnusualCircuits(Run run) {
     std::vector<double> values = randomBatchValues(random, circuit, 2);
     values[40] = -1;
     values.back() = 0;
-    requireRight(run, circuit, values, 2);
+    requireRight(makeRunner, circuit, values, 2);
     for (const bool wantsGradients : {false, true})
-        REQUIRE(std::isnan(run(circuit, values, 2, wantsGradients).energies[0]));
+        REQUIRE(run(makeRunner, circuit, values, 2, wantsGradients).faulty == std::vector<Index>{0});
 
     // A typed matrix is only nearly unitary, and must be applied as it is.
     const Real half = 0.70710678;
     const std::vector<Complex> typed{half, 1e-7, half, 0, 0, half, 0, half, 0, half, 2e-7, -half, half, 0, -half, 0};
     circuit.gates.push_back({false, {}, Operation::dense({1, 0}, typed)});
-    REQUIRE(run(circuit, values, 2, false).energies[1] ==
+    REQUIRE(run(makeRunner, circuit, values, 2, false).energies[1] ==
             Approx(expectedMember(circuit, &values[41]).energy).epsilon(0).margin(1e-13));
 }
 
 }  // namespace
 
-TEST_CASE("a batch's program gives the oracle's energies and gradients") {
-    checkRandomCircuits(runOnHost, hopper, 2);
-    checkUnusualCircuits(runOnHost);
+TEST_CASE("a batch's program gives the oracle's results") {
+    checkRandomCircuits(onHost, 2);
+    checkUnusualCircuits(onHost);
 }
 
-TEST_CASE("a batch's program has one butterfly for a run of gates on a qubit, and none for CX or swap") {
-    BatchCircuit circuit;
-    circuit.numQubits = 8;
-    circuit.numVariables = 1;
-    circuit.observables.resize(1);
-    for (int layer = 0; layer < 3; layer++) {
-        for (const Mask x : {1, 0})
-            for (int q = 0; q < 8; q++) circuit.gates.push_back({true, {{x << q, bit(q)}, {}}, {}});
-        for (int q = 1; q < 8; q++)
-            circuit.gates.push_back({false, {}, Operation::dense({q}, {0, 1, 1, 0}, Controls::allOnes(bit(q - 1)))});
-        circuit.gates.push_back({false, {}, Operation::swap(0, 5)});
-    }
-    REQUIRE(encoded(circuit, true).butterflies.size() == 24);
+TEST_CASE("a batch's program has one butterfly for a run of gates on a qubit, none for CX, and few passes") {
+    REQUIRE(encoded(ansatz(8, 3), true).butterflies.size() == 24);
+    const gpu::batch::Encoded wide = encoded(ansatz(20, 4), false);
+    REQUIRE(wide.passes.size() <= 3);
+    REQUIRE(wide.stages.size() <= 32);
 }
 
-TEST_CASE("a batch is declined if a member does not fit in shared memory") {
-    const auto mostQubits = [](const gpu::DeviceInfo& device, bool wantsGradients) {
-        BatchCircuit circuit;
-        circuit.numQubits = 40;
-        circuit.observables.resize(1);
-        while (!gpu::encodeBatch(circuit, wantsGradients, device.maxSharedBytesPerBlock)) circuit.numQubits--;
-        return circuit.numQubits;
+TEST_CASE("a member holds only the basis states that its circuit can reach") {
+    BatchCircuit circuit = ansatz(30, 1);
+    circuit.gates.erase(circuit.gates.begin() + 2, circuit.gates.begin() + 30);
+    REQUIRE(encoded(circuit, false).shape.numBits == 6);
+    REQUIRE(!gpu::batch::encode(ansatz(30, 1), {}, hopper));
+}
+
+TEST_CASE("a member stays in shared memory if it fits, and its tiles fit otherwise") {
+    const auto mostOnChip = [](const gpu::DeviceInfo& device, bool wantsGradients) {
+        for (int numQubits = 24;; numQubits--) {
+            const gpu::batch::Shape shape = encoded(ansatz(numQubits, 1), wantsGradients, device).shape;
+            checkSharedMemory(device, shape.sharedBytes());
+            if (!shape.isTiled()) return numQubits;
+        }
     };
-    REQUIRE(mostQubits(hopper, false) == 13);
-    REQUIRE(mostQubits(hopper, true) == 12);
-    REQUIRE(mostQubits(instinct, false) == 11);
-    REQUIRE(mostQubits(instinct, true) == 10);
+    REQUIRE(mostOnChip(hopper, false) == 13);
+    REQUIRE(mostOnChip(hopper, true) == 12);
+    REQUIRE(mostOnChip(instinct, false) == 11);
+    REQUIRE(mostOnChip(instinct, true) == 10);
 }
 
-TEST_CASE("a GPU gives a batch the oracle's energies and gradients", "[kernels][gpu]") {
-    checkRandomCircuits(runOnGpu, gpu::device(), 19);
-    checkUnusualCircuits(runOnGpu);
+TEST_CASE("the lanes that shared memory serves together use different banks") {
+    Random random(44);
+    const auto batch = gpu::batch::encode(randomBatchCircuit(random, 14, 300), {.hasInitialStates = true}, hopper);
+    for (const gpu::batch::Stage& stage : batch.value_or(gpu::batch::Encoded{}).stages) {
+        Mask banks = 0;
+        for (unsigned lane = 0; lane < 8; lane++) banks |= bit(static_cast<int>(stage.places.baseOf(lane) % 8));
+        REQUIRE(banks == 0xFF);
+    }
+    REQUIRE(batch.has_value());
+}
+
+TEST_CASE("a GPU gives a batch the oracle's results", "[kernels][gpu]") {
+    checkRandomCircuits(gpu::makeBatchRunner, 19);
+    checkUnusualCircuits(gpu::makeBatchRunner);
 }
 
 TEST_CASE("a member's results on a GPU do not depend on the blocks or on the other members", "[kernels][gpu]") {
     Random random(43);
     // The first case is long enough to be run in several pieces.
-    for (const auto& [numQubits, numMembers] : {std::pair{3, 250'001}, {7, 37}, {10, 9}, {12, 5}, {13, 3}})
+    for (const auto& [numQubits, numMembers] : {std::pair{3, 250'001}, {7, 37}, {10, 9}, {12, 5}, {13, 3}, {15, 500}})
         for (const bool wantsGradients : {false, true}) {
             CAPTURE(numQubits, wantsGradients);
             const BatchCircuit circuit = randomBatchCircuit(random, numQubits, 30);
-            if (!gpu::makeBatchRunner(circuit, {.wantsGradients = wantsGradients})) continue;
             const std::vector<double> values = randomBatchValues(random, circuit, numMembers);
-            const Results all = runOnGpu(circuit, values, numMembers, wantsGradients);
+            const Results all = run(gpu::makeBatchRunner, circuit, values, numMembers, wantsGradients);
 
             const std::vector<double> last(values.end() - circuit.numVariables, values.end());
-            const Results alone = runOnGpu(circuit, last, 1, wantsGradients);
+            const Results alone = run(gpu::makeBatchRunner, circuit, last, 1, wantsGradients);
             REQUIRE(alone.energies[0] == all.energies.back());
             REQUIRE(std::equal(alone.gradients.rbegin(), alone.gradients.rend(), all.gradients.rbegin()));
-            REQUIRE(alone.energies[0] == Approx(runOnHost(circuit, last, 1, false).energies[0]).margin(1e-12));
+            REQUIRE(alone.energies[0] == Approx(run(onHost, circuit, last, 1, false).energies[0]).margin(1e-12));
 
             for (const int numWarps : {1, 3, 1024 / gpu::device().warpSize}) {
                 const ScopedSetting blockSize(Setting::gpuThreadsPerBlock, numWarps * gpu::device().warpSize);
                 const ScopedSetting numBlocks(Setting::gpuMaxBlocks, numMembers > 100 ? 50 : 2);
-                REQUIRE((runOnGpu(circuit, values, numMembers, wantsGradients) == all));
+                REQUIRE((run(gpu::makeBatchRunner, circuit, values, numMembers, wantsGradients) == all));
             }
         }
 }

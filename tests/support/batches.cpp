@@ -1,7 +1,12 @@
 #include "support/batches.hpp"
 
+#include <algorithm>
+#include <catch2/catch.hpp>
 #include <cmath>
+#include <numeric>
 
+#include "core/base/philox.hpp"
+#include "core/operations/channels.hpp"
 #include "support/operations.hpp"
 
 namespace quest::test {
@@ -71,6 +76,23 @@ VariableRotation randomRotation(Random& random, const BatchCircuit& circuit, int
     rotation.scale = randomDouble(random, -2, 2);
     rotation.offset = randomDouble(random, -2, 2);
     return rotation;
+}
+
+std::vector<PauliTerm> randomObservable(Random& random, int numQubits) {
+    std::vector<PauliTerm> terms;
+    Mask x = 0;
+    for (int k = random.integer(1, 8); k > 0; k--) {
+        if (random.integer(0, 1) == 0) x = randomMask(random, numQubits);
+        terms.push_back({{x, randomMask(random, numQubits)}, static_cast<Real>(random.real(-1, 1))});
+    }
+    return terms;
+}
+
+std::vector<double> partsOf(const oracle::Vector& amps) {
+    std::vector<double> parts;
+    for (const oracle::Complex amp : amps)
+        parts.insert(parts.end(), {static_cast<double>(amp.real()), static_cast<double>(amp.imag())});
+    return parts;
 }
 
 /// A number with a tiny imaginary part, which carries its derivative through any analytic function.
@@ -178,12 +200,7 @@ BatchCircuit randomBatchCircuit(Random& random, int numQubits, int numGates) {
             circuit.gates.push_back({false, {}, randomFixed(random, numQubits)});
     }
 
-    Mask x = 0;
-    std::vector<PauliTerm>& observable = circuit.observables.emplace_back();
-    for (int k = random.integer(1, 8); k > 0; k--) {
-        if (random.integer(0, 1) == 0) x = randomMask(random, numQubits);
-        observable.push_back({{x, randomMask(random, numQubits)}, static_cast<Real>(random.real(-1, 1))});
-    }
+    circuit.observables = {randomObservable(random, numQubits)};
     return circuit;
 }
 
@@ -193,21 +210,35 @@ std::vector<double> randomBatchValues(Random& random, const BatchCircuit& circui
     return values;
 }
 
-MemberResult expectedMember(const BatchCircuit& circuit, const double* values) {
+MemberResult expectedMember(const BatchCircuit& circuit, const double* values, oracle::Vector initial,
+                            const double* weights) {
     const oracle::Vector numbers = numbersOf(circuit, values, -1);
-    const oracle::Vector zero = oracle::basisVector(oracle::dimension(circuit.numQubits), 0);
-    oracle::Vector state = zero;
+    if (initial.empty()) initial = oracle::basisVector(oracle::dimension(circuit.numQubits), 0);
+    oracle::Vector state = initial;
     for (const BatchGate& gate : circuit.gates) state = afterGate(gate, numbers, state, false);
+
+    // A density matrix's energy is its inner product with the observable times the identity.
+    oracle::Vector source = state;
+    const std::size_t numRows = oracle::dimension(circuit.numQubits / 2);
+    if (circuit.isDensityMatrix)
+        for (std::size_t k = 0; k < source.size(); k++) source[k] = k % numRows == k / numRows ? 1 : 0;
+    MemberResult result;
+    result.state = state;
     oracle::Vector image(state.size());
-    for (const PauliTerm& term : circuit.observables.at(0))
-        image = oracle::weightedSum(1, image, term.weight.real(), afterString(term.string, state));
+    for (std::size_t k = 0; k < circuit.observables.size(); k++) {
+        oracle::Vector own(state.size());
+        for (const PauliTerm& term : circuit.observables[k])
+            own = oracle::weightedSum(1, own, term.weight.real(), afterString(term.string, source));
+        result.energies.push_back(static_cast<double>(oracle::innerProduct(state, own).real()));
+        image = oracle::weightedSum(1, image, weights == nullptr ? 1 : weights[k], own);
+    }
+    result.energy = static_cast<double>(oracle::innerProduct(state, image).real());
 
     // The product rule carries the state's derivative forwards, so this shares no method with the adjoint pass.
-    MemberResult result{static_cast<double>(oracle::innerProduct(state, image).real()), {}};
     for (int variable = 0; variable < circuit.numVariables; variable++) {
         const oracle::Vector duals = numbersOf(circuit, values, variable);
         oracle::Vector derivative(state.size());
-        state = zero;
+        state = initial;
         for (const BatchGate& gate : circuit.gates) {
             derivative = afterGate(gate, numbers, derivative, false);
             const oracle::Real slope =
@@ -216,9 +247,121 @@ MemberResult expectedMember(const BatchCircuit& circuit, const double* values) {
                 derivative = oracle::weightedSum(1, derivative, slope, afterGate(gate, numbers, state, true));
             state = afterGate(gate, numbers, state, false);
         }
-        result.gradient.push_back(static_cast<double>(2 * oracle::innerProduct(derivative, image).real()));
+        result.gradient.push_back(
+            static_cast<double>((circuit.isDensityMatrix ? 1 : 2) * oracle::innerProduct(derivative, image).real()));
     }
     return result;
+}
+
+BatchCircuit randomDensityBatchCircuit(Random& random, int numQubits, int numGates) {
+    const BatchCircuit pure = randomBatchCircuit(random, numQubits, numGates);
+    BatchCircuit circuit = pure;
+    circuit.numQubits *= 2;
+    circuit.isDensityMatrix = true;
+    circuit.gates.clear();
+    for (BatchGate gate : pure.gates) {
+        circuit.gates.push_back(gate);
+        VariableRotation& rotation = gate.rotation;
+        const double sign = hasOddParity(rotation.string.x & rotation.string.z) ? 1 : -1;
+        rotation = {{rotation.string.x << numQubits, rotation.string.z << numQubits},
+                    {rotation.controls.mask << numQubits, rotation.controls.values << numQubits},
+                    rotation.number,
+                    sign * rotation.scale,
+                    sign * rotation.offset};
+        if (!gate.isVariable) gate.fixed = shifted(conjugated(gate.fixed), numQubits);
+        circuit.gates.push_back(gate);
+        if (random.integer(0, 3) != 0) continue;
+
+        const oracle::Qubits qubits = random.qubits(random.integer(1, std::min(numQubits, 2)), numQubits);
+        const std::size_t size = oracle::dimension(qubits.size());
+        std::vector<std::vector<Complex>> operators(1, std::vector<Complex>(size * size));
+        for (std::size_t k = 0; k < size; k++) operators[0][k * (size + 1)] = std::sqrt(Real{0.96});
+        for (const oracle::Matrix& rows : random.krausOperators(size, 2)) {
+            std::vector<Complex>& kraus = operators.emplace_back();
+            for (const oracle::Vector& row : rows)
+                for (const oracle::Complex element : row) kraus.emplace_back(element / 5.0L);
+        }
+        const Targets targets(qubits.data(), static_cast<int>(qubits.size()));
+        circuit.gates.push_back({.fixed = channels::kraus(targets, operators, numQubits)});
+    }
+    return circuit;
+}
+
+void checkBatchResults(const MakeBatchRunner& makeRunner, Random& random, BatchCircuit circuit, Index numMembers,
+                       bool hasInitialStates) {
+    constexpr Index numSamples = 21;
+    const int numQubits = circuit.numQubits / (circuit.isDensityMatrix ? 2 : 1);
+    for (int k = random.integer(0, 1) == 0 ? 2 : 40; k > 0; k--)
+        circuit.observables.push_back(k == 2 ? std::vector<PauliTerm>() : randomObservable(random, numQubits));
+    const std::vector<double> values = randomBatchValues(random, circuit, numMembers);
+    std::vector<double> weights(numMembers * circuit.observables.size());
+    for (double& weight : weights) weight = randomDouble(random, -1, 1);
+    std::vector<std::uint64_t> keys(numMembers);
+    std::iota(keys.begin(), keys.end(), random.integer(0, 1000));
+    oracle::Vector initial;
+    std::vector<double> initialParts;
+    for (Index member = 0; hasInitialStates && member < numMembers; member++) {
+        initial = random.validState(numQubits, circuit.isDensityMatrix).amps;
+        const std::vector<double> parts = partsOf(initial);
+        initialParts.insert(initialParts.end(), parts.begin(), parts.end());
+    }
+    const MemberResult expected = expectedMember(circuit, values.data() + ((numMembers - 1) * circuit.numVariables),
+                                                 initial, &*(weights.end() - std::ssize(circuit.observables)));
+
+    const oracle::Qubits measured = random.qubits(random.integer(0, numQubits), numQubits);
+    std::vector<double> probabilities(oracle::dimension(measured.size()));
+    std::vector<oracle::Real> totals;
+    for (std::size_t k = 0; k < oracle::dimension(numQubits); k++) {
+        const oracle::Real population =
+            circuit.isDensityMatrix ? expected.state[k | (k << numQubits)].real() : std::norm(expected.state[k]);
+        std::size_t outcome = 0;
+        for (std::size_t j = 0; j < measured.size(); j++) outcome |= ((k >> measured[j]) & 1) << j;
+        probabilities[outcome] += static_cast<double>(population);
+        totals.push_back((k == 0 ? 0 : totals.back()) + std::max(population, 0.0L));
+    }
+    std::vector<Index> samples(numSamples);
+    for (Index k = 0; k < numSamples; k++)
+        samples[k] =
+            std::ranges::upper_bound(totals, totals.back() * toUniform(philox(keys.back(), 0, k).low)) - totals.begin();
+
+    const auto requireLastRow = [](const std::vector<double>& rows, const std::vector<double>& wanted) {
+        const double margin = std::max<double>(1e-12, 300 * std::numeric_limits<Real>::epsilon());
+        REQUIRE_THAT(std::vector<double>(rows.end() - std::ssize(wanted), rows.end()),
+                     Catch::Approx(wanted).margin(margin).epsilon(margin));
+    };
+    for (const bool wantsGradients : {false, true}) {
+        CAPTURE(wantsGradients, hasInitialStates);
+        BatchSpec spec{.hasInitialStates = hasInitialStates, .wantsGradients = true};
+        if (!wantsGradients) spec = {Precision::fp64, true, hasInitialStates, false, true, true, measured, numSamples};
+        const std::unique_ptr<BatchRunner> runner = makeRunner(circuit, spec);
+        REQUIRE(runner != nullptr);
+        const auto rowsOf = [&](std::size_t length) { return std::vector<double>(numMembers * length, NAN); };
+        std::vector<double> energies = rowsOf(circuit.observables.size());
+        std::vector<double> gradients = rowsOf(circuit.numVariables);
+        std::vector<double> states = rowsOf(2 * expected.state.size());
+        std::vector<double> found = rowsOf(probabilities.size());
+        std::vector<Index> drawn(numMembers * numSamples, -1);
+        BatchArrays arrays{numMembers, false, values.data(), hasInitialStates ? initialParts.data() : nullptr};
+        arrays.energies = energies.data();
+        if (wantsGradients) {
+            arrays.weights = weights.data();
+            arrays.gradients = gradients.data();
+        } else {
+            arrays.sampleKeys = keys.data();
+            arrays.states = states.data();
+            arrays.probabilities = found.data();
+            arrays.samples = drawn.data();
+        }
+        REQUIRE(runner->run(arrays).empty());
+        requireLastRow(energies, expected.energies);
+        if (wantsGradients) {
+            requireLastRow(gradients, expected.gradient);
+            continue;
+        }
+        requireLastRow(states, partsOf(expected.state));
+        requireLastRow(found, probabilities);
+        REQUIRE(std::vector<Index>(drawn.end() - numSamples, drawn.end()) == samples);
+    }
 }
 
 }  // namespace quest::test

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <functional>
+
 #include "core/backend/batch.hpp"
 #include "support/random.hpp"
 
@@ -16,12 +18,25 @@ BatchCircuit randomBatchCircuit(Random& random, int numQubits, int numGates);
 std::vector<double> randomBatchValues(Random& random, const BatchCircuit& circuit, Index numMembers);
 
 struct MemberResult {
-    double energy = 0;
+    double energy = 0;  ///< The weighted sum of `energies`, which `gradient` belongs to.
     std::vector<double> gradient;
+    std::vector<double> energies;
+    oracle::Vector state;
 };
 
 /// `values` is one member's row. The fixed operations are unitary only to the precision of `Real`, which limits how
 /// well an adjoint gradient can agree.
-MemberResult expectedMember(const BatchCircuit& circuit, const double* values);
+MemberResult expectedMember(const BatchCircuit& circuit, const double* values, oracle::Vector initial = {},
+                            const double* weights = nullptr);
+
+/// Gates on the row qubits and their conjugates on the column qubits, with weak channels between them.
+BatchCircuit randomDensityBatchCircuit(Random& random, int numQubits, int numGates);
+
+using MakeBatchRunner = std::function<std::unique_ptr<BatchRunner>(const BatchCircuit&, const BatchSpec&)>;
+
+/// Asks runners for every kind of result, from the zero state or from others, and compares the last member with the
+/// oracle.
+void checkBatchResults(const MakeBatchRunner& makeRunner, Random& random, BatchCircuit circuit, Index numMembers,
+                       bool hasInitialStates);
 
 }  // namespace quest::test

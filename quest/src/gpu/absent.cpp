@@ -3,6 +3,7 @@
  */
 #include "core/backend/backends.hpp"
 #include "core/backend/batch.hpp"
+#include "core/backend/shot_batch.hpp"
 #include "core/base/errors.hpp"
 
 namespace quest::gpu {
@@ -27,6 +28,7 @@ std::size_t freeBytes() { refuse(); }
 
 std::unique_ptr<Store> makeStore(const StoreSpec& /*spec*/) { refuse(); }
 
+std::unique_ptr<ShotRunner> makeShotRunner(const ShotCircuit& /*circuit*/) { refuse(); }
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& /*circuit*/, const BatchSpec& /*spec*/) { refuse(); }
 
 void* allocate(std::size_t /*bytes*/) { refuse(); }

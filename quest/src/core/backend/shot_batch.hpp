@@ -119,7 +119,10 @@ struct ShotMembers {
     std::vector<ShotGroup> groups;
     std::vector<int> numGiven;              ///< For each member, how many of its first decisions are given.
     std::vector<std::uint64_t> sampleKeys;  ///< For each member, the key of its samples, as in state::sample.
-    std::vector<ShotDecision> decisions;    ///< A row for each member, which the runner completes.
+
+    /// A row for each member, which the runner completes. If the first that is not given has its wasReadFlag, that
+    /// fork's first draw is skipped and the state is read.
+    std::vector<ShotDecision> decisions;
 };
 
 struct ShotResults {

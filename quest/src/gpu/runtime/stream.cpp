@@ -93,7 +93,7 @@ void Stream::launchErased(const KernelInfo& info, const Work& work, Variants ker
     if (blockSize == automatic) blockSize = automaticBlockSize(kernel, info.name, grid);
     settings::noteBlockSize(setting, blockSize);
 
-    const void* const variant = kernel.forBlocksOf(blockSize);
+    const void* const variant = kernel.forBlocksOf(blockSize, grid);
     const unsigned numBlocks = numBlocksIn(grid, blockSize, *store_);
     grantSharedMemory(variant, info.name, grid.sharedBytes);
     quest::launch({info, Device::gpu, work, blockSize, handle_}, [&] {
@@ -110,7 +110,7 @@ int Stream::automaticBlockSize(Variants kernel, const char* name, const Grid& gr
     int best = device().warpSize;
     int mostThreads = 1;
     for (int size = best; size <= std::min(grid.maxAutomaticBlockSize, device().maxThreadsPerBlock); size *= 2) {
-        const void* const variant = kernel.forBlocksOf(size);
+        const void* const variant = kernel.forBlocksOf(size, grid);
         grantSharedMemory(variant, name, grid.sharedBytes);
         int numBlocks = 0;
         check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&numBlocks, variant, size, grid.sharedBytes),

@@ -24,6 +24,9 @@ struct Grid {
 
     /// The most threads that `auto` may choose. Larger blocks leave more of a multiprocessor idle at each barrier.
     int maxAutomaticBlockSize = 256;
+
+    /// The most threads for which a kernel's high-register variant was compiled.
+    int highRegisterLimit = maxHighRegisterBlockSize;
 };
 
 /// A grid of `numBlocks` blocks, or as many as the settings and the device allow.
@@ -103,8 +106,8 @@ private:
         const void* highRegister;
         const void* general;
 
-        [[nodiscard]] const void* forBlocksOf(int size) const {
-            return size <= maxHighRegisterBlockSize ? highRegister : general;
+        [[nodiscard]] const void* forBlocksOf(int size, const Grid& grid) const {
+            return size <= grid.highRegisterLimit ? highRegister : general;
         }
     };
 

@@ -1,0 +1,54 @@
+/** @file
+ * Lowers a batch's gates and forks to butterflies on addresses, and fuses those that follow one another on the same
+ * pairs.
+ */
+#pragma once
+
+#include <optional>
+
+#include "gpu/program/batch/basis.hpp"
+
+namespace quest::gpu::batch {
+
+struct LoweredButterfly {
+    Address flip = 0;  ///< The XOR of a pair's addresses, or 0 if the butterfly is diagonal.
+
+    /// Holds at the second amplitude of each pair. It is 0 if the matrix is the same either way round.
+    Predicate isSecond = 0;
+
+    Predicate selector = 0;  ///< As in Butterfly.
+    std::vector<Predicate> controls{};
+    bool isNegation = false;
+
+    /// Segments are divided by the forks that usually read the state, and no butterfly is moved out of its own.
+    int segment = 0;
+
+    std::vector<Factor> factors{};
+
+    /// Holds if neither changes a predicate of the other.
+    [[nodiscard]] bool commutesWith(const LoweredButterfly& other) const;
+};
+
+struct Lowered {
+    int numQubits = 0;  ///< With idle ones, so that there are at least minTileBits.
+    Frame frame{0};     ///< After the last gate.
+    std::vector<LoweredButterfly> butterflies{};
+    std::vector<PairMatrix> matrices{};
+
+    // As in Program, but not yet in the coordinates of a member's memory.
+    std::vector<DecisionStep> decisions{};
+    std::vector<ReadString> strings{};
+    std::vector<double> numbers{};
+};
+
+/// The lanes that shared memory serves together then belong to one member.
+inline constexpr int minTileBits = 6;
+
+// Each returns nothing if the program would be too large.
+std::optional<Lowered> lower(const BatchCircuit& circuit, bool keepsGlobalPhase);
+std::optional<Lowered> lower(const ShotCircuit& circuit);
+
+/// The string's elements, in the row of each address.
+ReadString elementsOf(PauliMasks string, const Frame& frame);
+
+}  // namespace quest::gpu::batch
