@@ -193,8 +193,8 @@ void setCircuitGpuAccel(CircuitOptions options, int useGpuAccel);
 /// Any other run is the calling rank's own.
 void setCircuitDistribution(CircuitOptions options, int useDistrib);
 
-/// If true, every run needs every rank, even if its state is not divided. Ranks that bring different circuits or
-/// options are then always refused, and a run that one rank cancels ends on all.
+/// If true, every run needs every rank. Ranks that each hold the whole state divide the work, and all get the result.
+/// Ranks that bring different circuits or options are refused, and a run that one rank cancels ends on all.
 void setCircuitCollective(CircuitOptions options, bool isCollective);
 
 /// Takes 32 for single precision or 64 for double.

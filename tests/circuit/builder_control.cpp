@@ -125,6 +125,7 @@ TEST_CASE("copied measurements stay terminal, and a condition draws only the bit
     REQUIRE(terminal.result.numHistories == 1);
 
     beginCircuitIf(b, b.apply("[]", b.bits(0, 2), b.integer(1, 1)));
+    b.gate("h", {1});
     endCircuitBlock(b);
     const Outcome drawn = run(b.circuit());
     requireDistribution(drawn.counts, expected);

@@ -5,7 +5,7 @@
 #include "common.hpp"
 #include "qasm/parse.hpp"
 #include "simulate/run.hpp"
-#include "simulate/sampling.hpp"
+#include "simulate/shots/draws.hpp"
 #include "support/random.hpp"
 
 namespace quest::test {
@@ -249,8 +249,14 @@ TEST_CASE("consecutive seeds give independent counts") {
 }
 
 TEST_CASE("groups divide binomially") {
-    const auto [count, probability] =
-        GENERATE(table<Index, double>({{5, 0.3}, {17, 0.5}, {1000, 0.002}, {Index{1} << 49, 0.9}}));
+    const auto [count, probability] = GENERATE(table<Index, double>({{5, 0.3},
+                                                                     {17, 0.5},
+                                                                     {60, 0.5},
+                                                                     {70, 0.5},
+                                                                     {40, 0.8},
+                                                                     {1000, 0.002},
+                                                                     {Index{1} << 49, 0.9},
+                                                                     {Index{1} << 49, 1e-14}}));
     RandomStream random(1);
     std::vector<double> draws(5000);
     for (double& draw : draws) draw = static_cast<double>(circuit::drawBinomial(count, probability, random));

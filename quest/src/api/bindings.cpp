@@ -6,6 +6,7 @@
 #include "api/support/handles.hpp"
 #include "core/backend/backends.hpp"
 #include "core/base/errors.hpp"
+#include "core/base/helper_thread.hpp"
 
 using namespace quest;
 using namespace quest::api;
@@ -26,4 +27,12 @@ void releaseQuregStorage(Qureg qureg) {
     call(__func__, [&] { Locked(qureg)->removeView(); });
 }
 
-void setQuESTInterruptHandler(bool (*isInterrupted)()) { interruptHandler = isInterrupted; }
+void setQuESTInterruptHandler(bool (*isInterrupted)()) {
+    static std::atomic<bool (*)()> usersHandler = nullptr;
+    usersHandler = isInterrupted;
+    bool (*const askOnUsersThreads)() = [] {
+        const auto handler = usersHandler.load();
+        return handler != nullptr && !HelperThread::isCurrent() && handler();
+    };
+    interruptHandler = isInterrupted == nullptr ? nullptr : askOnUsersThreads;
+}

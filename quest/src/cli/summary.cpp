@@ -98,6 +98,8 @@ void printSummary(const RunReport& report) {
     if (result.numNodes > 1)
         fmt::print("Distributed over {} ranks, which sent {} in {}\n", result.numNodes, inUnits(result.numBytesSent),
                    counted(result.numExchanges, "exchange"));
+    else if (report.numRanks > 1 && result.numHistories > 1)
+        fmt::print("Replicated on {} ranks, which divided the shots\n", report.numRanks);
     else if (report.numRanks > 1)
         fmt::print("Replicated on {} ranks, not distributed: each did all the work (see --distribute)\n",
                    report.numRanks);

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/base/host_memory.hpp"
-#include "simulate/sampling.hpp"
+#include "simulate/shots/draws.hpp"
 
 namespace quest::circuit {
 
@@ -167,6 +167,22 @@ void Counts::merge() {
         *this = std::move(merged);
     }
     sizeWhenMerged_ = size();
+}
+
+void Counts::mergeWith(Counts other) {
+    merge();
+    other.merge();
+    Counts merged = emptyCopy();
+    Index next = 0;
+    for (Index entry = 0; entry < size(); entry++) {
+        for (; next < other.size() && isKeyBefore(other.keyAt(next), keyAt(entry)); next++)
+            merged.append(other.keyAt(next), other.countAt(next));
+        const bool isShared = next < other.size() && std::ranges::equal(other.keyAt(next), keyAt(entry));
+        merged.append(keyAt(entry), countAt(entry) + (isShared ? other.countAt(next++) : 0));
+    }
+    for (; next < other.size(); next++) merged.append(other.keyAt(next), other.countAt(next));
+    merged.sizeWhenMerged_ = merged.size();
+    *this = std::move(merged);
 }
 
 void Counts::writeText(Index entry, std::string& text) const {

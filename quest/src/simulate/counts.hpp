@@ -60,6 +60,9 @@ public:
     /// Makes the entries distinct and ascending, as the functions below expect.
     void merge();
 
+    /// Adds the other's entries and merges, in linear time if both are merged.
+    void mergeWith(Counts other);
+
     [[nodiscard]] Index size() const { return std::ssize(counts_); }
     [[nodiscard]] Index countAt(Index entry) const { return counts_[entry]; }
     [[nodiscard]] std::span<const Mask> keyAt(Index entry) const { return {&words_[entry * numWords_], numWords_}; }

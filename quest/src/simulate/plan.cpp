@@ -12,6 +12,7 @@
 #include "core/runtime/settings.hpp"
 #include "core/state/capacity.hpp"
 #include "core/state/environment.hpp"
+#include "simulate/shots/threads.hpp"
 
 namespace quest::circuit {
 
@@ -35,15 +36,11 @@ struct Workload {
     }
 };
 
-Workload workloadOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, Index numShots) {
+Workload workloadOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, double histories) {
     constexpr double passesToSetAndSample = 3;
-    const auto shots = static_cast<double>(numShots);
     const auto gates = static_cast<double>(dryRun.numGates);
     const auto collapses = static_cast<double>(dryRun.numCollapses);
     const auto channels = static_cast<double>(dryRun.numChannels);
-    // Most shots in which an error occurs have a history of their own, unless few different errors are possible.
-    const double disturbed = std::min(shots * -std::expm1(-dryRun.expectedErrors), std::pow(4, channels));
-    const double histories = std::min(shots, std::exp2(collapses) * (isDensityMatrix ? 1 : 1 + disturbed));
     const double share = (histories + 1) / 2;  // On average, a history shares its first half.
     return {std::exp2(isDensityMatrix ? 2 * numQubits : numQubits),
             share * (isDensityMatrix ? (2 * gates) + (2 * channels) + static_cast<double>(dryRun.numChannelParts)
@@ -51,10 +48,53 @@ Workload workloadOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, I
             (share * (collapses + static_cast<double>(dryRun.numSnapshots))) + (histories * passesToSetAndSample)};
 }
 
-double cpuSecondsOf(const Workload& workload) {
+/// A shot with several errors most often has a history of its own, but those with just one share the few that there
+/// are.
+double numHistoriesOf(const DryRun& dryRun, bool isDensityMatrix, Index numShots) {
+    constexpr double errorsPerChannel = 4;
+    const auto shots = static_cast<double>(numShots);
+    const auto channels = static_cast<double>(dryRun.numChannels);
+    const double withOne = shots * dryRun.expectedErrors * std::exp(-dryRun.expectedErrors);
+    const double withMore = (shots * -std::expm1(-dryRun.expectedErrors)) - withOne;
+    const double disturbed =
+        std::min(std::min(withOne, errorsPerChannel * channels) + withMore, std::pow(errorsPerChannel, channels));
+    return std::min(shots, std::exp2(static_cast<double>(dryRun.numCollapses)) * (isDensityMatrix ? 1 : 1 + disturbed));
+}
+
+double fixedSecondsOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix, Index numShots) {
+    return workloadOf(dryRun, numQubits, isDensityMatrix, numHistoriesOf(dryRun, isDensityMatrix, numShots))
+        .seconds(fixedCosts);
+}
+
+double cpuSecondsOf(const Workload& workload, const Plan& plan, const DryRun& dryRun) {
     constexpr double ampsPerThread = 1 << 14;
-    return workload.seconds(cpu::costs.seconds,
-                            std::clamp<double>(workload.numAmps / ampsPerThread, 1, cpu::numThreads()));
+    const int numThreads = cpu::numThreads();
+    const double onOneState =
+        workload.seconds(cpu::costs.seconds, std::clamp<double>(workload.numAmps / ampsPerThread, 1, numThreads));
+    if (dryRun.numSnapshots > 0 || !suitsStateForEachThread(std::ilogb(workload.numAmps), numThreads))
+        return onOneState;
+    const double numBusy = std::clamp<double>(plan.numHistories / numThreads, 1, numThreads);
+    return std::min(onOneState, workload.seconds(cpu::costs.seconds) / numBusy);
+}
+
+/// A wave runs each history from the start, and takes no time on the host for each operation.
+double waveSecondsOf(const Plan& plan, const DryRun& dryRun) {
+    constexpr double secondsToPrepare = 2e-3;
+    constexpr double secondsPerHistory = 1e-6;
+    const auto steps = static_cast<double>(dryRun.numGates + dryRun.numChannels + (2 * dryRun.numCollapses));
+    const double updates = std::exp2(plan.numQubits) * steps;
+    return secondsToPrepare + (plan.numHistories * (secondsPerHistory + (updates * gpu::costs.seconds.perUpdate)));
+}
+
+void estimateCosts(Plan& plan, const DryRun& dryRun, const RunOptions& options) {
+    plan.mayFork = dryRun.numCollapses > 0 || (!plan.isDensityMatrix && dryRun.numChannels > 0);
+    plan.numOperations = dryRun.numGates + (plan.isDensityMatrix ? dryRun.numChannels : 0);
+    plan.numHistories = numHistoriesOf(dryRun, plan.isDensityMatrix, options.numShots);
+    const Workload workload = workloadOf(dryRun, plan.numQubits, plan.isDensityMatrix, plan.numHistories);
+    plan.cpuSeconds = cpuSecondsOf(workload, plan, dryRun);
+    plan.gpuSeconds = workload.seconds(gpu::costs.seconds);
+    if (plan.mayFork && !plan.isDensityMatrix && dryRun.numSnapshots == 0)
+        plan.waveSeconds = waveSecondsOf(plan, dryRun);
 }
 
 [[noreturn]] void refuseSize(const Program& program, const Plan& plan, int numThatFit, std::string_view where) {
@@ -112,8 +152,8 @@ bool prefersDensityMatrix(const Program& program, const DryRun& dryRun, int numQ
     if (program.channels.empty() && (options.noise == nullptr || options.noise->gateRules.empty())) return false;
     if (!options.statePath.empty()) return true;
     const RegisterSpec density{.numQubits = numQubits, .isDensityMatrix = true, .precision = options.precision};
-    return workloadOf(dryRun, numQubits, true, options.numShots).seconds(fixedCosts) <=
-               workloadOf(dryRun, numQubits, false, options.numShots).seconds(fixedCosts) &&
+    return fixedSecondsOf(dryRun, numQubits, true, options.numShots) <=
+               fixedSecondsOf(dryRun, numQubits, false, options.numShots) &&
            numQubits <= maxQubitsWithCopies(density, numScratchCopiesFor(program));
 }
 
@@ -177,9 +217,25 @@ Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& op
     if (plan.isDensityMatrix) plan.numScratchCopies = numScratchCopiesFor(program);
     const int numThatFit = maxVectorQubits / (plan.isDensityMatrix ? 2 : 1);
     if (plan.numQubits > numThatFit) refuseSize(program, plan, numThatFit, "no machine can hold that; an index allows");
-    const Workload workload = workloadOf(dryRun, plan.numQubits, plan.isDensityMatrix, options.numShots);
-    plan.cpuSeconds = cpuSecondsOf(workload);
-    plan.gpuSeconds = workload.seconds(gpu::costs.seconds);
+    estimateCosts(plan, dryRun, options);
+    return plan;
+}
+
+Plan makePlan(const FlatCircuit& circuit, const RunOptions& options) {
+    using StepKind = FlatStep::Kind;
+    DryRun counted;
+    for (const FlatStep& step : circuit.steps) {
+        counted.numGates += step.kind == StepKind::gate ? 1 : 0;
+        counted.numCollapses += step.kind == StepKind::measure || step.kind == StepKind::reset ? 1 : 0;
+        if (step.kind != StepKind::channel && step.kind != StepKind::chance) continue;
+        counted.numChannels++;
+        counted.expectedErrors += step.kind == StepKind::channel ? static_cast<double>(step.channel->expectedErrors)
+                                                                 : std::min(step.probability, 1 - step.probability);
+    }
+    Plan plan;
+    for (int qubit = 0; qubit < circuit.numQubits; qubit++) plan.places.push_back(qubit);
+    plan.numQubits = std::max(circuit.numQubits, 1);
+    estimateCosts(plan, counted, options);
     return plan;
 }
 
@@ -195,7 +251,9 @@ std::vector<PauliTerm> placedObservable(const Plan& plan, const RunOptions& opti
     return options.observable ? placedTerms(*options.observable, plan.places) : std::vector<PauliTerm>();
 }
 
-bool repaysStartingGpu(const Plan& plan) { return plan.gpuSeconds + gpu::costs.startSeconds < plan.cpuSeconds; }
+bool repaysStartingGpu(const Plan& plan) {
+    return std::min(plan.gpuSeconds, plan.waveSeconds) + gpu::costs.startSeconds < plan.cpuSeconds;
+}
 
 RegisterSpec deploy(const BoundProgram& bound, const Plan& plan, const RunOptions& options) {
     if (options.isCollective) checkSameOnAllRanks(bound, options);

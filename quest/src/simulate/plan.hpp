@@ -3,7 +3,10 @@
  */
 #pragma once
 
+#include <cmath>
+
 #include "circuit/dry_run.hpp"
+#include "circuit/flat_circuit.hpp"
 #include "simulate/options.hpp"
 
 namespace quest::circuit {
@@ -14,12 +17,21 @@ struct Plan {
     bool isDensityMatrix = false;
     bool isDoubled = false;    ///< Whether two such registers must fit.
     int numScratchCopies = 0;  ///< Of a density matrix, for wide channels.
-    double cpuSeconds = 0;     ///< Rough estimates, which serve only to choose a device.
-    double gpuSeconds = 0;
+    bool mayFork = false;      ///< Whether shots could have different histories.
+    Index numOperations = 0;   ///< Of one history, for reports of progress.
+
+    // Rough estimates, which serve only to choose a device and how to use it.
+    double numHistories = 1;
+    double cpuSeconds = 0;
+    double gpuSeconds = 0;          ///< With one history at a time.
+    double waveSeconds = HUGE_VAL;  ///< With many on the GPU at once.
 };
 
 /// Needs no environment, and never starts the GPU's driver.
 Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& options);
+
+/// The plan for a flat circuit on a state vector. Each of its qubits is simulated.
+Plan makePlan(const FlatCircuit& circuit, const RunOptions& options);
 
 /// Refuses a program that prepares a density matrix, at that instruction. `remedy` says how to get one.
 void checkNeedsNoDensityMatrix(const Program& program, std::string_view remedy);

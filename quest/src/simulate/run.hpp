@@ -5,11 +5,12 @@
 
 #include "circuit/dry_run.hpp"
 #include "simulate/options.hpp"
+#include "simulate/shots/replicas.hpp"
 
 namespace quest::circuit {
 
-/// Unwinds a run whose progress handler has returned false.
-struct Cancelled : std::exception {};
+/// The sizes of the bit registers of a program's counts.
+std::vector<Index> registerSizesOf(const Program& program);
 
 /// `options.noise` must outlive the result.
 BoundProgram bindProgram(const Program& program, const InputValues& inputs, const RunOptions& options);

@@ -8,6 +8,7 @@
 
 #include "core/base/output.hpp"
 #include "core/state/capacity.hpp"
+#include "simulate/shots/draws.hpp"
 
 namespace quest::circuit {
 
@@ -69,10 +70,9 @@ void checkRecordFits(const Program& program, const DryRun& dryRun, Index numShot
     }
 }
 
-RecordKeeper::RecordKeeper(const RunContext& context, const Counts& counts, Index numShots, std::uint64_t seed,
-                           bool recordsShots)
-    : context_(context), numShots_(numShots), endings_(counts.emptyCopy()) {
-    const Program& program = context.boundProgram.program;
+RecordKeeper::RecordKeeper(const Program& program, std::span<const int> places, const Counts& counts, Index numShots,
+                           std::uint64_t seed, bool recordsShots)
+    : program_(program), places_(places), zeroKey_(counts.zeroKey()), numShots_(numShots) {
     progress_.resize(program.snapshots.size());
     record_.snapshots.reserve(program.snapshots.size());
     for (const SnapshotRequest& request : program.snapshots) {
@@ -82,8 +82,7 @@ RecordKeeper::RecordKeeper(const RunContext& context, const Counts& counts, Inde
         if (request.mode != Mode::mean) result.outcomes = counts.emptyCopy();
     }
 
-    // The shot tree uses only the low half of these random bits, so a record does not change what a seed draws.
-    RandomStream random(philox(seed, 0, 0).high);
+    RandomStream random = streamOfRecord(seed);
     rotation_ = drawBelow(numShots, random);
     if (!recordsShots && !hasSnapshotByShot(program)) return;
     bytes_ = static_cast<double>(numShots) * bytesPerRecordedShot;
@@ -94,10 +93,10 @@ RecordKeeper::RecordKeeper(const RunContext& context, const Counts& counts, Inde
 
 void RecordKeeper::visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group) {
     const int number = trajectory.snapshot();
-    const SnapshotRequest& request = context_.boundProgram.program.snapshots[number];
+    const SnapshotRequest& request = program_.snapshots[number];
     SnapshotResult& result = record_.snapshots[number];
     Progress& progress = progress_[number];
-    if (!progress.reader) progress.reader.emplace(request, context_.places);
+    if (!progress.reader) progress.reader.emplace(request, places_);
 
     Index entry = 0;
     if (request.mode == Mode::mean) {
@@ -136,7 +135,7 @@ void RecordKeeper::visit(Register& state, const TrajectoryRunner& trajectory, Sh
 }
 
 Counts::Key RecordKeeper::outcomeAt(const TrajectoryRunner& trajectory) const {
-    Counts::Key key = endings_.zeroKey();
+    Counts::Key key = zeroKey_;
     const std::vector<Value> bits = trajectory.machine().outputBits();
     for (Index position = 0; position < std::ssize(bits); position++)
         if (bits[position].integer != 0) Counts::flip(key, {&position, 1});
@@ -153,7 +152,7 @@ void RecordKeeper::addEntry(SnapshotResult& result, Location location) {
 void RecordKeeper::reserveBytes(double bytes, Location location) {
     bytes_ += bytes;
     if (fits(bytes_, knownRoom_)) return;
-    context_.boundProgram.program.sources.fail(
+    program_.sources.fail(
         location,
         fmt::format("the snapshots' entries need at least {}; run fewer shots, read fewer qubits, or take a mean",
                     describeExcess(bytes_)),
@@ -172,15 +171,6 @@ Index RecordKeeper::lastShotOf(ShotGroup group) {
     return latestLastShot_;
 }
 
-void RecordKeeper::noteOutcomes(ShotGroup group, const Counts& outcomes) {
-    if (shotNumbers_.empty()) return;
-    for (Index entry = 0; entry < outcomes.size(); entry++) {
-        endings_.append(outcomes.keyAt(entry), outcomes.countAt(entry));
-        firstShotOfEnding_.push_back(group.first);
-        group.first += outcomes.countAt(entry);
-    }
-}
-
 /// A counting sort by shot. The entries of one shot were made in order of time, which the sort keeps.
 void RecordKeeper::listVisits(std::span<const ShotGroup> groups, SnapshotResult& result) const {
     const auto shotsOf = [this](ShotGroup group) { return std::span(shotNumbers_).subspan(group.first, group.count); };
@@ -197,13 +187,14 @@ void RecordKeeper::listVisits(std::span<const ShotGroup> groups, SnapshotResult&
         }
 }
 
-RunRecord RecordKeeper::finish(const Counts& counts) && {
+RunRecord RecordKeeper::finish(const Tally& tally) && {
     for (std::size_t k = 0; k < progress_.size(); k++)
         if (!progress_[k].groups.empty()) listVisits(progress_[k].groups, record_.snapshots[k]);
     record_.outcomeOfShot.resize(shotNumbers_.size());
-    for (Index ending = 0; ending < endings_.size(); ending++) {
-        const Index outcome = counts.find(endings_.keyAt(ending));
-        for (const Index shot : std::span(shotNumbers_).subspan(firstShotOfEnding_[ending], endings_.countAt(ending)))
+    const Counts& endings = tally.endings;
+    for (Index ending = 0; ending < endings.size(); ending++) {
+        const Index outcome = tally.counts.find(endings.keyAt(ending));
+        for (const Index shot : std::span(shotNumbers_).subspan(tally.firstShots[ending], endings.countAt(ending)))
             record_.outcomeOfShot[shot] = outcome;
     }
     return std::move(record_);

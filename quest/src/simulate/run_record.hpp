@@ -8,7 +8,7 @@
 #include "circuit/dry_run.hpp"
 #include "simulate/counts.hpp"
 #include "simulate/read_snapshot.hpp"
-#include "simulate/shot_tree.hpp"
+#include "simulate/tally.hpp"
 
 namespace quest::circuit {
 
@@ -37,18 +37,17 @@ void checkRecordFits(const Program& program, const DryRun& dryRun, Index numShot
 /// follows the outcomes, so the record shuffles it.
 class RecordKeeper {
 public:
-    /// `counts` has the run's bit registers.
-    RecordKeeper(const RunContext& context, const Counts& counts, Index numShots, std::uint64_t seed,
-                 bool recordsShots);
+    /// `counts` has the run's bit registers. The program and the places, as in RunContext, must outlive the keeper.
+    RecordKeeper(const Program& program, std::span<const int> places, const Counts& counts, Index numShots,
+                 std::uint64_t seed, bool recordsShots);
 
     /// The group has reached the snapshot at which the trajectory stands. Call it once for each visit.
     void visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group);
 
-    /// The group has ended, with these outcomes.
-    void noteOutcomes(ShotGroup group, const Counts& outcomes);
+    [[nodiscard]] bool needsEndings() const { return !shotNumbers_.empty(); }
 
-    /// Takes the run's merged counts.
-    RunRecord finish(const Counts& counts) &&;
+    /// Takes the run's whole tally, with its counts merged.
+    RunRecord finish(const Tally& tally) &&;
 
 private:
     /// What a snapshot needs while the run lasts.
@@ -65,7 +64,9 @@ private:
     Index lastShotOf(ShotGroup group);
     void listVisits(std::span<const ShotGroup> groups, SnapshotResult& result) const;
 
-    const RunContext& context_;
+    const Program& program_;
+    std::span<const int> places_;
+    Counts::Key zeroKey_;
     Index numShots_;
     std::vector<Index> shotNumbers_;  ///< For each shot of the tree, if shots are recorded.
     Index rotation_ = 0;              ///< Otherwise, what is added to each shot's number in the tree.
@@ -77,9 +78,6 @@ private:
     std::vector<double> reading_;
     double bytes_ = 0;
     double knownRoom_ = 0;
-
-    Counts endings_;  ///< The outcomes of each group that has ended, not merged.
-    std::vector<Index> firstShotOfEnding_;
 };
 
 }  // namespace quest::circuit

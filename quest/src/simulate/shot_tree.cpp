@@ -1,180 +1,342 @@
 #include "simulate/shot_tree.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "core/backend/costs.hpp"
-#include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
-#include "core/state/capacity.hpp"
 #include "core/state/initialisations.hpp"
-#include "simulate/sampling.hpp"
+#include "simulate/flat_runner.hpp"
+#include "simulate/shots/draws.hpp"
+#include "simulate/shots/state_copies.hpp"
+#include "simulate/shots/threads.hpp"
 
 namespace quest::circuit {
 
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 /// Fewer operations than this fuse into about one pass, so replaying them costs no more than a copy.
 constexpr Index minOperationsPerSavedState = 16;
 
-Index savedStatesThatFit(const Register& state) {
-    const auto bytes = static_cast<Index>(bytesPerAmplitude(state.spec().precision)) * state.numLocalAmps();
-    // Asking the system takes longer than a small run, and the few copies that it can need always fit.
-    constexpr Index smallBytes = 1 << 18;
-    if (bytes <= smallBytes) return maxIndexBits;
-    const auto spare = ranks::minimum(static_cast<Index>(spareBytes(state.spec().device)));
-    return spare / bytes;
-}
+/// A shorter run does not repay waking threads and giving them registers.
+constexpr std::chrono::milliseconds minTimeForThreads(1);
 
-class ShotTree {
+template <typename Runner>
+class SavedState {
 public:
-    ShotTree(const RunContext& context, Register& state, const ShotTreeOptions& options)
-        : context_(context), state_(state), options_(options), maxCopies_(options.maxSavedStates) {
-        savedStates_.push_back({TrajectoryRunner(context), 0, nullptr});
+    /// Without a copy, it stands for the start of the circuit.
+    SavedState(Runner runner, std::unique_ptr<Register> copy, StateCopies& copies)
+        : runner_(std::move(runner)), copy_(std::move(copy)), copies_(copies) {}
+    SavedState(const SavedState&) = delete;
+    SavedState& operator=(const SavedState&) = delete;
+    ~SavedState() { copies_.giveBack(std::move(copy_)); }
+
+    [[nodiscard]] const Runner& runner() const { return runner_; }
+    [[nodiscard]] bool hasCopy() const { return copy_ != nullptr; }
+
+    void restore(Register& state) {
+        const std::scoped_lock lock(mutex_);
+        state::setToClone(state, *copy_);
     }
 
-    void run() {
-        follow({0, options_.numShots});
-        while (!waiting_.empty()) {
-            if (!state_.isDistributed()) throwIfInterrupted();
-            const Branch branch = waiting_.back();
-            waiting_.pop_back();
-            while (savedStates_.back().depth > branch.depth) releaseSavedState();
-            path_.resize(branch.depth);
-            path_.push_back(branch.decision);
-            follow(branch.group);
+    std::unique_ptr<Register> release() {
+        const std::scoped_lock lock(mutex_);
+        return std::move(copy_);
+    }
+
+private:
+    Runner runner_;
+    std::unique_ptr<Register> copy_;
+    StateCopies& copies_;
+    std::mutex mutex_;
+};
+
+/// A group that waits at a fork.
+template <typename Runner>
+struct Branch {
+    ShotGroup group;
+    Index turn = 0;  ///< How many shots one thread would finish before it came to these.
+    std::shared_ptr<SavedState<Runner>> saved;
+    std::shared_ptr<const std::vector<Decision>> path{};  ///< From there to the fork. It is null at the start.
+    Decision decision{};
+};
+
+/// Keeps the error that one thread would have met first. Groups whose turn comes before it must still run.
+class FirstFailure {
+public:
+    /// The turn of an error that stops every group.
+    static constexpr Index atOnce = -1;
+
+    /// Call it in a catch block.
+    void note(Index turn) {
+        const std::scoped_lock lock(mutex_);
+        if (turn >= turn_) return;
+        turn_ = turn;
+        error_ = std::current_exception();
+    }
+
+    [[nodiscard]] bool precedes(Index turn) const { return turn_.load(std::memory_order_relaxed) <= turn; }
+
+    void throwIfAny() const {
+        if (error_) std::rethrow_exception(error_);
+    }
+
+private:
+    std::mutex mutex_;
+    std::atomic<Index> turn_ = INT64_MAX;
+    std::exception_ptr error_;
+};
+
+/// What the threads share.
+template <typename Runner>
+struct Tree {
+    const ShotTreeOptions& options;
+    const ShotVisitor<Runner>& visitor;
+    StateCopies copies;
+    TaskExchange<Branch<Runner>> exchange{};
+    FirstFailure failure{};
+    std::atomic<Index> numShotsDone = 0;
+};
+
+/// One thread's walk through the tree.
+template <typename Runner>
+class Walker {
+public:
+    Walker(Tree<Runner>& tree, Register& state, int thread)
+        : tree_(tree), options_(tree.options), visitor_(tree.visitor), state_(state), thread_(thread) {}
+
+    void add(Branch<Runner> branch) { waiting_.push_back(std::move(branch)); }
+    [[nodiscard]] bool hasWork() const { return !waiting_.empty(); }
+
+    /// Takes the deepest waiting group to the end.
+    void followNext() {
+        current_ = std::move(waiting_.back());
+        waiting_.pop_back();
+        followCurrent();
+    }
+
+    /// Works until every thread has run out of groups. Thread 0 must have some at first.
+    void workInTeam() {
+        isInTeam_ = true;
+        for (bool isBusy = hasWork();; isBusy = true) {
+            while (hasWork()) followNext();
+            if (isBusy) tree_.exchange.rest();
+            std::optional<Branch<Runner>> branch = tree_.exchange.take([this] { report(0, true); });
+            if (!branch) return;
+            current_ = std::move(*branch);
+            followCurrent();
+        }
+    }
+
+    /// Runs the user's handlers, if this is the calling thread.
+    void report(double shotsUnderWay, bool isInterruptible) noexcept {
+        if (thread_ != 0 || tree_.failure.precedes(isInTeam_ ? 0 : options_.numShots)) return;
+        try {
+            if (options_.onProgress)
+                options_.onProgress((static_cast<double>(tree_.numShotsDone) + shotsUnderWay) /
+                                    static_cast<double>(options_.numShots));
+            if (isInterruptible && !state_.isDistributed()) throwIfInterrupted();
+        } catch (...) {
+            tree_.failure.note(FirstFailure::atOnce);
         }
     }
 
 private:
-    struct Branch {
-        std::size_t depth = 0;
-        Decision decision;
-        ShotGroup group;
-    };
+    [[nodiscard]] bool isAbandoned() const { return tree_.failure.precedes(current_.turn); }
 
-    struct SavedState {
-        TrajectoryRunner trajectory;
-        std::size_t depth = 0;
-        std::unique_ptr<Register> state;  ///< Null for the start of the circuit.
-    };
-
-    void follow(ShotGroup group) {
-        const SavedState& saved = savedStates_.back();
-        if (saved.state)
-            state::setToClone(state_, *saved.state);
-        else if (context_.startsAtZero)
-            state::setClassical(state_, 0);
-
-        TrajectoryRunner trajectory = saved.trajectory;
-        std::size_t depth = saved.depth;
-        for (; advanceToFork(trajectory, group, depth < path_.size()); depth++) {
-            if (depth == path_.size()) path_.push_back(decide(trajectory, group));
-            trajectory.take(state_, path_[depth]);
-        }
-        RandomStream random = randomFor(group, depth);
-        if (options_.onEnd) options_.onEnd(trajectory, group, random);
-        numShotsDone_ += group.count;
-        if (options_.onProgress) reportProgress(0);
+    /// The shallowest group is the largest, so the thread that takes it will be the longest in coming back.
+    void offerWork() {
+        for (; hasWork() && tree_.exchange.isWanting(); waiting_.pop_front())
+            tree_.exchange.offer(std::move(waiting_.front()));
     }
 
-    bool advanceToFork(TrajectoryRunner& trajectory, ShotGroup group, bool isReplay) {
-        const Index interval = options_.onProgress ? operationsPerProgressReport(state_) : INT64_MAX;
-        while (true) {
-            const TrajectoryRunner::Stop stop =
-                trajectory.advance(state_, ((trajectory.numOperations() / interval) + 1) * interval);
-            if (stop == TrajectoryRunner::Stop::snapshot) {
-                if (!isReplay) options_.onSnapshot(trajectory, group);
-                continue;
-            }
-            if (stop != TrajectoryRunner::Stop::pause) return stop == TrajectoryRunner::Stop::fork;
-            // A flush could cost a distributed register an exchange, and reporting progress must not change its plan.
-            if (!state_.isDistributed()) state_.flushed().wait();
-            const double share = static_cast<double>(trajectory.numOperations()) /
-                                 static_cast<double>(std::max(options_.expectedOperations, trajectory.numOperations()));
-            // A group that may still divide has most of its work ahead.
-            reportProgress(share * (path_.empty() ? static_cast<double>(group.count) : 1));
-        }
-    }
-
-    void reportProgress(double shotsUnderWay) const {
-        options_.onProgress((static_cast<double>(numShotsDone_) + shotsUnderWay) /
-                            static_cast<double>(options_.numShots));
-    }
-
-    [[nodiscard]] RandomStream randomFor(ShotGroup group, std::size_t depth) const {
-        return RandomStream(philox(options_.seed, group.first, depth).low);
-    }
-
-    /// Divides the group at a new fork, and leaves `group` as the part that goes on.
-    Decision decide(const TrajectoryRunner& trajectory, ShotGroup& group) {
-        constexpr Real impossible = 1e-9;
-        trajectory.weighBranches(state_, probabilities_, weights_);
-        const Real total = std::reduce(probabilities_.begin(), probabilities_.end());
-        divide(group);
-        const bool isCertain = *std::ranges::max_element(probabilities_) > total * (1 - impossible);
-        if (options_.onDivergence && (!isCertain || parts_.size() > 1)) options_.onDivergence(trajectory.location());
-        if (parts_.size() > 1) {
-            considerSaving(trajectory);
-            std::ranges::stable_sort(parts_, std::greater(), [](const Branch& part) { return part.group.count; });
-            waiting_.insert(waiting_.end(), parts_.begin(), parts_.end() - 1);
-        }
-        group = parts_.back().group;
-        return parts_.back().decision;
-    }
-
-    void divide(ShotGroup group) {
-        RandomStream random = randomFor(group, path_.size());
-        parts_.clear();
-        for (const auto [branch, count] : drawMultinomial(group.count, probabilities_, random)) {
-            parts_.push_back({path_.size(), {static_cast<int>(branch), weights_[branch]}, {group.first, count}});
-            group.first += count;
-        }
-    }
-
-    void considerSaving(const TrajectoryRunner& trajectory) {
-        const SavedState& latest = savedStates_.back();
-        if (trajectory.numOperations() - latest.trajectory.numOperations() < minOperationsPerSavedState) return;
-        if (latest.state && (waiting_.empty() || waiting_.back().depth < latest.depth)) releaseSavedState();
-        if (spareCopies_.empty() && !addSpareCopy()) return;
-        state::setToClone(*spareCopies_.back(), state_);
-        savedStates_.push_back({trajectory, path_.size(), std::move(spareCopies_.back())});
-        spareCopies_.pop_back();
-    }
-
-    /// A copy only saves time, so if it cannot be allocated, the shots replay their gates instead.
-    bool addSpareCopy() {
-        if (!maxCopies_) maxCopies_ = savedStatesThatFit(state_);
-        if (std::ssize(savedStates_) > *maxCopies_) return false;
+    void followCurrent() noexcept {
         try {
-            spareCopies_.push_back(std::make_unique<Register>(state_.spec()));
-        } catch (const InputError&) {
-            maxCopies_ = std::ssize(savedStates_) - 1;
-            return false;
+            offerWork();
+            if (!isAbandoned()) follow();
+        } catch (const Interruption&) {
+            tree_.failure.note(FirstFailure::atOnce);
+        } catch (...) {
+            tree_.failure.note(current_.turn);
         }
+        current_ = {};
+        report(0, hasWork() || isInTeam_);
+    }
+
+    void follow() {
+        if (current_.saved->hasCopy())
+            current_.saved->restore(state_);
+        else if (options_.startsAtZero)
+            state::setClassical(state_, 0);
+        Runner runner = current_.saved->runner();
+        path_.clear();
+        if (current_.path) {
+            path_ = *current_.path;
+            path_.push_back(current_.decision);
+        }
+        for (const Decision& decision : path_) {
+            if (advance(runner, true) != Stop::fork) return;
+            runner.take(state_, decision);
+        }
+
+        Stop stop = advance(runner, false);
+        for (; stop == Stop::fork; stop = advance(runner, false)) {
+            if (!decide(runner)) return;
+            runner.take(state_, current_.decision);
+        }
+        if (stop != Stop::end) return;
+        if (options_.share.counts(current_.group)) visitor_.onEnd(runner, state_, current_.group, thread_);
+        tree_.numShotsDone += current_.group.count;
+    }
+
+    /// Goes to the next fork or the end. It stops at a pause only if the group is abandoned.
+    Stop advance(Runner& runner, bool isReplay) {
+        while (!isAbandoned()) {
+            const Stop stop = runner.advance(state_, ((runner.numOperations() / interval_) + 1) * interval_);
+            if (stop == Stop::fork || stop == Stop::end) return stop;
+            if (stop == Stop::snapshot && !isReplay) visitor_.onSnapshot(runner, current_.group);
+            if (stop == Stop::pause) pause(runner);
+        }
+        return Stop::pause;
+    }
+
+    void pause(const Runner& runner) {
+        offerWork();
+        // A flush could cost a distributed register an exchange, and reporting progress must not change its plan.
+        if (options_.onProgress && !state_.isDistributed()) state_.flushed().wait();
+        const double share = static_cast<double>(runner.numOperations()) /
+                             static_cast<double>(std::max(options_.expectedOperations, runner.numOperations()));
+        // A group that may still divide has most of its work ahead.
+        report(share * (hasMetFork_ ? 1 : static_cast<double>(current_.group.count)), isInTeam_);
+    }
+
+    /// Divides the current group at a new fork, and leaves it as the part that goes on. Returns false if none does.
+    bool decide(const Runner& runner) {
+        const ShotGroup group = current_.group;
+        hasMetFork_ = true;
+        runner.weighBranches(state_, probabilities_, weights_);
+        const int leadersBranch = divider_.leadersBranch(group.first, runner.drawNumber(), probabilities_);
+        const std::span<const ShotPart> parts =
+            divider_.divide(group, leadersBranch, runner.drawNumber(), probabilities_);
+        if (visitor_.onDivergence && (parts.size() > 1 || !isCertain())) visitor_.onDivergence(runner.location());
+        ShotPart next = parts[0];
+        if (parts.size() > 1) {
+            keepOwnParts(runner, parts);
+            if (parts_.empty()) return false;
+            if (parts_.size() > 1) leaveLargerParts(runner);
+            next = parts_.back();
+        }
+        current_.group = next.group;
+        current_.decision = {next.branch, weights_[next.branch]};
+        if (next.group.count > 1) path_.push_back(current_.decision);
         return true;
     }
 
-    void releaseSavedState() {
-        spareCopies_.push_back(std::move(savedStates_.back().state));
-        savedStates_.pop_back();
+    [[nodiscard]] bool isCertain() const {
+        constexpr Real impossible = 1e-9;
+        const Real total = std::reduce(probabilities_.begin(), probabilities_.end());
+        return std::ranges::max(probabilities_) > total * (1 - impossible);
     }
 
-    const RunContext& context_;
-    Register& state_;
+    void keepOwnParts(const Runner& runner, std::span<const ShotPart> parts) {
+        parts_.clear();
+        for (const ShotPart& part : parts)
+            if (!options_.share.follows(part.group, current_.group) ||
+                (visitor_.takesOver && visitor_.takesOver(runner, part.branch, part.group)))
+                tree_.numShotsDone += part.group.count;
+            else
+                parts_.push_back(part);
+    }
+
+    void leaveLargerParts(const Runner& runner) {
+        considerSaving(runner);
+        std::ranges::stable_sort(parts_, std::greater(), [](const ShotPart& part) { return part.group.count; });
+        Index turn = current_.turn;
+        for (const ShotPart& part : parts_) turn += part.group.count;
+        const auto path = std::make_shared<const std::vector<Decision>>(path_);
+        for (const ShotPart& part : std::span(parts_).first(parts_.size() - 1)) {
+            turn -= part.group.count;
+            add({part.group, turn, current_.saved, path, {part.branch, weights_[part.branch]}});
+        }
+        offerWork();
+    }
+
+    void considerSaving(const Runner& runner) {
+        if (runner.numOperations() - current_.saved->runner().numOperations() < minOperationsPerSavedState) return;
+        // A copy that no other group needs is used again.
+        std::unique_ptr<Register> copy = current_.saved.use_count() == 1 ? current_.saved->release() : nullptr;
+        if (!copy) copy = tree_.copies.take();
+        if (!copy) return;
+        state::setToClone(*copy, state_);
+        current_.saved = std::make_shared<SavedState<Runner>>(runner, std::move(copy), tree_.copies);
+        path_.clear();
+    }
+
+    Tree<Runner>& tree_;
     const ShotTreeOptions& options_;
-    std::optional<Index> maxCopies_;
+    const ShotVisitor<Runner>& visitor_;
+    Register& state_;
+    int thread_;
+    Index interval_ = operationsPerProgressReport(state_);
+    bool isInTeam_ = false;
+    bool hasMetFork_ = false;
 
-    std::vector<Decision> path_;   ///< The current group's decisions. Each waiting group shares the first few.
-    std::vector<Branch> waiting_;  ///< The deepest branch is last.
-    std::vector<SavedState> savedStates_;
-    std::vector<std::unique_ptr<Register>> spareCopies_;
-    Index numShotsDone_ = 0;
+    std::deque<Branch<Runner>> waiting_;  ///< The deepest is last.
+    Branch<Runner> current_;
+    std::vector<Decision> path_;  ///< Since the current group's saved state, for as long as the group can divide.
 
+    ShotDivider divider_{options_.seed};
     std::vector<Real> probabilities_;
     std::vector<Real> weights_;
-    std::vector<Branch> parts_;
+    std::vector<ShotPart> parts_;
 };
+
+/// A thread that finds no memory for its register leaves the work to the others.
+template <typename Runner>
+void help(Tree<Runner>& tree, const RegisterSpec& spec, int thread) {
+    std::optional<Register> state;
+    try {
+        state.emplace(spec);
+    } catch (const InputError&) {
+        return;
+    }
+    state->fuse([&] {
+        Walker<Runner>(tree, *state, thread).workInTeam();
+        state->discard();
+    });
+}
+
+template <typename Runner>
+bool walk(const Runner& start, Register& state, const ShotTreeOptions& options, const ShotVisitor<Runner>& visitor) {
+    const RegisterSpec& spec = state.spec();
+    const bool suitsThreads = spec.device == Device::cpu && !state.isDistributed() &&
+                              suitsStateForEachThread(spec.numLocalBits(), options.maxThreads);
+    int numThreads = suitsThreads ? options.maxThreads : 1;
+    Tree<Runner> tree{options, visitor, StateCopies(spec, options.maxSavedStates)};
+    Walker<Runner> walker(tree, state, 0);
+    walker.add({{0, options.numShots}, 0, std::make_shared<SavedState<Runner>>(start, nullptr, tree.copies)});
+
+    // A register that the threads could share stays shared until the histories have proved to be many.
+    const Clock::time_point startTime = Clock::now();
+    bool isInTeam = false;
+    for (Index numFollowed = 0; walker.hasWork(); numFollowed++) {
+        if (numThreads > 1 && !tree.failure.precedes(options.numShots) &&
+            (spec.isMultithreaded ? numFollowed >= 2 * numThreads : Clock::now() - startTime > minTimeForThreads)) {
+            numThreads = tree.copies.makeRoomForThreads(numThreads);
+            isInTeam = numThreads > 1;
+        }
+        if (isInTeam)
+            runOnThreads(numThreads, [&](int thread) { thread == 0 ? walker.workInTeam() : help(tree, spec, thread); });
+        else
+            walker.followNext();
+    }
+    if (isInTeam) walker.report(0, false);
+    tree.failure.throwIfAny();
+    return isInTeam;
+}
 
 }  // namespace
 
@@ -185,8 +347,16 @@ Index operationsPerProgressReport(const Register& state) {
     return std::clamp(amplitudeUpdates / state.numLocalAmps(), fewest, most);
 }
 
-void runShotTree(const RunContext& context, Register& state, const ShotTreeOptions& options) {
-    state.fuse([&] { ShotTree(context, state, options).run(); });
+template <typename Runner>
+bool runShotTree(const Runner& start, Register& state, const ShotTreeOptions& options,
+                 const ShotVisitor<Runner>& visitor) {
+    bool usedThreads = false;
+    state.fuse([&] { usedThreads = walk(start, state, options, visitor); });
+    return usedThreads;
 }
+
+template bool runShotTree(const TrajectoryRunner&, Register&, const ShotTreeOptions&,
+                          const ShotVisitor<TrajectoryRunner>&);
+template bool runShotTree(const FlatRunner&, Register&, const ShotTreeOptions&, const ShotVisitor<FlatRunner>&);
 
 }  // namespace quest::circuit

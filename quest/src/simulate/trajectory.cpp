@@ -12,6 +12,12 @@
 
 namespace quest::circuit {
 
+Operation collapseOperation(int place, const Decision& decision, bool isReset) {
+    const Real scale = 1 / std::sqrt(decision.weight);
+    if (decision.branch == 0) return Operation::diagonal({place}, {scale, 0});
+    return isReset ? Operation::dense({place}, {0, scale, 0, 0}) : Operation::diagonal({place}, {0, scale});
+}
+
 TrajectoryRunner::TrajectoryRunner(const RunContext& context)
     : context_(&context),
       machine_(context.boundProgram.start()),
@@ -21,7 +27,7 @@ TrajectoryRunner::TrajectoryRunner(const RunContext& context)
         for (const int qubit : basis.qubits) rotated_ |= bit(context.places[qubit]);
 }
 
-TrajectoryRunner::Stop TrajectoryRunner::advance(Register& state, Index pauseAt) {
+Stop TrajectoryRunner::advance(Register& state, Index pauseAt) {
     while (fork_ == Fork::none) {
         if (numOperations_ >= pauseAt) return Stop::pause;
         if (!channels_.empty()) {
@@ -162,13 +168,9 @@ bool TrajectoryRunner::mustCollapse(Mask measuredQubits, Mask resetQubits) {
 
 void TrajectoryRunner::collapse(Register& state, const Decision& decision) {
     const Mask qubit = bit(collapsing_);
-    const Real scale = 1 / std::sqrt(decision.weight);
     const bool isOne = decision.branch == 1;
     const bool isReset = (awaitingReset_ & qubit) != 0;
-    if (isOne && isReset)
-        apply(state, Operation::dense({collapsing_}, {0, scale, 0, 0}));
-    else
-        apply(state, Operation::diagonal({collapsing_}, {isOne ? 0 : scale, isOne ? scale : 0}));
+    apply(state, collapseOperation(collapsing_, decision, isReset));
 
     for (int k = (measured_ & qubit) != 0 ? lastUndrawn_.at(collapsing_) : -1; k >= 0; k = measurements_[k].earlier)
         measurements_[k].outcome = static_cast<std::int8_t>(isOne);
@@ -193,6 +195,7 @@ void TrajectoryRunner::weighBranches(Register& state, std::vector<Real>& probabi
 
 void TrajectoryRunner::take(Register& state, const Decision& decision) {
     const Fork fork = std::exchange(fork_, Fork::none);
+    numForks_++;
     if (fork == Fork::collapse)
         collapse(state, decision);
     else if (fork == Fork::flip || fork == Fork::readout)

@@ -54,10 +54,14 @@ struct Outputs {
     std::vector<Index> reported;
 };
 
+/// Where a runner has stopped.
+enum class Stop : std::uint8_t { fork, snapshot, pause, end };
+
+/// Projects a qubit on the decision's value and normalises the state. A reset then leaves the qubit at |0>.
+Operation collapseOperation(int place, const Decision& decision, bool isReset);
+
 class TrajectoryRunner {
 public:
-    enum class Stop : std::uint8_t { fork, snapshot, pause, end };
-
     explicit TrajectoryRunner(const RunContext& context);
 
     /// Applies operations until a fork, a snapshot, the end, or until numOperations() reaches `pauseAt`.
@@ -66,6 +70,9 @@ public:
     /// At a fork: the relative probability of each branch. The state is read only if the probabilities depend on it.
     void weighBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const;
     void take(Register& state, const Decision& decision);
+
+    /// At a fork: a number that no other fork of this history has.
+    [[nodiscard]] std::uint64_t drawNumber() const { return numForks_; }
 
     /// At a snapshot: its number. No measurement or reset is pending, and unless it is a mean, every bit is drawn.
     [[nodiscard]] int snapshot() const { return machine_.current().number; }
@@ -160,6 +167,7 @@ private:
     Fork fork_ = Fork::none;
     int collapsing_ = 0;
     Index numOperations_ = 0;
+    std::uint64_t numForks_ = 0;
     std::vector<Index> gateRuleUses_;  ///< Indexed by each rule's number.
 
     std::vector<Measurement> measurements_;

@@ -3,11 +3,11 @@
  */
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/operations/gates.hpp"
 #include "simulate/apply_channel.hpp"
 #include "simulate/apply_gate.hpp"
+#include "simulate/shots/draws.hpp"
 #include "simulate/trajectory.hpp"
 
 namespace quest::circuit {
@@ -75,11 +75,7 @@ void TrajectoryRunner::weighChannelBranches(Register& state, std::vector<Real>& 
     } else {
         // The previous fork has already drawn from each branch's minProbability, so this one draws from the excess.
         weighKrausOperators(state, channel, channelPlaces_, weights);
-        const Real total = std::reduce(weights.begin(), weights.end());
-        probabilities = weights;
-        for (std::size_t k = 0; k < weights.size(); k++)
-            probabilities[k] = std::max<Real>(0, weights[k] - (total * channel.minProbabilities[k]));
-        if (std::reduce(probabilities.begin(), probabilities.end()) == 0) probabilities = weights;
+        findExcessWeights(weights, channel.minProbabilities, probabilities);
         return;
     }
     weights = probabilities;

@@ -1,0 +1,95 @@
+/** @file
+ * What every way of running shots has in common: the seed, the division among threads and ranks, progress, and the
+ * result.
+ */
+#pragma once
+
+#include <chrono>
+#include <utility>
+
+#include "simulate/plan.hpp"
+#include "simulate/run_record.hpp"
+#include "simulate/shot_tree.hpp"
+
+namespace quest::circuit {
+
+class Stopwatch {
+public:
+    /// The seconds since the last call, or the start.
+    double lap() {
+        const Clock::time_point now = Clock::now();
+        return std::chrono::duration<double>(now - std::exchange(start_, now)).count();
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start_ = Clock::now();
+};
+
+class ShotRun {
+public:
+    /// `spec` is what deploy() chose for the plan. The program, the plan and the options must outlive the run.
+    ShotRun(const BoundProgram& bound, const Plan& plan, const RegisterSpec& spec, const RunOptions& options,
+            std::vector<Index> registerSizes, std::vector<PauliTerm> observable);
+
+    /// `simulate` must add every group of its share to a tally. If ranks have divided the shots and one fails, it is
+    /// called again for all the shots, so that every rank meets the error that it would meet alone.
+    RunResult run(const std::function<void(const ShotShare& share)>& simulate);
+
+    // The rest are for `simulate`.
+
+    [[nodiscard]] std::uint64_t seed() const { return seed_; }
+    [[nodiscard]] int maxThreads() const { return maxThreads_; }
+    [[nodiscard]] const Counts& emptyCounts() const { return emptyCounts_; }
+    [[nodiscard]] const std::vector<PauliTerm>& observable() const { return observable_; }
+    Tally& tallyOf(int thread) { return tallies_[thread]; }
+
+    /// Only for a program with snapshots, whose groups all run on the calling thread.
+    RecordKeeper& keeper() { return *keeper_; }
+
+    ShotTreeOptions treeOptions(const ShotShare& share);
+
+    template <typename Runner>
+    void walkTree(const Runner& start, Register& state, const ShotTreeOptions& tree,
+                  const ShotVisitor<Runner>& visitor) {
+        if (runShotTree(start, state, tree, visitor)) spec_.isMultithreaded = true;
+    }
+
+    /// Throws Cancelled if the run must stop.
+    void reportSimulated(double fraction);
+
+    /// Adds the observable's expectation in a group's final state, if there is an observable.
+    void observe(Register& state, bool isNormalised, ShotGroup group, Tally& tally) const;
+
+    /// Writes the file of the options. From then on the run cannot be cancelled.
+    void saveState(Register& state);
+
+private:
+    [[nodiscard]] bool isModel() const { return options_.modelledRankBits.has_value(); }
+    [[nodiscard]] Index numShots() const { return isModel() ? 1 : options_.numShots; }
+    [[nodiscard]] bool dividesAmongRanks() const;
+    std::optional<Tally> runOnReplicas(const std::function<void(const ShotShare&)>& simulate);
+    void startTallies();
+    Tally sumTallies();
+    void report(RunPhase phase, double fraction);
+
+    const BoundProgram& bound_;
+    const Plan& plan_;
+    RegisterSpec spec_;
+    const RunOptions& options_;
+    Stopwatch stopwatch_;
+    Counts emptyCounts_;
+    std::vector<PauliTerm> observable_;
+    std::uint64_t seed_;
+    int maxThreads_;
+    bool isWatched_;
+
+    std::unique_ptr<RecordKeeper> keeper_;
+    std::vector<Tally> tallies_;        ///< One for each thread.
+    std::optional<Replicas> replicas_;  ///< While the ranks work on different shots.
+    double fractionDone_ = 0;
+    double writingSeconds_ = 0;
+    bool isCommitted_ = false;
+};
+
+}  // namespace quest::circuit
