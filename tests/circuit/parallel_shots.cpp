@@ -6,7 +6,9 @@
 #include <atomic>
 #include <thread>
 
+#include "api/support/circuit_objects.hpp"
 #include "bindings.h"
+#include "builder_common.hpp"
 #include "circuit/flatten.hpp"
 #include "core/backend/ranks.hpp"
 #include "exact.hpp"
@@ -180,6 +182,41 @@ TEST_CASE("the results of shots do not depend on the threads") {
     requireAlike(onThreads("2"), expected);
     requireAlike(onThreads("5"), expected);
     requireAlike(onThreads("3", "0"), expected, 1e-12);
+}
+
+TEST_CASE("snapshots do not depend on the threads") {
+    const Building b(9);
+    addCircuitBits(b, "c", 6);
+    for (int layer = 0; layer < 6; layer++) {
+        for (int qubit = 0; qubit < 9; qubit++) b.gate("ry", {qubit}, {{0.3 + qubit + layer, 0}});
+        for (int qubit = 1; qubit < 9; qubit++) b.gate("cx", {qubit - 1, qubit});
+        b.measure(layer, layer);
+        const std::array qubits{8, 1};
+        SnapshotSpec spec{};
+        spec.kind = SNAPSHOT_PROBABILITIES;
+        spec.mode = static_cast<SnapshotMode>(layer % 3);
+        spec.qubits = qubits.data();
+        spec.numQubits = 2;
+        addCircuitSnapshot(b, spec);
+    }
+    const OwnedCircuit circuit(b.circuit());
+    const Options options;
+    addNoiseAndObservable(options, CIRCUIT_METHOD_TRAJECTORIES, 300);
+    setCircuitGpuAccel(options, 0);
+    const auto onThreads = [&](const char* count) {
+        const ScopedSettings settings(SettingValues{{"QUEST_DEFAULT_NUM_CPU_THREADS", count}});
+        const ShotCounts counts = runCircuit(circuit, options).counts;
+        std::vector<double> numbers;
+        for (const circuit::SnapshotResult& found : circuit::liveCounts().find(counts.handle)->record()->snapshots) {
+            numbers.insert(numbers.end(), found.values.begin(), found.values.end());
+            numbers.insert(numbers.end(), found.numVisits.begin(), found.numVisits.end());
+            numbers.insert(numbers.end(), found.entries.begin(), found.entries.end());
+        }
+        return std::pair(numbers, takeHistogram(counts));
+    };
+    const auto expected = onThreads("1");
+    REQUIRE(expected.first.size() > 1000);
+    REQUIRE((onThreads("4") == expected));
 }
 
 TEST_CASE("threads report the error that one would meet first") {

@@ -66,13 +66,12 @@ double fixedSecondsOf(const DryRun& dryRun, int numQubits, bool isDensityMatrix,
         .seconds(fixedCosts);
 }
 
-double cpuSecondsOf(const Workload& workload, const Plan& plan, const DryRun& dryRun) {
+double cpuSecondsOf(const Workload& workload, const Plan& plan) {
     constexpr double ampsPerThread = 1 << 14;
     const int numThreads = cpu::numThreads();
     const double onOneState =
         workload.seconds(cpu::costs.seconds, std::clamp<double>(workload.numAmps / ampsPerThread, 1, numThreads));
-    if (dryRun.numSnapshots > 0 || !suitsStateForEachThread(std::ilogb(workload.numAmps), numThreads))
-        return onOneState;
+    if (!suitsStateForEachThread(std::ilogb(workload.numAmps), numThreads)) return onOneState;
     const double numBusy = std::clamp<double>(plan.numHistories / numThreads, 1, numThreads);
     return std::min(onOneState, workload.seconds(cpu::costs.seconds) / numBusy);
 }
@@ -90,8 +89,9 @@ void estimateCosts(Plan& plan, const DryRun& dryRun, const RunOptions& options) 
     plan.mayFork = dryRun.numCollapses > 0 || (!plan.isDensityMatrix && dryRun.numChannels > 0);
     plan.numOperations = dryRun.numGates + (plan.isDensityMatrix ? dryRun.numChannels : 0);
     plan.numHistories = numHistoriesOf(dryRun, plan.isDensityMatrix, options.numShots);
+    plan.numSnapshotVisits = plan.numHistories * static_cast<double>(dryRun.numSnapshots);
     const Workload workload = workloadOf(dryRun, plan.numQubits, plan.isDensityMatrix, plan.numHistories);
-    plan.cpuSeconds = cpuSecondsOf(workload, plan, dryRun);
+    plan.cpuSeconds = cpuSecondsOf(workload, plan);
     plan.gpuSeconds = workload.seconds(gpu::costs.seconds);
     if (plan.mayFork && !plan.isDensityMatrix && dryRun.numSnapshots == 0)
         plan.waveSeconds = waveSecondsOf(plan, dryRun);

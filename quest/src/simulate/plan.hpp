@@ -22,6 +22,7 @@ struct Plan {
 
     // Rough estimates, which serve only to choose a device and how to use it.
     double numHistories = 1;
+    double numSnapshotVisits = 0;  ///< Of all the histories.
     double cpuSeconds = 0;
     double gpuSeconds = 0;          ///< With one history at a time.
     double waveSeconds = HUGE_VAL;  ///< With many on the GPU at once.

@@ -58,8 +58,8 @@ private:
         visitor.onEnd = [this](const TrajectoryRunner& trajectory, Register& state, ShotGroup group, int thread) {
             finish(trajectory, state, group, run_.tallyOf(thread));
         };
-        visitor.onSnapshot = [this](const TrajectoryRunner& trajectory, ShotGroup group) {
-            run_.keeper().visit(state_, trajectory, group);
+        visitor.onSnapshot = [this](const TrajectoryRunner& trajectory, Register& state, ShotGroup group, Index turn) {
+            run_.keeper().visit(state, trajectory, group, turn);
         };
         if (!options_.statePath.empty() && options_.numShots > 1)
             visitor.onDivergence = [this](Location location) {

@@ -18,6 +18,7 @@ using Mode = SnapshotRequest::Mode;
 
 constexpr double bytesPerRecordedShot = 2 * sizeof(Index);
 constexpr double bytesPerShotVisit = 2 * sizeof(Index);
+constexpr double bytesPerPostponedVisit = 256;  ///< Besides its reading.
 
 bool hasSnapshotByShot(const Program& program) {
     return std::ranges::find(program.snapshots, Mode::byShot, &SnapshotRequest::mode) != program.snapshots.end();
@@ -70,6 +71,15 @@ void checkRecordFits(const Program& program, const DryRun& dryRun, Index numShot
     }
 }
 
+/// Amplitudes are read for only some groups, which depend on the order.
+bool mayPostponeVisits(const Program& program, double numVisits) {
+    constexpr double maxBytes = 1 << 28;
+    return std::ranges::all_of(program.snapshots, [&](const SnapshotRequest& request) {
+        return request.kind != SnapshotRequest::Kind::amplitudes &&
+               numVisits * (bytesPerPostponedVisit + bytesPerEntryOf(request)) <= maxBytes;
+    });
+}
+
 RecordKeeper::RecordKeeper(const Program& program, std::span<const int> places, const Counts& counts, Index numShots,
                            std::uint64_t seed, bool recordsShots)
     : program_(program), places_(places), zeroKey_(counts.zeroKey()), numShots_(numShots) {
@@ -91,28 +101,45 @@ RecordKeeper::RecordKeeper(const Program& program, std::span<const int> places, 
     for (Index k = numShots - 1; k > 0; k--) std::swap(shotNumbers_[k], shotNumbers_[drawBelow(k + 1, random)]);
 }
 
-void RecordKeeper::visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group) {
-    const int number = trajectory.snapshot();
-    const SnapshotRequest& request = program_.snapshots[number];
-    SnapshotResult& result = record_.snapshots[number];
-    Progress& progress = progress_[number];
-    if (!progress.reader) progress.reader.emplace(request, places_);
+const SnapshotReader& RecordKeeper::readerOf(int snapshot) {
+    const std::scoped_lock lock(mutex_);
+    std::optional<SnapshotReader>& reader = progress_[snapshot].reader;
+    return reader ? *reader : reader.emplace(program_.snapshots[snapshot], places_);
+}
+
+void RecordKeeper::visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group, Index turn) {
+    Visit visit{trajectory.snapshot(), trajectory.location(), group, turn};
+    if (program_.snapshots[visit.snapshot].mode != Mode::mean) visit.outcome = outcomeAt(trajectory);
+    const SnapshotReader& reader = readerOf(visit.snapshot);
+    if (!arePostponed_) return enter(visit, [&](std::span<double> entry) { reader.read(state, trajectory, entry); });
+    visit.reading.resize(numDoublesOf(record_.snapshots[visit.snapshot]));
+    reader.read(state, trajectory, visit.reading);
+    const std::scoped_lock lock(mutex_);
+    reserveBytes(bytesPerPostponedVisit + static_cast<double>(visit.reading.size() * sizeof(double)), visit.location);
+    postponed_.push_back(std::move(visit));
+}
+
+void RecordKeeper::enter(const Visit& visit, const std::function<void(std::span<double>)>& read) {
+    const SnapshotRequest& request = program_.snapshots[visit.snapshot];
+    SnapshotResult& result = record_.snapshots[visit.snapshot];
+    Progress& progress = progress_[visit.snapshot];
+    const ShotGroup group = visit.group;
 
     Index entry = 0;
     if (request.mode == Mode::mean) {
-        if (result.numVisits.empty()) addEntry(result, trajectory.location());
+        if (result.numVisits.empty()) addEntry(result, visit.location);
     } else {
-        Counts::Key outcome = outcomeAt(trajectory);
+        const Counts::Key& outcome = visit.outcome;
         entry = std::ssize(result.numVisits);
         if (request.mode == Mode::byOutcome) entry = progress.entryOfOutcome.try_emplace(outcome, entry).first->second;
         if (entry == std::ssize(result.numVisits)) {
-            addEntry(result, trajectory.location());
+            addEntry(result, visit.location);
             result.outcomes.append(outcome, 1);
         }
     }
     const auto count = static_cast<double>(group.count);
     if (request.mode == Mode::byShot) {
-        reserveBytes(count * bytesPerShotVisit, trajectory.location());
+        reserveBytes(count * bytesPerShotVisit, visit.location);
         progress.groups.push_back(group);
     }
 
@@ -123,12 +150,12 @@ void RecordKeeper::visit(Register& state, const TrajectoryRunner& trajectory, Sh
         progress.lastShots.resize(result.numVisits.size());
         if (lastShotOf(group) < progress.lastShots[entry]) return;
         progress.lastShots[entry] = lastShotOf(group);
-        progress.reader->read(state, trajectory, values);
+        read(values);
     } else if (isFirst) {
-        progress.reader->read(state, trajectory, values);
+        read(values);
     } else {
         reading_.resize(values.size());
-        progress.reader->read(state, trajectory, reading_);
+        read(reading_);
         const double share = count / result.numVisits[entry];
         for (std::size_t k = 0; k < values.size(); k++) values[k] += share * (reading_[k] - values[k]);
     }
@@ -188,6 +215,9 @@ void RecordKeeper::listVisits(std::span<const ShotGroup> groups, SnapshotResult&
 }
 
 RunRecord RecordKeeper::finish(const Tally& tally) && {
+    std::ranges::stable_sort(postponed_, {}, &Visit::turn);
+    for (const Visit& visit : postponed_)
+        enter(visit, [&](std::span<double> entry) { std::ranges::copy(visit.reading, entry.begin()); });
     for (std::size_t k = 0; k < progress_.size(); k++)
         if (!progress_[k].groups.empty()) listVisits(progress_[k].groups, record_.snapshots[k]);
     record_.outcomeOfShot.resize(shotNumbers_.size());

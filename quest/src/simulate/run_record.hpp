@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
 #include "circuit/dry_run.hpp"
 #include "simulate/counts.hpp"
@@ -33,6 +34,9 @@ struct RunRecord {
 /// Refuses a run whose record cannot fit in memory. Every rank decides alike.
 void checkRecordFits(const Program& program, const DryRun& dryRun, Index numShots, bool recordsShots);
 
+/// Whether that many visits to the program's snapshots can wait, with their readings, for the end of the run.
+bool mayPostponeVisits(const Program& program, double numVisits);
+
 /// Gathers a record from the groups of a shot tree. The tree numbers shots so that each group is a range. That order
 /// follows the outcomes, so the record shuffles it.
 class RecordKeeper {
@@ -41,8 +45,11 @@ public:
     RecordKeeper(const Program& program, std::span<const int> places, const Counts& counts, Index numShots,
                  std::uint64_t seed, bool recordsShots);
 
+    /// Lets several threads visit at once. Their readings are entered at the end, in order of turn.
+    void postponeVisits() { arePostponed_ = true; }
+
     /// The group has reached the snapshot at which the trajectory stands. Call it once for each visit.
-    void visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group);
+    void visit(Register& state, const TrajectoryRunner& trajectory, ShotGroup group, Index turn);
 
     [[nodiscard]] bool needsEndings() const { return !shotNumbers_.empty(); }
 
@@ -58,6 +65,18 @@ private:
         std::vector<ShotGroup> groups;  ///< For each entry by shot.
     };
 
+    struct Visit {
+        int snapshot = 0;
+        Location location = 0;
+        ShotGroup group;
+        Index turn = 0;
+        Counts::Key outcome{};          ///< Unless the snapshot is a mean.
+        std::vector<double> reading{};  ///< If the visit is postponed.
+    };
+
+    /// `read` writes the visit's reading.
+    void enter(const Visit& visit, const std::function<void(std::span<double>)>& read);
+    const SnapshotReader& readerOf(int snapshot);
     [[nodiscard]] Counts::Key outcomeAt(const TrajectoryRunner& trajectory) const;
     void addEntry(SnapshotResult& result, Location location);
     void reserveBytes(double bytes, Location location);
@@ -78,6 +97,10 @@ private:
     std::vector<double> reading_;
     double bytes_ = 0;
     double knownRoom_ = 0;
+
+    bool arePostponed_ = false;
+    std::mutex mutex_;
+    std::vector<Visit> postponed_;
 };
 
 }  // namespace quest::circuit

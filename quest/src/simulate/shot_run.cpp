@@ -20,10 +20,15 @@ std::uint64_t drawSeed() {
     return key & lowBits(std::numeric_limits<double>::digits);
 }
 
-/// A snapshot's entries follow the order of the groups, and a saved state has just one.
-bool areGroupsIndependent(const Program& program, const Plan& plan, const RunOptions& options) {
-    return plan.mayFork && options.numShots > 1 && program.snapshots.empty() && options.statePath.empty() &&
-           !options.modelledRankBits;
+bool mayHaveManyGroups(const Plan& plan, const RunOptions& options) {
+    return plan.mayFork && options.numShots > 1 && options.statePath.empty() && !options.modelledRankBits;
+}
+
+/// Ranks do not divide a run with snapshots. They then report progress together, which threads would put out of step.
+int maxThreadsFor(const Program& program, const Plan& plan, const RunOptions& options) {
+    const bool mayUseThreads =
+        program.snapshots.empty() || (ranks::count() == 1 && mayPostponeVisits(program, plan.numSnapshotVisits));
+    return mayHaveManyGroups(plan, options) && mayUseThreads ? numThreadsForShots() : 1;
 }
 
 /// Leaves room for a state that rounding has left far from normalised.
@@ -44,11 +49,12 @@ ShotRun::ShotRun(const BoundProgram& bound, const Plan& plan, const RegisterSpec
       emptyCounts_(std::move(registerSizes)),
       observable_(std::move(observable)),
       seed_(options.seed ? *options.seed : drawSeed()),
-      maxThreads_(areGroupsIndependent(bound.program, plan, options) ? numThreadsForShots() : 1),
+      maxThreads_(maxThreadsFor(bound.program, plan, options)),
       isWatched_(ranks::any(options.onProgress != nullptr)) {
     if (!isModel() && (options.recordsShots || !bound.program.snapshots.empty()))
         keeper_ = std::make_unique<RecordKeeper>(bound.program, plan.places, emptyCounts_, options.numShots, seed_,
                                                  options.recordsShots);
+    if (keeper_ && maxThreads_ > 1) keeper_->postponeVisits();
 }
 
 RunResult ShotRun::run(const std::function<void(const ShotShare& share)>& simulate) try {
@@ -82,7 +88,8 @@ RunResult ShotRun::run(const std::function<void(const ShotShare& share)>& simula
 }
 
 bool ShotRun::dividesAmongRanks() const {
-    return ranks::count() > 1 && spec_.numRankBits == 0 && areGroupsIndependent(bound_.program, plan_, options_);
+    return ranks::count() > 1 && spec_.numRankBits == 0 && mayHaveManyGroups(plan_, options_) &&
+           bound_.program.snapshots.empty();
 }
 
 /// Rounding could make unlike ranks divide a large group differently. The number of shots would show that.

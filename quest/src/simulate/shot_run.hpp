@@ -44,7 +44,7 @@ public:
     [[nodiscard]] const std::vector<PauliTerm>& observable() const { return observable_; }
     Tally& tallyOf(int thread) { return tallies_[thread]; }
 
-    /// Only for a program with snapshots, whose groups all run on the calling thread.
+    /// Only for a program with snapshots.
     RecordKeeper& keeper() { return *keeper_; }
 
     ShotTreeOptions treeOptions(const ShotShare& share);

@@ -197,7 +197,7 @@ private:
         while (!isAbandoned()) {
             const Stop stop = runner.advance(state_, ((runner.numOperations() / interval_) + 1) * interval_);
             if (stop == Stop::fork || stop == Stop::end) return stop;
-            if (stop == Stop::snapshot && !isReplay) visitor_.onSnapshot(runner, current_.group);
+            if (stop == Stop::snapshot && !isReplay) visitor_.onSnapshot(runner, state_, current_.group, current_.turn);
             if (stop == Stop::pause) pause(runner);
         }
         return Stop::pause;

@@ -44,8 +44,9 @@ struct ShotVisitor {
     /// Called for each group at the end of the program, with its final state.
     std::function<void(const Runner& runner, Register& state, ShotGroup group, int thread)> onEnd{};
 
-    /// Called once for each visit of a group to a snapshot, and not when that part of its history is replayed.
-    std::function<void(const Runner& runner, ShotGroup group)> onSnapshot{};
+    /// Called once for each visit of a group to a snapshot, and not when that part of its history is replayed. One
+    /// thread would make the visits in order of `turn`, and those with the same turn are made in order.
+    std::function<void(const Runner& runner, Register& state, ShotGroup group, Index turn)> onSnapshot{};
 
     /// Called at a fork where shots could take different branches.
     std::function<void(Location location)> onDivergence{};
