@@ -100,8 +100,8 @@ if(QUEST_ENABLE_HIP)
 endif()
 
 if(QUEST_ENABLE_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
-    # The portable tile kernel dispatches on an opcode, which nvcc would otherwise do by binary search.
-    file(GLOB interpreters ${quest_src}/gpu/kernels/register_pass_*.cu)
+    # These kernels dispatch on an opcode, which nvcc would otherwise do by binary search.
+    file(GLOB interpreters ${quest_src}/gpu/kernels/register_pass_*.cu ${quest_src}/gpu/kernels/batch.cu)
     set_property(SOURCE ${interpreters} APPEND PROPERTY COMPILE_OPTIONS --jump-table-density=80)
 endif()
 

@@ -1,109 +1,126 @@
 #!/usr/bin/env python3
-"""Times energies and gradients for many sets of values, on the package warpquest and on JAX if it is installed.
+"""Times many runs of one small circuit: sets of values beside JAX, and noisy shots beside Aer.
 
-    utils/compare_batches.py --device gpu 4:262144 8:65536 12:4096
+    utils/compare_batches.py --device gpu 4:262144 pauli:12:4096 noisy:12:100000
+    utils/compare_batches.py --redraw gpu.json cpu.json --output batches
 
-Each argument is QUBITS:SETS. The circuit has four layers of RY, RZ and a chain of CX, every angle is a variable, and
-the observable is the sum of Z_i Z_i+1 and of X_i. Times are microseconds for each set, from NumPy arrays to NumPy
-arrays, and leave out JAX's compilation. The exit status is 1 if the two disagree.
+A case is CIRCUIT:QUBITS:COUNT, and the circuit is `ansatz` if it is left out. These have four layers, and their
+observable is the sum of Z_i Z_i+1 and of X_i. Times are microseconds for each set, from NumPy arrays to NumPy arrays.
+
+    ansatz      RY and RZ on each qubit, and a chain of CX
+    controlled  RY on each qubit, and a chain of controlled RX
+    pauli       RY on each qubit, and a chain of rotations about strings on three qubits
+    shared      RX on each qubit by one angle, and a ring of RZZ by another
+
+These are Qiskit circuits with damping, depolarising and readout noise. Times are microseconds for each shot.
+
+    noisy       Ten cycles of random rotations and CZ on a grid
+    code        Five rounds of a repetition code, with measurements and resets
+
+JAX is left out if it is not installed, and its compilation is not timed. The exit status is 1 if two simulators
+disagree.
 """
 
 import argparse
-import functools
 import importlib
 import importlib.util
+import json
+import re
 import sys
-import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from comparison import batch_sets, batch_shots, report
+from comparison.measurement import Record
 
-NUM_LAYERS = 4
-TOLERANCE = 1e-10
-
-Reals = NDArray[np.float64]
-Calculation = Callable[[Reals], Any]
+FORMAT = 1
 
 
-def on_warpquest(num_qubits: int, device: str) -> tuple[Calculation, Calculation]:
-    warpquest = importlib.import_module("warpquest")
-    circuit = warpquest.Circuit(num_qubits)
-    for layer in circuit.parameter_array("w", NUM_LAYERS, num_qubits, 2):
-        for qubit, (tilt, turn) in enumerate(layer):
-            circuit.ry(tilt, qubit).rz(turn, qubit)
-        for qubit in range(num_qubits - 1):
-            circuit.cx(qubit, qubit + 1)
-    terms = [f"Z{q} Z{q + 1}" for q in range(num_qubits - 1)] + [f"X{q}" for q in range(num_qubits)]
-    observable = warpquest.PauliSum(dict.fromkeys(terms, 1))
-    return (
-        functools.partial(circuit.expectation, observable, device=device),
-        functools.partial(circuit.gradient, observable, device=device),
-    )
+class Case(NamedTuple):
+    circuit: str
+    qubits: int
+    size: int
 
 
-def on_jax(num_qubits: int, device: str) -> tuple[Calculation, Calculation]:
-    jax, jnp = importlib.import_module("jax"), importlib.import_module("jax.numpy")
-    jax.config.update("jax_enable_x64", True)
-    jax.config.update("jax_default_device", jax.devices(device)[0])
-    indices = np.arange(2**num_qubits)
-    signs = [1 - 2 * (indices >> qubit & 1) for qubit in range(num_qubits)]
-    sources = indices.copy()  # A layer's CX gates together only permute the amplitudes.
-    for qubit in reversed(range(num_qubits - 1)):
-        sources ^= (sources >> qubit & 1) << qubit + 1
-    diagonal = sum(signs[qubit] * signs[qubit + 1] for qubit in range(num_qubits - 1))
-
-    def flipped(state: Any, qubit: int) -> Any:
-        return jnp.flip(state.reshape(-1, 2, 2**qubit), 1).ravel()
-
-    def apply_layer(state: Any, angles: Any) -> tuple[Any, None]:
-        cosines, sines = jnp.cos(angles / 2), jnp.sin(angles / 2)
-        for qubit, sign in enumerate(signs):
-            state = cosines[qubit, 0] * state - sines[qubit, 0] * sign * flipped(state, qubit)
-            state *= cosines[qubit, 1] - 1j * sines[qubit, 1] * sign
-        return state[sources], None
-
-    def energy(values: Any) -> Any:
-        state, _ = jax.lax.scan(apply_layer, jnp.asarray(indices == 0, complex), values.reshape(NUM_LAYERS, -1, 2))
-        return jnp.vdot(state, diagonal * state + sum(flipped(state, qubit) for qubit in range(num_qubits))).real
-
-    return jax.jit(jax.vmap(energy)), jax.jit(jax.vmap(jax.grad(energy)))
+def parse_case(text: str) -> Case:
+    names = [*batch_sets.LAYERS, *batch_shots.CIRCUITS]
+    match = re.fullmatch(rf"(?:({'|'.join(names)}):)?(\d+):(\d+)", text.lower())
+    if not match or int(match[2]) < 3 or int(match[3]) < 1:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not a case of at least 3 qubits, such as pauli:12:4096. The circuits are {', '.join(names)}"
+        )
+    return Case(match[1] or "ansatz", int(match[2]), int(match[3]))
 
 
-def measure(calculation: Calculation, values: Reals) -> tuple[float, Reals]:
-    """The best microseconds for each set, after a first call that is not timed; and the results."""
-    results = np.asarray(calculation(values))
-    seconds = []
-    for _ in range(5):
-        start = time.perf_counter()
-        results = np.asarray(calculation(values))
-        seconds.append(time.perf_counter() - start)
-    return 1e6 * min(seconds) / len(values), results
+def row(case: Case, job: str, own: float, peer_name: str, peer: float | None, agree: bool) -> Record:
+    return case._asdict() | {"job": job, "own": own, "peerName": peer_name, "peer": peer, "agree": agree}
+
+
+def measure_sets(cases: list[Case], device: str) -> Iterator[Record]:
+    layers = [batch_sets.LAYERS[case.circuit](case.qubits) for case in cases]
+    inputs = [
+        np.random.default_rng(1).uniform(-3, 3, (case.size, batch_sets.NUM_LAYERS * layer.num_angles))
+        for case, layer in zip(cases, layers, strict=True)
+    ]
+    with ThreadPoolExecutor() as pool:
+        peers = [
+            batch_sets.on_jax(layer, case.qubits, device, values, pool) if importlib.util.find_spec("jax") else []
+            for case, layer, values in zip(cases, layers, inputs, strict=True)
+        ]
+    for case, layer, values, compiled in zip(cases, layers, inputs, peers, strict=True):
+        for k, calculation in enumerate(batch_sets.on_warpquest(layer, case.qubits, device)):
+            own, results = batch_sets.measure(calculation, values)
+            peer, expected = batch_sets.measure(compiled[k].result(), values) if compiled else (None, results)
+            agree = bool(np.abs(results.ravel() - expected.ravel()).max() <= batch_sets.TOLERANCE)
+            yield row(case, ("energy", "gradient")[k], own, "JAX", peer, agree)
+
+
+def measure(cases: list[Case], device: str) -> Iterator[Record]:
+    yield from measure_sets([case for case in cases if case.circuit in batch_sets.LAYERS], device)
+    for case in cases:
+        if make := batch_shots.CIRCUITS.get(case.circuit):
+            own, peer, agree = batch_shots.compare(make(case.qubits), case.size, device)
+            yield row(case, "shot", own, "Aer", peer, agree)
+
+
+def read_rows(path: Path) -> list[Record]:
+    document = json.loads(path.read_bytes())
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{path} was not written by this version of compare_batches.py")
+    return list(document["rows"])
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sizes", nargs="+", metavar="QUBITS:SETS")
+    parser.add_argument("cases", nargs="*", metavar="CASE", type=parse_case)
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
+    parser.add_argument("--hardware", help="its name, for the tables and the chart (default: the device)")
+    parser.add_argument("--redraw", metavar="JSON", nargs="+", type=Path, default=[], help="use these figures too")
+    parser.add_argument("--output", metavar="STEM", help="write STEM.json, and with matplotlib STEM.svg")
     options = parser.parse_args()
-    simulators = {"WarpQuEST": on_warpquest} | ({"JAX": on_jax} if importlib.util.find_spec("jax") else {})
+    if not options.cases and not options.redraw:
+        parser.error("give a case, such as 12:4096")
 
-    agree = True
-    print(f"{'Qubits':>6} {'Sets':>8}  {'Simulator':10} {'Energy':>10} {'Gradient':>10}")
-    for size in options.sizes:
-        num_qubits, num_sets = map(int, size.split(":"))
-        values = np.random.default_rng(1).uniform(-3, 3, (num_sets, 2 * NUM_LAYERS * num_qubits))
-        found = []
-        for name, prepare in simulators.items():
-            times, results = zip(*(measure(each, values) for each in prepare(num_qubits, options.device)), strict=True)
-            print(f"{num_qubits:6} {num_sets:8}  {name:10} {times[0]:10.3g} {times[1]:10.3g}", flush=True)
-            found.append(np.column_stack(results))
-        if not np.abs(found[0] - found[-1]).max() <= TOLERANCE:
-            print("The simulators disagree.")
-            agree = False
-    return 0 if agree else 1
+    rows = [each for path in options.redraw for each in read_rows(path)]
+    print(report.BATCH_HEADING, *map(report.batch_row, rows), sep="", end="", flush=True)
+    for found in measure(options.cases, options.device):
+        rows.append(found | {"hardware": options.hardware or options.device.upper()})
+        print(report.batch_row(rows[-1]), end="", flush=True)
+    if not all(each["agree"] for each in rows):
+        print("The simulators disagree.", file=sys.stderr)
+        return 1
+    if options.output:
+        Path(f"{options.output}.json").write_text(json.dumps({"format": FORMAT, "rows": rows}, indent=1) + "\n")
+        if importlib.util.find_spec("matplotlib"):
+            Path(f"{options.output}.svg").write_text(report.batch_chart(rows), encoding="utf-8")
+    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (OSError, ValueError, KeyError, ModuleNotFoundError) as failure:
+        sys.exit(f"compare_batches.py: {failure!r}")

@@ -18,17 +18,12 @@ constexpr double unwritten = std::numeric_limits<double>::quiet_NaN();
 struct HostBlock {
     const Program& program;
     const Arrays& arrays;
-    Amp* shared;
+    std::byte* shared;
     Index firstMember;
 
     [[nodiscard]] Lane laneAt(int number) const {
         const int seat = number / program.shape.lanesPerMember;
-        return {program,
-                arrays,
-                shared + (seat * program.shape.sharedAmpsPerMember),
-                firstMember + seat,
-                seat,
-                number % program.shape.lanesPerMember};
+        return {program, arrays, shared, seat, firstMember + seat, seat, number % program.shape.lanesPerMember};
     }
 
     /// Lanes run from the last, so that one which relied on lane 0 going first would fail.
@@ -77,7 +72,7 @@ std::vector<std::uint8_t> runBlocks(const Encoded& encoded, Arrays arrays, const
         std::vector<double> numbers(shape.membersPerBlock * shape.numbersPerSeat(), unwritten);
         arrays.seatAmps = amps.data();
         arrays.seatNumbers = numbers.data();
-        run(program, arrays, HostBlock{program, arrays, shared.data(), first});
+        run(program, arrays, HostBlock{program, arrays, reinterpret_cast<std::byte*>(shared.data()), first});
     }
     return faults;
 }

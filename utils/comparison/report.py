@@ -3,7 +3,7 @@
 import io
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any
 
@@ -78,12 +78,72 @@ def draw_case(axes: Any, case: Record) -> None:
     axes.legend(loc="upper left", ncols=2, frameon=False)
 
 
-def chart(cases: list[Record]) -> str:
-    """SVG, with a panel for each case. The same figures always give the same text."""
+def svg(size: tuple[float, float], draw: Callable[[Any], None]) -> str:
+    """What `draw` puts on a figure. The same drawing always gives the same text."""
     with import_module("matplotlib").rc_context({"svg.fonttype": "none", "svg.hashsalt": "chart", "font.size": 9}):
-        figure = import_module("matplotlib.figure").Figure(figsize=(9, 2.9 * len(cases)), layout="constrained")
-        for k, case in enumerate(cases):
-            draw_case(figure.add_subplot(len(cases), 1, k + 1), case)
+        figure = import_module("matplotlib.figure").Figure(figsize=size, layout="constrained")
+        draw(figure)
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return text.getvalue()
+
+
+def chart(cases: list[Record]) -> str:
+    """SVG, with a panel for each case."""
+
+    def draw(figure: Any) -> None:
+        for k, case in enumerate(cases):
+            draw_case(figure.add_subplot(len(cases), 1, k + 1), case)
+
+    return svg((9, 2.9 * len(cases)), draw)
+
+
+BATCH_HEADING = (
+    "| Hardware | Circuit | Qubits | Count | Job | WarpQuEST, us | Peer | Peer, us | Ratio |\n"
+    "|---|---|--:|--:|---|--:|---|--:|--:|\n"
+)
+
+
+def microseconds(time: float) -> str:
+    return f"{time:,.0f}" if time >= 100 else f"{time:#.3g}"
+
+
+def batch_row(row: Record) -> str:
+    peer = [""] * 3
+    if row["peer"] is not None:
+        peer = [row["peerName"], microseconds(row["peer"]), f"{row['peer'] / row['own']:,.1f}"]
+    case = [row["hardware"], row["circuit"], str(row["qubits"]), f"{row['size']:,}", row["job"]]
+    return table_row([*case, microseconds(row["own"]), *peer])
+
+
+def draw_batches(axes: Any, rows: list[Record]) -> None:
+    first, places = rows[0], range(len(rows))
+    axes.bar([k - 0.2 for k in places], [row["own"] for row in rows], 0.4, color=OWN_COLOUR, label="WarpQuEST")
+    peer_name = first["peerName"] + (" on the CPU" if first["job"] == "shot" else "")
+    bars = axes.bar(
+        [k + 0.2 for k in places], [row["peer"] for row in rows], 0.4, color=PEER_COLOURS[0], label=peer_name
+    )
+    axes.bar_label(bars, [f"{row['peer'] / row['own']:,.0f}x" for row in rows], fontsize=7.5, padding=1)
+    name = {"energy": "Energy", "gradient": "Gradient", "shot": "Noisy shot"}[first["job"]]
+    axes.set_title(f"{name}: {first['hardware']}", loc="left", fontweight="bold", fontsize=10, parse_math=False)
+    axes.set_xticks(places, [str(row["qubits"]) for row in rows])
+    axes.set(xlabel="qubits", yscale="log")
+    axes.margins(y=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="upper left", frameon=False)
+
+
+def batch_chart(rows: list[Record]) -> str:
+    """SVG, with a panel for each job. It shows that job's first hardware and circuit, at each size that has a peer."""
+    panels: dict[str, list[Record]] = {}
+    for row in (row for row in rows if row["peer"] is not None):
+        panel = panels.setdefault(row["job"], [])
+        if not panel or all(row[key] == panel[0][key] for key in ("hardware", "circuit")):
+            panel.append(row)
+
+    def draw(figure: Any) -> None:
+        for k, panel in enumerate(panels.values()):
+            draw_batches(figure.add_subplot(1, len(panels), k + 1), panel)
+        figure.supylabel("microseconds (less is better)", fontsize=9)
+
+    return svg((9, 2.9), draw)

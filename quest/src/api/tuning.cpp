@@ -77,6 +77,7 @@ tuning::Request requestOf(const QuESTTuningOptions& options) {
     request.seconds = options.seconds;
     request.numQubits = options.numQubits;
     request.isDensityMatrix = options.isDensityMatrix != 0;
+    request.includesBatches = options.workload == nullptr;
     request.useGpu = options.useGpuAccel;
     if (options.isSinglePrecision) request.precision = Precision::fp32;
     if (options.outputFile != nullptr) request.outputPath = options.outputFile;

@@ -143,6 +143,20 @@ void takeGradients(int numQubits, qindex numSets, int useGpuAccel) {
     destroyCircuit(circuit);
 }
 
+/// Almost every shot has a history of its own, so a GPU runs them as a batch.
+void takeShots(int useGpuAccel) {
+    const std::string size = std::to_string(numBatchedQubits);
+    const std::string text =
+        "qubit[" + size + "] q; bit[" + size + "] c; for int k in [0:3] { U(1, 2, 3) q; c = measure q; }";
+    const Circuit circuit = createInlineCircuit(text.c_str());
+    const CircuitOptions options = createCircuitOptions();
+    setCircuitGpuAccel(options, useGpuAccel);
+    setCircuitDistribution(options, 0);
+    destroyShotCounts(runCircuit(circuit, options).counts);
+    destroyCircuitOptions(options);
+    destroyCircuit(circuit);
+}
+
 }  // namespace
 
 void launchEveryKernel(int numQubits, bool usesGpu) {
@@ -166,6 +180,7 @@ void launchEveryKernel(int numQubits, bool usesGpu) {
     popQuESTRegion();
     pushQuESTRegion("batches");
     takeGradients(numBatchedQubits, numBatchedSets, useGpuAccel);
+    if (usesGpu) takeShots(useGpuAccel);
     popQuESTRegion();
     pushQuESTRegion("density matrices");
     useDensityMatrices(numQubits / 2, useGpuAccel);

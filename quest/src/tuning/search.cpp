@@ -182,6 +182,14 @@ Layer defaultsOn(Device device) {
     return values;
 }
 
+std::vector<Axis> blockSizeAxes(const gpu::DeviceInfo& device, const std::vector<Setting>& kernels) {
+    std::vector<Axis> axes;
+    axes.reserve(kernels.size());
+    for (const Setting kernel : kernels)
+        axes.push_back(blocksOf({kernel}, device, {256, 512, 128, 64, 1024, 192, 384, 32}));
+    return axes;
+}
+
 std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const std::vector<Setting>& kernels) {
     std::vector<Setting> passes{settings::blockSizeSettingOf("quest::tensorPass"),
                                 settings::blockSizeSettingOf("quest::registerPass")};
@@ -197,8 +205,7 @@ std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const st
     if (device.hasDoubleTensorCores)
         axes.push_back(
             axisOf({Setting::gpuStages}, {static_cast<int>(GpuStages::tensor), static_cast<int>(GpuStages::portable)}));
-    for (const Setting kernel : kernels)
-        axes.push_back(blocksOf({kernel}, device, {256, 512, 128, 64, 1024, 192, 384, 32}));
+    std::ranges::copy(blockSizeAxes(device, kernels), std::back_inserter(axes));
 
     // The limit on blocks applies to every kernel, so even its lowest value must fill the GPU.
     const std::int64_t count = device.numMultiprocessors;

@@ -45,6 +45,9 @@ settings::Layer defaultsOn(Device device);
 /// Block sizes are varied only for `kernels`, those that the workload launches, since no other kernel is timed.
 std::vector<Axis> axesOnGpu(int numBits, const gpu::DeviceInfo& device, const std::vector<Setting>& kernels);
 
+/// One axis for each kernel's block size.
+std::vector<Axis> blockSizeAxes(const gpu::DeviceInfo& device, const std::vector<Setting>& kernels);
+
 std::vector<Axis> axesOnCpu(int numBits, int usualTileBits, int numThreads);
 
 }  // namespace quest::tuning

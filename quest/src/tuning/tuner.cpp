@@ -7,6 +7,7 @@
 #include "core/base/checks.hpp"
 #include "core/state/capacity.hpp"
 #include "core/state/environment.hpp"
+#include "tuning/batch_trial.hpp"
 #include "tuning/in_force.hpp"
 #include "tuning/saving.hpp"
 #include "tuning/search.hpp"
@@ -26,6 +27,8 @@ constexpr int minStepBits = 3;
 /// A search needs about this many runs to find anything.
 constexpr double runsForSearch = 50;
 
+constexpr double shareForBatches = 0.15;
+
 struct Cancelled : std::exception {};
 
 class Tuner final : public Subject {
@@ -37,7 +40,8 @@ public:
             Trial trial(workload_, *spec);
             trial_ = &trial;
             const Layer defaults = defaultsOn(spec->device);
-            const Finding finding = searchOn(*spec, defaults);
+            Finding finding = searchOn(*spec, defaults);
+            if (hasBatches(*spec)) searchForBatches(*spec, finding);
             trial_ = nullptr;
             entries.push_back({model, trial.keyed(finding.values), finding.secondsBefore, finding.secondsAfter});
             results.push_back({*spec, finding, describeChanges(finding.values)});
@@ -51,12 +55,13 @@ public:
 
     double time(const Layer& values) override {
         report(std::min(1.0, stopwatch_.seconds() / request_.seconds));
-        return trial_->time(values);
+        return batchTrial_ != nullptr ? batchTrial_->time(trial_->keyed(values)) : trial_->time(values);
     }
 
     double numRunsLeft() override { return (deadline_ - stopwatch_.seconds()) / runSeconds_; }
 
     void reached(double fraction) override {
+        if (batchTrial_ != nullptr) return;
         // Of several sizes, the largest takes most of the time.
         constexpr std::array starts{0.0, 0.05, 0.2, 1.0};
         const std::size_t size = std::min(results.size(), starts.size() - 2);
@@ -112,7 +117,30 @@ private:
         }
         const double share = std::max((request_.seconds - start) / 4, 2 * runsForSearch * runSeconds_);
         deadline_ = isLast(spec) ? request_.seconds : std::min(request_.seconds, start + share);
+        if (hasBatches(spec)) deadline_ -= shareForBatches * (deadline_ - start);
         return search(*this, defaults, seconds, axesFor(spec, defaults));
+    }
+
+    [[nodiscard]] bool hasBatches(const RegisterSpec& spec) const {
+        return request_.includesBatches && spec.device == Device::gpu && spec.precision == Precision::fp64 &&
+               !spec.isDensityMatrix && spec.numQubits <= BatchTrial::maxQubits;
+    }
+
+    /// Batches are timed apart, since they would outweigh one register. Only their own kernels' settings vary.
+    void searchForBatches(const RegisterSpec& spec, Finding& finding) {
+        const double secondsOfRegister = runSeconds_;
+        deadline_ = std::min(request_.seconds, stopwatch_.seconds() + (shareForBatches * request_.seconds));
+        BatchTrial trial(spec.numQubits);
+        batchTrial_ = &trial;
+        time(finding.values);  // This loads the kernels.
+        runSeconds_ = time(finding.values);
+        const Finding found =
+            search(*this, finding.values, runSeconds_, blockSizeAxes(gpu::device(), BatchTrial::kernels()));
+        batchTrial_ = nullptr;
+        runSeconds_ = secondsOfRegister;
+        finding.values = found.values;
+        finding.numCandidates += found.numCandidates;
+        finding.isComplete = finding.isComplete && found.isComplete;
     }
 
     [[nodiscard]] std::vector<Axis> axesFor(const RegisterSpec& spec, const Layer& defaults) const {
@@ -132,6 +160,7 @@ private:
     Workload& workload_;
     Stopwatch stopwatch_;
     Trial* trial_ = nullptr;
+    BatchTrial* batchTrial_ = nullptr;
     double runSeconds_ = 0;  ///< This includes preparing and checking the state.
     double deadline_ = 0;
     double progress_ = 0;

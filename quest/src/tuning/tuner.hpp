@@ -15,6 +15,7 @@ struct Request {
     double seconds = 0;
     int numQubits = 0;  ///< 0 leaves the sizes to the tuner.
     bool isDensityMatrix = false;
+    bool includesBatches = false;  ///< Whether a GPU's batch kernels are tuned too, at the sizes that suit them.
     int useGpu = -1;
     Precision precision = nativePrecision;
     std::optional<std::string> outputPath;

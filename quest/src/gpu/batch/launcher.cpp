@@ -20,12 +20,15 @@ constexpr Index maxBlocksPerMultiprocessor = 8;
 // Measured on an H100. Those for an amplitude are on one multiprocessor, while all are busy.
 constexpr double secondsPerRun = 45e-6;
 constexpr double secondsPerBarrier = 0.3e-6;
-constexpr double secondsPerStageAndAmp = 0.08e-9;
+constexpr double secondsPerStageAndAmp = 0.1e-9;
 constexpr double secondsPerButterflyAndAmp = 0.08e-9;
-constexpr double secondsPerMovedAmp = 0.6e-9;
+constexpr double secondsPerMovedAmp = 0.25e-9;  ///< The rest of a move is hidden behind other blocks' arithmetic.
 
 /// A block that has a multiprocessor to itself leaves it idle at barriers and while it waits for memory.
 constexpr double slowdownAlone = 2;
+
+/// Typical of a shot's draws, its reads of the state, and the passes that those repeat.
+constexpr double slowdownOfShots = 1.6;
 
 /// Undoing a stage costs about this many times as much as applying it, in time and in arithmetic.
 constexpr Index backwardCost = 3;
@@ -93,6 +96,7 @@ void Launcher::addUpWork() {
         secondsAtBarriers_ +=
             secondsPerBarrier * static_cast<double>(directions * (pass.stages.end - pass.stages.first + 3));
     }
+    if (shape().numDecisions > 0) secondsOnMultiprocessor_ *= slowdownOfShots;
     work_.problemSize = powerOfTwo(shape().numBits);
 }
 

@@ -43,32 +43,30 @@ std::vector<LoweredGroup> groupsOf(const std::vector<std::vector<PauliTerm>>& ob
 
 /// Lays out a member's shared memory for tiles of this size, and returns the most butterflies that a pass may have.
 int layOut(Shape& shape, int numTileBits) {
-    const auto ampsFor = [](std::size_t bytes) { return static_cast<int>((bytes + sizeof(Amp) - 1) / sizeof(Amp)); };
     shape.numTileBits = numTileBits;
     shape.lanesPerMember = 1 << (numTileBits - numAxes);
     shape.lanesPerGroup = std::min(shape.lanesPerMember, maxLanesPerGroup);
     shape.groupsPerMember = shape.lanesPerMember / shape.lanesPerGroup;
     shape.membersPerBlock = std::max(1, minLanesPerBlock / shape.lanesPerMember);
 
-    const int capacity =
-        std::clamp(shape.lanesPerMember / 2, 16, maxButterfliesPerPass / (shape.wantsGradients ? 2 : 1));
+    const int capacity = std::clamp(shape.lanesPerMember / 2, 16, shape.wantsGradients ? 64 : maxButterfliesPerPass);
     shape.numPlaces = shape.wantsGradients
                           ? capacity
                           : std::clamp(shape.numObservables, maxStringsPerRead / numLaneSums, maxObservationsPerPass);
     shape.inversesOffset = shape.wantsGradients && shape.isDensityMatrix ? capacity : 0;
-    shape.matricesOffset = (shape.wantsGradients ? 2 : 1) << numTileBits;
-    shape.flagsOffset = shape.matricesOffset + ampsFor(std::max(sizeof(PairMatrix) * (capacity + shape.inversesOffset),
-                                                                sizeof(double) * shape.lanesPerMember));
-    shape.sumsOffset = shape.flagsOffset + ampsFor(capacity);
-    shape.sweepOffset = shape.sumsOffset + ampsFor(sizeof(LaneSums) * shape.groupsPerMember * shape.numPlaces);
-    shape.sharedAmpsPerMember = shape.sweepOffset + ampsFor(sizeof(Sweep));
+    shape.recordsOffset = (shape.membersPerBlock * (shape.wantsGradients ? 2 : 1) * int{sizeof(Amp)}) << numTileBits;
+    shape.sumsOffset = static_cast<int>(
+        std::max(sizeof(PreparedButterfly) * (capacity + shape.inversesOffset), sizeof(double) * shape.lanesPerMember));
+    shape.legOffset = shape.sumsOffset + (int{sizeof(LaneSums)} * shape.groupsPerMember * shape.numPlaces);
+    shape.recordBytes = shape.legOffset + int{sizeof(Leg)};
     return capacity;
 }
 
 /// A member that fits on chip stays there. Otherwise two blocks share a multiprocessor, so that one computes while the
 /// other waits for memory. Returns as layOut does.
 int chooseLayout(Shape& shape, const DeviceInfo& device) {
-    const Index setting = settings::get(Setting::gpuTileQubits, {shape.numBits, Precision::fp64, Device::gpu});
+    // A size that was tuned for a register does not apply, since one small register needs small tiles to fill a GPU.
+    const Index setting = settings::get(Setting::gpuTileQubits);
     const int most =
         setting == automatic ? maxTileBits : std::clamp(static_cast<int>(setting), minTileBits, maxTileBits);
     for (int numTileBits = std::min(shape.numBits, most);; numTileBits--) {
@@ -159,6 +157,7 @@ public:
 
         chooseCoordinates();
         encoded_.factorStarts = {0};
+        encoded_.controls.resize(1);
         for (const Plan& plan : plans_) encodePass(plan);
         for (int k = shape().numGatePasses - 1, least = INT_MAX; k >= 0; k--)
             encoded_.passes[k].minLaterPosition = least = std::min(least, encoded_.passes[k].stages.minPosition);
@@ -248,7 +247,7 @@ private:
                   .firstObservation = static_cast<int>(encoded_.observations.size()),
                   .numBits = plan.numBitsAfter};
         for (ScheduledStage& scheduled : scheduleStages(lowered_.butterflies, plan.scheduled.butterflies)) {
-            const Range range = encodeStage(scheduled, coordinates);
+            const Range range = encodeStage(scheduled, coordinates, pass.firstButterfly);
             widen(pass.stages, range.minPosition, range.maxPosition);
             pass.stages.end++;
         }
@@ -285,7 +284,8 @@ private:
         observations.back().endGroup++;
         const auto first = static_cast<int>(encoded_.terms.size());
         encoded_.terms.insert(encoded_.terms.end(), group.terms.begin(), group.terms.end());
-        encoded_.termGroups.push_back({group.flip, group.isImaginary, first, static_cast<int>(encoded_.terms.size())});
+        encoded_.termGroups.push_back(
+            {group.terms.front(), group.flip, group.isImaginary, first, static_cast<int>(encoded_.terms.size())});
     }
 
     void encodeDensityObservables() {
@@ -293,7 +293,7 @@ private:
         shape().numDensityObservations = static_cast<int>(encoded_.observations.size());
     }
 
-    Range encodeStage(ScheduledStage& scheduled, const Basis& coordinates) {
+    Range encodeStage(ScheduledStage& scheduled, const Basis& coordinates, int firstOfPass) {
         // The lanes take the occupied directions first, so that the lanes that hold only zeros are the last.
         occupied_.topUp(scheduled.axes.vectors());
         std::vector<Address> directions = occupied_.vectors();
@@ -319,7 +319,7 @@ private:
                 laneVectors.push_back(coordinates.coordinatesOf(vector));
         spreadOverBanks(laneVectors, numOccupiedBits, axes);
 
-        Stage stage{emptyRangeAt(encoded_.butterflies.size()), 1 << numOccupiedBits, {}};
+        Stage stage{emptyRangeAt(encoded_.butterflies.size() - firstOfPass), 1 << numOccupiedBits, {}};
         tabulateLanes(stage.places, laneVectors);
         std::ranges::copy(axes.vectors(), stage.places.axes);
         for (const int number : scheduled.butterflies) {
@@ -336,22 +336,18 @@ private:
         const auto placed = [&](Predicate predicate) {
             return overSlots(coordinates.onCoordinates(predicate), offsets);
         };
-        Butterfly& butterfly = encoded_.butterflies.emplace_back();
-        SlotPredicate selector = placed(lowered.selector);
-        if (lowered.flip == 0) {
-            butterfly.kind = lowered.isNegation ? Butterfly::negation : Butterfly::diagonal;
-        } else {
-            butterfly.kind = lowestBit(axes.coordinatesOf(coordinates.coordinatesOf(lowered.flip)));
-            // A pair's sign is that of its lower slot, but is applied to the higher.
-            selector.slots <<= 1 << butterfly.kind;
+        const SlotPredicate selector = placed(lowered.selector);
+        const SlotPredicate control = placed(lowered.controls.empty() ? always : lowered.controls.front());
+        int moreControls = 0;
+        for (std::size_t k = 1; k < lowered.controls.size(); k++) {
+            encoded_.controls.push_back({placed(lowered.controls[k]), moreControls});
+            moreControls = static_cast<int>(encoded_.controls.size()) - 1;
         }
-        butterfly.isReversed = coordinates.onCoordinates(lowered.isSecond);
-        butterfly.selector = selector.atBase;
-        butterfly.selectorSlots = static_cast<Slots>(selector.slots);
-        butterfly.isVariable = std::ranges::any_of(lowered.factors, [](const Factor& f) { return f.number >= 0; });
-        butterfly.numControls = static_cast<std::uint8_t>(lowered.controls.size());
-        butterfly.firstControl = static_cast<int>(encoded_.controls.size());
-        for (const Predicate control : lowered.controls) encoded_.controls.push_back(placed(control));
+        const int axis = lowered.flip == 0 ? 0 : lowestBit(axes.coordinatesOf(coordinates.coordinatesOf(lowered.flip)));
+        encoded_.butterflies.push_back(
+            {selector.atBase, control.atBase, moreControls, static_cast<Slots>(selector.slots),
+             static_cast<Slots>(control.slots), opcodeOf(lowered.form, axis),
+             std::ranges::any_of(lowered.factors, [](const Factor& factor) { return factor.number >= 0; })});
         encoded_.factors.insert(encoded_.factors.end(), lowered.factors.begin(), lowered.factors.end());
         encoded_.factorStarts.push_back(static_cast<int>(encoded_.factors.size()));
     }

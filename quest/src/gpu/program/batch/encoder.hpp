@@ -20,7 +20,7 @@ struct Encoded {
     std::vector<Tiling> tilings;
     std::vector<Stage> stages;
     std::vector<Butterfly> butterflies;
-    std::vector<SlotPredicate> controls;
+    std::vector<Control> controls;
     std::vector<int> factorStarts;
     std::vector<Factor> factors;
     std::vector<PairMatrix> matrices;

@@ -15,6 +15,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 
 #include "gpu/program/batch/program.hpp"
 #include "gpu/program/tile_layout.hpp"
@@ -54,10 +55,27 @@ QUEST_HOST_DEVICE double negatedAt(double number, unsigned slots, int slot) {
 
 QUEST_HOST_DEVICE bool isFinite(double number) { return std::fabs(number) < HUGE_VAL; }
 
+/// Where a lane's slots are in shared memory. Tiles are aligned to their size, so each offset takes just one XOR.
+struct TileSlots {
+    std::byte* shared;
+    unsigned base;  ///< This and the axes count bytes.
+    unsigned axes[numAxes];
+
+    QUEST_HOST_DEVICE Amp& operator[](int slot) const {
+        return *reinterpret_cast<Amp*>(shared + (base ^ offsetOfSlot(axes, slot)));
+    }
+
+    /// The slots at the places that differ by `flip`.
+    [[nodiscard]] QUEST_HOST_DEVICE TileSlots flipped(unsigned flip) const {
+        return {shared, base ^ (flip * unsigned{sizeof(Amp)}), {axes[0], axes[1], axes[2]}};
+    }
+};
+
 struct Lane {
     const Program& program;
     const Arrays& arrays;
-    Amp* shared;  ///< The member's own.
+    std::byte* shared;  ///< The block's.
+    int inBlock;        ///< The member's position among the block's.
     Index member;
     Index seat;
     int number;
@@ -66,8 +84,26 @@ struct Lane {
     [[nodiscard]] QUEST_HOST_DEVICE bool isIdle() const { return member >= arrays.rows.numMembers; }
     [[nodiscard]] QUEST_HOST_DEVICE int stride() const { return shape().lanesPerMember; }
 
-    [[nodiscard]] QUEST_HOST_DEVICE Amp* ketTile() const { return shared; }
-    [[nodiscard]] QUEST_HOST_DEVICE Amp* braTile() const { return shared + (1 << shape().numTileBits); }
+    [[nodiscard]] QUEST_HOST_DEVICE Amp* ketTile() const { return reinterpret_cast<Amp*>(shared) + firstOfTile(); }
+    [[nodiscard]] QUEST_HOST_DEVICE Amp* braTile() const { return ketTile() + (1 << shape().numTileBits); }
+
+    template <typename Place>
+    [[nodiscard]] QUEST_HOST_DEVICE TileSlots slotsOfKet(unsigned base, const Place (&axes)[numAxes]) const {
+        constexpr unsigned size = sizeof(Amp);
+        return {shared, (firstOfTile() | base) * size, {axes[0] * size, axes[1] * size, axes[2] * size}};
+    }
+
+    /// Outside a stage, slot k has the place number + k * stride().
+    [[nodiscard]] QUEST_HOST_DEVICE TileSlots slotsOfKet() const {
+        const auto first = static_cast<unsigned>(stride());
+        const unsigned axes[numAxes] = {first, 2 * first, 4 * first};
+        return slotsOfKet(number, axes);
+    }
+
+    [[nodiscard]] QUEST_HOST_DEVICE TileSlots inBra(const TileSlots& ofKet) const {
+        return ofKet.flipped(1U << shape().numTileBits);
+    }
+
     [[nodiscard]] QUEST_HOST_DEVICE Amp* globalKet() const { return arrays.seatAmps + seat * shape().ampsPerSeat(); }
     [[nodiscard]] QUEST_HOST_DEVICE Amp* globalBra() const { return globalKet() + (Index{1} << shape().numBits); }
 
@@ -80,25 +116,15 @@ struct Lane {
         return (address >> numWrittenBits) == 0 ? ket()[address] : Amp{0, 0};
     }
 
-    [[nodiscard]] QUEST_HOST_DEVICE PairMatrix* matrices() const {
-        return reinterpret_cast<PairMatrix*>(shared + shape().matricesOffset);
-    }
+    [[nodiscard]] QUEST_HOST_DEVICE PreparedButterfly* butterflies() const { return inRecord<PreparedButterfly>(0); }
 
-    /// Between passes, the matrices' room holds a number for each lane, or one for each string of a read.
-    [[nodiscard]] QUEST_HOST_DEVICE double* spareNumbers() const { return reinterpret_cast<double*>(matrices()); }
+    /// Between passes, the butterflies' room holds a number for each lane, or one for each string of a read.
+    [[nodiscard]] QUEST_HOST_DEVICE double* spareNumbers() const { return inRecord<double>(0); }
 
-    /// For each of a pass's butterflies, whether it changes this shot's state.
-    [[nodiscard]] QUEST_HOST_DEVICE bool* actsOnShot() const {
-        return reinterpret_cast<bool*>(shared + shape().flagsOffset);
-    }
-
-    [[nodiscard]] QUEST_HOST_DEVICE Sweep& sweep() const {
-        return *reinterpret_cast<Sweep*>(shared + shape().sweepOffset);
-    }
+    [[nodiscard]] QUEST_HOST_DEVICE Leg& leg() const { return *inRecord<Leg>(shape().legOffset); }
 
     [[nodiscard]] QUEST_HOST_DEVICE double* sumsAt(int place, int group) const {
-        return reinterpret_cast<double*>(shared + shape().sumsOffset) +
-               (place * shape().groupsPerMember + group) * numLaneSums;
+        return inRecord<double>(shape().sumsOffset) + (place * shape().groupsPerMember + group) * numLaneSums;
     }
 
     QUEST_HOST_DEVICE void clearSums(int numPlaces) const {
@@ -128,6 +154,16 @@ struct Lane {
 
     QUEST_HOST_DEVICE void checkFinite(double value) const {
         if (!isFinite(value)) noteFault();
+    }
+
+private:
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned firstOfTile() const {
+        return inBlock << (shape().numTileBits + (shape().wantsGradients ? 1 : 0));
+    }
+
+    template <typename T>
+    [[nodiscard]] QUEST_HOST_DEVICE T* inRecord(int offset) const {
+        return reinterpret_cast<T*>(shared + (shape().recordsOffset + inBlock * shape().recordBytes + offset));
     }
 };
 

@@ -26,9 +26,10 @@ PairMatrix toPairMatrix(const PieceMatrix& matrix) {
             toAmplitude<double>(matrix[3])};
 }
 
-/// What all the matrices of a butterfly have in common. Each of these is kept by products and by exponentials.
+/// What all the matrices of a butterfly have in common. Products keep each of these.
 struct Symmetry {
     bool isDiagonal = true;
+    bool isReversible = true;  ///< The matrix is the same if its pair's amplitudes change places.
     bool isAboutX = true;
     bool isAboutY = true;
     bool isUnitary = true;
@@ -37,12 +38,22 @@ struct Symmetry {
         const auto& [a, b, c, d] = matrix;
         const double error = std::abs(std::norm(a) + std::norm(c) - 1) + std::abs(std::norm(b) + std::norm(d) - 1) +
                              std::sqrt(std::norm((std::conj(a) * b) + (std::conj(c) * d)));
-        return {b == 0.0 && c == 0.0, a == d && b == c, a == d && b == -c, error < 1e-14};
+        const bool hasCosine = a == d && a.imag() == 0;
+        return {b == 0.0 && c == 0.0, a == d && b == c, hasCosine && b == c && b.real() == 0,
+                hasCosine && b == -c && b.imag() == 0, error < 1e-14};
+    }
+
+    /// That of exp(-i angle generator), whatever the angle.
+    static Symmetry ofRotations(PieceMatrix generator) {
+        for (std::complex<double>& element : generator) element = {element.imag(), -element.real()};
+        Symmetry symmetry = of(generator);
+        symmetry.isUnitary = true;
+        return symmetry;
     }
 
     void include(const Symmetry& other) {
-        *this = {isDiagonal && other.isDiagonal, isAboutX && other.isAboutX, isAboutY && other.isAboutY,
-                 isUnitary && other.isUnitary};
+        *this = {isDiagonal && other.isDiagonal, isReversible && other.isReversible, isAboutX && other.isAboutX,
+                 isAboutY && other.isAboutY, isUnitary && other.isUnitary};
     }
 };
 
@@ -70,9 +81,7 @@ public:
     void add(const VariableRotation& rotation) {
         if (!keepsGlobalPhase_ && (rotation.string.x | rotation.string.z | rotation.controls.mask) == 0) return;
         const Piece generator = generatorOf(rotation.string, rotation.controls);
-        Symmetry symmetry = Symmetry::of(generator.matrix);
-        symmetry.isUnitary = true;
-        addFactor(generator.pairing, symmetry,
+        addFactor(generator.pairing, Symmetry::ofRotations(generator.matrix),
                   {rotation.scale, rotation.offset, addMatrix(generator.matrix), rotation.number});
     }
 
@@ -113,7 +122,7 @@ public:
     }
 
     Lowered finish() && {
-        for (std::size_t k = 0; k < fusions_.size(); k++) simplify(lowered_.butterflies[k], fusions_[k]);
+        for (std::size_t k = 0; k < fusions_.size(); k++) chooseForm(lowered_.butterflies[k], fusions_[k]);
         return std::move(lowered_);
     }
 
@@ -122,6 +131,8 @@ private:
 
     struct Fusion {
         Pairing pairing;
+        Predicate isSecond = 0;
+        Predicate isNegated = 0;
         Symmetry symmetry{};
         bool isVariable = false;
     };
@@ -238,36 +249,35 @@ private:
         // If the first index is fixed in the flipped qubits, the lowest of them tells the two apart. Each other one is
         // compared with it, so that a control holds at both addresses of a pair.
         const Mask pivot = pairing.even != 0 ? 0 : bit(lowestBit(pairing.flip));
-        LoweredButterfly butterfly{.flip = frame.flipOf(pairing.flip),
-                                   .isSecond = pivot != 0 ? differs(pivot) : frame.parityOf(pairing.even),
-                                   .selector = frame.parityOf(pairing.signs),
-                                   .segment = segment_};
+        LoweredButterfly butterfly{.flip = frame.flipOf(pairing.flip), .segment = segment_};
         for (const int qubit : BitsOf(pairing.first.mask & ~pivot))
             butterfly.controls.push_back(always ^ differs(bit(qubit) | (hasBit(pairing.flip, qubit) ? pivot : 0)));
 
         const auto number = static_cast<int>(fusions_.size());
         for (const int qubit : BitsOf(pairing.support())) lastButterflies_[qubit] = number;
-        fusions_.push_back({pairing});
+        fusions_.push_back(
+            {pairing, pivot != 0 ? differs(pivot) : frame.parityOf(pairing.even), frame.parityOf(pairing.signs)});
         lowered_.butterflies.push_back(std::move(butterfly));
         return number;
     }
 
-    /// Fewer predicates are cheaper to evaluate, and let more butterflies commute and share a stage.
-    void simplify(LoweredButterfly& butterfly, const Fusion& fusion) const {
+    /// Reversing a pair negates the sine of a rotation about Y, and does not change one about X.
+    void chooseForm(LoweredButterfly& butterfly, const Fusion& fusion) const {
         const Symmetry& symmetry = fusion.symmetry;
+        butterfly.selector = fusion.isSecond;
         if (symmetry.isDiagonal) {
-            butterfly.flip = 0;
-            butterfly.selector = std::exchange(butterfly.isSecond, 0);
             const Factor& factor = butterfly.factors.front();
             const PairMatrix& matrix = lowered_.matrices[factor.matrix];
-            butterfly.isNegation = butterfly.factors.size() == 1 && factor.number < 0 && factor.decision < 0 &&
-                                   isIdentity({matrix.a, matrix.b, matrix.c, -matrix.d});
-            if (butterfly.isNegation) butterfly.controls.push_back(std::exchange(butterfly.selector, 0));
-        } else if (symmetry.isAboutX) {
-            butterfly.isSecond = 0;
-        } else if (symmetry.isAboutY && countBits(fusion.pairing.even | fusion.pairing.flip) > 1) {
-            // Reversing a pair negates b and c. A rotation of a lone qubit is left as it is, since that is faster.
-            butterfly.selector ^= std::exchange(butterfly.isSecond, 0);
+            const bool isNegation = butterfly.factors.size() == 1 && factor.number < 0 && factor.decision < 0 &&
+                                    isIdentity({matrix.a, matrix.b, matrix.c, -matrix.d});
+            butterfly.form = isNegation ? Form::negation : Form::diagonal;
+            butterfly.flip = 0;
+        } else if (symmetry.isAboutX || symmetry.isAboutY) {
+            butterfly.form = symmetry.isAboutX ? Form::aboutX : Form::aboutY;
+            butterfly.selector = fusion.isNegated ^ (symmetry.isAboutX ? 0 : fusion.isSecond);
+        } else {
+            butterfly.form = butterfly.controls.empty() ? Form::matrix : Form::controlledMatrix;
+            if (symmetry.isReversible) butterfly.selector = 0;
         }
     }
 
@@ -285,8 +295,7 @@ private:
 bool changesPredicatesOf(const LoweredButterfly& butterfly, Address flip) {
     if (flip == 0) return false;
     const auto changes = [flip](Predicate predicate) { return hasOddParity(predicate & flip); };
-    return changes(butterfly.isSecond) || changes(butterfly.selector) ||
-           std::ranges::any_of(butterfly.controls, changes);
+    return changes(butterfly.selector) || std::ranges::any_of(butterfly.controls, changes);
 }
 
 }  // namespace

@@ -11,14 +11,12 @@
 namespace quest::gpu::batch {
 
 struct LoweredButterfly {
+    Form form = Form::matrix;
     Address flip = 0;  ///< The XOR of a pair's addresses, or 0 if the butterfly is diagonal.
 
-    /// Holds at the second amplitude of each pair. It is 0 if the matrix is the same either way round.
-    Predicate isSecond = 0;
-
-    Predicate selector = 0;  ///< As in Butterfly.
+    /// As the form says. That of a matrix holds at second amplitudes, or is 0 if reversing the matrix changes nothing.
+    Predicate selector = 0;
     std::vector<Predicate> controls{};
-    bool isNegation = false;
 
     /// Segments are divided by the forks that usually read the state, and no butterfly is moved out of its own.
     int segment = 0;

@@ -19,13 +19,15 @@ QUEST_HOST_DEVICE bool isIdentity(const PairMatrix& x) {
            x.c.im == 0;
 }
 
-/// Calls visit(place in the tile, address in global memory) for each of a lane's slots.
+/// Calls visit(the ket's amplitude in the tile, the bra's, their address in global memory) for each of a lane's slots.
 template <typename Visit>
 QUEST_HOST_DEVICE void forEachPlace(const Lane& lane, const Tiling& tiling, unsigned origin, const Visit& visit) {
     const unsigned base = origin ^ tiling.withinTile.baseOf(lane.number);
+    const unsigned axes[numAxes] = {tiling.withinTile.axes[0], tiling.withinTile.axes[1], tiling.withinTile.axes[2]};
+    const TileSlots ket = lane.slotsOfKet();
     QUEST_UNROLL
     for (int slot = 0; slot < slotsPerLane; slot++)
-        visit(lane.number + slot * lane.stride(), base ^ offsetOfSlot(tiling.withinTile.axes, slot));
+        visit(&ket[slot], &ket[slot] + (1 << lane.shape().numTileBits), base ^ offsetOfSlot(axes, slot));
 }
 
 /// Which states a pass moves between global and shared memory. A bra that is stored but not loaded starts as zero.
@@ -46,15 +48,15 @@ QUEST_HOST_DEVICE void forEachTile(const Program& program, const Block& block, c
         const unsigned origin = tiling.ofTile(tile);
         if (shape.isTiled()) {
             block.startEachLane([&](const Lane& lane) {
-                forEachPlace(lane, tiling, origin, [&](int place, unsigned address) {
+                forEachPlace(lane, tiling, origin, [&](Amp* ket, Amp* bra, unsigned address) {
                     if ((address >> numWrittenBits) == 0)
-                        Block::startCopy(lane.ketTile() + place, lane.globalKet() + address);
+                        Block::startCopy(ket, lane.globalKet() + address);
                     else
-                        lane.ketTile()[place] = {0, 0};
+                        *ket = {0, 0};
                     if (transfers.loadsBra)
-                        Block::startCopy(lane.braTile() + place, lane.globalBra() + address);
+                        Block::startCopy(bra, lane.globalBra() + address);
                     else if (transfers.storesBra)
-                        lane.braTile()[place] = {0, 0};
+                        *bra = {0, 0};
                 });
             });
             block.finishCopies();
@@ -62,39 +64,59 @@ QUEST_HOST_DEVICE void forEachTile(const Program& program, const Block& block, c
         visit(tile << shape.numTileBits);
         if (!shape.isTiled() || !(transfers.storesKet || transfers.storesBra)) continue;
         block.forEachLane([&](const Lane& lane) {
-            forEachPlace(lane, tiling, origin, [&](int place, unsigned address) {
-                if (transfers.storesKet) lane.globalKet()[address] = lane.ketTile()[place];
-                if (transfers.storesBra) lane.globalBra()[address] = lane.braTile()[place];
+            forEachPlace(lane, tiling, origin, [&](Amp* ket, Amp* bra, unsigned address) {
+                if (transfers.storesKet) lane.globalKet()[address] = *ket;
+                if (transfers.storesBra) lane.globalBra()[address] = *bra;
             });
         });
     }
 }
 
-/// Adds a group of terms, times the ket, to a lane's `image`.
-QUEST_HOST_DEVICE void addImage(const Lane& lane, const TermGroup& group, unsigned tile, Registers& image) {
-    double elements[slotsPerLane] = {};
-    double sum = 0;
-    QUEST_KEEP_LOOP
-    for (int t = group.firstTerm; t < group.endTerm; t++) {
-        const Term term = lane.program.terms[t];
-        sum += holds(term.isNegated.atBase, tile | lane.number) ? -term.weight : term.weight;
-        if (t + 1 < group.endTerm && lane.program.terms[t + 1].isNegated.slots == term.isNegated.slots) continue;
-        QUEST_UNROLL
-        for (int slot = 0; slot < slotsPerLane; slot++) elements[slot] += negatedAt(sum, term.isNegated.slots, slot);
-        sum = 0;
-    }
-    const auto partner = [&](int slot) { return lane.ketTile()[(lane.number + slot * lane.stride()) ^ group.flip]; };
-    if (group.isImaginary) {
+/// Adds elementAt(slot), or i times that, times each amplitude of `partners` to a lane's `image`.
+template <typename ElementAt>
+QUEST_HOST_DEVICE void addProducts(Registers& image, const TileSlots& partners, bool isImaginary,
+                                   const ElementAt& elementAt) {
+    if (isImaginary) {
         QUEST_UNROLL
         for (int slot = 0; slot < slotsPerLane; slot++) {
-            const Amp amp = partner(slot);
-            image.amps[slot] = image.amps[slot] + elements[slot] * Amp{-amp.im, amp.re};
+            const Amp amp = partners[slot];
+            Amp& sum = image.amps[slot];
+            sum = {std::fma(-elementAt(slot), amp.im, sum.re), std::fma(elementAt(slot), amp.re, sum.im)};
         }
-    } else {
-        QUEST_UNROLL
-        for (int slot = 0; slot < slotsPerLane; slot++)
-            image.amps[slot] = image.amps[slot] + elements[slot] * partner(slot);
+        return;
     }
+    QUEST_UNROLL
+    for (int slot = 0; slot < slotsPerLane; slot++) {
+        const Amp amp = partners[slot];
+        Amp& sum = image.amps[slot];
+        sum = {std::fma(elementAt(slot), amp.re, sum.re), std::fma(elementAt(slot), amp.im, sum.im)};
+    }
+}
+
+/// Adds a group of terms, times the ket, to a lane's `image`.
+QUEST_HOST_DEVICE void addImage(const Lane& lane, const TermGroup& group, unsigned tile, Registers& image) {
+    const TileSlots partners = lane.slotsOfKet().flipped(group.flip);
+    if (group.endTerm == group.firstTerm + 1) {
+        const unsigned negated = slotsWhere(group.first.isNegated, tile | lane.number);
+        return addProducts(image, partners, group.isImaginary,
+                           [&](int slot) { return negatedAt(group.first.weight, negated, slot); });
+    }
+    double elements[slotsPerLane] = {};
+    double sum = 0;
+    Term term = group.first;
+    QUEST_KEEP_LOOP
+    for (int t = group.firstTerm + 1; t <= group.endTerm; t++) {
+        const Term next = t < group.endTerm ? lane.program.terms[t] : Term{0, {0, ~0U}};
+        sum += holds(term.isNegated.atBase, tile | lane.number) ? -term.weight : term.weight;
+        if (next.isNegated.slots != term.isNegated.slots) {
+            QUEST_UNROLL
+            for (int slot = 0; slot < slotsPerLane; slot++)
+                elements[slot] += negatedAt(sum, term.isNegated.slots, slot);
+            sum = 0;
+        }
+        term = next;
+    }
+    addProducts(image, partners, group.isImaginary, [&](int slot) { return elements[slot]; });
 }
 
 QUEST_HOST_DEVICE double weightOfObservable(const Lane& lane, int observable) {
@@ -108,14 +130,15 @@ QUEST_HOST_DEVICE LaneSums observe(const Lane& lane, const Observation& observat
     Registers image;
     QUEST_KEEP_LOOP
     for (int k = observation.firstGroup; k < observation.endGroup; k++)
-        addImage(lane, lane.program.termGroups[k], tile, image);
+        addImage(lane, TermGroup(lane.program.termGroups[k]), tile, image);
     const double weight = WantsGradients ? weightOfObservable(lane, observation.observable) : 0;
+    const TileSlots ket = lane.slotsOfKet();
+    const TileSlots bra = lane.inBra(ket);
     double energy = 0;
     QUEST_UNROLL
     for (int slot = 0; slot < slotsPerLane; slot++) {
-        const int place = lane.number + slot * lane.stride();
-        energy = multiplyAdd(conjugate(lane.ketTile()[place]), image.amps[slot], {energy, 0}).re;
-        if constexpr (WantsGradients) lane.braTile()[place] = lane.braTile()[place] + weight * image.amps[slot];
+        energy = multiplyAdd(conjugate(ket[slot]), image.amps[slot], {energy, 0}).re;
+        if constexpr (WantsGradients) bra[slot] = bra[slot] + weight * image.amps[slot];
     }
     return {{energy, 0, 0, 0}};
 }
@@ -130,7 +153,7 @@ struct Positions {
     }
 };
 
-/// prepare(lane, butterfly, place) puts a matrix in the lane's member. Returns the number of bits that are now written.
+/// prepare(lane, a butterfly's number) gives its PreparedButterfly. Returns the number of bits that are now written.
 template <bool IsShot, bool WantsGradients, typename Block, typename Prepare>
 QUEST_HOST_DEVICE int runPass(const Program& program, const Block& block, int number, int numWrittenBits,
                               Positions positions, const Prepare& prepare) {
@@ -140,7 +163,7 @@ QUEST_HOST_DEVICE int runPass(const Program& program, const Block& block, int nu
         lane.clearSums(numObservations);
         QUEST_KEEP_LOOP
         for (int k = pass.firstButterfly + lane.number; k < pass.endButterfly; k += lane.stride())
-            prepare(lane, k, k - pass.firstButterfly);
+            lane.butterflies()[k - pass.firstButterfly] = prepare(lane, k);
     });
 
     const bool hasBra = WantsGradients && number >= program.shape.firstObservingPass;
@@ -152,9 +175,7 @@ QUEST_HOST_DEVICE int runPass(const Program& program, const Block& block, int nu
         for (int k = pass.stages.first; k < pass.stages.end; k++) {
             const Stage& stage = program.stages[k];
             if (IsShot && !positions.meet(stage.butterflies)) continue;
-            block.forEachLane([&](const Lane& lane) {
-                applyStage<IsShot>(lane, stage, pass.firstButterfly, tile, positions.from < 0);
-            });
+            block.forEachLane([&](const Lane& lane) { applyStage<IsShot>(lane, stage, tile, positions.from < 0); });
         }
         if (numObservations == 0) return;
         block.forWholeGroups([&](const Lane& lane) {

@@ -31,12 +31,22 @@ void append(std::vector<Piece>& pieces, const Pairing& pairing, const PieceMatri
 
 void appendString(std::vector<Piece>& pieces, PauliMasks string, Controls controls, Number identityWeight,
                   Number stringWeight) {
-    const auto [pairing, generator] = generatorOf(string, controls);
+    auto [pairing, generator] = generatorOf(string, controls);
     const auto diagonal = [&](Number element) {
         return string.x == 0 && element == 0.0 ? 1 : identityWeight + (stringWeight * element);
     };
+
+    // Unless this is a rotation, the signs are pieces of their own. The Ys are even, so both indices have one parity.
+    std::vector<Piece> signs;
+    if (pairing.signs != 0 && (identityWeight.imag() != 0 || stringWeight.real() != 0)) {
+        const Mask qubits = std::exchange(pairing.signs, 0);
+        signs.push_back(
+            {{Controls::allOnes(pairing.even), qubits, bit(lowestBit(qubits & ~pairing.even))}, {1, 0, 0, -1}});
+    }
+    pieces.insert(pieces.end(), signs.begin(), signs.end());
     append(pieces, pairing,
            {diagonal(generator[0]), stringWeight * generator[1], stringWeight * generator[2], diagonal(generator[3])});
+    pieces.insert(pieces.end(), signs.begin(), signs.end());
 }
 
 /// The diagonal is on the operation's targets, under its controls.

@@ -16,8 +16,10 @@ struct Pairing {
     Controls first;  ///< The first index of each pair meets these conditions, and has even parity within `even`.
     Mask even = 0;
     Mask flip = 0;  ///< The qubits in which the second index differs.
-    Mask signs =
-        0;  ///< The second amplitude is negated, before and after, where the first has odd parity within these.
+
+    /// The second amplitude is negated, before and after, where the first has odd parity within these qubits. Only a
+    /// rotation about X has any.
+    Mask signs = 0;
 
     static Pairing across(int target, Controls controls = {}) { return {controls, bit(target), bit(target), 0}; }
 

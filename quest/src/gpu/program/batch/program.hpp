@@ -90,23 +90,41 @@ struct Factor {
     bool rescales = false;  ///< Whether it takes the factor that normalises the state after its decision's read.
 };
 
+/// How a butterfly acts, and what its selector means.
+enum class Form : std::uint8_t {
+    matrix,  ///< The selector is the same for all of a lane's pairs, and holds if their lower slots are second.
+    controlledMatrix,  ///< The same. This and those below act only where the controls hold.
+    aboutX,            ///< The matrix is cos + i sin X. The selector, at a pair's lower slot, negates the sine.
+    aboutY,            ///< The same, with Y.
+    diagonal,          ///< Multiplies by the matrix's d where the selector holds, and by its a elsewhere.
+    negation,          ///< Negates where the selector holds.
+    idle,
+};
+
+/// The forms that pair no amplitudes have axis 0.
+QUEST_HOST_DEVICE constexpr std::uint8_t opcodeOf(Form form, int axis) {
+    return static_cast<std::uint8_t>(static_cast<int>(form) * numAxes + axis);
+}
+
 struct alignas(16) Butterfly {
-    /// Up to numAxes, the axis along which amplitudes are paired.
-    enum Kind : std::uint8_t {
-        diagonal = numAxes,  ///< Multiplies by the matrix's d where `selector` holds, and by its a elsewhere.
-        negation,            ///< Has no matrix.
-    };
-
-    Predicate isReversed = 0;  ///< Whether the lower slot of each pair holds its second amplitude.
-
-    /// For pairs: whether the matrix's b and c are negated. Only the higher slots count.
     Predicate selector = 0;
+    Predicate control = always;
+    int moreControls = 0;  ///< The start of a list in Program::controls, or 0.
     Slots selectorSlots = 0;
-
-    std::uint8_t kind = 0;
+    Slots controlSlots = 0;
+    std::uint8_t opcode = 0;
     bool isVariable = false;
-    std::uint8_t numControls = 0;
-    int firstControl = 0;
+};
+
+struct Control {
+    SlotPredicate predicate;
+    int next = 0;
+};
+
+/// A butterfly in a member's shared memory, during its pass.
+struct PreparedButterfly {
+    Butterfly butterfly;
+    PairMatrix matrix;
 };
 
 /// A range of a table, and the least and the greatest Factor::position in it.
@@ -118,7 +136,7 @@ struct Range {
 };
 
 struct Stage {
-    Range butterflies;
+    Range butterflies;         ///< Counted from the first of the pass.
     int numOccupiedLanes = 0;  ///< The others hold only zeros, unless a later stage has already run.
     LaneMap<std::uint16_t> places;
 };
@@ -147,7 +165,8 @@ struct Term {
 };
 
 /// Terms that connect the same addresses, and whose elements are all real or all imaginary.
-struct TermGroup {
+struct alignas(16) TermGroup {
+    Term first;  ///< A copy, which saves a load for the many groups that have no other.
     unsigned flip = 0;
     bool isImaginary = false;
     int firstTerm = 0;
@@ -193,8 +212,8 @@ struct DecisionStep {
     int second = 0;
 };
 
-/// How far a shot has come. A sweep applies the factors whose positions are above `from` and at most `to`.
-struct alignas(16) Sweep {
+/// How far a shot has come. A leg applies the factors whose positions are above `from` and at most `to`.
+struct alignas(16) Leg {
     double scale = 1;  ///< Normalises the state after the read at `from`.
     int from = -1;
     int to = -1;  ///< The decision to read next, or the number of decisions.
@@ -229,14 +248,15 @@ struct Shape {
     int numMeasuredQubits = 0;
     int numSampledBits = 0;
 
-    /// A member's shared memory holds its tiles, a pass's matrices and flags, its groups' sums, and its sweep. These
-    /// offsets count amplitudes.
-    int matricesOffset = 0;
-    int inversesOffset = 0;  ///< From the matrices to those that undo the ket, or 0 if they are the same.
-    int flagsOffset = 0;
+    /// Shared memory holds the tiles of all a block's members, and then a record for each. A record has a pass's
+    /// butterflies, the groups' sums and the leg. These count bytes.
+    int recordsOffset = 0;
     int sumsOffset = 0;
-    int sweepOffset = 0;
-    int sharedAmpsPerMember = 0;
+    int legOffset = 0;
+    int recordBytes = 0;
+
+    int inversesOffset =
+        0;              ///< From the butterflies that undo the bra to those for the ket, or 0 if they are the same.
     int numPlaces = 0;  ///< For sums.
 
     [[nodiscard]] QUEST_HOST_DEVICE bool isTiled() const { return numBits > numTileBits; }
@@ -245,7 +265,7 @@ struct Shape {
     [[nodiscard]] QUEST_HOST_DEVICE Index ampsPerSeat() const {
         return isTiled() ? Index{wantsGradients ? 2 : 1} << numBits : 0;
     }
-    [[nodiscard]] std::size_t sharedBytes() const { return sizeof(Amp) * sharedAmpsPerMember * membersPerBlock; }
+    [[nodiscard]] std::size_t sharedBytes() const { return recordsOffset + recordBytes * membersPerBlock; }
 };
 
 /// The entries of Program::maps.
@@ -264,7 +284,7 @@ struct Program {
     const Tiling* tilings = nullptr;
     const Stage* stages = nullptr;
     const Butterfly* butterflies = nullptr;
-    const SlotPredicate* controls = nullptr;
+    const Control* controls = nullptr;
     const int* factorStarts = nullptr;  ///< For each butterfly, and then the end.
     const Factor* factors = nullptr;
     const PairMatrix* matrices = nullptr;

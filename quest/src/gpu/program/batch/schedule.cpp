@@ -80,7 +80,8 @@ bool tryToJoin(ScheduledStage& stage, const LoweredButterfly& butterfly) {
     const std::vector<Address>& axes = stage.axes.vectors();
     const auto axis = std::ranges::find(axes, butterfly.flip) - axes.begin();
     if (axis == std::ssize(axes) && (axis == numAxes || stage.axes.spans(butterfly.flip))) return false;
-    const Predicate orientation = butterfly.isSecond & ~always;
+    const bool isMatrix = butterfly.form == Form::matrix || butterfly.form == Form::controlledMatrix;
+    const Predicate orientation = isMatrix ? butterfly.selector & ~always : 0;
     for (int other = 0; other < std::ssize(axes); other++)
         if (other != axis &&
             (hasOddParity(orientation & axes[other]) || hasOddParity(stage.orientations.at(other) & butterfly.flip)))

@@ -13,7 +13,7 @@ namespace quest::gpu::batch {
 /// The lowest bits of an address span a cache line, and belong to every tile.
 inline constexpr int numLineBits = 3;
 
-inline constexpr int maxButterfliesPerPass = 128;
+inline constexpr int maxButterfliesPerPass = 96;
 
 struct ScheduledPass {
     std::vector<int> butterflies;
@@ -28,7 +28,7 @@ struct ScheduledStage {
     std::vector<int> butterflies;
     Basis axes;  ///< At most numAxes. Each butterfly's flip is one of them, or 0.
 
-    /// For each axis, the `isSecond` of its butterflies that have one, without `always`. No other axis changes it.
+    /// For each axis, the selector of its matrices, without `always`. No other axis changes it.
     std::array<Predicate, numAxes> orientations{};
 };
 

@@ -190,16 +190,15 @@ QUEST_HOST_DEVICE void undoPass(const Program& program, const Block& block, int 
         lane.clearSums(pass.endButterfly - pass.firstButterfly);
         forEachButterfly(lane, [&](int butterfly, int place) {
             const PairMatrix matrix = Formulas(lane).matrixOfButterfly(butterfly);
-            lane.matrices()[place] = adjointOf(matrix);
+            lane.butterflies()[place] = {program.butterflies[butterfly], adjointOf(matrix)};
             if (const int offset = program.shape.inversesOffset; offset != 0)
-                lane.matrices()[place + offset] = inverseOf(matrix);
+                lane.butterflies()[place + offset].matrix = inverseOf(matrix);
         });
     });
     forEachTile(program, block, pass, pass.numBits, pass.numBits, {number > 0, true, number > 0}, [&](unsigned tile) {
         QUEST_KEEP_LOOP
         for (int k = pass.stages.end - 1; k >= pass.stages.first; k--)
-            block.forWholeGroups(
-                [&](const Lane& lane) { undoStage<Block>(lane, program.stages[k], pass.firstButterfly, tile); });
+            block.forWholeGroups([&](const Lane& lane) { undoStage<Block>(lane, program.stages[k], tile); });
     });
     block.forEachLane([&](const Lane& lane) {
         forEachButterfly(lane,
@@ -240,8 +239,8 @@ QUEST_HOST_DEVICE void runSets(const Program& program, const Arrays& arrays, con
     for (int level = 0; level < shape.numLevels; level++)
         block.forEachLane([&](const Lane& lane) { Formulas(lane).evaluateLevel(level); });
 
-    const auto prepare = [](const Lane& lane, int butterfly, int place) {
-        lane.matrices()[place] = Formulas(lane).matrixOfButterfly(butterfly);
+    const auto prepare = [](const Lane& lane, int butterfly) {
+        return PreparedButterfly{lane.program.butterflies[butterfly], Formulas(lane).matrixOfButterfly(butterfly)};
     };
     QUEST_KEEP_LOOP
     for (int k = 0; k < shape.numPasses; k++)

@@ -1,7 +1,7 @@
 /** @file
  * Runs members that differ in their decisions.
  *
- * The lanes first make every draw that needs no state. A sweep then applies the gates up to the next fork that must
+ * The lanes first make every draw that needs no state. A leg then applies the gates up to the next fork that must
  * read the state, and leaves out all others, so butterflies may be fused and reordered across forks that seldom read.
  */
 #pragma once
@@ -14,7 +14,7 @@ namespace quest::gpu::batch {
 /// Marks a decision that must be looked at in order: a logic step, a fork with a condition, or one that reads.
 inline constexpr std::uint16_t isPendingFlag = 1U << 15;
 
-/// A read whose branch is given serves only to normalise the state. No weight that a draw can pick is below 2^-53, so
+/// A read whose branch is given serves only to normalise the state. A draw almost never picks a weight below 2^-53, so
 /// the norm cannot underflow if this many in a row are skipped.
 inline constexpr int maxSkippedReads = 12;
 
@@ -32,17 +32,17 @@ QUEST_HOST_DEVICE void drawWithoutState(const Lane& lane) {
         }
         if (decision.wasRead() || step.numBranches == 0 || step.condition >= 0) decision.bits |= isPendingFlag;
     }
-    if (lane.number == 0) lane.sweep() = {};
+    if (lane.number == 0) lane.leg() = {};
 }
 
-/// One lane settles the decisions up to the next that must read the state, which ends the next sweep.
-QUEST_HOST_DEVICE void planSweep(const Lane& lane) {
-    Sweep& sweep = lane.sweep();
+/// One lane settles the decisions up to the next that must read the state, which ends the next leg.
+QUEST_HOST_DEVICE void planLeg(const Lane& lane) {
+    Leg& leg = lane.leg();
     ShotDecision* const decisions = lane.decisions();
     const int numDecisions = lane.shape().numDecisions;
     const int numGiven = lane.arrays.shots[lane.member].numGiven;
-    sweep.from = sweep.to;
-    int k = sweep.from + 1;
+    leg.from = leg.to;
+    int k = leg.from + 1;
     QUEST_KEEP_LOOP
     for (; k < numDecisions; k++) {
         if ((decisions[k].bits & isPendingFlag) == 0) continue;
@@ -53,37 +53,37 @@ QUEST_HOST_DEVICE void planSweep(const Lane& lane) {
                 logicValue(step.logic, decisions[step.first].branch() != 0, decisions[step.second].branch() != 0);
         else if (step.condition >= 0 && decisions[step.condition].branch() == 0)
             decisions[k].bits = ShotDecision::wasSkippedFlag;
-        else if (decisions[k].wasRead() && (k >= numGiven || sweep.numSkippedReads++ == maxSkippedReads))
+        else if (decisions[k].wasRead() && (k >= numGiven || leg.numSkippedReads++ == maxSkippedReads))
             break;
     }
-    sweep.to = k < numDecisions ? k : numDecisions;
-    sweep.numSkippedReads = 0;
+    leg.to = k < numDecisions ? k : numDecisions;
+    leg.numSkippedReads = 0;
 }
 
-QUEST_HOST_DEVICE void prepareShotMatrix(const Lane& lane, int butterfly, int place) {
+QUEST_HOST_DEVICE PreparedButterfly prepareForShot(const Lane& lane, int butterfly) {
     const Program& program = lane.program;
-    const Sweep& sweep = lane.sweep();
+    const Leg& leg = lane.leg();
     PairMatrix product = identityPair();
     QUEST_KEEP_LOOP
     for (int k = program.factorStarts[butterfly]; k < program.factorStarts[butterfly + 1]; k++) {
         const Factor& factor = program.factors[k];
-        if (factor.position <= sweep.from || factor.position > sweep.to) continue;
+        if (factor.position <= leg.from || factor.position > leg.to) continue;
         if (factor.condition >= 0 && lane.decisions()[factor.condition].branch() == 0) continue;
         const ShotDecision decision = factor.decision < 0 ? ShotDecision{} : lane.decisions()[factor.decision];
         if (decision.wasSkipped()) continue;
         product = program.matrices[factor.matrix + decision.branch()] * product;
-        if (factor.rescales && factor.decision == sweep.from)
-            product = {sweep.scale * product.a, sweep.scale * product.b, sweep.scale * product.c,
-                       sweep.scale * product.d};
+        if (factor.rescales && factor.decision == leg.from)
+            product = {leg.scale * product.a, leg.scale * product.b, leg.scale * product.c, leg.scale * product.d};
     }
-    lane.matrices()[place] = product;
-    lane.actsOnShot()[place] = !isIdentity(product);
+    PreparedButterfly prepared{program.butterflies[butterfly], product};
+    if (isIdentity(product)) prepared.butterfly.opcode = opcodeOf(Form::idle, 0);
+    return prepared;
 }
 
 /// The fork that the lane's member reads next, or null.
 QUEST_HOST_DEVICE const DecisionStep* forkToRead(const Lane& lane) {
-    if (lane.isIdle() || lane.sweep().to >= lane.shape().numDecisions) return nullptr;
-    return &lane.program.decisions[lane.sweep().to];
+    if (lane.isIdle() || lane.leg().to >= lane.shape().numDecisions) return nullptr;
+    return &lane.program.decisions[lane.leg().to];
 }
 
 /// A lane's share of the expectations of a fork's strings, from number `first` on.
@@ -134,21 +134,21 @@ QUEST_HOST_DEVICE void decide(const Lane& lane, const DecisionStep& fork) {
         return weight < 0 ? 0 : weight;
     };
 
-    Sweep& sweep = lane.sweep();
+    Leg& leg = lane.leg();
     const Arrays& arrays = lane.arrays;
     const ShotMember& shot = arrays.shots[lane.member];
     const double* const minProbabilities = lane.program.numbers + fork.minProbabilities;
-    ShotDecision& decision = lane.decisions()[sweep.to];
-    if (sweep.to >= shot.numGiven) {
+    ShotDecision& decision = lane.decisions()[leg.to];
+    if (leg.to >= shot.numGiven) {
         double total = 0;
         QUEST_KEEP_LOOP
         for (int branch = 0; branch < fork.numBranches; branch++) {
             const double weight = weightOf(branch);
             total += weight;
             if (shot.logColumn >= 0)
-                arrays.weightLog[sweep.numLoggedWeights++ * arrays.numLogColumns + shot.logColumn] = weight;
+                arrays.weightLog[leg.numLoggedWeights++ * arrays.numLogColumns + shot.logColumn] = weight;
         }
-        const double uniform = leadersDraw(arrays.seed, shot.shot, drawNumber(sweep.to, true));
+        const double uniform = leadersDraw(arrays.seed, shot.shot, drawNumber(leg.to, true));
         int branch = pickBranch(uniform, fork.numBranches,
                                 [&](int b) { return excessWeight(weightOf(b), total, minProbabilities[b]); });
         if (branch < 0) branch = pickBranch(uniform, fork.numBranches, weightOf);
@@ -158,7 +158,7 @@ QUEST_HOST_DEVICE void decide(const Lane& lane, const DecisionStep& fork) {
     // The program's matrices are already divided by the root of a minProbability that is not 0.
     const double divisor = minProbabilities[decision.branch()];
     const double weight = weightOf(decision.branch());
-    sweep.scale = weight > 0 ? std::sqrt((divisor > 0 ? divisor : 1) / weight) : 1;
+    leg.scale = weight > 0 ? std::sqrt((divisor > 0 ? divisor : 1) / weight) : 1;
 }
 
 template <typename Block>
@@ -176,7 +176,7 @@ QUEST_HOST_DEVICE void readForks(const Program& program, const Block& block, int
     });
 }
 
-/// Runs the shots that one block holds. They sweep together, until all have finished.
+/// Runs the shots that one block holds. They run each leg together, until all have finished.
 template <typename Block>
 QUEST_HOST_DEVICE void runShots(const Program& program, const Arrays& arrays, const Block& block) {
     const Shape& shape = program.shape;
@@ -184,7 +184,7 @@ QUEST_HOST_DEVICE void runShots(const Program& program, const Arrays& arrays, co
         startMember(lane);
         drawWithoutState(lane);
     });
-    const auto prepare = [](const Lane& lane, int butterfly, int place) { prepareShotMatrix(lane, butterfly, place); };
+    const auto prepare = [](const Lane& lane, int butterfly) { return prepareForShot(lane, butterfly); };
     int numWrittenBits = numBitsAtStart(shape);
     int firstPass = 0;
     QUEST_KEEP_LOOP
@@ -192,19 +192,19 @@ QUEST_HOST_DEVICE void runShots(const Program& program, const Arrays& arrays, co
         block.forEachLane([&](const Lane& lane) {
             if (lane.number != 0) return;
             if (const DecisionStep* const fork = isFirst ? nullptr : forkToRead(lane)) decide(lane, *fork);
-            planSweep(lane);
+            planLeg(lane);
         });
         Positions positions{shape.numDecisions, -1};
         reads = false;
         block.forEachMember([&](const Lane& lane) {
-            const Sweep& sweep = lane.sweep();
-            if (sweep.from >= shape.numDecisions) return;
-            positions = {sweep.from < positions.from ? sweep.from : positions.from,
-                         sweep.to > positions.to ? sweep.to : positions.to};
-            reads = reads || sweep.to < shape.numDecisions;
+            const Leg& leg = lane.leg();
+            if (leg.from >= shape.numDecisions) return;
+            positions = {leg.from < positions.from ? leg.from : positions.from,
+                         leg.to > positions.to ? leg.to : positions.to};
+            reads = reads || leg.to < shape.numDecisions;
         });
 
-        // After the last sweep come the passes that only observe.
+        // After the last leg come the passes that only observe.
         while (firstPass < shape.numGatePasses && program.passes[firstPass].stages.maxPosition <= positions.from)
             firstPass++;
         QUEST_KEEP_LOOP

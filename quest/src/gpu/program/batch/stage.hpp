@@ -9,221 +9,241 @@
 
 namespace quest::gpu::batch {
 
+inline constexpr unsigned allSlots = (1U << slotsPerLane) - 1;
+
+/// Calls visit(lower slot, higher slot) for each active pair along an axis.
+template <int Axis, typename Visit>
+QUEST_HOST_DEVICE void forEachPair(unsigned active, const Visit& visit) {
+    QUEST_UNROLL
+    for (int slot = 0; slot < slotsPerLane; slot++)
+        if (!hasBit(slot, Axis) && hasBit(active, slot)) visit(slot, slot | (1 << Axis));
+}
+
 struct Registers {
     Amp amps[slotsPerLane] = {};
 
-    QUEST_HOST_DEVICE void load(const Amp* tile, unsigned base, const unsigned (&axes)[numAxes]) {
+    QUEST_HOST_DEVICE void load(const TileSlots& slots) {
         QUEST_UNROLL
-        for (int slot = 0; slot < slotsPerLane; slot++) amps[slot] = tile[base ^ offsetOfSlot(axes, slot)];
+        for (int slot = 0; slot < slotsPerLane; slot++) amps[slot] = slots[slot];
     }
 
-    QUEST_HOST_DEVICE void store(Amp* tile, unsigned base, const unsigned (&axes)[numAxes]) const {
+    QUEST_HOST_DEVICE void store(const TileSlots& slots) const {
         QUEST_UNROLL
-        for (int slot = 0; slot < slotsPerLane; slot++) tile[base ^ offsetOfSlot(axes, slot)] = amps[slot];
+        for (int slot = 0; slot < slotsPerLane; slot++) slots[slot] = amps[slot];
     }
 
-    /// Only the slots of `Candidates` are looked at.
-    template <unsigned Candidates>
     QUEST_HOST_DEVICE void negate(unsigned slots) {
         QUEST_UNROLL
         for (int slot = 0; slot < slotsPerLane; slot++)
-            if (hasBit(Candidates, slot))
-                amps[slot] = {negatedAt(amps[slot].re, slots, slot), negatedAt(amps[slot].im, slots, slot)};
+            amps[slot] = {negatedAt(amps[slot].re, slots, slot), negatedAt(amps[slot].im, slots, slot)};
     }
 
+    /// With `isReversed`, the lower slot of each pair holds its second amplitude.
     template <int Axis>
-    QUEST_HOST_DEVICE void multiplyPairs(const PairMatrix& matrix, unsigned active) {
-        QUEST_UNROLL
-        for (int slot = 0; slot < slotsPerLane; slot++) {
-            if (hasBit(slot, Axis) || !hasBit(active, slot)) continue;
-            const Amp first = amps[slot];
-            const Amp second = amps[slot | (1 << Axis)];
-            amps[slot] = multiplyAdd(matrix.a, first, matrix.b * second);
-            amps[slot | (1 << Axis)] = multiplyAdd(matrix.d, second, matrix.c * first);
-        }
+    QUEST_HOST_DEVICE void multiplyPairs(const PairMatrix& matrix, bool isReversed, unsigned active) {
+        const auto* const elements = reinterpret_cast<const Amp*>(&matrix);
+        const int reversal = isReversed ? 3 : 0;
+        const PairMatrix m{elements[reversal], elements[reversal ^ 1], elements[reversal ^ 2], elements[reversal ^ 3]};
+        forEachPair<Axis>(active, [&](int lower, int higher) {
+            const Amp crossing = m.c * amps[lower];
+            amps[lower] = multiplyAdd(m.a, amps[lower], m.b * amps[higher]);
+            amps[higher] = multiplyAdd(m.d, amps[higher], crossing);
+        });
+    }
+
+    /// The rotation is reversed for the pairs whose lower slots are `negated`. Inactive pairs are rotated by zero,
+    /// which is faster than a branch around so little arithmetic.
+    template <int Axis, bool IsAboutX>
+    QUEST_HOST_DEVICE void rotatePairs(const PairMatrix& matrix, unsigned negated, unsigned active) {
+        const double ownCosine = matrix.a.re;
+        const double sine = IsAboutX ? matrix.b.im : matrix.b.re;
+        forEachPair<Axis>(allSlots, [&](int lower, int higher) {
+            const double cosine = hasBit(active, lower) ? ownCosine : 1;
+            const double s = hasBit(active, lower) ? negatedAt(sine, negated, lower) : 0;
+            const Amp x = amps[lower];
+            const Amp y = amps[higher];
+            amps[lower] = cosine * x + (IsAboutX ? Amp{-s * y.im, s * y.re} : s * y);
+            amps[higher] = cosine * y + (IsAboutX ? Amp{-s * x.im, s * x.re} : -s * x);
+        });
     }
 
     QUEST_HOST_DEVICE void multiplyDiagonal(const PairMatrix& matrix, unsigned seconds, unsigned active) {
-        const Amp a = matrix.a;
-        const Amp d = matrix.d;
+        const auto* const elements = reinterpret_cast<const Amp*>(&matrix);
         QUEST_UNROLL
-        for (int slot = 0; slot < slotsPerLane; slot++) {
-            const bool isSecond = hasBit(seconds, slot);
-            if (hasBit(active, slot)) amps[slot] = Amp{isSecond ? d.re : a.re, isSecond ? d.im : a.im} * amps[slot];
-        }
+        for (int slot = 0; slot < slotsPerLane; slot++)
+            if (hasBit(active, slot)) amps[slot] = elements[hasBit(seconds, slot) ? 3 : 0] * amps[slot];
     }
 };
-
-inline constexpr unsigned allSlots = (1U << slotsPerLane) - 1;
-
-/// The slots that are the higher of their pairs.
-template <int Axis>
-inline constexpr unsigned higherSlots = Axis == 0   ? 0xAA
-                                        : Axis == 1 ? 0xCC
-                                                    : 0xF0;
 
 /// A butterfly's predicates, for one lane.
 struct LaneButterfly {
-    unsigned active = allSlots;
-    unsigned selected = 0;
-    bool hasControls = false;
-    bool hasSelector = false;
-    bool isReversed = false;
+    const Butterfly& butterfly;
+    const Program& program;
+    unsigned address;
 
-    QUEST_HOST_DEVICE LaneButterfly(const Butterfly& butterfly, const SlotPredicate* controls, unsigned address)
-        : selected(slotsWhere({butterfly.selector, butterfly.selectorSlots}, address)),
-          hasControls(butterfly.numControls != 0),
-          hasSelector(butterfly.selector != 0),
-          isReversed(holds(butterfly.isReversed, address)) {
-        QUEST_KEEP_LOOP
-        for (int k = 0; k < butterfly.numControls; k++)
-            active &= slotsWhere(controls[butterfly.firstControl + k], address);
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned selected() const {
+        return slotsWhere({butterfly.selector, butterfly.selectorSlots}, address);
     }
 
-    /// The matrix as it acts on the lower and the higher slot.
-    [[nodiscard]] QUEST_HOST_DEVICE PairMatrix oriented(const PairMatrix& matrix) const {
-        const auto* const elements = reinterpret_cast<const Amp*>(&matrix);
-        const int reversal = isReversed ? 3 : 0;
-        return {elements[reversal], elements[reversal ^ 1], elements[reversal ^ 2], elements[reversal ^ 3]};
+    [[nodiscard]] QUEST_HOST_DEVICE bool isReversed() const { return holds(butterfly.selector, address); }
+
+    [[nodiscard]] QUEST_HOST_DEVICE unsigned active() const {
+        unsigned slots = slotsWhere({butterfly.control, butterfly.controlSlots}, address);
+        QUEST_KEEP_LOOP
+        for (int k = butterfly.moreControls; k != 0; k = program.controls[k].next)
+            slots &= slotsWhere(program.controls[k].predicate, address);
+        return slots;
     }
 };
 
-template <int Axis>
-QUEST_HOST_DEVICE void applyAlong(Registers& ket, const LaneButterfly& butterfly, const PairMatrix& matrix) {
-    const PairMatrix oriented = butterfly.oriented(matrix);
-    if (!butterfly.hasControls && !butterfly.hasSelector) return ket.multiplyPairs<Axis>(oriented, allSlots);
-    ket.negate<higherSlots<Axis>>(butterfly.selected);
-    ket.multiplyPairs<Axis>(oriented, butterfly.active);
-    ket.negate<higherSlots<Axis>>(butterfly.selected);
+template <int Axis, Form Kind>
+struct FormTag {
+    static constexpr int axis = Axis;
+    static constexpr Form form = Kind;
+};
+
+/// Calls visit(a FormTag) for the butterfly's form and axis.
+template <typename Visit>
+QUEST_HOST_DEVICE void dispatch(const Butterfly& butterfly, const Visit& visit) {
+#define QUEST_ALONG(axis, form)      \
+    case opcodeOf(Form::form, axis): \
+        return visit(FormTag<axis, Form::form>{});
+#define QUEST_ALONG_EACH_AXIS(form) QUEST_ALONG(0, form) QUEST_ALONG(1, form) QUEST_ALONG(2, form)
+    switch (butterfly.opcode) {
+        QUEST_ALONG_EACH_AXIS(matrix)
+        QUEST_ALONG_EACH_AXIS(controlledMatrix)
+        QUEST_ALONG_EACH_AXIS(aboutX)
+        QUEST_ALONG_EACH_AXIS(aboutY)
+        QUEST_ALONG(0, diagonal)
+        QUEST_ALONG(0, negation)
+        default:
+            return;
+    }
+#undef QUEST_ALONG_EACH_AXIS
+#undef QUEST_ALONG
+}
+
+/// What a form needs of a butterfly's predicates.
+struct Selection {
+    unsigned selected = 0;
+    unsigned active = allSlots;
+
+    template <typename Tag>
+    QUEST_HOST_DEVICE Selection(Tag /*tag*/, const LaneButterfly& butterfly) {
+        constexpr bool isMatrix = Tag::form == Form::matrix || Tag::form == Form::controlledMatrix;
+        selected = isMatrix ? butterfly.isReversed() : butterfly.selected();
+        if constexpr (Tag::form != Form::matrix) active = butterfly.active();
+    }
+};
+
+template <typename Tag>
+QUEST_HOST_DEVICE void apply(Registers& state, const PairMatrix& matrix, Selection selection) {
+    const auto [selected, active] = selection;
+    if constexpr (Tag::form == Form::matrix || Tag::form == Form::controlledMatrix)
+        state.multiplyPairs<Tag::axis>(matrix, selected != 0, active);
+    else if constexpr (Tag::form == Form::diagonal)
+        state.multiplyDiagonal(matrix, selected, active);
+    else if constexpr (Tag::form == Form::negation)
+        state.negate(selected & active);
+    else
+        state.rotatePairs<Tag::axis, Tag::form == Form::aboutX>(matrix, selected, active);
 }
 
 /// `tile` is the tile's address in the pass's coordinates. `areZerosSkipped` needs no later stage to have run.
 template <bool IsShot>
-QUEST_HOST_DEVICE void applyStage(const Lane& lane, const Stage& stage, int firstOfPass, unsigned tile,
-                                  bool areZerosSkipped) {
+QUEST_HOST_DEVICE void applyStage(const Lane& lane, const Stage& stage, unsigned tile, bool areZerosSkipped) {
     if (areZerosSkipped && lane.number >= stage.numOccupiedLanes) return;
-    int first = stage.butterflies.first;
-    const int end = stage.butterflies.end;
+    const PreparedButterfly* next = lane.butterflies() + stage.butterflies.first;
+    const PreparedButterfly* const end = lane.butterflies() + stage.butterflies.end;
     if constexpr (IsShot) {
-        while (first < end && !lane.actsOnShot()[first - firstOfPass]) first++;
-        if (first == end) return;
+        while (next != end && next->butterfly.opcode == opcodeOf(Form::idle, 0)) next++;
+        if (next == end) return;
     }
     const unsigned base = stage.places.baseOf(lane.number);
-    const unsigned axes[numAxes] = {stage.places.axes[0], stage.places.axes[1], stage.places.axes[2]};
+    const TileSlots slots = lane.slotsOfKet(base, stage.places.axes);
     Registers ket;
-    ket.load(lane.ketTile(), base, axes);
+    ket.load(slots);
     QUEST_KEEP_LOOP
-    for (int k = first; k < end; k++) {
-        if (IsShot && !lane.actsOnShot()[k - firstOfPass]) continue;
-        const Butterfly butterfly = lane.program.butterflies[k];
-        const LaneButterfly placed(butterfly, lane.program.controls, tile | base);
-        const PairMatrix& matrix = lane.matrices()[k - firstOfPass];
-        if (butterfly.kind == 0)
-            applyAlong<0>(ket, placed, matrix);
-        else if (butterfly.kind == 1)
-            applyAlong<1>(ket, placed, matrix);
-        else if (butterfly.kind == 2)
-            applyAlong<2>(ket, placed, matrix);
-        else if (butterfly.kind == Butterfly::diagonal)
-            ket.multiplyDiagonal(matrix, placed.selected, placed.active);
-        else
-            ket.negate<allSlots>(placed.active);
-    }
-    ket.store(lane.ketTile(), base, axes);
+    do {
+        const Butterfly butterfly = next->butterfly;
+        dispatch(butterfly, [&](auto tag) {
+            apply<decltype(tag)>(ket, next->matrix, Selection(tag, {butterfly, lane.program, tile | base}));
+        });
+    } while (++next != end);
+    ket.store(slots);
 }
 
 /// A lane's share of C = ket bra^dagger, a 2x2 matrix, as Im C00, Im C11 and the parts of C01 - conj(C10). The
-/// derivative by the angle of any of a butterfly's factors follows from these.
-template <int Axis>
-QUEST_HOST_DEVICE LaneSums overlapsAlong(const Registers& ket, const Registers& bra, unsigned active, bool isReversed) {
-    double lower = 0;
-    double higher = 0;
+/// derivative by the angle of any of a butterfly's factors follows from these. A rotation needs only one of them.
+template <typename Tag>
+QUEST_HOST_DEVICE LaneSums overlapsOf(const Registers& ketRegisters, const Registers& braRegisters,
+                                      Selection selection) {
+    const Amp(&ket)[slotsPerLane] = ketRegisters.amps;
+    const Amp(&bra)[slotsPerLane] = braRegisters.amps;
+    const unsigned selected = selection.selected;
+    const auto plusCross = [&](Amp sum, int lower, int higher) {
+        return multiplyAdd(ket[lower], conjugate(bra[higher]), multiplyAdd(-bra[lower], conjugate(ket[higher]), sum));
+    };
+    double first = 0;
+    double second = 0;
     Amp cross{0, 0};
-    QUEST_UNROLL
-    for (int slot = 0; slot < slotsPerLane; slot++) {
-        if (hasBit(slot, Axis) || !hasBit(active, slot)) continue;
-        const int other = slot | (1 << Axis);
-        lower = multiplyAdd(ket.amps[slot], conjugate(bra.amps[slot]), {0, lower}).im;
-        higher = multiplyAdd(ket.amps[other], conjugate(bra.amps[other]), {0, higher}).im;
-        cross = multiplyAdd(ket.amps[slot], conjugate(bra.amps[other]),
-                            multiplyAdd(-bra.amps[slot], conjugate(ket.amps[other]), cross));
+    if constexpr (Tag::form == Form::matrix || Tag::form == Form::controlledMatrix) {
+        forEachPair<Tag::axis>(selection.active, [&](int lower, int higher) {
+            first = multiplyAdd(ket[lower], conjugate(bra[lower]), {0, first}).im;
+            second = multiplyAdd(ket[higher], conjugate(bra[higher]), {0, second}).im;
+            cross = plusCross(cross, lower, higher);
+        });
+        if (selected != 0) return {{second, first, -cross.re, cross.im}};
+    } else if constexpr (Tag::form == Form::diagonal) {
+        QUEST_UNROLL
+        for (int slot = 0; slot < slotsPerLane; slot++) {
+            const double overlap = (ket[slot] * conjugate(bra[slot])).im;
+            if (hasBit(selection.active & ~selected, slot)) first += overlap;
+            if (hasBit(selection.active & selected, slot)) second += overlap;
+        }
+    } else if constexpr (Tag::form != Form::negation) {
+        forEachPair<Tag::axis>(allSlots, [&](int lower, int higher) {
+            const Amp term = plusCross({0, 0}, lower, higher);
+            const double sign = hasBit(selection.active, lower) ? negatedAt(1, selected, lower) : 0;
+            if constexpr (Tag::form == Form::aboutX)
+                cross.im += sign * term.im;
+            else
+                cross.re += sign * term.re;
+        });
     }
-    return {{isReversed ? higher : lower, isReversed ? lower : higher, isReversed ? -cross.re : cross.re, cross.im}};
-}
-
-/// `undoing` has the matrix for the bra, and that for the ket at `inversesOffset`.
-template <int Axis>
-QUEST_HOST_DEVICE LaneSums undoAlong(Registers& ket, Registers& bra, const LaneButterfly& butterfly,
-                                     const PairMatrix* undoing, int inversesOffset) {
-    if (!butterfly.hasControls && !butterfly.hasSelector && inversesOffset == 0) {
-        const LaneSums sums = overlapsAlong<Axis>(ket, bra, allSlots, butterfly.isReversed);
-        const PairMatrix matrix = butterfly.oriented(*undoing);
-        ket.multiplyPairs<Axis>(matrix, allSlots);
-        bra.multiplyPairs<Axis>(matrix, allSlots);
-        return sums;
-    }
-    ket.negate<higherSlots<Axis>>(butterfly.selected);
-    bra.negate<higherSlots<Axis>>(butterfly.selected);
-    const LaneSums sums = overlapsAlong<Axis>(ket, bra, butterfly.active, butterfly.isReversed);
-    ket.multiplyPairs<Axis>(butterfly.oriented(undoing[inversesOffset]), butterfly.active);
-    bra.multiplyPairs<Axis>(butterfly.oriented(*undoing), butterfly.active);
-    ket.negate<higherSlots<Axis>>(butterfly.selected);
-    bra.negate<higherSlots<Axis>>(butterfly.selected);
-    return sums;
-}
-
-QUEST_HOST_DEVICE LaneSums undoDiagonal(Registers& ket, Registers& bra, const LaneButterfly& butterfly,
-                                        const PairMatrix* undoing, int inversesOffset) {
-    LaneSums sums;
-    QUEST_UNROLL
-    for (int slot = 0; slot < slotsPerLane; slot++) {
-        if (!hasBit(butterfly.active, slot)) continue;
-        const double overlap = (ket.amps[slot] * conjugate(bra.amps[slot])).im;
-        sums.values[0] += hasBit(butterfly.selected, slot) ? 0 : overlap;
-        sums.values[1] += hasBit(butterfly.selected, slot) ? overlap : 0;
-    }
-    ket.multiplyDiagonal(undoing[inversesOffset], butterfly.selected, butterfly.active);
-    bra.multiplyDiagonal(*undoing, butterfly.selected, butterfly.active);
-    return sums;
+    return {{first, second, cross.re, cross.im}};
 }
 
 /// Takes the ket and the bra back through a stage, and adds to the sums of its butterflies.
 template <typename Block>
-QUEST_HOST_DEVICE void undoStage(const Lane& lane, const Stage& stage, int firstOfPass, unsigned tile) {
+QUEST_HOST_DEVICE void undoStage(const Lane& lane, const Stage& stage, unsigned tile) {
+    // A group must shuffle together. Its lanes that are not occupied have zeros for a ket, and so add nothing.
     if (lane.number >= stage.numOccupiedLanes && lane.number >= maxLanesPerGroup) return;
-    const bool isOccupied = lane.number < stage.numOccupiedLanes && !lane.isIdle();
     const unsigned base = stage.places.baseOf(lane.number);
-    const unsigned axes[numAxes] = {stage.places.axes[0], stage.places.axes[1], stage.places.axes[2]};
-    const int inversesOffset = lane.shape().inversesOffset;
+    const TileSlots ketSlots = lane.slotsOfKet(base, stage.places.axes);
+    // An idle lane has no butterflies of its own, but must shuffle when the rest of its warp does.
+    Lane owner = lane;
+    if (lane.isIdle()) owner.inBlock = 0;
     Registers ket;
     Registers bra;
-    if (isOccupied) {
-        ket.load(lane.ketTile(), base, axes);
-        bra.load(lane.braTile(), base, axes);
-    }
+    ket.load(ketSlots);
+    bra.load(lane.inBra(ketSlots));
     QUEST_KEEP_LOOP
-    for (int k = stage.butterflies.end - 1; k >= stage.butterflies.first; k--) {
-        const Butterfly butterfly = lane.program.butterflies[k];
-        const LaneButterfly placed(butterfly, lane.program.controls, tile | base);
-        const PairMatrix* const undoing = lane.matrices() + (k - firstOfPass);
+    for (int place = stage.butterflies.end - 1; place >= stage.butterflies.first; place--) {
+        const PreparedButterfly* const prepared = owner.butterflies() + place;
+        const Butterfly butterfly = prepared->butterfly;
         LaneSums sums;
-        if (butterfly.kind == 0) {
-            sums = undoAlong<0>(ket, bra, placed, undoing, inversesOffset);
-        } else if (butterfly.kind == 1) {
-            sums = undoAlong<1>(ket, bra, placed, undoing, inversesOffset);
-        } else if (butterfly.kind == 2) {
-            sums = undoAlong<2>(ket, bra, placed, undoing, inversesOffset);
-        } else if (butterfly.kind == Butterfly::diagonal) {
-            sums = undoDiagonal(ket, bra, placed, undoing, inversesOffset);
-        } else {
-            ket.negate<allSlots>(placed.active);
-            bra.negate<allSlots>(placed.active);
-        }
-        if (butterfly.isVariable) Block::addUp(lane, k - firstOfPass, sums);
+        dispatch(butterfly, [&](auto tag) {
+            using Tag = decltype(tag);
+            const Selection selection(tag, {butterfly, lane.program, tile | base});
+            sums = overlapsOf<Tag>(ket, bra, selection);
+            apply<Tag>(ket, prepared[lane.shape().inversesOffset].matrix, selection);
+            apply<Tag>(bra, prepared->matrix, selection);
+        });
+        if (butterfly.isVariable) Block::addUp(lane, place, sums);
     }
-    if (!isOccupied) return;
-    ket.store(lane.ketTile(), base, axes);
-    bra.store(lane.braTile(), base, axes);
+    ket.store(ketSlots);
+    bra.store(lane.inBra(ketSlots));
 }
 
 }  // namespace quest::gpu::batch
