@@ -29,7 +29,7 @@ std::atomic<int> numThreadsInCalls = 0;
 std::atomic<bool> areCallsAbandoned = false;
 
 thread_local bool wasInterrupted = false;
-thread_local bool isInSignalHandler = false;
+thread_local bool isInHandler = false;
 thread_local bool isFinalizing = false;
 thread_local int numUninterrupted = 0;
 thread_local BriefCall* briefCall = nullptr;
@@ -42,14 +42,14 @@ bool shouldStop() {
     static Clock::time_point lastCheck;
     if (isFinalizing || isOutlivingInterpreter()) return true;
     BriefCall::lengthen();
-    if (PyThread_get_thread_ident() != mainThread || numUninterrupted > 0 || isInSignalHandler ||
+    if (PyThread_get_thread_ident() != mainThread || numUninterrupted > 0 || isInHandler ||
         Clock::now() - lastCheck < interval)
         return false;
     const nb::gil_scoped_acquire gil;
     if (!gil) return false;
-    isInSignalHandler = true;
+    isInHandler = true;
     wasInterrupted = PyErr_CheckSignals() != 0;
-    isInSignalHandler = false;
+    isInHandler = false;
     lastCheck = Clock::now();
     return wasInterrupted;
 }
@@ -123,9 +123,10 @@ PyThreadState* enter() {
 
 void LibraryCall::checkAllowed() {
     if (isOutlivingInterpreter()) throw Interrupted();
-    if (isInSignalHandler)
+    if (isInHandler)
         throw Refusal(
-            "A signal's handler cannot use the simulator while the call that it interrupted is part way. Have the "
+            "A progress function or a signal's handler cannot use the simulator while the call that it interrupted is "
+            "part way. Have the "
             "handler raise an exception or set a flag, and do the work afterwards.");
 }
 
@@ -169,6 +170,19 @@ void cleanUp(const std::function<void()>& body) noexcept {
     }
 }
 
+void callBack(const std::function<void()>& body) {
+    if (isOutlivingInterpreter()) throw Interrupted();
+    const nb::gil_scoped_acquire gil;
+    isInHandler = true;
+    try {
+        body();
+    } catch (...) {
+        isInHandler = false;
+        throw;
+    }
+    isInHandler = false;
+}
+
 Uninterrupted::Uninterrupted() { numUninterrupted++; }
 
 Uninterrupted::~Uninterrupted() { numUninterrupted--; }
@@ -187,7 +201,7 @@ void bindCalls(nb::module_& module) {
     module.def("set_main_thread", [](unsigned long thread) { mainThread = thread; });
     module.def("forget_other_threads", [] {
         mainThread = PyThread_get_thread_ident();
-        numThreadsInCalls = isInSignalHandler ? 1 : 0;
+        numThreadsInCalls = isInHandler ? 1 : 0;
     });
     module.def("stop", stop);
 }

@@ -68,6 +68,9 @@ private:
 /// Calls the library for a destructor. Once the interpreter is exiting, the work is left to the operating system.
 void cleanUp(const std::function<void()>& body) noexcept;
 
+/// Runs the user's Python code from within this thread's LibraryCall. That code cannot use the library in its turn.
+void callBack(const std::function<void()>& body);
+
 /// While one lives, this thread's calls run to their end.
 class Uninterrupted {
 public:

@@ -11,9 +11,6 @@ namespace quest::python {
 
 namespace {
 
-using Values = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using Output = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
-
 /// What one snapshot found, as arrays that keep the run's counts alive.
 struct Reading {
     nb::object values;
@@ -53,6 +50,8 @@ void bindOptions(nb::module_& module) {
                  setCircuitValues(self.get(), values.size() == 0 ? nullptr : values.data(),
                                   static_cast<qindex>(values.size()));
              })
+        .def("set_collective",
+             [](const OwnedOptions& self, bool isCollective) { setCircuitCollective(self.get(), isCollective); })
         .def("set_record", [](OwnedOptions& self, bool isRecorded) {
             setCircuitShotRecord(self.get(), isRecorded);
             self.isRecorded = isRecorded;
@@ -109,18 +108,10 @@ nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
         const LibraryCall call;
         return runCircuit(circuit.get(), options.get());
     }();
-    const nb::capsule owner(new OwnedCounts(result.counts),
-                            [](void* dead) noexcept { delete static_cast<OwnedCounts*>(dead); });
-    const std::vector<SnapshotMode>& modes = circuit.snapshotModes;
-    nb::list snapshots;
-    for (qindex k = 0; k < std::ssize(modes); k++) snapshots.append(readSnapshot(result.counts, owner, k, modes[k]));
-    const bool isRecorded = options.isRecorded || std::ranges::count(modes, SNAPSHOT_BY_SHOT) > 0;
+    const nb::capsule owner = ownerOf(result.counts);
+    nb::dict fields = outcomesOf(circuit, options, result.counts, owner, result.numShots);
     nb::list uses;
     for (qindex rule = 0; rule < result.numNoiseRules; rule++) uses.append(getNoiseRuleUses(result.counts, rule));
-    nb::dict fields;
-    fields["counts"] = histogramOf(result.counts);
-    fields["snapshots"] = snapshots;
-    fields["record"] = isRecorded ? arrayOf(getShotRecord(result.counts), owner, result.numShots) : nb::none();
     fields["noise_rule_uses"] = nb::tuple(uses);
     fields["shots"] = result.numShots;
     fields["seed"] = result.seed;
@@ -134,26 +125,6 @@ nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
     fields["num_histories"] = result.numHistories;
     fields["seconds"] = result.simulationSeconds + result.samplingSeconds + result.observableSeconds;
     return fields;
-}
-
-qindex checkedNumSets(const OwnedCircuit& circuit, const Values& values, const Output& energies) {
-    if (static_cast<qindex>(values.shape(1)) != getCircuitNumVariables(circuit.get()) ||
-        energies.size() != values.shape(0))
-        throw Refusal("The arrays do not fit the circuit's variables.");
-    return static_cast<qindex>(values.shape(0));
-}
-
-void calcEnergies(const OwnedCircuit& circuit, const OwnedOptions& options, const Values& values,
-                  const Output& energies) {
-    calcCircuitEnergies(circuit.get(), options.get(), values.data(), checkedNumSets(circuit, values, energies),
-                        energies.data());
-}
-
-void calcGradients(const OwnedCircuit& circuit, const OwnedOptions& options, const Values& values,
-                   const Output& energies, const Output& gradients) {
-    if (gradients.size() != values.size()) throw Refusal("The gradients do not fit the values.");
-    calcCircuitGradients(circuit.get(), options.get(), values.data(), checkedNumSets(circuit, values, energies),
-                         energies.data(), gradients.data());
 }
 
 void parse(OwnedCircuit* self, const nb::bytes& source, const nb::bytes& name) {
@@ -174,6 +145,23 @@ nb::dict histogramOf(ShotCounts counts) {
     return histogram;
 }
 
+nb::capsule ownerOf(ShotCounts counts) {
+    return {new OwnedCounts(counts), [](void* dead) noexcept { delete static_cast<OwnedCounts*>(dead); }};
+}
+
+nb::dict outcomesOf(const OwnedCircuit& circuit, const OwnedOptions& options, ShotCounts counts, nb::handle owner,
+                    qindex numShots) {
+    const std::vector<SnapshotMode>& modes = circuit.snapshotModes;
+    nb::list snapshots;
+    for (qindex k = 0; k < std::ssize(modes); k++) snapshots.append(readSnapshot(counts, owner, k, modes[k]));
+    const bool isRecorded = options.isRecorded || std::ranges::count(modes, SNAPSHOT_BY_SHOT) > 0;
+    nb::dict fields;
+    fields["counts"] = histogramOf(counts);
+    fields["snapshots"] = snapshots;
+    fields["record"] = isRecorded ? arrayOf(getShotRecord(counts), owner, numShots) : nb::none();
+    return fields;
+}
+
 void bindCircuits(nb::module_& module) {
     bindGatesAndLimits(module);
     bindOptions(module);
@@ -191,9 +179,7 @@ void bindCircuits(nb::module_& module) {
         .def("includes", includesOf)
         .def("set_text", [](const OwnedCircuit& self, const char* name,
                             const char* value) { setCircuitParamFromStr(self.get(), name, value); })
-        .def("run", run)
-        .def("energies", calcEnergies, Unlocked())
-        .def("gradients", calcGradients, Unlocked());
+        .def("run", run);
 }
 
 }  // namespace quest::python

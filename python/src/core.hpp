@@ -50,9 +50,17 @@ using OwnedSum = Owned<PauliStrSum, destroyPauliStrSum>;
 
 nb::dict histogramOf(ShotCounts counts);
 
+/// Destroys the counts when it is destroyed.
+nb::capsule ownerOf(ShotCounts counts);
+
+/// A run's counts, snapshots and record. Their arrays keep `owner` alive.
+nb::dict outcomesOf(const OwnedCircuit& circuit, const OwnedOptions& options, ShotCounts counts, nb::handle owner,
+                    qindex numShots);
+
 void bindSums(nb::module_& module);
 void bindBuilders(nb::module_& module);
 void bindCircuits(nb::module_& module);
+void bindBatches(nb::module_& module);
 void bindRegisters(nb::module_& module);
 
 }  // namespace quest::python

@@ -63,5 +63,6 @@ NB_MODULE(_core, module) {
     bindSums(module);
     bindBuilders(module);
     bindCircuits(module);
+    bindBatches(module);
     bindRegisters(module);
 }

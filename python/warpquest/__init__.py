@@ -11,10 +11,12 @@ Qubit 0 is the lowest bit of an amplitude's index, and the rightmost character o
 `warpquest.qiskit` has a back end and primitives for Qiskit.
 """
 
+from ._batches import BatchResult
 from ._circuit import Circuit, Result
 from ._core import Error
 from ._core import version as _version
 from ._expressions import Expression
+from ._gpu_arrays import GpuArray
 from ._noise import NoiseModel
 from ._paulis import PauliSum
 from ._profile import Profile, ProfileEntry, profile, region
@@ -25,10 +27,12 @@ from ._settings import Settings, settings
 __version__: str = _version
 
 __all__ = [
+    "BatchResult",
     "Circuit",
     "Environment",
     "Error",
     "Expression",
+    "GpuArray",
     "NoiseModel",
     "PauliSum",
     "Profile",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -17,18 +17,19 @@ from numpy.typing import ArrayLike, NDArray
 from . import _channels, _core, _qasm, _snapshots, _stabilizer
 from ._arguments import Device, Method, PathLike, Precision, Qubits, c_path, choice, finite, listed, renamed, whole
 from ._assembler import Assembler, variables_of
+from ._batches import BatchOptions, BatchResult, run_sets, seeds_of
 from ._expressions import Expression, parts_of
 from ._gates import MAX_MAGNITUDE, Gates, checked_array
 from ._instructions import END, GATE_NUMBERS, UNITARIES, Instruction, Modifiers, instruction, inverted, moved
 from ._noise import NoiseLike
 from ._options import make_options
-from ._paulis import PauliSum, PauliSumLike
+from ._paulis import PauliSum, PauliSumLike, sparse_sum
 from ._program import FinishedCircuit, Program, Values
 from ._register import Register
 from ._snapshots import SnapshotKind, SnapshotMode
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
 # Of the bits, or of one array. It leaves room for several within the library's limit on all variables together.
 _MAX_ELEMENTS = 2**20
@@ -81,6 +82,10 @@ def _program_of_version_1(state: dict[str, Any]) -> Program:
     registers = [f"qubit[{state['_num_qubits']}] qr;"] + [f"bit[{state['_num_bits']}] cr;"] * (state["_num_bits"] > 0)
     parts = state["_matrices"].definitions, state["_declarations"].values(), registers, state["_statements"]
     return Program("\n".join(["OPENQASM 3.0;", *(line for part in parts for line in part)]).encode())
+
+
+def _scalar_or_array(array: Any) -> Any:
+    return array.item() if isinstance(array, np.ndarray) and array.ndim == 0 else array
 
 
 class Circuit(Gates):
@@ -325,16 +330,7 @@ class Circuit(Gates):
         circuit = self._starting_from(initial_state)
         with circuit._program.bound(values, options) as native:
             fields = _stabilizer.run(native, options, method, observable)
-        requests = {}
-        if circuit._parsed is None:
-            requests = circuit._assembler.snapshots
-            if circuit._assembler.num_bit_registers > 1:
-                fields["counts"] = {outcome.replace(" ", ""): count for outcome, count in fields["counts"].items()}
-        # Another thread may have added snapshots since the run began.
-        found = zip(list(requests.values()), fields["snapshots"], strict=False)
-        fields["snapshots"] = {request.label: request.read(data, fields["shots"]) for request, data in found}
-        if fields["record"] is not None:
-            fields["record"] = np.array(list(fields["counts"]), object)[fields["record"]].tolist()
+        circuit._read_outcomes(fields, fields["shots"])
         if observable is None:
             fields.update(expectation=None, expectation_error=None)
         return Result(**fields)
@@ -380,72 +376,188 @@ class Circuit(Gates):
             )
         return circuit.simulate(values, seed=seed, device=device).numpy()
 
-    def expectation(
+    def run_batch(
         self,
-        observable: PauliSumLike,
         values: Values = None,
         *,
-        noise: NoiseLike | None = None,
-        method: Method = "auto",
-        shots: int = 1024,
-        seed: int | None = None,
-        initial_state: ArrayLike | None = None,
-        device: Device = "auto",
-        precision: Precision = "double",
-    ) -> Any:
-        """The expectation before the terminal measurements: a float, or an array if `values` has a row for each set.
+        observables: Iterable[PauliSumLike] | None = None,
+        gradients: bool = False,
+        weights: ArrayLike | None = None,
+        jacobians: bool = False,
+        probabilities: Qubits | bool = False,
+        states: bool = False,
+        density_matrices: bool = False,
+        counts: bool = False,
+        record: bool = False,
+        **options: Unpack[BatchOptions],
+    ) -> BatchResult:
+        """Runs the circuit for each of many sets of values, and finds what is asked for.
 
-        In a dict, a value may have further axes in front. Those broadcast together, and give the result its shape.
-        It is exact unless trajectories or mid-circuit measurements divide the shots, and is then their mean.
+        `values` is an array with a row for each set, or a dict whose values may have further axes in front. Those axes
+        broadcast with the first ones of `weights` and of `initial_states`, which are vectors. If any of these arrays is
+        on the GPU, the results stay there.
+
+        A list of `observables` asks for their expectations. `gradients` are those of their sum, with a set's `weights`
+        if there are any, and `jacobians` has a gradient for each. `probabilities` is True, or the qubits whose
+        probabilities are wanted. `states` and `density_matrices` are as `simulate` gives them, and `counts` and
+        `record` as `run` does.
+
+        Set k takes the seed `seed + k`, unless `seed` is an array that broadcasts with the sets. `progress` is True for
+        a bar, or a function of the fraction done. With `collective`, all ranks make the same call, and divide the sets.
         """
-        options = make_options(
-            device=device,
-            precision=precision,
-            observable=observable,
-            noise=noise,
-            method=method,
-            shots=shots,
-            seed=seed,
-        )
-        with self._starting_from(initial_state)._program.with_sets(values) as (native, sets):
-            energies = np.empty(sets.shape[:-1])
-            if energies.size:
-                native.energies(options, sets.reshape(energies.size, sets.shape[-1]), energies)
-        return energies if energies.ndim else energies.item()
+        if isinstance(observables, (str, Mapping, PauliSum)) or hasattr(observables, "to_list"):
+            raise TypeError("The observables must be a list of Pauli sums. Put a single sum in a list.")
+        sums = [] if observables is None else [sparse_sum(observable) for observable in observables]
+        if not sums and (observables is not None or gradients or jacobians):
+            raise _core.Error("There are no observables. Give a list of one or more.")
+        if weights is not None and not gradients:
+            raise _core.Error("Weights are those of a gradient. Ask for `gradients` too.")
+        if states and (self._is_mixed or options.get("noise") is not None) and options.get("method") != "trajectories":
+            raise _core.Error(
+                "With noise, the state is mixed. Ask for `density_matrices`, or for one trajectory of each set with "
+                "method='trajectories'."
+            )
+        qubits = [] if isinstance(probabilities, bool) else self._qubits_or_all("probabilities", probabilities)
+        if not qubits and not isinstance(probabilities, bool):
+            raise _core.Error("There are no qubits for the probabilities. Give one or more, or True for all.")
+        asked = {
+            "expectations": sums,
+            "expectation_errors": sums,
+            "gradients": gradients,
+            "jacobians": jacobians,
+            "probabilities": qubits or probabilities,
+            "states": states,
+            "density_matrices": density_matrices,
+            "counts": counts or record,
+        }
+        wanted = [name for name, is_wanted in asked.items() if is_wanted]
+        if not wanted:
+            raise _core.Error(
+                "run_batch: no result is asked for. Give `observables`, or a keyword such as counts=True."
+            )
+        fields = self._run_sets(values, wanted, options, sums=sums, qubits=qubits, weights=weights, record=record)
+        outcomes = fields.pop("outcomes")
+        if counts or record:
+            fields["counts"] = [each["counts"] for each in outcomes]
+            fields["snapshots"] = [each["snapshots"] for each in outcomes]
+            if record or any(each["record"] is not None for each in outcomes):
+                fields["records"] = [each["record"] for each in outcomes]
+        return BatchResult(**fields)
+
+    def expectation(self, observable: PauliSumLike, values: Values = None, **options: Unpack[BatchOptions]) -> Any:
+        """The expectation before the terminal measurements: a float, or an array if there are many sets.
+
+        It is exact unless trajectories or mid-circuit measurements divide the shots, and is then their mean. The sets
+        and the options are as in `run_batch`, but one seed serves every set.
+        """
+        return _scalar_or_array(self._run_sets(values, ["expectations"], options, observable)["expectations"])
 
     def expectation_and_gradient(
-        self,
-        observable: PauliSumLike,
-        values: Values = None,
-        *,
-        initial_state: ArrayLike | None = None,
-        device: Device = "auto",
-        precision: Precision = "double",
-    ) -> tuple[Any, NDArray[np.float64]]:
+        self, observable: PauliSumLike, values: Values = None, **options: Unpack[BatchOptions]
+    ) -> tuple[Any, Any]:
         """The expectation and its derivative by each of `variables`, as SciPy's `minimize(..., jac=True)` wants them.
 
-        The adjoint method takes the time of a few expectations, however many variables there are.
+        The adjoint method takes the time of a few expectations, however many variables there are. With noise, it runs
+        on a density matrix.
         """
-        options = make_options(device=device, precision=precision, observable=observable)
-        with self._starting_from(initial_state)._program.with_sets(values) as (native, sets):
-            energies, gradients = np.empty(sets.shape[:-1]), np.empty(sets.shape)
-            if energies.size:
-                native.gradients(options, sets.reshape(energies.size, sets.shape[-1]), energies, gradients)
-        return energies if energies.ndim else energies.item(), gradients
+        fields = self._run_sets(values, ["expectations", "gradients"], options, observable)
+        return _scalar_or_array(fields["expectations"]), fields["gradients"]
 
-    def gradient(
-        self,
-        observable: PauliSumLike,
-        values: Values = None,
-        *,
-        initial_state: ArrayLike | None = None,
-        device: Device = "auto",
-        precision: Precision = "double",
-    ) -> NDArray[np.float64]:
+    def gradient(self, observable: PauliSumLike, values: Values = None, **options: Unpack[BatchOptions]) -> Any:
         """The gradient alone, from `expectation_and_gradient`."""
-        return self.expectation_and_gradient(
-            observable, values, initial_state=initial_state, device=device, precision=precision
-        )[1]
+        return self.expectation_and_gradient(observable, values, **options)[1]
+
+    def expectations(
+        self, observables: Iterable[PauliSumLike], values: Values = None, **options: Unpack[BatchOptions]
+    ) -> Any:
+        """Each observable's expectation, along the last axis, from one simulation of each set."""
+        return self.run_batch(values, observables=observables, **options).expectations
+
+    def jacobian(
+        self, observables: Iterable[PauliSumLike], values: Values = None, **options: Unpack[BatchOptions]
+    ) -> Any:
+        """Each observable's gradient. The last two axes are those of the observables and the variables."""
+        return self.run_batch(values, observables=observables, jacobians=True, **options).jacobians
+
+    def vjp(
+        self,
+        observables: Iterable[PauliSumLike],
+        weights: ArrayLike,
+        values: Values = None,
+        **options: Unpack[BatchOptions],
+    ) -> Any:
+        """Each set's vector of weights times its Jacobian, for the cost of one gradient, as back-propagation needs."""
+        return self.run_batch(values, observables=observables, gradients=True, weights=weights, **options).gradients
+
+    def probabilities(
+        self, values: Values = None, *, qubits: Qubits | None = None, **options: Unpack[BatchOptions]
+    ) -> Any:
+        """Of the outcomes of some qubits or all, before the terminal measurements. `qubits[k]` gives their bit k."""
+        return self.run_batch(values, probabilities=True if qubits is None else qubits, **options).probabilities
+
+    def _run_sets(
+        self,
+        values: Values,
+        wanted: list[str],
+        given: BatchOptions,
+        observable: PauliSumLike | None = None,
+        *,
+        sums: Sequence[_core.SparsePauliSum] = (),
+        qubits: Sequence[int] = (),
+        weights: ArrayLike | None = None,
+        record: bool = False,
+    ) -> dict[str, Any]:
+        """With one `observable` in place of `sums`, the results have no axis for it, and the sets share a seed."""
+        named: dict[str, Any] = dict(given)
+        if unknown := named.keys() - BatchOptions.__optional_keys__:
+            raise TypeError(
+                f"There is no keyword {min(unknown)!r}. The options are {sorted(BatchOptions.__optional_keys__)}."
+            )
+        state, states = named.pop("initial_state", None), named.pop("initial_states", None)
+        if state is not None and states is not None:
+            raise _core.Error("There is both an initial_state and initial_states. Give only one of them.")
+        progress, is_collective = named.pop("progress", False), named.pop("collective", False)
+        seeds = first_seed = None
+        if isinstance(named.get("seed"), Iterable) and np.ndim(named["seed"]) > 0:
+            seeds = seeds_of(named.pop("seed"))
+        options = make_options(observable=observable, **named)
+        if observable is None and named.get("seed") is not None:
+            first_seed = int(named["seed"])
+        if record:
+            options.set_record(True)
+        if is_collective:
+            options.set_collective(True)
+        circuit = self._starting_from(state)
+        with circuit._program.with_batch(values) as (native, sets):
+            fields = run_sets(
+                native,
+                options,
+                sets,
+                wanted,
+                observables=sums,
+                qubits=qubits,
+                weights=weights,
+                initial_states=states,
+                seeds=seeds,
+                first_seed=first_seed,
+                progress=progress,
+            )
+        for outcomes in fields["outcomes"]:
+            circuit._read_outcomes(outcomes, sum(outcomes["counts"].values()))
+        return fields
+
+    def _read_outcomes(self, fields: dict[str, Any], shots: int) -> None:
+        """Gives the library's counts, snapshots and record of one run the form that they have in a Result."""
+        requests = {}
+        if self._parsed is None:
+            requests = self._assembler.snapshots
+            if self._assembler.num_bit_registers > 1:
+                fields["counts"] = {outcome.replace(" ", ""): count for outcome, count in fields["counts"].items()}
+        # Another thread may have added snapshots since the run began.
+        found = zip(list(requests.values()), fields["snapshots"], strict=False)
+        fields["snapshots"] = {request.label: request.read(data, shots) for request, data in found}
+        if fields["record"] is not None:
+            fields["record"] = np.array(list(fields["counts"]), object)[fields["record"]].tolist()
 
     @classmethod
     def _loaded(cls, program: Program) -> Circuit:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._gpu_arrays import borrowed, is_on_gpu
 from ._qasm import literal
 
 _COMMENT_OR_STRING = re.compile(rb'//[^\r\n]*|/\*.*?\*/|"[^"\n]*"', re.DOTALL)
@@ -27,6 +28,10 @@ def _some(names: list[str], limit: int = 8) -> str:
 
 
 def _reals(values: ArrayLike) -> NDArray[np.float64]:
+    if is_on_gpu(values):
+        raise TypeError(
+            "These values are on the GPU. Copy them to the host, or give a batch one array with a row for each set."
+        )
     if np.iscomplexobj(values):
         raise TypeError("The values of the parameters are complex. Make them real.")
     return np.asarray(values, np.float64)
@@ -50,10 +55,21 @@ class FinishedCircuit:
         """A circuit whose other inputs are bound, and the values of its variables along an array's last axis."""
         named = {} if values is None else values
         sets, others = self._split(named) if isinstance(named, Mapping) else (self._checked(named), {})
-        if missing := [name for name in self._other_inputs if name not in others]:
-            raise _core.Error(f"These inputs are not real numbers, so give them by name in a dict: {_some(missing)}.")
+        self._check_given(others)
         with self._with_inputs(others) as circuit:
             yield circuit, sets
+
+    @contextmanager
+    def with_batch(self, values: Values) -> Iterator[tuple[_core.Circuit, NDArray[np.float64] | _core.GpuArray]]:
+        """As `with_sets`, but an array on the GPU stays there."""
+        if not is_on_gpu(values):
+            with self.with_sets(values) as found:
+                yield found
+            return
+        self._check_given({})
+        sets = borrowed("values", values, np.float64)
+        self._check_shape(sets.shape)
+        yield self.circuit, sets
 
     @contextmanager
     def bound(self, values: Values, options: _core.Options) -> Iterator[_core.Circuit]:
@@ -84,12 +100,19 @@ class FinishedCircuit:
 
     def _checked(self, values: ArrayLike) -> NDArray[np.float64]:
         sets = np.atleast_1d(_reals(values))
-        if sets.shape[-1] != len(self.variables):
+        self._check_shape(sets.shape)
+        return sets
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        if shape[-1:] != (len(self.variables),):
             raise _core.Error(
-                f"The values have the shape {sets.shape}, but its last number must be {len(self.variables)}: "
+                f"The values have the shape {shape}, but its last number must be {len(self.variables)}: "
                 f"the circuit's variables are [{_some(self.variables)}]."
             )
-        return sets
+
+    def _check_given(self, others: Mapping[str, str]) -> None:
+        if missing := [name for name in self._other_inputs if name not in others]:
+            raise _core.Error(f"These inputs are not real numbers, so give them by name in a dict: {_some(missing)}.")
 
     def _split(self, values: Mapping[Any, ArrayLike]) -> tuple[NDArray[np.float64], dict[str, str]]:
         """A value may have further axes in front of its parameter's own, and those broadcast together."""

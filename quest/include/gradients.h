@@ -30,7 +30,7 @@ const char* getCircuitVariableName(Circuit circuit, qindex index);
 
 /** @name Evaluation */
 
-/// Writes the energy for each of `numSets` sets of values to `energies`. A small circuit's sets run together.
+/// Writes the energy for each of `numSets` sets of values to `energies`. batches.h has other results.
 ///
 /// `values` holds the sets one after another, and the circuit's own values stay as they are. If `values` is null,
 /// `numSets` must be 1, and those of setCircuitValues() are used, or else the circuit's own. With noise, a reset or a
@@ -45,8 +45,9 @@ CircuitResult calcCircuitEnergies(Circuit circuit, CircuitOptions options, const
 /// may be null.
 ///
 /// It uses the adjoint method, which takes the time of a few energies however many variables there are. It needs two
-/// registers, and uses up to 0.3 of a third if there is room. It refuses noise, a reset, a mid-circuit measurement, and
-/// a variable that steers a branch, a loop or an index.
+/// registers, and uses up to 0.3 of a third if there is room. With noise, the registers are density matrices. It
+/// refuses a mid-circuit measurement, a reset of a state vector, and a variable that steers a branch, a loop or an
+/// index.
 CircuitResult calcCircuitGradients(Circuit circuit, CircuitOptions options, const double* values, qindex numSets,
                                    double* energies, double* gradients);
 

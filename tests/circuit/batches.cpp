@@ -37,10 +37,15 @@ void observeAll(CircuitOptions options, int numQubits) {
 
 bool isTraced(Circuit circuit, CircuitOptions options) {
     const auto bound = circuit::liveCircuits().find(circuit.handle);
-    circuit::InputValues inputs = bound->inputs();
-    bound->variables().assign(inputs, randomSets(circuit, 1));
-    return traceForBatch(bound->program(), bound->variables(), inputs, *circuit::liveOptions().find(options.handle))
-        .has_value();
+    const auto chosen = circuit::liveOptions().find(options.handle);
+    const Numbers values = randomSets(circuit, 1);
+    const circuit::Batch query{.program = bound->program(),
+                               .variables = bound->variables(),
+                               .inputs = bound->inputs(),
+                               .observables = {chosen->observable},
+                               .values = values.data()};
+    circuit::SetBinder binder(query);
+    return traceForBatch(query, binder, *chosen).has_value();
 }
 
 void requireNear(const Numbers& found, const Numbers& expected, oracle::Real tolerance) {
@@ -163,6 +168,13 @@ TEST_CASE("formulas, definitions and loops are batched", "[batches]") {
     checkText(around("ry(a) q; rz(b) q;") + "bit[4] c = measure q;", true);
 }
 
+TEST_CASE("inputs that are rounded to their types are batched", "[batches]") {
+    checkText(around("cry(a) q[0], q[1]; rx(2.5 * a + sin(b)) q[2];", "input angle[5] a; input float[32] b;"), true);
+    checkText(around("cry(a / 2) q[0], q[1]; rx(w[0] * w[1]) q[2];", "input angle a; input array[float[32], 2] w;") +
+                  "bit[4] c; c = measure q;",
+              true);
+}
+
 TEST_CASE("a circuit whose structure or rounding depends on the values runs one by one", "[batches]") {
     for (const char* body : {
              "pow(a) @ cx q[0], q[1];",
@@ -179,6 +191,8 @@ TEST_CASE("a circuit whose structure or rounding depends on the values runs one 
          })
         checkText(around(body), false);
     checkText(around("ry(a / 2) q[0];", "input angle[6] a;"), false);
+    checkText(around("cry(9 * a) q[0], q[1];", "input angle a;"), false);
+    checkText(around("a = a * 3; ry(a) q[0];", "input float[32] a;"), false);
     for (const char* body : {
              "if (a > 0.5) x q[0];",
              "if (bool(floor(2 * a))) x q[0];",

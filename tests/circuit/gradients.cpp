@@ -342,6 +342,7 @@ TEST_CASE("what cannot be differentiated is refused where it stands", "[gradient
     requireContains(refusalOfGradient("qubit[50] r; rx(t) r;"), "a pair of states of 50 qubits");
     const Measuring noisy;
     setCircuitNoiseFromFile(noisy, QUEST_SOURCE_DIR "/examples/circuits/noise.json");
+    setCircuitMethod(noisy, CIRCUIT_METHOD_TRAJECTORIES);
     requireContains(refusalOfGradient("h q[0]; cx q[0], q[1];", noisy), "with noise");
 
     const OwnedCircuit circuit(qasm3("input float t; qubit q; rx(t) q;"));
@@ -425,7 +426,7 @@ TEST_CASE("one cut serves two layers of an ansatz, and most of it needs only sma
     bound->variables().assign(inputs, randomValues(random, 520));
     bound->variables().trace(inputs);
     circuit::Tape tape(520);
-    const circuit::Recording recording = record(bound->program(), inputs, &tape);
+    const circuit::Recording recording = circuit::record({bound->program(), inputs}, &tape);
     circuit::Segment whole{{}, oracle::firstQubits(26)};
     for (const circuit::Event& gate : recording.gates) whole.gates.push_back(&gate);
     circuit::CutFinder finder(whole.gates, whole.places, maxIndexBits);

@@ -387,7 +387,7 @@ TEST_CASE("a power of a wide gate that cannot be had exactly is refused at its i
     }
 }
 
-TEST_CASE("a channel leaves energies to runs, and is an obstacle to gradients", "[native]") {
+TEST_CASE("a gradient passes through a channel on a density matrix, but not by trajectories", "[native]") {
     const int qubit = 0;
     const double flip = 0.25;
     const Builder builder(1);
@@ -403,6 +403,9 @@ TEST_CASE("a channel leaves energies to runs, and is an obstacle to gradients", 
     double result = 0;
     calcCircuitEnergies(circuit, options, &angle, 1, &result);
     requireClose(result, std::cos(angle) / 2, std::max(nativeTolerance, 1e-12L));
+    calcCircuitGradients(circuit, options, &angle, 1, nullptr, &result);
+    requireClose(result, -std::sin(angle) / 2, std::max(nativeTolerance, 1e-12L));
+    setCircuitMethod(options, CIRCUIT_METHOD_TRAJECTORIES);
     REQUIRE_REFUSED(calcCircuitGradients, circuit, options, &angle, 1, nullptr, &result);
     REQUIRE(getCircuitFault().code == CIRCUIT_FAULT_METHOD);
 }

@@ -49,6 +49,26 @@ TEST_CASE("without an observable, each row gets its counts", "[params]") {
     REQUIRE(nlohmann::json::parse(runSets(table, {"--json"}, false).out)["sets"][1]["counts"]["1"] == 1024);
 }
 
+TEST_CASE("each row can have several observables, and probabilities", "[params]") {
+    const ScratchDirectory folder;
+    const Arguments more{"--observable", folder.write("x.txt", "2 X0\n"), "--gradient", "--probabilities", "0"};
+    const std::string table = "t,w[0],w[1]\n0,0,0\n0.5,0,0\n";
+    requireContains(runSets(table, more).out,
+                    "t,w[0],w[1],expectation[0],expectation[1],d[0]/dt,d[0]/dw[0],d[0]/dw[1],d[1]/dt,d[1]/dw[0],"
+                    "d[1]/dw[1],p(0),p(1)\n0,0,0,0,1,2,0,4,");
+    Arguments json = more;
+    json.emplace_back("--json");
+    const auto set = nlohmann::json::parse(runSets(table, json).out)["sets"][1];
+    REQUIRE(set["expectations"][0].get<double>() == Approx(2 * std::sin(0.5)).margin(1e-4));
+    REQUIRE(set["gradients"][1]["t"].get<double>() == Approx(-std::sin(0.5)).margin(1e-4));
+    REQUIRE(set["probabilities"]["1"].get<double>() == Approx(std::pow(std::sin(0.25), 2)).margin(1e-4));
+
+    requireContains(runSets(table, {"--probabilities", "all"}, false).out, "t,w[0],w[1],p(0),p(1)\n0,0,0,1,0\n");
+    requireRefused(runSets(table, {"--probabilities", "0,"}), "--probabilities takes");
+    requireRefused(runSets(table, {"--probabilities", "1"}), "no qubit 1");
+    requireRefused(quest({"run", "-", more[0], more[1], more[0], more[1]}, "qubit q;"), "Only --params");
+}
+
 TEST_CASE("a table reads the same however a spreadsheet saved it", "[params]") {
     const std::string clean = runSets("t,w[0],w[1]\n0.5,-1,2\n", {}).out;
     requireContains(clean, "\n0.5,-1,2,-0.2107");

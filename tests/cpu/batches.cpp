@@ -19,6 +19,7 @@ using Kind = FormulaStep::Kind;
 struct Results {
     std::vector<double> energies;
     std::vector<double> gradients;
+    std::vector<Index> faulty{};
 };
 
 Results resultsOf(const BatchCircuit& circuit, const std::vector<double>& values, bool wantsGradients,
@@ -28,10 +29,10 @@ Results resultsOf(const BatchCircuit& circuit, const std::vector<double>& values
     REQUIRE(runner != nullptr);
     const Index numMembers = std::ssize(values) / circuit.numVariables;
     Results results{std::vector<double>(numMembers), std::vector<double>(wantsGradients ? values.size() : 0)};
-    runner->run({.numMembers = numMembers,
-                 .values = values.data(),
-                 .energies = results.energies.data(),
-                 .gradients = wantsGradients ? results.gradients.data() : nullptr});
+    results.faulty = runner->run({.numMembers = numMembers,
+                                  .values = values.data(),
+                                  .energies = results.energies.data(),
+                                  .gradients = wantsGradients ? results.gradients.data() : nullptr});
     return results;
 }
 
@@ -192,12 +193,9 @@ TEST_CASE("a formula that is not finite spoils only its own member of a CPU batc
     const std::vector<double> values{2, 0, 3, -1, 4};
     forEachInstructionSet([&] {
         const Results results = resultsOf(circuit, values, true);
-        for (std::size_t k = 0; k < values.size(); k++) {
-            if (values[k] > 0)
-                REQUIRE(results.energies[k] == Approx(std::cos(std::atan(std::log(values[k])))).epsilon(1e-14));
-            else
-                REQUIRE(std::isnan(results.energies[k]));
-        }
+        REQUIRE(results.faulty == std::vector<Index>{1, 3});
+        for (const int k : {0, 2, 4})
+            REQUIRE(results.energies[k] == Approx(std::cos(std::atan(std::log(values[k])))).epsilon(1e-14));
     });
 }
 

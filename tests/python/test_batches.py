@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import warpquest as wq
+from oracle import assert_close, controlled, embedded, pauli, random_state, rotation
 
 
 @pytest.fixture
@@ -42,3 +43,169 @@ def test_bad_sets_are_refused(circuit, values, cause):
 def test_a_run_takes_one_set(circuit):
     with pytest.raises(wq.Error, match="one set of values"):
         circuit.run({"x": [1, 2], "w": [1, 1]})
+
+
+OBSERVABLES = ["ZII", "IXY", {"ZZI": 0.5, "IIX": -1}]
+MATRICES = [pauli("ZII"), pauli("IXY"), 0.5 * pauli("ZZI") - pauli("IIX")]
+
+
+def layered():
+    circuit = wq.Circuit(3)
+    w = circuit.parameter_array("w", 2)
+    return circuit.ry(w[0], 0).rx(w[1], 1).cx(0, 2).rzz(w[0] * w[1], 1, 2).ry(w[1], 2)
+
+
+def state_of(values, start):
+    a, b = values
+    state = rotation("IXI", b) @ rotation("IIY", a) @ start
+    return rotation("YII", b) @ rotation("ZZI", a * b) @ embedded(controlled(pauli("X")), [0, 2], 3) @ state
+
+
+def energies_of(values, start):
+    state = state_of(values, start)
+    return np.array([(state.conj() @ matrix @ state).real for matrix in MATRICES])
+
+
+@pytest.mark.parametrize("num_sets", [1, 3, 12])
+def test_every_result_of_a_batch(device, num_sets):
+    generator = np.random.default_rng(1)
+    values, weights = generator.normal(size=(num_sets, 1, 2)), generator.normal(size=(num_sets, 2, 3))
+    starts = np.array([random_state(3, seed) for seed in range(2)])
+    found = layered().run_batch(
+        values,
+        observables=OBSERVABLES,
+        gradients=True,
+        weights=weights,
+        jacobians=True,
+        probabilities=[2, 0],
+        states=True,
+        density_matrices=True,
+        initial_states=starts,
+        device=device,
+    )
+    assert (found.shape, found.device, found.counts) == ((num_sets, 2), device, None)
+    for k, j in np.ndindex(found.shape):
+        row, start = values[k, 0], starts[j]
+        state = state_of(row, start)
+        jacobian = np.transpose([energies_of(row + h, start) - energies_of(row - h, start) for h in 1e-5 * np.eye(2)])
+        assert_close(found.expectations[k, j], energies_of(row, start))
+        assert_close(found.jacobians[k, j], jacobian / 2e-5, 1e-8)
+        assert_close(found.gradients[k, j], weights[k, j] @ found.jacobians[k, j])
+        assert_close(found.probabilities[k, j], (abs(state) ** 2).reshape(2, 2, 2).sum(1).T.ravel())
+        assert_close(found.states[k, j], state)
+        assert_close(found.density_matrices[k, j], np.outer(state, state.conj()))
+    assert not found.expectation_errors.any()
+
+
+def test_the_short_forms_of_a_batch():
+    circuit, values, start = layered(), np.linspace(-1, 1, 20).reshape(10, 2), random_state(3)
+    assert_close(
+        circuit.expectations(OBSERVABLES, values, initial_state=start), [energies_of(v, start) for v in values]
+    )
+    assert_close(circuit.probabilities(values[0]), abs(state_of(values[0], np.eye(8)[0])) ** 2)
+    jacobians = circuit.jacobian(OBSERVABLES, values)
+    assert_close(jacobians[:, 1], circuit.gradient("IXY", values))
+    assert_close(circuit.vjp(OBSERVABLES, [1, 0, 2], values), jacobians[:, 0] + 2 * jacobians[:, 2])
+    assert_close(wq.Circuit(1).h(0).expectation("X", initial_states=np.tile(np.eye(2), (5, 1))), [1, -1] * 5)
+    assert circuit.jacobian(OBSERVABLES, np.empty((0, 2))).shape == (0, 3, 2)
+
+
+@pytest.mark.parametrize("num_sets", [3, 12])
+def test_each_set_has_the_counts_of_its_own_run(device, num_sets):
+    values = np.linspace(0, 3, 2 * num_sets).reshape(-1, 2)
+    for circuit in layered().measure([0, 2]), layered().measure(0).h(0).snapshot("p", "probabilities").measure(1):
+        found = circuit.run_batch(values, record=True, shots=30, seed=7, device=device)
+        runs = [circuit.run(row, shots=30, seed=7 + k, record=True) for k, row in enumerate(values)]
+        assert found.counts == [run.counts for run in runs]
+        assert found.records == [run.record for run in runs]
+        for snapshots, run in zip(found.snapshots, runs, strict=True):
+            assert_close(snapshots.get("p", 0), run.snapshots.get("p", 0))
+        seeded = circuit.run_batch(values[1], counts=True, shots=30, seed=[8, 9, 8], device=device).counts
+        assert seeded[0] == seeded[2] == runs[1].counts
+
+
+@pytest.mark.parametrize("probability", [0.1, 1])
+def test_the_gradient_of_a_noisy_circuit(device, probability):
+    circuit, angles = wq.Circuit(1), np.linspace(0, 3, 9)[:, None]
+    circuit.rx(circuit.parameter("t"), 0)
+    noise = {"noise": [{"type": "damping", "probability": probability}]}
+    energies, gradients = circuit.expectation_and_gradient("Z", angles, noise=noise, device=device)
+    assert_close(energies, probability + (1 - probability) * np.cos(angles[:, 0]))
+    assert_close(gradients, (probability - 1) * np.sin(angles))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error", "cause"),
+    [
+        ({}, wq.Error, "no result is asked for"),
+        ({"observables": "ZII"}, TypeError, "must be a list"),
+        ({"gradients": True}, wq.Error, "no observables"),
+        ({"observables": ["Z"], "weights": [1]}, wq.Error, "Ask for `gradients`"),
+        ({"observables": ["Z"], "gradients": True, "weights": [1, 2]}, wq.Error, "last number must be 1"),
+        ({"observables": ["Z"], "gradients": True, "weights": np.ones((3, 1))}, wq.Error, r"weights have \(3,\)"),
+        ({"states": True, "initial_states": np.ones(8)}, wq.Error, "normalised.*in set 0"),
+        ({"states": True, "noise": {"noise": []}}, wq.Error, "mixed"),
+        ({"probabilities": [0, 3]}, wq.Error, "no qubit 3"),
+        ({"counts": True, "seed": [-1]}, wq.Error, "seed is -1"),
+        ({"counts": True, "shot": 1}, TypeError, "no keyword 'shot'"),
+    ],
+)
+def test_bad_batches_are_refused(keywords, error, cause):
+    with pytest.raises(error, match=cause):
+        layered().run_batch(np.ones((2, 2)), **keywords)
+
+
+def test_progress_is_reported_and_can_stop_a_batch(capsys):
+    circuit, values, fractions = layered(), np.ones((20, 2)), []
+    circuit.jacobian(OBSERVABLES, values, progress=fractions.append)
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+    circuit.expectation("Z", values, progress=True)
+    assert "100%" in capsys.readouterr().err
+    with pytest.raises(ZeroDivisionError):
+        circuit.expectation("Z", values, progress=lambda _: 1 / 0)
+    with pytest.raises(wq.Error, match="progress function"):
+        circuit.expectation("Z", values, progress=lambda _: circuit.expectation("Z", values))
+
+
+def gpu_library(name):
+    """Functions that move a NumPy array to the GPU, and that fetch any array through the library."""
+    if name == "torch":
+        torch = pytest.importorskip("torch")
+        return lambda array: torch.as_tensor(array, device="cuda"), lambda array: torch.from_dlpack(array).cpu().numpy()
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", True)
+    return lambda array: jax.device_put(array, jax.devices("gpu")[0]), lambda array: np.asarray(
+        jax.numpy.from_dlpack(array)
+    )
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("library", ["torch", "jax"])
+def test_arrays_stay_on_the_gpu(library):
+    send, fetch = gpu_library(library)
+    generator, circuit = np.random.default_rng(2), layered()
+    values, weights = generator.normal(size=(5, 4, 2)), generator.normal(size=(5, 4, 3))
+    starts = np.array([random_state(3, seed) for seed in range(20)]).reshape(5, 4, 8)
+    asked = {"observables": OBSERVABLES, "gradients": True, "probabilities": [1], "states": True}
+    expected = circuit.run_batch(values, weights=weights, initial_states=starts, device="cpu", **asked)
+    for given in (send(values), send(weights), send(starts)), (values, send(weights), starts):
+        found = circuit.run_batch(given[0], weights=given[1], initial_states=given[2], **asked)
+        assert found.device == "gpu"
+        for name in "expectations", "gradients", "probabilities", "states":
+            assert isinstance(getattr(found, name), wq.GpuArray)
+            assert_close(fetch(getattr(found, name)), getattr(expected, name))
+
+    assert_close(fetch(circuit.jacobian(OBSERVABLES, send(values))), circuit.jacobian(OBSERVABLES, values))
+    matrices = circuit.run_batch(send(values), density_matrices=True).density_matrices
+    assert_close(matrices.numpy(), circuit.run_batch(values, density_matrices=True).density_matrices)
+    narrow = values.astype(np.float32)
+    assert_close(fetch(circuit.expectation("Z", send(narrow)[:, ::2])), circuit.expectation("Z", narrow[:, ::2]))
+
+    values[3, 1, 0], starts[0, 2] = np.nan, 1
+    with pytest.raises(wq.Error, match="is nan in set 13"):
+        circuit.expectation("Z", send(values))
+    with pytest.raises(wq.Error, match=r"normalised.*in set 2,"):
+        circuit.expectation("Z", [1, 2], initial_states=send(starts))
+    with pytest.raises(wq.Error, match="not broadcast"):
+        circuit.vjp(OBSERVABLES, weights, send(values[0, 0]))

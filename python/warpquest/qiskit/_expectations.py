@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from qiskit.circuit import Parameter, QuantumCircuit
 from qiskit.quantum_info import Pauli, SparseObservable
 
+from .._batches import run_sets
 from .._core import Error
 from .._paulis import sparse_sum
 from ._errors import refusal
@@ -135,15 +136,14 @@ class Objective:
                 f"The values have the shape {numbers.shape}, but there are {circuit.num_parameters} parameters."
             )
         angles = self._translation.values(numbers[None])
-        energy, by_angle = np.empty(1), np.empty(angles.shape)
         try:
-            self._native.gradients(self._options, angles, energy, by_angle)
+            found = run_sets(self._native, self._options, angles, ["expectations", "gradients"])
         except Error as error:
             raise self._translation.blamed(error) from None
         gradient = np.zeros(len(numbers))
         slopes = evaluated(circuit, self._slopes, numbers[None])[0]
-        np.add.at(gradient, self._parameters, by_angle[0, self._angles] * slopes)
-        return energy.item(), gradient
+        np.add.at(gradient, self._parameters, found["gradients"][0, self._angles] * slopes)
+        return found["expectations"].item(), gradient
 
 
 def _slope(angle: Any, parameter: Parameter) -> Any:

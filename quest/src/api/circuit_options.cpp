@@ -3,7 +3,6 @@
  */
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <climits>
 #include <cmath>
@@ -12,6 +11,7 @@
 #include "api/support/builder_objects.hpp"
 #include "api/support/circuit_objects.hpp"
 #include "api/support/pauli_sums.hpp"
+#include "core/runtime/setting_values.hpp"
 #include "io/input_file.hpp"
 #include "io/pauli_text.hpp"
 #include "io/shared_file.hpp"
@@ -32,19 +32,7 @@ std::shared_ptr<const NoiseModel> noiseOf(std::string name, std::string text) {
     return std::make_shared<const NoiseModel>(parseNoiseModel(std::move(name), std::move(text)));
 }
 
-std::shared_ptr<const SparseSum> checkedObservable(std::shared_ptr<const SparseSum> sum) {
-    constexpr Real tolerance = 1e-9;
-    for (Index k = 0; k < sum->size(); k++) {
-        const std::complex<double> weight(sum->weights[k]);
-        checkAlways(std::isfinite(weight.real()) &&
-                        std::abs(weight.imag()) <= tolerance * std::max(1.0, std::abs(weight.real())),
-                    "An observable's coefficients must be real and finite, but term {} has {}{:+}i.", k + 1,
-                    weight.real(), weight.imag());
-    }
-    return sum;
-}
-
-std::shared_ptr<const SparseSum> checkedObservable(SparseSum sum) {
+std::shared_ptr<const SparseSum> observableOf(SparseSum sum) {
     return checkedObservable(std::make_shared<const SparseSum>(std::move(sum)));
 }
 
@@ -75,7 +63,7 @@ struct OptionText {
     [[nodiscard]] Choice choice(std::initializer_list<std::pair<std::string_view, Choice>> choices) const {
         std::string words;
         for (const auto& [word, value] : choices) {
-            if (std::ranges::equal(text, word, {}, [](unsigned char c) { return std::tolower(c); })) return value;
+            if (settings::equalIgnoringCase(text, word)) return value;
             words.append(words.empty() ? "" : "|").append(word);
         }
         refuse("{} takes {}, but was given '{}'.", name, words, text);
@@ -191,8 +179,7 @@ void setCircuitNoiseFromStr(CircuitOptions options, const char* json) {
 }
 
 void setCircuitObservable(CircuitOptions options, PauliStrSum sum) {
-    change(__func__, options,
-           [&](RunOptions& run) { run.observable = checkedObservable(toSparseSum(api::termsOf(sum))); });
+    change(__func__, options, [&](RunOptions& run) { run.observable = observableOf(toSparseSum(api::termsOf(sum))); });
 }
 
 void setCircuitSparseObservable(CircuitOptions options, SparsePauliSum sum) {
@@ -204,7 +191,7 @@ void setCircuitObservableFromFile(CircuitOptions options, const char* fn) {
         if (fn == nullptr)
             run.observable.reset();
         else
-            run.observable = checkedObservable(paulis::parseSparseFile(fn, paulis::Form::either));
+            run.observable = observableOf(paulis::parseSparseFile(fn, paulis::Form::either));
     });
 }
 

@@ -132,32 +132,40 @@ private:
 
 class Recorder {
 public:
-    explicit Recorder(const Program& program)
-        : maxGates_(program.limits.recordedGates), measuredAt_(program.numQubits) {
-        recording_.dryRun.isDisturbed.resize(program.numQubits);
+    Recorder(const BoundProgram& bound, bool mayBeMixed)
+        : bound_(bound), mayBeMixed_(mayBeMixed), measuredAt_(bound.program.numQubits) {
+        recording_.dryRun.isDisturbed.resize(bound.program.numQubits);
     }
 
-    Recording run(Machine machine) && {
+    Recording run(Tape* tape) && {
+        Machine machine(bound_.program, bound_.inputs, bound_.noise.namedGates(), tape);
         while (!recording_.obstacle && machine.next().kind != Event::Kind::finished) take(machine.current());
         recording_.dryRun.numGates = std::ssize(recording_.gates);
+        recording_.dryRun.numChannels = std::ssize(recording_.channels);
         return std::move(recording_);
     }
 
 private:
     void take(const Event& event) {
-        if (event.kind == Event::Kind::gate) return takeGate(event);
+        if (event.kind == Event::Kind::gate || event.kind == Event::Kind::endOfNoisyGate) return takeGate(event);
         if (event.kind == Event::Kind::outcomeNeeded) return stop(event.location, "a use of a measurement's outcome");
         if (event.kind == Event::Kind::snapshot || event.kind == Event::Kind::readoutError) return;
-        if (event.kind == Event::Kind::channel) return stop(event.location, "a channel");
+        if (event.kind == Event::Kind::channel)
+            return takeChannel(*bound_.program.channels[event.number], event.qubits, event.location, "a channel");
         if (event.kind == Event::Kind::preparation) return takePreparation(event);
         const int qubit = event.qubits[0];
         if (!recording_.dryRun.isDisturbed[qubit]) return;
-        if (event.kind == Event::Kind::reset) return stop(event.location, "a reset");
+        if (event.kind == Event::Kind::reset) {
+            // It is never destroyed, since a program's exit handlers may run circuits.
+            static const Channel& decay = *new Channel(Channel::ofKraus(channels::dampingOperators(1)));
+            return takeChannel(decay, event.qubits, event.location, "a reset");
+        }
         measuredAt_[qubit] = event.location;
     }
 
     void takePreparation(const Event& event) {
-        if (event.preparation->isDensityMatrix) return stop(event.location, "the preparation of a density matrix");
+        if (event.preparation->isDensityMatrix && !mayBeMixed_)
+            return stop(event.location, "the preparation of a density matrix", true);
         for (const int qubit : event.qubits) {
             if (recording_.dryRun.isDisturbed[qubit])
                 return stop(event.location, "the preparation of a qubit that was already in use");
@@ -167,20 +175,44 @@ private:
     }
 
     void takeGate(const Event& gate) {
-        if (std::ssize(recording_.gates) == maxGates_)
-            return stop(gate.location, fmt::format("more gates than the limit of {}", maxGates_));
-        for (const int qubit : gate.qubits) {
-            if (const std::optional<Location> location = measuredAt_[qubit])
-                return stop(*location, "a measurement of a qubit that a later gate uses");
-            recording_.dryRun.isDisturbed[qubit] = true;
-        }
-        recording_.gates.push_back(gate);
+        const std::int64_t maxGates = bound_.program.limits.recordedGates;
+        if (std::ssize(recording_.gates) + std::ssize(recording_.channels) >= maxGates)
+            return stop(gate.location, fmt::format("more gates than the limit of {}", maxGates));
+        for (const int qubit : gate.qubits)
+            if (!disturb(qubit)) return;
+        if (gate.kind == Event::Kind::gate) recording_.gates.push_back(gate);
+        noise_.clear();
+        bound_.noise.appendChannelsAfter(gate, noise_);
+        for (const PlacedChannel& placed : noise_)
+            takeChannel(*placed.channel, std::span(placed.qubits).first(placed.channel->width), gate.location, "noise");
     }
 
-    void stop(Location location, std::string description) { recording_.obstacle = {location, std::move(description)}; }
+    void takeChannel(const Channel& channel, std::span<const int> qubits, Location location, const char* description) {
+        if (!mayBeMixed_) return stop(location, description, true);
+        const auto isDisturbed = [this](int qubit) -> bool { return recording_.dryRun.isDisturbed[qubit]; };
+        const bool isEmpty = channel.branches.empty() && channel.errors.empty();
+        if (isEmpty || (channel.keepsZero && std::ranges::none_of(qubits, isDisturbed))) return;
+        for (int k = 0; k < channel.width; k++)
+            if ((channel.mayFlip[k] || isDisturbed(qubits[k])) && !disturb(qubits[k])) return;
+        recording_.channels.push_back({std::ssize(recording_.gates), &channel, {qubits.begin(), qubits.end()}});
+    }
 
-    std::int64_t maxGates_;
+    /// Returns false if the qubit has been measured.
+    bool disturb(int qubit) {
+        if (const std::optional<Location> location = measuredAt_[qubit])
+            stop(*location, "a measurement of a qubit that a later gate uses");
+        recording_.dryRun.isDisturbed[qubit] = true;
+        return !recording_.obstacle;
+    }
+
+    void stop(Location location, std::string description, bool needsDensityMatrix = false) {
+        recording_.obstacle = {location, std::move(description), needsDensityMatrix};
+    }
+
+    const BoundProgram& bound_;
+    bool mayBeMixed_;
     std::vector<std::optional<Location>> measuredAt_;
+    std::vector<PlacedChannel> noise_;
     Recording recording_;
 };
 
@@ -200,8 +232,8 @@ DryRun makeDryRun(const BoundProgram& bound) {
     return found;
 }
 
-Recording record(const Program& program, const InputValues& inputs, Tape* tape) {
-    return Recorder(program).run(Machine(program, inputs, nullptr, tape));
+Recording record(const BoundProgram& bound, Tape* tape, bool mayBeMixed) {
+    return Recorder(bound, mayBeMixed).run(tape);
 }
 
 }  // namespace quest::circuit

@@ -25,22 +25,31 @@ Location locationOf(const Program& program, Opcode opcode, std::size_t number);
 /// Runs the classical side alone, so that a mistake or an endless loop is refused before a state is allocated.
 DryRun makeDryRun(const BoundProgram& bound);
 
+struct RecordedChannel {
+    Index position = 0;  ///< The number of gates before it.
+    const Channel* channel = nullptr;
+    std::vector<int> qubits{};
+};
+
 /// A dry run that lists the gates of a program which leaves nothing to chance, so that they can be undone in reverse.
 struct Recording {
     /// Why the list stops short of the program's end.
     struct Obstacle {
         Location location = 0;
         std::string description;
+        bool needsDensityMatrix = false;  ///< Whether it would be no obstacle if the state could be mixed.
     };
 
-    std::vector<Event> preparations;  ///< State vectors on qubits that nothing had touched, so they can come first.
+    std::vector<Event> preparations;  ///< States on qubits that nothing had touched, so they can come first.
     std::vector<Event> gates;
+    std::vector<RecordedChannel> channels;
     DryRun dryRun;
     std::optional<Obstacle> obstacle;
 };
 
 /// Snapshots and terminal measurements are left out, and so is a measurement or a reset of a qubit that no gate has
-/// touched. With a tape, the gates carry the nodes of their parameters.
-Recording record(const Program& program, const InputValues& inputs, Tape* tape);
+/// touched. With a tape, the gates carry the nodes of their parameters. If the state may be mixed, noise and
+/// resets are listed as channels.
+Recording record(const BoundProgram& bound, Tape* tape, bool mayBeMixed = false);
 
 }  // namespace quest::circuit

@@ -108,7 +108,11 @@ void describeSimulation(CLI::App& command, RunArguments& run) {
         ->type_name("N");
     command.add_option("--noise", run.noiseFile, "A noise model")->type_name("FILE.json")->check(checkPath);
     addRunOption(command, run, "method", "auto|density|trajectories", "How to simulate noise; auto chooses by cost");
-    command.add_option("--observable", run.observableFile, "Print the expectation of a Pauli sum, such as '0.5 X0 Z3'")
+    command
+        .add_option("--observable", run.observableFiles, "Print the expectation of a Pauli sum, such as '0.5 X0 Z3'")
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->expected(1)
         ->type_name("FILE")
         ->check(checkPath);
     command.add_option("--state", run.stateFile, "Save the state before the terminal measurements")
@@ -125,6 +129,9 @@ void describeRun(CLI::App& command, RunArguments& run) {
         ->type_name("FILE.csv")
         ->check(checkPath)
         ->excludes("--state");
+    command.add_option("--probabilities", run.probabilities, "With --params, print these qubits' probabilities")
+        ->type_name("all|Q,Q,...")
+        ->needs("--params");
     addRunOption(command, run, "threads", "N", "The most CPU threads to use (default: all)");
     addRunOption(command, run, "distribute", "auto|on|off",
                  "Under MPI, divide the state among the ranks, or replicate it");

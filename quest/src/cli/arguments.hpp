@@ -34,7 +34,8 @@ struct RunArguments {
     int useGpuAccel = -1;
     std::optional<std::string> threadsPerBlock;
     std::optional<std::string> noiseFile;
-    std::optional<std::string> observableFile;
+    std::vector<std::string> observableFiles;  ///< Only --params takes several.
+    std::optional<std::string> probabilities;  ///< The qubits, as the user listed them.
     std::optional<std::string> stateFile;
     std::optional<std::string> profile;
     bool wantsGradient = false;

@@ -71,7 +71,7 @@ Json withoutCounts(const RunReport& report) {
         for (qindex k = 0; k < result.numNoiseRules; k++) uses.push_back(getNoiseRuleUses(result.counts, k));
     }
     if (arguments.stateFile) document["state"] = *arguments.stateFile;
-    if (arguments.observableFile) {
+    if (!arguments.observableFiles.empty()) {
         document["expectation"] = result.expectation;
         document["expectationError"] = result.expectationError;
     }

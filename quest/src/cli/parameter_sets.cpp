@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <cmath>
+#include <numeric>
 
 #include "cli/json.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/terminal.hpp"
-#include "quest/include/gradients.h"
 
 namespace quest::cli {
 
@@ -20,6 +21,35 @@ Json objectOf(std::span<const std::string> names, std::span<const double> number
     Json::object_t object;
     for (std::size_t k = 0; k < names.size(); k++) object.emplace_back(names[k], numbers[k]);
     return object;
+}
+
+Json objectOf(ShotCounts counts) {
+    Json::object_t object;
+    for (qindex k = 0; k < counts.numOutcomes; k++)
+        object.emplace_back(getShotOutcome(counts, k), getShotCount(counts, k));
+    return object;
+}
+
+/// The library checks that the circuit has them.
+std::vector<int> qubitsListedIn(const std::string& text, Circuit circuit) {
+    constexpr std::size_t maxQubits = 20;
+    std::vector<int> qubits;
+    if (text == "all") {
+        qubits.resize(getCircuitNumQubits(circuit));
+        std::iota(qubits.begin(), qubits.end(), 0);
+    }
+    for (std::size_t start = 0; text != "all" && start <= text.size();) {
+        const std::size_t end = std::min(text.find(',', start), text.size());
+        const auto read = std::from_chars(text.data() + start, text.data() + end, qubits.emplace_back());
+        if (read.ec != std::errc() || read.ptr != text.data() + end)
+            throw BadInput(fmt::format("--probabilities takes 'all' or qubits such as 0,2, but was given '{}'.", text));
+        start = end + 1;
+    }
+    if (qubits.size() > maxQubits)
+        throw BadInput(
+            fmt::format("--probabilities would print a column for each outcome of {} qubits. List at most {}.",
+                        qubits.size(), maxQubits));
+    return qubits;
 }
 
 void checkNoVariableIsGiven(const RunArguments& arguments, Circuit circuit) {
@@ -55,6 +85,15 @@ ParameterSets::ParameterSets(const RunArguments& arguments, Circuit circuit, Cir
     checkNoVariableIsGiven(arguments, circuit);
     table_ = parseValuesTable(text, arguments.setsFile.value_or(""), variables_);
     for (const std::string& heading : table_.unusedHeadings) noteUnusedColumn(heading, circuit);
+    if (arguments.probabilities) qubits_ = qubitsListedIn(*arguments.probabilities, circuit);
+    if (arguments.observableFiles.size() > 1)
+        for (const std::string& path : arguments.observableFiles)
+            observables_.push_back(createSparsePauliSumFromTextFile(path.c_str()));
+}
+
+ParameterSets::~ParameterSets() {
+    for (const SparsePauliSum observable : observables_) destroySparsePauliSum(observable);
+    for (const ShotCounts counts : counts_) destroyShotCounts(counts);
 }
 
 bool ParameterSets::areWorthGpu() const {
@@ -71,10 +110,14 @@ bool ParameterSets::areWorthGpu() const {
 }
 
 void ParameterSets::runAndPrint() {
-    if (arguments_.observableFile)
-        findEnergies();
-    else
-        findCounts();
+    try {
+        run();
+    } catch (const BadInput& refusal) {
+        if (std::string_view(refusal.what()).find("in set ") == std::string_view::npos) throw;
+        const bool hasGaps = table_.rows.back() - table_.rows.front() >= table_.rows.size();
+        throw BadInput(fmt::format("{}\nSet 0 is row {} of {}{}.", refusal.what(), table_.rows.front(),
+                                   arguments_.setsFile.value_or(""), hasGaps ? ", whose blank rows are not sets" : ""));
+    }
     if (!isFirstRank()) return;
     if (arguments_.isJson)
         printJson();
@@ -83,50 +126,60 @@ void ParameterSets::runAndPrint() {
 }
 
 std::span<const double> ParameterSets::rowOf(const std::vector<double>& numbers, qindex set) const {
-    return std::span(numbers).subspan(set * variables_.size(), variables_.size());
+    const std::size_t size = numbers.size() / table_.rows.size();
+    return std::span(numbers).subspan(set * size, size);
 }
 
-void ParameterSets::findEnergies() {
-    const double* const values = table_.values.data();
-    energies_.resize(numSets());
-    if (arguments_.wantsGradient) gradients_.resize(table_.values.size());
-    withProgressBar(options_, "Simulating", [&] {
-        if (arguments_.wantsGradient)
-            calcCircuitGradients(circuit_, options_, values, numSets(), energies_.data(), gradients_.data());
-        else
-            calcCircuitEnergies(circuit_, options_, values, numSets(), energies_.data());
-    });
+/// Of the probabilities, with the first of the qubits rightmost.
+std::vector<std::string> ParameterSets::outcomes() const {
+    std::vector<std::string> texts(rowOf(probabilities_, 0).size());
+    for (std::size_t k = 0; k < texts.size(); k++) texts[k] = fmt::format("{:0{}b}", k, qubits_.size());
+    return texts;
 }
 
-void ParameterSets::findCounts() {
-    ProgressBar bar;
-    for (qindex set = 0; set < numSets(); set++) {
-        setCircuitValues(options_, rowOf(table_.values, set).data(), std::ssize(variables_));
-        ShotCounts counts{};
-        try {
-            counts = runCircuit(circuit_, options_).counts;
-        } catch (const BadInput& refusal) {
-            throw BadInput(fmt::format("{}\nThe values were those of row {} of {}.", refusal.what(), table_.rows[set],
-                                       arguments_.setsFile.value_or("")));
-        }
-        auto& outcomes = counts_.emplace_back();
-        for (qindex k = 0; k < counts.numOutcomes; k++)
-            outcomes.emplace_back(getShotOutcome(counts, k), getShotCount(counts, k));
-        destroyShotCounts(counts);
-        if (isFirstRank()) bar.update("Simulating", static_cast<double>(set + 1) / static_cast<double>(numSets()));
-    }
+void ParameterSets::run() {
+    const std::size_t numObservables = arguments_.observableFiles.size();
+    energies_.resize(numSets() * numObservables);
+    if (arguments_.wantsGradient) jacobians_.resize(table_.values.size() * numObservables);
+    if (!qubits_.empty()) probabilities_.resize(numSets() << qubits_.size());
+    std::vector<ShotCounts> counts(energies_.empty() && probabilities_.empty() ? numSets() : 0);
+
+    const auto addressOf = [](auto& list) { return list.empty() ? nullptr : list.data(); };
+    CircuitBatch batch{};
+    batch.numSets = numSets();
+    batch.values = table_.values.data();
+    batch.observables = addressOf(observables_);
+    batch.numObservables = std::ssize(observables_);
+    batch.qubits = addressOf(qubits_);
+    batch.numQubits = static_cast<int>(qubits_.size());
+    batch.mayWriteEarly = true;
+    batch.expectations = addressOf(energies_);
+    batch.jacobians = addressOf(jacobians_);
+    batch.probabilities = addressOf(probabilities_);
+    batch.counts = addressOf(counts);
+    withProgressBar(options_, "Simulating", [&] { runCircuitBatch(circuit_, options_, &batch); });
+    counts_ = std::move(counts);
 }
 
 /// No name, number or outcome has a comma or a quote in it.
 void ParameterSets::printCsv() const {
-    fmt::print("{},{}", fmt::join(variables_, ","), counts_.empty() ? "expectation" : "counts");
-    if (arguments_.wantsGradient) fmt::print(",d/d{}", fmt::join(variables_, ",d/d"));
+    std::vector<std::string> headings = variables_;
+    const std::size_t numObservables = arguments_.observableFiles.size();
+    const auto numberOf = [&](std::size_t k) { return numObservables == 1 ? "" : fmt::format("[{}]", k); };
+    for (std::size_t k = 0; k < numObservables; k++) headings.push_back("expectation" + numberOf(k));
+    for (std::size_t k = 0; k < numObservables && arguments_.wantsGradient; k++)
+        for (const std::string& variable : variables_)
+            headings.push_back(fmt::format("d{}/d{}", numberOf(k), variable));
+    for (const std::string& outcome : outcomes()) headings.push_back("p(" + outcome + ")");
+    if (!counts_.empty()) headings.emplace_back("counts");
+    fmt::print("{}", fmt::join(headings, ","));
+
     for (qindex set = 0; set < numSets(); set++) {
-        fmt::print("\n{},", fmt::join(rowOf(table_.values, set), ","));
-        if (counts_.empty()) fmt::print("{}", energies_[set]);
-        if (arguments_.wantsGradient) fmt::print(",{}", fmt::join(rowOf(gradients_, set), ","));
-        for (std::size_t k = 0; !counts_.empty() && k < counts_[set].size(); k++)
-            fmt::print("{}{}={}", k == 0 ? "" : "|", counts_[set][k].first, counts_[set][k].second);
+        fmt::print("\n{}", fmt::join(rowOf(table_.values, set), ","));
+        for (const std::vector<double>* numbers : {&energies_, &jacobians_, &probabilities_})
+            if (!numbers->empty()) fmt::print(",{}", fmt::join(rowOf(*numbers, set), ","));
+        for (qindex k = 0; !counts_.empty() && k < counts_[set].numOutcomes; k++)
+            fmt::print("{}{}={}", k == 0 ? "," : "|", getShotOutcome(counts_[set], k), getShotCount(counts_[set], k));
     }
     fmt::print("\n");
 }
@@ -135,13 +188,20 @@ void ParameterSets::printCsv() const {
 void ParameterSets::printJson() const {
     fmt::print("{{\n  \"version\": {},\n  \"file\": {},\n  \"sets\": [", textOf(WARPQUEST_VERSION_STRING),
                textOf(arguments_.file));
+    const std::vector<std::string> outcomeTexts = outcomes();
     for (qindex set = 0; set < numSets(); set++) {
         Json record{{"values", objectOf(variables_, rowOf(table_.values, set))}};
-        if (counts_.empty())
-            record["expectation"] = energies_[set];
-        else
-            record["counts"] = Json::object_t(counts_[set].begin(), counts_[set].end());
-        if (arguments_.wantsGradient) record["gradient"] = objectOf(variables_, rowOf(gradients_, set));
+        const auto add = [&](const std::string& key, Json list) {
+            if (!list.empty())
+                record[observables_.empty() ? key : key + "s"] = std::move(observables_.empty() ? list[0] : list);
+        };
+        add("expectation", rowOf(energies_, set));
+        Json gradients = Json::array();
+        for (auto rest = rowOf(jacobians_, set); !rest.empty(); rest = rest.subspan(variables_.size()))
+            gradients.push_back(objectOf(variables_, rest));
+        add("gradient", std::move(gradients));
+        if (!probabilities_.empty()) record["probabilities"] = objectOf(outcomeTexts, rowOf(probabilities_, set));
+        if (!counts_.empty()) record["counts"] = objectOf(counts_[set]);
         fmt::print("{}\n    {}", set == 0 ? "" : ",", record.dump());
     }
     fmt::print("\n  ]\n}}\n");

@@ -67,7 +67,7 @@ void checkOutputs(const RunArguments& arguments, Circuit circuit) {
     files.addCircuit(arguments.file, circuit);
     files.addInput("--params", arguments.setsFile);
     files.addInput("--noise", arguments.noiseFile);
-    files.addInput("--observable", arguments.observableFile);
+    for (const std::string& path : arguments.observableFiles) files.addInput("--observable", path);
     files.addOutput("--state", arguments.stateFile);
 }
 
@@ -86,7 +86,10 @@ CircuitOptions optionsFor(const RunArguments& arguments) {
 /// Reads the noise model and the observable, and tries the state's path. Call checkOutputs() first.
 void addFiles(const RunArguments& arguments, CircuitOptions options) {
     if (arguments.noiseFile) setCircuitNoiseFromFile(options, arguments.noiseFile->c_str());
-    if (arguments.observableFile) setCircuitObservableFromFile(options, arguments.observableFile->c_str());
+    if (arguments.observableFiles.size() > 1 && !arguments.setsFile)
+        throw BadInput("Only --params takes several observables. Give --observable once.");
+    if (arguments.observableFiles.size() == 1)
+        setCircuitObservableFromFile(options, arguments.observableFiles[0].c_str());
     if (arguments.stateFile) {
         deferInterrupts();  // The path is tried by making a file.
         setCircuitStateFile(options, arguments.stateFile->c_str());

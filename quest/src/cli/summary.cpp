@@ -88,7 +88,7 @@ void printSummary(const RunReport& report) {
     printHistogram(result);
     fmt::print("\n");
     if (result.numNoiseRules > 0) printNoiseRules(result);
-    if (arguments.observableFile) {
+    if (!arguments.observableFiles.empty()) {
         const std::string error =
             result.expectationError > 0 ? fmt::format(" +/- {:.2g}", result.expectationError) : "";
         fmt::print("Expectation: {:.15g}{}\n", result.expectation, error);

@@ -37,6 +37,8 @@ void release(void* /*memory*/) noexcept {}
 
 void copyToDevice(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { refuse(); }
 
+void copyArray(double* /*destination*/, const double* /*source*/, Index /*size*/) { refuse(); }
+
 DeviceId bindToDevice(int /*rankOnNode*/) { refuse(); }
 
 int ordinal() { refuse(); }

@@ -57,49 +57,64 @@ void applyWideKraus(Register& density, const Channel& channel, std::span<const i
 }
 
 /// P rho P is P on the rows and its conjugate on the columns, and each Y changes sign when conjugated.
-PauliTerm onBothSides(const Register& density, const Channel::PauliError& error, std::span<const int> places) {
+PauliTerm onBothSides(const Channel::PauliError& error, std::span<const int> places, int numQubits) {
     const auto [x, z] = error.placedOn(places);
-    return {{x | (x << density.numQubits()), z | (z << density.numQubits())},
-            hasOddParity(x & z) ? -error.probability : error.probability};
+    return {{x | (x << numQubits), z | (z << numQubits)}, hasOddParity(x & z) ? -error.probability : error.probability};
 }
 
-void applyIndependentErrors(Register& density, const Channel& channel, std::span<const int> places) {
+std::vector<Operation> independentErrorsOf(const Channel& channel, std::span<const int> places, int numQubits) {
+    std::vector<Operation> operations;
     for (const Channel::PauliError& error : channel.errors) {
-        const auto [string, weight] = onBothSides(density, error, places);
-        if ((string.x | string.z) != 0) density.applyToVector(Operation::pauli(string, 1 - error.probability, weight));
+        const auto [string, weight] = onBothSides(error, places, numQubits);
+        if ((string.x | string.z) != 0) operations.push_back(Operation::pauli(string, 1 - error.probability, weight));
     }
+    return operations;
 }
 
-void applyExclusiveErrors(Register& density, const Channel& channel, std::span<const int> places) {
-    if (channel.errors.size() <= 1) return applyIndependentErrors(density, channel, places);
+std::optional<std::vector<Operation>> exclusiveErrorsOf(const Channel& channel, std::span<const int> places,
+                                                        int numQubits) {
+    if (channel.errors.size() <= 1) return independentErrorsOf(channel, places, numQubits);
     Mask qubits = 0;
     for (const int place : places) qubits |= place < 0 ? 0 : bit(place);
+    if (countBits(qubits) > maxNarrowChannelWidth) return std::nullopt;
     std::vector<PauliTerm> terms;
-    if (countBits(qubits) <= maxNarrowChannelWidth) {
-        for (const Channel::PauliError& error : channel.errors) {
-            const auto [x, z] = error.placedOn(places);
-            terms.push_back({{extractBits(x, qubits), extractBits(z, qubits)}, error.probability});
-        }
-        return density.applyToVector(channels::pauliNoise(Targets::of(qubits), terms, density.numQubits()));
+    for (const Channel::PauliError& error : channel.errors) {
+        const auto [x, z] = error.placedOn(places);
+        terms.push_back({{extractBits(x, qubits), extractBits(z, qubits)}, error.probability});
     }
-    terms.push_back({{}, channel.minProbabilities[0]});
-    for (const Channel::PauliError& error : channel.errors) terms.push_back(onBothSides(density, error, places));
+    return std::vector{channels::pauliNoise(Targets::of(qubits), terms, numQubits)};
+}
+
+void applyWideErrors(Register& density, const Channel& channel, std::span<const int> places) {
+    std::vector<PauliTerm> terms{{{}, channel.minProbabilities[0]}};
+    for (const Channel::PauliError& error : channel.errors)
+        terms.push_back(onBothSides(error, places, density.numQubits()));
     state::multiplyByPauliSum(density, terms, Side::left, *scratchLike(density));
 }
 
 }  // namespace
 
-void applyToDensityMatrix(Register& density, const Channel& channel, std::span<const int> places) {
-    if (channel.kind == Channel::Kind::pauliLindblad) return applyIndependentErrors(density, channel, places);
+std::optional<std::vector<Operation>> superoperatorsOf(const Channel& channel, std::span<const int> places,
+                                                       int numQubits) {
+    if (channel.kind == Channel::Kind::pauliLindblad) return independentErrorsOf(channel, places, numQubits);
     if (!channel.isNarrow() || std::ranges::min(places) < 0)
-        return channel.kind == Channel::Kind::pauli ? applyExclusiveErrors(density, channel, places)
-                                                    : applyWideKraus(density, channel, places);
+        return channel.kind == Channel::Kind::pauli ? exclusiveErrorsOf(channel, places, numQubits) : std::nullopt;
     std::array<int, maxOperationTargets> qubits{};
     for (int k = 0; k < channel.width; k++) {
         qubits.at(k) = places[k];
-        qubits.at(k + channel.width) = places[k] + density.numQubits();
+        qubits.at(k + channel.width) = places[k] + numQubits;
     }
-    density.applyToVector(placed(channel.superoperator, qubits));
+    std::vector<Operation> operations;
+    operations.push_back(placed(channel.superoperator, qubits));
+    return operations;
+}
+
+void applyToDensityMatrix(Register& density, const Channel& channel, std::span<const int> places) {
+    std::optional<std::vector<Operation>> operations = superoperatorsOf(channel, places, density.numQubits());
+    if (!operations)
+        return channel.kind == Channel::Kind::pauli ? applyWideErrors(density, channel, places)
+                                                    : applyWideKraus(density, channel, places);
+    for (Operation& operation : *operations) density.applyToVector(std::move(operation));
 }
 
 void weighKrausOperators(Register& pure, const Channel& channel, std::span<const int> places,

@@ -9,6 +9,10 @@
 
 namespace quest::circuit {
 
+/// The channel as operations on the vector of a density matrix of `numQubits`, unless it is too wide for that.
+std::optional<std::vector<Operation>> superoperatorsOf(const Channel& channel, std::span<const int> places,
+                                                       int numQubits);
+
 /// Applies the whole channel. While it runs, it holds Channel::numScratchCopies() more registers.
 void applyToDensityMatrix(Register& density, const Channel& channel, std::span<const int> places);
 

@@ -58,11 +58,20 @@ Counts BitSampler::count(std::span<const Index> basisStates, Index numShots, Ran
     if (places_.empty()) return report({{0, numShots}}, random, inverted);
     BitRoutes outcomeOf;
     for (int k = 0; k < std::ssize(places_); k++) outcomeOf.add(places_[k], k);
+    std::vector<OutcomeCount> outcomes;
+    if (const std::size_t numOutcomes = bit(static_cast<int>(places_.size())); numOutcomes <= 4 * basisStates.size()) {
+        outcomes.resize(numOutcomes);
+        for (const Index basisState : basisStates) {
+            const Mask outcome = outcomeOf(basisState);
+            outcomes[outcome] = {static_cast<Index>(outcome), outcomes[outcome].count + 1};
+        }
+        std::erase_if(outcomes, [](const OutcomeCount& entry) { return entry.count == 0; });
+        return report(outcomes, random, inverted);
+    }
     std::vector<Index> drawn;
     drawn.reserve(basisStates.size());
     for (const Index basisState : basisStates) drawn.push_back(static_cast<Index>(outcomeOf(basisState)));
     std::ranges::sort(drawn);
-    std::vector<OutcomeCount> outcomes;
     for (const Index outcome : drawn) {
         if (outcomes.empty() || outcomes.back().outcome != outcome) outcomes.push_back({outcome, 0});
         outcomes.back().count++;

@@ -13,13 +13,6 @@ namespace quest::circuit {
 
 namespace {
 
-/// A default seed has few enough bits to survive JSON readers that hold numbers as doubles.
-std::uint64_t drawSeed() {
-    std::uint64_t key = generator::key();
-    ranks::broadcast(&key, sizeof key);
-    return key & lowBits(std::numeric_limits<double>::digits);
-}
-
 bool mayHaveManyGroups(const Plan& plan, const RunOptions& options) {
     return plan.mayFork && options.numShots > 1 && options.statePath.empty() && !options.modelledRankBits;
 }
@@ -39,6 +32,12 @@ long double boundOf(std::span<const PauliTerm> observable) {
 }
 
 }  // namespace
+
+std::uint64_t drawSeed() {
+    std::uint64_t key = generator::key();
+    ranks::broadcast(&key, sizeof key);
+    return key & lowBits(std::numeric_limits<double>::digits);
+}
 
 ShotRun::ShotRun(const BoundProgram& bound, const Plan& plan, const RegisterSpec& spec, const RunOptions& options,
                  std::vector<Index> registerSizes, std::vector<PauliTerm> observable)

@@ -26,6 +26,9 @@ private:
     Clock::time_point start_ = Clock::now();
 };
 
+/// Collective. A default seed has few enough bits to survive JSON readers that hold numbers as doubles.
+std::uint64_t drawSeed();
+
 class ShotRun {
 public:
     /// `spec` is what deploy() chose for the plan. The program, the plan and the options must outlive the run.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "core/backend/backends.hpp"
 #include "simulate/run.hpp"
@@ -80,6 +81,18 @@ void checkNumShots(qindex numShots) {
     constexpr qindex maxShots = RunOptions::maxShots;
     checkAlways(numShots >= 1 && numShots <= maxShots, "The number of shots must be from 1 to {}, but is {}.", maxShots,
                 numShots);
+}
+
+std::shared_ptr<const SparseSum> checkedObservable(std::shared_ptr<const SparseSum> sum) {
+    constexpr Real tolerance = 1e-9;
+    for (Index k = 0; k < sum->size(); k++) {
+        const std::complex<double> weight(sum->weights[k]);
+        checkAlways(std::isfinite(weight.real()) &&
+                        std::abs(weight.imag()) <= tolerance * std::max(1.0, std::abs(weight.real())),
+                    "An observable's coefficients must be real and finite, but term {} has {}{:+}i.", k + 1,
+                    weight.real(), weight.imag());
+    }
+    return sum;
 }
 
 CircuitResult describeRun(const RunResult& run, Index numShots) {

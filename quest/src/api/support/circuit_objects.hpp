@@ -57,6 +57,9 @@ const char* checkedText(const char* text, const char* role);
 
 void checkNumShots(qindex numShots);
 
+/// Refuses a coefficient that is not real and finite.
+std::shared_ptr<const SparseSum> checkedObservable(std::shared_ptr<const SparseSum> sum);
+
 /// Fills in every field except the counts.
 CircuitResult describeRun(const RunResult& run, Index numShots);
 

@@ -129,6 +129,9 @@ std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& circuit, const 
 
 namespace gpu {
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& circuit, const BatchSpec& spec);
-}
+
+/// Copies between any two arrays on the GPU or the host. It waits for all the GPU's work, and for the copy.
+void copyArray(double* destination, const double* source, Index size);
+}  // namespace gpu
 
 }  // namespace quest

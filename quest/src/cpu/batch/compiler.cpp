@@ -2,10 +2,12 @@
  * Lowers a batch's gates and observable to steps.
  */
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <numeric>
 #include <utility>
 
-#include "core/operations/matrix.hpp"
+#include "core/operations/inverse.hpp"
 #include "core/operations/walsh.hpp"
 #include "cpu/batch/program.hpp"
 
@@ -28,12 +30,12 @@ Mask supportOf(const BatchGate& gate) {
     return gate.isVariable ? rotation.string.x | rotation.string.z | rotation.controls.mask : gate.fixed.support();
 }
 
-/// For each gate, the qubits whose next gate after it acts on that qubit alone.
-Masks findContinuedRuns(const std::vector<BatchGate>& gates) {
+/// For each gate, the qubits whose next gate after it belongs to a run.
+Masks findContinuedRuns(const std::vector<BatchGate>& gates, const std::vector<bool>& isInRun) {
     Masks continued(gates.size());
     for (Index k = std::ssize(gates) - 1; k > 0; k--) {
         const Mask support = supportOf(gates[k]);
-        continued[k - 1] = countBits(support) == 1 ? continued[k] | support : continued[k] & ~support;
+        continued[k - 1] = isInRun[k] ? continued[k] | support : continued[k] & ~support;
     }
     return continued;
 }
@@ -89,19 +91,35 @@ Operation withMatrix(Operation operation) {
     return operation;
 }
 
-/// Drops the global phase of an operation on one qubit.
-Quaternion quaternionOf(const Operation& operation, int qubit) {
-    BlockMatrix matrix({qubit});
+struct PhasedQuaternion {
+    Complex phase;
+    Quaternion quaternion;
+};
+
+/// The operation is on one qubit. Returns nothing unless it is unitary to within rounding.
+std::optional<PhasedQuaternion> quaternionOf(const Operation& operation) {
+    constexpr Real tolerance = 1e-14;
+    BlockMatrix matrix(Targets::of(operation.support()));
     matrix.append(operation);
     const Complex root = std::sqrt((matrix.at(0, 0) * matrix.at(1, 1)) - (matrix.at(0, 1) * matrix.at(1, 0)));
-    const std::complex<double> upper(matrix.at(0, 0) * std::conj(root) / std::abs(root));
-    const std::complex<double> lower(matrix.at(1, 0) * std::conj(root) / std::abs(root));
-    return {upper.real(), -lower.imag(), lower.real(), -upper.imag()};
+    const Complex phase = root / std::abs(root);
+    const Complex upper = matrix.at(0, 0) * std::conj(phase);
+    const Complex lower = matrix.at(1, 0) * std::conj(phase);
+    const Real error = std::norm(matrix.at(1, 1) - (phase * std::conj(upper))) +
+                       std::norm(matrix.at(0, 1) + (phase * std::conj(lower))) + std::norm(std::abs(root) - 1);
+    if (!(error < tolerance * tolerance)) return std::nullopt;
+    const std::complex<double> top(upper);
+    const std::complex<double> bottom(lower);
+    return PhasedQuaternion{phase, {top.real(), -bottom.imag(), bottom.real(), -top.imag()}};
 }
 
 class Compiler {
 public:
-    explicit Compiler(Program& program) : program_(program) {
+    Compiler(Program& program, const BatchSpec& spec)
+        : program_(program),
+          wantsGradients_(spec.wantsGradients),
+          keepsPhase_(spec.wantsStates || program.isDensityMatrix),
+          occupied_(spec.hasInitialStates ? lowBits(program.numQubits) : 0) {
         // The low five bits of an address choose its cache set. Any five neighbouring qubits reach all sets, since
         // these bits are successive powers of a generator of the field of 32 elements.
         Place power = 1;
@@ -113,30 +131,55 @@ public:
     }
 
     std::vector<Step> lowerGates(const std::vector<BatchGate>& gates) {
-        const Masks continued = findContinuedRuns(gates);
+        std::vector<bool> isInRun;
+        isInRun.reserve(gates.size());
+        for (const BatchGate& gate : gates) isInRun.push_back(suitsRun(gate));
+        const Masks continued = findContinuedRuns(gates, isInRun);
+
+        // The global phase comes first, when it has the fewest amplitudes to multiply. Its value is known only later.
+        if (keepsPhase_) addMatrices({}, {}, {}, {1});
         for (std::size_t k = 0; k < gates.size(); k++) {
             // Ending all complete runs together lets them pair up, and keeps them from parting diagonal rotations.
-            if (countBits(supportOf(gates[k])) > 1 && k > 0) endRuns(~continued[k - 1]);
+            if (!isInRun[k] && supportOf(gates[k]) != 0 && k > 0) endRuns(~continued[k - 1]);
             if (gates[k].isVariable)
-                add(gates[k].rotation);
+                add(gates[k].rotation, isInRun[k]);
             else
-                add(withMatrix(gates[k].fixed));
+                add(withMatrix(gates[k].fixed), isInRun[k]);
         }
         endRuns(~Mask{0});
+        if (keepsPhase_) writeTables(steps_.front(), {phase_});
         program_.forwardFlops = std::exchange(flops_, 0);
         return std::exchange(steps_, {});
     }
 
     /// Stops early if the tables grow too large.
-    std::vector<Step> lowerObservable(const std::vector<PauliTerm>& terms) {
+    std::vector<Step> lowerObservables(const std::vector<std::vector<PauliTerm>>& observables) {
         occupied_ = lowBits(program_.numQubits);
-        std::map<std::pair<Mask, bool>, std::vector<PauliTerm>> groups{{{0, false}, {}}};
-        for (const PauliTerm& term : terms) groups[{term.string.x, hasOddYs(term.string)}].push_back(term);
-        for (const auto& [shape, group] : groups)
-            if (program_.tables.size() <= maxTableSize) addTerms(shape.first, shape.second, group);
+        for (int number = 0; number < std::ssize(observables); number++) {
+            std::map<std::pair<Mask, bool>, std::vector<PauliTerm>> groups;
+            if (number == 0) groups[{0, false}] = {};
+            for (const PauliTerm& term : observables[number])
+                groups[{term.string.x, hasOddYs(term.string) && !program_.isDensityMatrix}].push_back(term);
+            for (const auto& [shape, group] : groups) {
+                if (program_.tables.size() > maxTableSize) break;
+                (program_.isDensityMatrix ? addTracedTerms(shape.first, group)
+                                          : addTerms(shape.first, shape.second, group))
+                    .operand = number;
+            }
+        }
         program_.observableFlops = std::exchange(flops_, 0);
         return std::exchange(steps_, {});
     }
+
+    /// The present address of each index.
+    [[nodiscard]] std::vector<Place> addresses() const {
+        std::vector<Place> list(powerOfTwo(program_.numQubits), origin_);
+        for (std::size_t k = 1; k < list.size(); k++) list[k] = list[k & (k - 1)] ^ columns_.at(lowestBit(k));
+        return list;
+    }
+
+    /// Whether a gradient needs an inverse that does not exist.
+    [[nodiscard]] bool isSingular() const { return isSingular_; }
 
 private:
     /// The diagonal rotations that the last step applies, and the address bits whose parities they depend on.
@@ -186,21 +229,34 @@ private:
         return static_cast<int>(program_.tables.size() - values.size());
     }
 
+    int addTable(const std::vector<Complex>& values) {
+        std::vector<double> parts;
+        for (const Complex value : values)
+            parts.insert(parts.end(), {static_cast<double>(value.real()), static_cast<double>(value.imag())});
+        return addTable(parts);
+    }
+
+    void writeTables(Step& step, const std::vector<Complex>& elements) {
+        step.table = addTable(elements);
+        if (!wantsGradients_) return;
+        std::vector<Complex> adjoints;
+        std::vector<Complex> inverses;
+        const Index size = powerOfTwo(2 * step.numFlips);
+        for (auto first = elements.begin(); first != elements.end(); first += size) {
+            const Matrix matrix(first, first + size);
+            std::ranges::copy(adjoint(matrix), std::back_inserter(adjoints));
+            if (!program_.isDensityMatrix) continue;
+            const std::optional<Matrix> inverse = inverseOf(matrix);
+            isSingular_ = isSingular_ || !inverse;
+            std::ranges::copy(inverse.value_or(matrix), std::back_inserter(inverses));
+        }
+        step.adjointTable = addTable(adjoints);
+        step.inverseTable = inverses.empty() ? step.adjointTable : addTable(inverses);
+    }
+
     /// `elements` has a matrix for each key, which is a single factor if there are no flips.
     void addMatrices(const Masks& flips, Controls controls, const Masks& keys, const std::vector<Complex>& elements) {
-        const int size = 1 << flips.size();
-        std::vector<double> table;
-        std::vector<double> inverse;
-        for (int k = 0; k < std::ssize(elements); k++) {
-            const int within = k % (size * size);
-            const std::complex<double> element(elements[k]);
-            const std::complex<double> mirrored(elements[k - within + (within % size * size) + (within / size)]);
-            table.insert(table.end(), {element.real(), element.imag()});
-            inverse.insert(inverse.end(), {mirrored.real(), -mirrored.imag()});
-        }
-        Step& step = addStep(Kind::fixed, flips, controls, keys, (8 * size) - 2);
-        step.table = addTable(table);
-        step.inverseTable = addTable(inverse);
+        writeTables(addStep(Kind::fixed, flips, controls, keys, (8 << flips.size()) - 2), elements);
     }
 
     void addRotationStep(PauliMasks string, Controls controls, int angle) {
@@ -209,7 +265,7 @@ private:
                                              : Kind::imaginaryRotation;
         Step& step = addStep(kind, string.x == 0 ? Masks{} : Masks{string.x}, controls, {string.z}, 6);
         step.operand = angle;
-        step.table = addTable({signOf(string), -signOf(string)});
+        step.table = addTable(std::vector{signOf(string), -signOf(string)});
     }
 
     /// The keys at which the parity of these qubits is odd. Bit k of a key is the parity of `basis[k]` in the address.
@@ -322,13 +378,20 @@ private:
         }
     }
 
-    void add(const VariableRotation& rotation) {
+    /// A run is on one qubit, and has the determinant 1 apart from a constant phase.
+    [[nodiscard]] bool suitsRun(const BatchGate& gate) const {
+        if (countBits(supportOf(gate)) != 1) return false;
+        return gate.isVariable ? !keepsPhase_ || gate.rotation.controls.mask == 0
+                               : quaternionOf(gate.fixed).has_value();
+    }
+
+    void add(const VariableRotation& rotation, bool isInRun) {
         const int angle = static_cast<int>(program_.angles.size());
         program_.angles.push_back({rotation.number, rotation.scale, rotation.offset});
         const PauliMasks string = rotation.string;
         const Mask support = string.x | string.z | rotation.controls.mask;
-        if (support == 0) return;
-        if (countBits(support) > 1) {
+        if (support == 0 && !keepsPhase_) return;
+        if (!isInRun) {
             addWideRotation(string, rotation.controls, angle);
             return;
         }
@@ -341,12 +404,17 @@ private:
         openRuns_.at(lowestBit(support)).push_back({axisOf(string), angle, {}});
     }
 
-    void add(const Operation& operation) {
+    void add(const Operation& operation, bool isInRun) {
         const Mask support = operation.support();
-        if (support == 0) return;
-        const int lowest = lowestBit(support);
-        if (countBits(support) == 1 && !(isFlip(operation) && openRuns_.at(lowest).empty())) {
-            openRuns_.at(lowest).push_back({0, 0, quaternionOf(operation, lowest)});
+        if (support == 0) {
+            phase_ *= std::reduce(operation.elements.begin(), operation.elements.end());
+            return;
+        }
+        std::vector<Factor>& run = openRuns_.at(lowestBit(support));
+        if (const auto found =
+                isInRun && !(isFlip(operation) && run.empty()) ? quaternionOf(operation) : std::nullopt) {
+            run.push_back({0, 0, found->quaternion});
+            phase_ *= found->phase;
             return;
         }
         if (isFlip(operation) && countBits(operation.controls.mask) <= 1)
@@ -404,7 +472,7 @@ private:
     }
 
     /// The keys are a basis of the terms' Z masks, which keeps the table small.
-    void addTerms(Mask flip, bool isImaginary, const std::vector<PauliTerm>& terms) {
+    Step& addTerms(Mask flip, bool isImaginary, const std::vector<PauliTerm>& terms) {
         Masks keys;
         std::vector<double> table{0};
         for (const PauliTerm& term : terms) {
@@ -414,10 +482,35 @@ private:
         }
         walshTransform(table);
         const Kind kind = flip == 0 ? Kind::diagonalTerms : isImaginary ? Kind::imaginaryTerms : Kind::realTerms;
-        addStep(kind, flip == 0 ? Masks{} : Masks{flip}, {}, keys, 4).table = addTable(table);
+        Step& step = addStep(kind, flip == 0 ? Masks{} : Masks{flip}, {}, keys, 4);
+        step.table = addTable(table);
+        return step;
+    }
+
+    /// The step visits the elements whose column is their row with the flip, and the table has the observable's there.
+    Step& addTracedTerms(Mask flip, const std::vector<PauliTerm>& terms) {
+        Masks keys;
+        std::vector<Complex> table{0};
+        for (const PauliTerm& term : terms) {
+            const Mask combination = expressIn(keys, term.string.z);
+            table.resize(std::size_t{1} << keys.size());
+            table[combination] += std::conj(term.string.phase()) * term.weight.real();
+        }
+        walshTransform(table);
+        const int numRowQubits = program_.numQubits / 2;
+        Step& step = addStep(Kind::tracedTerms, {}, {occupied_, flip << numRowQubits}, keys, 4);
+        for (int qubit = 0; qubit < numRowQubits; qubit++)
+            step.directions.at(step.numDirections++) = placeOf(bit(qubit) | bit(qubit + numRowQubits), keys);
+        flops_ += 4 * powerOfTwo(numRowQubits);
+        step.table = addTable(table);
+        return step;
     }
 
     Program& program_;
+    bool wantsGradients_;
+    bool keepsPhase_;
+    bool isSingular_ = false;
+    Complex phase_ = 1;
     std::vector<Step> steps_;
     Index flops_ = 0;
     std::array<std::vector<Factor>, maxQubits> openRuns_;
@@ -432,22 +525,28 @@ private:
 
     /// The other qubits are still 0, so steps skip the indices where they are not. The backward pass may skip those
     /// too, since the bra matters only where the ket can be non-zero.
-    Mask occupied_ = 0;
+    Mask occupied_;
 };
 
 }  // namespace
 
-std::optional<Program> compile(const BatchCircuit& circuit, int numBlockBits) {
+std::optional<Program> compile(const BatchCircuit& circuit, const BatchSpec& spec, int numBlockBits) {
     if (circuit.gates.size() > maxGates) return std::nullopt;
     Program program;
     program.numQubits = circuit.numQubits;
     program.numBlocks = 1 << std::max(0, circuit.numQubits - numBlockBits);
-    Compiler compiler(program);
+    program.isDensityMatrix = circuit.isDensityMatrix;
+    program.hasInitialStates = spec.hasInitialStates;
+    program.numObservables = static_cast<int>(circuit.observables.size());
+    Compiler compiler(program, spec);
+    if (spec.hasInitialStates) program.firstAddresses = compiler.addresses();
     const std::vector<Step> gates = compiler.lowerGates(circuit.gates);
-    const std::vector<Step> terms = compiler.lowerObservable(circuit.observables.at(0));
-    if (program.tables.size() > maxTableSize) return std::nullopt;
+    const std::vector<Step> terms = compiler.lowerObservables(circuit.observables);
+    if (program.tables.size() > maxTableSize || compiler.isSingular()) return std::nullopt;
+    if (spec.wantsStates || spec.wantsProbabilities || spec.numSamples > 0)
+        program.lastAddresses = compiler.addresses();
     program.gates = formStages(gates, numBlockBits, program);
-    program.observable = formStages(terms, numBlockBits, program);
+    program.observables = formStages(terms, numBlockBits, program);
     return program;
 }
 

@@ -3,7 +3,8 @@
  * its neighbours. Highway includes this once for each target.
  *
  * The gradient is by the adjoint method. The bra starts as the observable times the final ket, and both go back through
- * the gates. The slope by the angle of a rotation about P is Im <bra|P|ket>, taken just after that rotation.
+ * the gates. The slope by the angle of a rotation about P is Im <bra|P|ket>, taken just after that rotation. For a
+ * density matrix the energy is linear in the ket, so the bra starts as half of the observable's matrix.
  */
 #if defined(QUEST_CPU_GROUP_KERNEL) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUEST_CPU_GROUP_KERNEL
@@ -31,11 +32,15 @@ public:
     void run() const {
         multiplyRuns();
         for (const batch::PhaseProduct& product : program_.phaseProducts) multiplyPhases(product);
-        std::fill_n(space_.ket, (2 * width) << program_.numQubits, 0.0);
-        std::fill_n(space_.ket, width, 1.0);
-        std::fill_n(space_.energy, width, 0.0);
+        const std::size_t stateSize = (2 * width) << program_.numQubits;
+        if (!program_.hasInitialStates) {
+            std::fill_n(space_.ket, stateSize, 0.0);
+            std::fill_n(space_.ket, width, 1.0);
+        }
+        std::fill_n(space_.energies, width * program_.numObservables, 0.0);
         goForward(program_.gates);
-        goForward(program_.observable);
+        if (space_.bra != nullptr && program_.isDensityMatrix) std::fill_n(space_.bra, stateSize, 0.0);
+        goForward(program_.observables);
         if (space_.bra == nullptr) return;
 
         std::fill_n(space_.overlaps, 3 * width * program_.runs.size(), 0.0);
@@ -375,32 +380,49 @@ private:
         multiply<-1>(step, start, elements, state);
     }
 
-    /// Adds to the energy and to the bra, if there is one. The diagonal terms come first, so they overwrite the bra.
+    /// Adds to the energy and to the bra, if there is one. The first diagonal terms overwrite the bra.
     template <Kind kind>
     void applyTerms(const Step& step, Place start) const {
         const double* const weights = &program_.tables[step.table];
         [[maybe_unused]] const Place flip = step.flips[0];
         const double* const ket = space_.ket;
         double* const bra = space_.bra;
+        const Vector share = bra != nullptr ? get(space_.weights, step.operand) : all(0);
+        [[maybe_unused]] const bool isFirst = step.operand == 0;
         Vector sum = all(0);
         for (const Place place : batch::Walk(step, start)) {
             const Vector weight = all(weights[batch::keyOf(place)]);
             if constexpr (kind == Kind::diagonalTerms) {
                 const Amp k = ampAt(ket, place);
                 sum = plus(sum, weight, real(k, k));
-                if (bra != nullptr) putAmp(bra, place, times(weight, k));
+                if (bra == nullptr) continue;
+                const Vector factor = times(share, weight);
+                putAmp(bra, place, isFirst ? times(factor, k) : plus(ampAt(bra, place), factor, k));
             } else {
                 const Pair k = pairAt(ket, place, flip);
                 sum = plus(sum, weight, kind == Kind::realTerms ? real(k.low, k.high) : imag(k.low, k.high));
                 if (bra == nullptr) continue;
                 const Pair b = pairAt(bra, place, flip);
+                const Vector factor = times(share, weight);
                 if constexpr (kind == Kind::realTerms)
-                    putPair(bra, place, flip, {plus(b.low, weight, k.high), plus(b.high, weight, k.low)});
+                    putPair(bra, place, flip, {plus(b.low, factor, k.high), plus(b.high, factor, k.low)});
                 else
-                    putPair(bra, place, flip, {minusI(b.low, weight, k.high), plusI(b.high, weight, k.low)});
+                    putPair(bra, place, flip, {minusI(b.low, factor, k.high), plusI(b.high, factor, k.low)});
             }
         }
-        addTo(space_.energy, 0, times(sum, all(kind == Kind::diagonalTerms ? 1 : 2)));
+        addTo(space_.energies, step.operand, times(sum, all(kind == Kind::diagonalTerms ? 1 : 2)));
+    }
+
+    void traceTerms(const Step& step, Place start) const {
+        const double* const elements = &program_.tables[step.table];
+        const Vector share = space_.bra != nullptr ? times(all(0.5), get(space_.weights, step.operand)) : all(0);
+        Vector sum = all(0);
+        for (const Place place : batch::Walk(step, start)) {
+            const Amp element{all(elements[2 * batch::keyOf(place)]), all(elements[(2 * batch::keyOf(place)) + 1])};
+            sum = plusReal(sum, element, ampAt(space_.ket, place));
+            if (space_.bra != nullptr) putAmp(space_.bra, place, plus(ampAt(space_.bra, place), share, element));
+        }
+        addTo(space_.energies, step.operand, sum);
     }
 
     template <bool isBackward>
@@ -423,7 +445,7 @@ private:
             case Kind::diagonalRotation:
                 return rotate<Kind::diagonalRotation, isBackward>(step, start);
             case Kind::fixed:
-                if (isBackward) applyFixed(step, start, step.inverseTable, space_.bra);
+                if (isBackward) applyFixed(step, start, step.adjointTable, space_.bra);
                 return applyFixed(step, start, isBackward ? step.inverseTable : step.table, space_.ket);
             case Kind::diagonalTerms:
                 return applyTerms<Kind::diagonalTerms>(step, start);
@@ -431,6 +453,8 @@ private:
                 return applyTerms<Kind::realTerms>(step, start);
             case Kind::imaginaryTerms:
                 return applyTerms<Kind::imaginaryTerms>(step, start);
+            case Kind::tracedTerms:
+                return traceTerms(step, start);
         }
     }
 

@@ -38,15 +38,18 @@ struct Step {
         diagonalRotation,   ///< The same, with no X or Y.
         phases,             ///< The product of diagonal rotations that is in Workspace::phases from entry `operand` on.
         fixed,              ///< The table has a complex row-major matrix for each key: one factor, with no flips.
-        diagonalTerms,      ///< Terms of the observable with no X or Y. The table has their sum for each key.
+        diagonalTerms,      ///< Terms of observable `operand` with no X or Y. The table has their sum for each key.
         realTerms,          ///< Terms that flip the same qubits, with an even number of Ys.
         imaginaryTerms,     ///< The same, with an odd number of Ys.
+        tracedTerms,  ///< Terms that flip the same qubits of a density matrix. The table has a complex sum for each
+                      ///< key.
     };
 
     Kind kind = Kind::fixed;
     int operand = 0;
     int table = 0;         ///< An offset in Program::tables.
-    int inverseTable = 0;  ///< The table that undoes a fixed step.
+    int inverseTable = 0;  ///< The table that undoes a fixed step on the ket.
+    int adjointTable = 0;  ///< The table that takes the bra back through it.
 
     /// The step mixes the amplitudes whose addresses differ by any combination of the flips.
     int numFlips = 0;
@@ -118,13 +121,21 @@ using Stage = std::vector<Step>;
 
 struct Program {
     int numQubits = 0;
+    bool isDensityMatrix = false;
+    bool hasInitialStates = false;
+    int numObservables = 0;
     int numBlocks = 1;
     std::vector<Angle> angles;
     std::vector<std::vector<Factor>> runs;
     std::vector<PhaseProduct> phaseProducts;
     int numPhases = 0;  ///< The keys of all those products.
     std::vector<Stage> gates;
-    std::vector<Stage> observable;  ///< The first step is of diagonal terms, and visits every address.
+    std::vector<Stage> observables;  ///< For a state vector, the first step is diagonal, and visits every address.
+
+    /// The address of each index before the gates, and after them. Each is empty unless the spec needs it.
+    std::vector<Place> firstAddresses;
+    std::vector<Place> lastAddresses;
+
     std::vector<double> tables;
     std::vector<Place> starts;
     Index forwardFlops = 0;  ///< Of one member, for the gates.
@@ -133,7 +144,7 @@ struct Program {
 
 /// Blocks have 2^numBlockBits amplitudes, which is at least 2^maxOperationTargets. Returns nothing if the program would
 /// take too much memory.
-std::optional<Program> compile(const BatchCircuit& circuit, int numBlockBits);
+std::optional<Program> compile(const BatchCircuit& circuit, const BatchSpec& spec, int numBlockBits);
 
 /// Divides the steps into stages, and appends their blocks' starts to the program's.
 std::vector<Stage> formStages(std::span<const Step> steps, int numBlockBits, Program& program);
@@ -149,14 +160,16 @@ struct Workspace {
     double* overlaps = nullptr;       ///< For each run, Im <bra|P|ket> after it, for P = X, Y and Z.
     double* phases = nullptr;         ///< A complex number for each key of each PhaseProduct.
     double* phaseOverlaps = nullptr;  ///< For each of those keys, Im <bra|ket> over its addresses.
-    double* angleSlopes = nullptr;    ///< The energy's derivative by each angle.
-    double* energy = nullptr;
+    double* angleSlopes = nullptr;    ///< The weighted energies' derivative by each angle.
+    double* energies = nullptr;
+    double* weights = nullptr;  ///< Of each observable in the sum that is differentiated.
 };
 
 struct GroupKernel {
     int numLanes = 1;
 
-    /// Takes the half angles to the energy and, if there is a bra, to the slopes.
+    /// Takes the half angles, and the ket if there are initial states, to the energies. With a bra it goes on to the
+    /// slopes, and otherwise it leaves the final state in the ket.
     void (*run)(const Program& program, const Workspace& workspace) = nullptr;
 };
 

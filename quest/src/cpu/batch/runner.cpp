@@ -2,8 +2,8 @@
  * Divides a batch into groups of members and the groups among threads, and works out each member's formulas.
  */
 #include <algorithm>
+#include <climits>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/backend/backends.hpp"
@@ -11,6 +11,7 @@
 #include "core/base/host_memory.hpp"
 #include "core/runtime/launch.hpp"
 #include "cpu/batch/program.hpp"
+#include "cpu/batch/states.hpp"
 #include "cpu/host/machine.hpp"
 
 namespace quest::cpu {
@@ -21,7 +22,7 @@ constexpr KernelInfo energiesKernel{"quest::batchEnergies"};
 constexpr KernelInfo gradientsKernel{"quest::batchGradients"};
 
 constexpr Index maxBytesPerThread = Index{32} << 20;
-constexpr int maxLanes = maxVectorBytes / sizeof(double);
+static_assert(maxVectorBytes / sizeof(double) <= CHAR_BIT, "A byte holds a flag for each lane.");
 
 /// Rough costs on one core. A vector's lanes take no longer than one lane does.
 constexpr double secondsPerVectorFlop = 1.3e-10;
@@ -38,12 +39,13 @@ struct ThreadMemory {
     batch::Workspace workspace;
     double* numbers = nullptr;       ///< The variables and the results of the formulas, with a lane for each member.
     double* numberSlopes = nullptr;  ///< The energy's derivative by each number.
+    double* chances = nullptr;       ///< The probability of each basis state.
 };
 
 class Runner final : public BatchRunner {
 public:
-    Runner(const BatchCircuit& circuit, const BatchSpec& spec, batch::GroupKernel kernel, batch::Program program)
-        : spec_(spec),
+    Runner(const BatchCircuit& circuit, BatchSpec spec, batch::GroupKernel kernel, batch::Program program)
+        : spec_(std::move(spec)),
           kernel_(kernel),
           program_(std::move(program)),
           formulas_(circuit.formulas),
@@ -61,10 +63,10 @@ public:
 
     [[nodiscard]] Index chunkSize() const override {
         constexpr double seconds = 0.05;
-        constexpr Index maxValues = powerOfTwo(22);
+        constexpr Index maxValues = powerOfTwo(23);
         const Index round = Index{kernel_.numLanes} * maxThreads();
         const auto numRounds = static_cast<Index>(seconds / secondsPerGroup());
-        return round * std::max<Index>(1, std::min(numRounds, maxValues / (round * (numVariables_ + 1))));
+        return round * std::max<Index>(1, std::min(numRounds, maxValues / (round * (numInputs() + numOutputs() + 1))));
     }
 
     [[nodiscard]] double estimateSeconds(Index numMembers) const override {
@@ -74,44 +76,48 @@ public:
     }
 
     std::vector<Index> run(const BatchArrays& arrays) override {
-        run(arrays.values, arrays.numMembers, arrays.energies, arrays.gradients);
-        std::vector<Index> faulty;
-        for (Index member = 0; member < arrays.numMembers; member++) {
-            bool isFinite = std::isfinite(arrays.energies[member]);
-            for (Index k = 0; spec_.wantsGradients && k < numVariables_; k++) {
-                double& slope = arrays.gradients[(member * numVariables_) + k];
-                if (arrays.weights != nullptr) slope *= arrays.weights[member];
-                isFinite = isFinite && std::isfinite(slope);
-            }
-            if (!isFinite) faulty.push_back(member);
-        }
-        return faulty;
-    }
-
-private:
-    void run(const double* values, Index numMembers, double* energies, double* gradients) {
-        if (numMembers == 0) return;
+        const Index numMembers = arrays.numMembers;
+        if (numMembers == 0) return {};
         const int numShares = threadsFor(numMembers);
         const Index stride = bytesPerThread();
         if (numShares > numWorkspaces_) {
             memory_ = std::make_unique<HostMemory>(numShares * stride, HostMemory::Use::whole);
             numWorkspaces_ = numShares;
         }
+        std::vector<std::uint8_t> faultyLanes(numGroups(numMembers));
         const auto runShare = [&](Share share) {
             const ThreadMemory memory = layOut(static_cast<std::byte*>(memory_->data()) + (share.index * stride));
-            const Index end = std::min(numMembers, share.end(numGroups(numMembers)) * kernel_.numLanes);
-            for (Index first = share.begin(numGroups(numMembers)) * kernel_.numLanes; first < end;
-                 first += kernel_.numLanes) {
-                const auto count = static_cast<int>(std::min<Index>(kernel_.numLanes, end - first));
-                runGroup(memory, values + (first * numVariables_), count, energies + first);
-                if (gradients != nullptr) writeGradients(memory, count, gradients + (first * numVariables_));
+            for (Index number = share.begin(std::ssize(faultyLanes)); number < share.end(std::ssize(faultyLanes));
+                 number++) {
+                const Index first = number * kernel_.numLanes;
+                const auto count = static_cast<int>(std::min<Index>(kernel_.numLanes, numMembers - first));
+                faultyLanes[number] =
+                    static_cast<std::uint8_t>(runGroup(memory, arrays, {first, count, kernel_.numLanes}));
             }
         };
         launch({spec_.wantsGradients ? gradientsKernel : energiesKernel, Device::cpu, workOf(numMembers), numShares},
                [&] { forEachShare(numShares, runShare); });
+        std::vector<Index> faulty;
+        for (Index number = 0; number < std::ssize(faultyLanes); number++)
+            for (const int lane : BitsOf(faultyLanes[number])) faulty.push_back((number * kernel_.numLanes) + lane);
+        return faulty;
     }
 
+private:
     [[nodiscard]] Index numNumbers() const { return numVariables_ + std::ssize(formulas_); }
+    [[nodiscard]] bool readsChances() const { return spec_.wantsProbabilities || spec_.numSamples > 0; }
+
+    /// The numbers of one member that are read from the arrays, and that are written to them.
+    [[nodiscard]] Index numInputs() const {
+        return numVariables_ + (spec_.hasInitialStates ? powerOfTwo(program_.numQubits + 1) : 0);
+    }
+    [[nodiscard]] Index numOutputs() const {
+        return program_.numObservables + (spec_.wantsGradients ? numVariables_ : 0) +
+               (spec_.wantsStates ? powerOfTwo(program_.numQubits + 1) : 0) +
+               (spec_.wantsProbabilities ? powerOfTwo(static_cast<int>(spec_.measuredQubits.size())) : 0) +
+               spec_.numSamples;
+    }
+
     [[nodiscard]] Index numGroups(Index numMembers) const {
         return (numMembers + kernel_.numLanes - 1) / kernel_.numLanes;
     }
@@ -133,15 +139,19 @@ private:
     }
 
     [[nodiscard]] double secondsPerGroup() const {
+        constexpr Index numbersPerSample = 10;
+        const Index numInStates =
+            (spec_.hasInitialStates || spec_.wantsStates || readsChances()) ? powerOfTwo(program_.numQubits) : 0;
+        const Index count = numNumbers() + 1 + numInStates + (numbersPerSample * spec_.numSamples);
         return (secondsPerVectorFlop * static_cast<double>(flopsPerMember())) +
-               (secondsPerNumber * static_cast<double>(kernel_.numLanes * (numNumbers() + 1)));
+               (secondsPerNumber * static_cast<double>(kernel_.numLanes * count));
     }
 
     [[nodiscard]] Work workOf(Index numMembers) const {
         const Index columnBytes = numMembers * Index{sizeof(double)};
         Work work;
-        work.bytesRead = columnBytes * numVariables_;
-        work.bytesWritten = columnBytes + (spec_.wantsGradients ? work.bytesRead : 0);
+        work.bytesRead = columnBytes * numInputs();
+        work.bytesWritten = columnBytes * numOutputs();
         work.flops = numMembers * flopsPerMember();
         work.problemSize = numMembers << program_.numQubits;
         work.iterations = numMembers;
@@ -157,9 +167,11 @@ private:
         const Index stateSize = (2 * lanes) << program_.numQubits;
         const Index anglesSize = lanes * std::ssize(program_.angles);
         visit(space.ket, stateSize);
-        visit(space.energy, 2 * lanes);
+        visit(space.energies, lanes * program_.numObservables);
+        if (readsChances()) visit(memory.chances, lanes * batch::numBasisStatesOf(program_));
         if (spec_.wantsGradients) {
             visit(space.bra, stateSize);
+            visit(space.weights, lanes * program_.numObservables);
             visit(space.overlaps, 3 * lanes * std::ssize(program_.runs));
             visit(space.phaseOverlaps, lanes * program_.numPhases);
             visit(space.angleSlopes, anglesSize);
@@ -185,15 +197,48 @@ private:
                 count > 1 ? numbers[step.second * kernel_.numLanes] : 0};
     }
 
-    /// The lanes beyond `count` repeat the last member.
-    void runGroup(const ThreadMemory& memory, const double* values, int count, double* energies) const {
+    /// Returns the lanes whose results mean nothing.
+    [[nodiscard]] Mask runGroup(const ThreadMemory& memory, const BatchArrays& arrays, batch::Group group) const {
+        const batch::Workspace& space = memory.workspace;
+        const Index lanes = kernel_.numLanes;
+        const Index numObservables = program_.numObservables;
+        Mask faulty = findAngles(memory, arrays.values, group);
+        for (int lane = 0; spec_.wantsGradients && lane < lanes; lane++)
+            for (Index k = 0; k < numObservables; k++)
+                space.weights[(k * lanes) + lane] =
+                    arrays.weights != nullptr ? arrays.weights[(group.memberIn(lane) * numObservables) + k] : 1;
+        if (spec_.hasInitialStates) batch::readStates(program_, arrays.initialStates, group, space.ket);
+        kernel_.run(program_, space);
+
+        for (int lane = 0; lane < group.count; lane++)
+            for (Index k = 0; k < numObservables; k++) {
+                const double energy = space.energies[(k * lanes) + lane];
+                arrays.energies[((group.first + lane) * numObservables) + k] = energy;
+                const bool isWeightFinite = !spec_.wantsGradients || std::isfinite(space.weights[(k * lanes) + lane]);
+                if (!std::isfinite(energy) || !isWeightFinite) faulty |= bit(lane);
+            }
+        if (spec_.wantsGradients)
+            faulty |= writeGradients(memory, group.count, arrays.gradients + (group.first * numVariables_));
+        if (spec_.wantsStates) batch::writeStates(program_, space.ket, group, arrays.states);
+        if (readsChances()) batch::findChances(program_, space.ket, group, memory.chances);
+        if (spec_.wantsProbabilities)
+            batch::writeProbabilities(program_, memory.chances, spec_.measuredQubits, group, arrays.probabilities);
+        if (spec_.numSamples > 0) batch::drawSamples(program_, memory.chances, spec_.numSamples, group, arrays);
+        return faulty & lowBits(group.count);
+    }
+
+    /// Returns the lanes in which a number is not finite.
+    [[nodiscard]] Mask findAngles(const ThreadMemory& memory, const double* values, batch::Group group) const {
         const int lanes = kernel_.numLanes;
-        std::array<bool, maxLanes> isFinite{};
+        Mask faulty = 0;
         for (int lane = 0; lane < lanes; lane++) {
-            const double* const row = values + (std::min(lane, count - 1) * numVariables_);
+            const double* const row = values + (group.memberIn(lane) * numVariables_);
             double* const numbers = memory.numbers + lane;
             bool areAllFinite = true;
-            for (Index k = 0; k < numVariables_; k++) numbers[k * lanes] = row[k];
+            for (Index k = 0; k < numVariables_; k++) {
+                numbers[k * lanes] = row[k];
+                areAllFinite &= std::isfinite(row[k]);
+            }
             for (Index k = 0; k < std::ssize(formulas_); k++) {
                 const auto [first, second] = operandsOf(formulas_[k], numbers);
                 const double value = kernels::formulaValue(formulas_[k], first, second);
@@ -207,15 +252,13 @@ private:
                 halfAngle += lanes;
                 areAllFinite &= std::isfinite(value);
             }
-            isFinite[lane] = areAllFinite;
+            if (!areAllFinite) faulty |= bit(lane);
         }
-        kernel_.run(program_, memory.workspace);
-        for (int lane = 0; lane < count; lane++)
-            energies[lane] = isFinite[lane] ? memory.workspace.energy[lane] : std::numeric_limits<double>::quiet_NaN();
+        return faulty;
     }
 
-    /// Carries the slopes by the angles back through the formulas.
-    void writeGradients(const ThreadMemory& memory, int count, double* gradients) const {
+    /// Carries the slopes by the angles back through the formulas. Returns the lanes in which one is not finite.
+    Mask writeGradients(const ThreadMemory& memory, int count, double* gradients) const {
         const int lanes = kernel_.numLanes;
         std::fill_n(memory.numberSlopes, lanes * numNumbers(), 0.0);
         const double* angleSlopes = memory.workspace.angleSlopes;
@@ -224,6 +267,7 @@ private:
             for (int lane = 0; lane < lanes; lane++) slopes[lane] += angle.scale * angleSlopes[lane];
             angleSlopes += lanes;
         }
+        Mask faulty = 0;
         for (int lane = 0; lane < count; lane++) {
             const double* const numbers = memory.numbers + lane;
             double* const slopes = memory.numberSlopes + lane;
@@ -235,8 +279,14 @@ private:
                 if (kernels::numOperands(step) > 0) slopes[step.first * lanes] += slopes[result] * by.byFirst;
                 if (kernels::numOperands(step) > 1) slopes[step.second * lanes] += slopes[result] * by.bySecond;
             }
-            for (Index k = 0; k < numVariables_; k++) gradients[(lane * numVariables_) + k] = slopes[k * lanes];
+            bool areAllFinite = true;
+            for (Index k = 0; k < numVariables_; k++) {
+                gradients[(lane * numVariables_) + k] = slopes[k * lanes];
+                areAllFinite &= std::isfinite(slopes[k * lanes]);
+            }
+            if (!areAllFinite) faulty |= bit(lane);
         }
+        return faulty;
     }
 
     BatchSpec spec_;
@@ -253,12 +303,10 @@ private:
 
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& circuit, const BatchSpec& spec) {
     if (spec.precision == Precision::extended || circuit.numQubits > batch::maxQubits) return nullptr;
-    if (circuit.isDensityMatrix || circuit.observables.size() != 1 || spec.hasInitialStates || spec.wantsStates ||
-        spec.wantsProbabilities || spec.numSamples > 0)
-        return nullptr;
+    if (spec.wantsGradients && circuit.observables.empty()) return nullptr;
     const batch::GroupKernel kernel = batch::groupKernel();
     std::optional<batch::Program> program =
-        batch::compile(circuit, chooseBlockBits(kernel.numLanes, spec.wantsGradients));
+        batch::compile(circuit, spec, chooseBlockBits(kernel.numLanes, spec.wantsGradients));
     if (!program) return nullptr;
     auto runner = std::make_unique<Runner>(circuit, spec, kernel, std::move(*program));
     if (runner->bytesPerThread() > maxBytesPerThread) return nullptr;

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "core/backend/backends.hpp"
+#include "core/backend/batch.hpp"
 #include "core/base/errors.hpp"
 #include "core/runtime/events.hpp"
 #include "gpu/runtime/device.hpp"
@@ -98,6 +99,17 @@ void release(void* memory) noexcept {
 void copyToDevice(void* destination, const void* source, std::size_t bytes) {
     launch(copyLaunch("quest::copyToDevice", Device::gpu, destination, source, bytes),
            [&] { check(cudaMemcpy(destination, source, bytes, cudaMemcpyHostToDevice), "receive a matrix"); });
+}
+
+void copyArray(double* destination, const double* source, Index size) {
+    useBoundDevice();
+    waitForDevice();
+    if (size == 0) return;
+    const std::size_t bytes = size * sizeof(double);
+    launch(copyLaunch("quest::copy", Device::gpu, destination, source, bytes), [&] {
+        check(cudaMemcpy(destination, source, bytes, cudaMemcpyDefault), "copy an array");
+        waitForDevice();
+    });
 }
 
 std::size_t freeBytes() {

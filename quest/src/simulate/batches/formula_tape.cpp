@@ -55,9 +55,16 @@ bool isPowerOfTwo(double number) {
 
 void requireReal(std::span<const Value> operands, const Value& result) {
     const auto isPlain = [](const Value& value) {
-        return value.kind == Kind::real || (value.node == 0 && value.isIntegral());
+        return value.kind == Kind::real || value.kind == Kind::angle || (value.node == 0 && value.isIntegral());
     };
     if (result.kind != Kind::real || !std::ranges::all_of(operands, isPlain)) throw NotBatchable();
+}
+
+/// Other arithmetic on angles wraps at a full turn. This only rounds, and by less than a double does.
+bool isShareOfAngle(Operator operation, std::span<const Value> operands, const Value& result) {
+    const Value& divisor = operands.back();
+    return (operation == Operator::divide || operation == Operator::divideExactly) && result.kind == Kind::angle &&
+           result.numBits() > std::numeric_limits<double>::digits && divisor.isIntegral() && toReal(divisor) > 0;
 }
 
 }  // namespace
@@ -68,7 +75,7 @@ FormulaTape::FormulaTape(int numVariables) : Tape(0), numVariables_(numVariables
 
 void FormulaTape::record(Operator operation, std::span<const Value> operands, Value& result) {
     if (!isAnyTraced(operands)) return;
-    requireReal(operands, result);
+    if (!isShareOfAngle(operation, operands, result)) requireReal(operands, result);
     if (operation == Operator::negate) return name(multiplied(formOf(operands[0].node), -1), result);
     name(combined(operation, operands.front(), operands.back()), result);
 }

@@ -139,9 +139,10 @@ Factors raisedTo(Factors factors, double power) {
     return product;
 }
 
-void appendFactor(Factor factor, const Event& gate, const FormulaTape& tape, std::vector<BatchGate>& list) {
+void appendFactor(Factor factor, const Event& gate, const FormulaTape& tape, bool keepsPhase,
+                  std::vector<BatchGate>& list) {
     if (!factor.isRotation) return list.push_back({.fixed = gates::pauliString(factor.string, factor.controls)});
-    if ((factor.string.x | factor.string.z) == 0 && countBits(factor.controls.mask) <= 1) {
+    if (!keepsPhase && (factor.string.x | factor.string.z) == 0 && countBits(factor.controls.mask) <= 1) {
         if (factor.controls.mask == 0) return;
         // Up to a global phase, a phase on one qubit is a rotation about Z, which needs no control.
         multiplyAngle(factor, factor.controls.values == 0 ? 0.5 : -0.5);
@@ -163,7 +164,7 @@ void appendFactor(Factor factor, const Event& gate, const FormulaTape& tape, std
 
 }  // namespace
 
-void appendBatchGates(const Event& gate, std::span<const int> places, const FormulaTape& tape,
+void appendBatchGates(const Event& gate, std::span<const int> places, const FormulaTape& tape, bool keepsPhase,
                       std::vector<BatchGate>& gates) {
     if (!isOneOperation(gate)) throw NotBatchable();
     if (!dependsOnVariables(gate)) return gates.push_back({.fixed = lower(gate, places)});
@@ -172,7 +173,7 @@ void appendBatchGates(const Event& gate, std::span<const int> places, const Form
         if (node != 0 && !(std::abs(tape.formOf(node).scale) + std::abs(tape.formOf(node).offset) < maxCoefficient))
             throw NotBatchable();
     for (const Factor& factor : raisedTo(placedFactorsOf(gate, places), wholeExponentOf(gate)))
-        appendFactor(factor, gate, tape, gates);
+        appendFactor(factor, gate, tape, keepsPhase, gates);
 }
 
 }  // namespace quest::circuit

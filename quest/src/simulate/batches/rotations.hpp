@@ -8,9 +8,9 @@
 
 namespace quest::circuit {
 
-/// Appends the gate, with declared qubit q at places[q]. The product is exact, except for the global phase of a gate
-/// with no controls. Throws NotBatchable if it knows no such product.
-void appendBatchGates(const Event& gate, std::span<const int> places, const FormulaTape& tape,
+/// Appends the gate, with declared qubit q at places[q]. The product is exact, except for a global phase unless
+/// `keepsPhase`. Throws NotBatchable if it knows no such product.
+void appendBatchGates(const Event& gate, std::span<const int> places, const FormulaTape& tape, bool keepsPhase,
                       std::vector<BatchGate>& gates);
 
 }  // namespace quest::circuit

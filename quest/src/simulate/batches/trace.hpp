@@ -3,21 +3,25 @@
  */
 #pragma once
 
-#include "circuit/variables.hpp"
 #include "core/backend/batch.hpp"
-#include "simulate/plan.hpp"
+#include "simulate/batches/readout.hpp"
+#include "simulate/batches/task.hpp"
 
 namespace quest::circuit {
 
 struct Trace {
-    BatchCircuit circuit;
-    Plan plan;
-    Index numGates = 0;  ///< As the program counts them.
+    BatchCircuit circuit{};
+    Plan plan{};
+    DryRun dryRun{};
+
+    bool roundsValues = false;                     ///< Whether values must first be rounded to their inputs' types.
+    std::vector<std::complex<double>> prepared{};  ///< The pure state that the program itself starts from, if any.
+    std::vector<int> measuredQubits{};             ///< Of the probabilities.
+    std::optional<Readout> readout{};              ///< For counts.
 };
 
-/// `inputs` holds one set of values, and the options have an observable. It returns nothing if the circuit's structure
-/// could depend on the values, if a batch cannot express it, or if the program fails at these values.
-std::optional<Trace> traceForBatch(const Program& program, const Variables& variables, InputValues inputs,
-                                   RunOptions options);
+/// It returns nothing if the circuit's structure could depend on the values, if a runner cannot express the query, or
+/// if the program fails for the first set. The binder must outlive the result.
+std::optional<Trace> traceForBatch(const Batch& query, SetBinder& binder, const RunOptions& options);
 
 }  // namespace quest::circuit

@@ -10,15 +10,13 @@
 #include "core/state/initialisations.hpp"
 #include "simulate/apply_gate.hpp"
 #include "simulate/gradients/cuts.hpp"
+#include "simulate/gradients/mixed_adjoint.hpp"
 #include "simulate/preparation.hpp"
 #include "simulate/shot_tree.hpp"
 
 namespace quest::circuit {
 
 namespace {
-
-/// Roughly the share of a gradient's time that the forward pass takes.
-constexpr double forwardShare = 0.2;
 
 /// Queues what `body` applies, and spares the memory passes that would put an unwanted state back in order.
 void fuseAndDiscard(Register& state, const std::function<void()>& body) {
@@ -44,13 +42,17 @@ double fractionOf(Index part, const GateSequence& sequence) {
 void applyGates(const GateSequence& sequence, Register& state, double share) {
     const Index interval = operationsPerProgressReport(state);
     setToPrepared(state, sequence.preparations, sequence.places);
-    for (Index k = 0; k < std::ssize(sequence.gates); k++) {
-        if (sequence.onProgress && k > 0 && k % interval == 0) {
-            catchUp(state);
-            sequence.onProgress(share * fractionOf(k, sequence));
-        }
-        applyGate(state, sequence.gates[k], sequence.places);
+    SequencePoint point;
+    while (sequence.onProgress && point.gate + interval < std::ssize(sequence.gates)) {
+        const Index gate = point.gate + interval;
+        const auto channel = std::ranges::lower_bound(sequence.channels, gate, {}, &RecordedChannel::position);
+        const SequencePoint next{gate, channel - sequence.channels.begin()};
+        applySteps(state, sequence, std::exchange(point, next), next);
+        catchUp(state);
+        sequence.onProgress(share * fractionOf(gate, sequence));
     }
+    applySteps(state, sequence, point, endOf(sequence));
+    if (sequence.onFinalState) sequence.onFinalState(state);
 }
 
 /// A distributed register has no light cone, because its ranks might disagree on whether one pays.
@@ -58,6 +60,12 @@ bool mayHaveCone(Register& state) {
     const int numTileBits = state.flushed().tileShape().numBits;
     const int minQubits = costsOf(state.spec().device).minBitsForGradientCone(numTileBits);
     return !state.isDistributed() && state.numQubits() >= minQubits;
+}
+
+Segment segmentOf(std::span<const Event> gates, std::span<const int> places) {
+    Segment segment{{}, {places.begin(), places.end()}};
+    for (const Event& gate : gates) segment.gates.push_back(&gate);
+    return segment;
 }
 
 /// Takes one pair of registers back through a segment. The segment's light cone, if any, runs on a smaller pair.
@@ -87,6 +95,11 @@ public:
         if (cone_) enter(*cone_, tape);
     }
 
+    /// Undoes the gates that `run` had no need to.
+    void rewind() {
+        while (position_ > 0) undo(*segment_.gates[--position_]);
+    }
+
 private:
     void enter(Cone& cone, Tape& tape) {
         retreatTo(0);
@@ -102,7 +115,7 @@ private:
     /// Makes the next pair of registers, if there is a cone for it.
     std::optional<Cone> coneThatFits(const Segment& segment) {
         // A cone relies on the other qubits starting at |0>.
-        if (!sequence_.preparations.empty() || !mayHaveCone(ket_)) return std::nullopt;
+        if (!sequence_.preparations.empty() || ket_.isDensityMatrix() || !mayHaveCone(ket_)) return std::nullopt;
         std::optional<Cone> cone = findCone(segment, ket_.numQubits());
         if (!cone || pairs_.size() > level_ + 1) return cone;
         RegisterSpec spec = ket_.spec();
@@ -171,8 +184,8 @@ private:
 
     /// Each register takes half of the phase, so that both have the same gates and share one plan.
     void reflect(Controls controls, Complex quarterTurn) {
-        ket_.apply(gates::phase(quarterTurn, controls));
-        bra_.apply(gates::phase(-quarterTurn, controls));
+        ket_.applyToVector(gates::phase(quarterTurn, controls));
+        bra_.applyToVector(gates::phase(-quarterTurn, controls));
     }
 
     const GateSequence& sequence_;
@@ -204,23 +217,39 @@ Real Workspace::energyOf(const GateSequence& sequence) {
     Real energy = 0;
     fuseAndDiscard(state, [&] {
         applyGates(sequence, state, 1);
-        energy = state::expectationOfPauliSum(state, sequence.observable).real();
+        if (!sequence.observable.empty()) energy = state::expectationOfPauliSum(state, sequence.observable).real();
     });
     return energy;
 }
 
 Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
     StatePair& pair = pairs_.empty() ? pairs_.emplace_back(spec_) : pairs_.front();
-    Segment whole{{}, {sequence.places.begin(), sequence.places.end()}};
-    for (const Event& gate : sequence.gates) whole.gates.push_back(&gate);
+    if (spec_.isDensityMatrix) return differentiateMixed(sequence, tape);
     Real energy = 0;
     fuseAndDiscard(pair, [&] {
         applyGates(sequence, pair.ket, forwardShare);
         pair.ket.ordered();
-        BackwardPass backward(sequence, std::move(whole), pairs_, 0);
+        BackwardPass backward(sequence, segmentOf(sequence.gates, sequence.places), pairs_, 0);
         state::setToProduct(pair.bra, sequence.observable, pair.ket);
         energy = state::innerProduct(pair.ket, pair.bra).real();
         backward.run(tape);
+    });
+    return energy;
+}
+
+/// With the observable's matrix as the bra, a generator on the row qubits gives the derivative as it does for a vector.
+Real Workspace::differentiateMixed(const GateSequence& sequence, Tape& tape) {
+    StatePair& pair = pairs_.front();
+    const GateSequence unwatched{sequence.preparations, sequence.gates, sequence.places, sequence.observable};
+    Real energy = 0;
+    fuseAndDiscard(pair, [&] {
+        applyGates(sequence, pair.ket, forwardShare);
+        energy = state::expectationOfPauliSum(pair.ket, sequence.observable).real();
+        goBackThroughChannels(sequence, pair, [&](std::span<const Event> gates, bool mustEndAtFirst) {
+            BackwardPass backward(unwatched, segmentOf(gates, sequence.places), pairs_, 0);
+            backward.run(tape);
+            if (mustEndAtFirst) backward.rewind();
+        });
     });
     return energy;
 }

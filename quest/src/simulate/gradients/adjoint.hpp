@@ -4,24 +4,15 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
 
 #include "circuit/classical/tape.hpp"
-#include "circuit/event.hpp"
-#include "core/state/register.hpp"
+#include "simulate/gradients/sequence.hpp"
 
 namespace quest::circuit {
 
-struct GateSequence {
-    std::span<const Event> preparations;  ///< As in Recording.
-    std::span<const Event> gates;
-    std::span<const int> places;
-    const std::vector<PauliTerm>& observable;  ///< On the register's qubits.
-
-    /// If set, this is called with the fraction that is done, and may throw.
-    std::function<void(double fraction)> onProgress{};
-};
+/// Roughly the share of a gradient's time that the forward pass takes.
+inline constexpr double forwardShare = 0.2;
 
 struct StatePair {
     explicit StatePair(const RegisterSpec& spec) : ket(spec), bra(spec) {}
@@ -46,6 +37,8 @@ public:
     Real differentiate(const GateSequence& sequence, Tape& tape);
 
 private:
+    Real differentiateMixed(const GateSequence& sequence, Tape& tape);
+
     RegisterSpec spec_;
     std::optional<Register> lone_;
     std::deque<StatePair> pairs_;  ///< Each pair holds the cone of the pair before. All take under 2.3 registers.
