@@ -310,12 +310,13 @@ class Circuit(Gates):
         initial_state: ArrayLike | None = None,
         device: Device = "auto",
         precision: Precision = "double",
+        collective: bool = False,
     ) -> Result:
         """Runs the circuit, and counts the outcomes. A seed gives the same counts on every device.
 
         `method` says how noise is simulated: on a "density" matrix, by "trajectories", or "auto" for the faster.
         "stabilizer" runs a Clifford circuit on Stim, as "auto" does if its state does not fit.
-        `record` asks for each shot's outcome too.
+        `record` asks for each shot's outcome too. With `collective`, all ranks make the same call and divide the shots.
         """
         options = make_options(
             device=device,
@@ -327,6 +328,7 @@ class Circuit(Gates):
             seed=seed,
         )
         options.set_record(bool(record))
+        options.set_collective(bool(collective))
         circuit = self._starting_from(initial_state)
         with circuit._program.bound(values, options) as native:
             fields = _stabilizer.run(native, options, method, observable)

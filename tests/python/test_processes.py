@@ -223,3 +223,17 @@ def test_a_ranks_worker_is_not_a_rank():
         assert worker.exitcode == 0 and shared.total_probability() == pytest.approx(1)
     """
     assert_succeeds(script, 2)
+
+
+@needs_mpi
+def test_ranks_divide_the_shots_on_request():
+    script = """
+        text = "OPENQASM 3; include 'stdgates.inc'; qubit[3] q; bit[3] c; h q; c = measure q; h q; c = measure q;"
+        circuit = wq.Circuit.from_qasm(text)
+        alone = circuit.run(seed=1)
+        assert circuit.run(seed=1, collective=True).counts == alone.counts
+        assert sum(circuit.run(shots=10 + rank).counts.values()) == 10 + rank
+        with pytest.raises(wq.Error, match="different"):
+            circuit.run(shots=10 + rank, collective=True)
+    """
+    assert_succeeds(script, 2)
