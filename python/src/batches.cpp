@@ -3,6 +3,7 @@
 
 #include <nanobind/stl/optional.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <memory>
@@ -73,48 +74,61 @@ private:
     nb::ndarray<nb::ro> borrowed_;
 };
 
-/// Finds the addresses of a batch's arrays, and checks their sizes. The caller keeps the arrays alive.
+struct Doubles {
+    double* data = nullptr;
+    qindex size = 0;
+    bool isOnGpu = false;
+};
+
+/// Takes a GpuArray or a contiguous NumPy array, which the caller keeps alive. The buffer protocol is used because
+/// DLPack would take a tenth of the time of a small circuit.
+Doubles doublesOf(nb::handle given) {
+    if (nb::isinstance<GpuArray>(given)) {
+        const auto& array = nb::cast<const GpuArray&>(given);
+        return {array.data(), array.numDoubles(), true};
+    }
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(given.ptr(), &buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) throw nb::python_error();
+    const std::string_view format = buffer.format;
+    const bool isKnown = format == "d" || format == "Zd";
+    const Doubles doubles{static_cast<double*>(buffer.buf), buffer.len / qindex{sizeof(double)}};
+    PyBuffer_Release(&buffer);
+    if (!isKnown) throw Refusal("A batch's arrays must be aligned, and of float64 or complex128.");
+    return doubles;
+}
+
+/// Finds the addresses of a batch's arrays, and checks their sizes.
 class Addresses {
 public:
-    explicit Addresses(const nb::dict& arrays) : arrays_(arrays) {}
-
-    [[nodiscard]] bool areOnGpu() const { return numOnGpu_ > 0; }
-
-    double* of(const char* name, double numDoubles) {
-        if (!arrays_.contains(name)) return nullptr;
-        const nb::object given = arrays_[name];
-        const auto [data, size] = locate(given);
-        numOnGpu_ += nb::isinstance<GpuArray>(given) ? 1 : 0;
-        numArrays_++;
-        if (static_cast<double>(size) != numDoubles || (numOnGpu_ != 0 && numOnGpu_ != numArrays_))
-            throw Refusal(std::string("The array of ") + name + " does not fit the batch.");
-        return data != nullptr ? data : &nothing_;
+    explicit Addresses(const nb::dict& arrays) {
+        for (const auto [name, array] : arrays)
+            arrays_.emplace_back(nb::borrow<nb::str>(name).c_str(), doublesOf(array));
     }
 
-    static std::pair<double*, qindex> locate(nb::handle given) {
-        if (nb::isinstance<GpuArray>(given)) {
-            const auto& array = nb::cast<const GpuArray&>(given);
-            return {array.data(), array.numDoubles()};
-        }
-        const auto array = nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>(given, false);
-        if (array.dtype() != nb::dtype<double>() && array.dtype() != nb::dtype<std::complex<double>>())
-            throw Refusal("A batch's arrays must be of float64 or complex128.");
-        return {const_cast<double*>(static_cast<const double*>(array.data())), array.nbytes() / sizeof(double)};
+    [[nodiscard]] bool areOnGpu() const { return !arrays_.empty() && arrays_.front().second.isOnGpu; }
+
+    double* of(std::string_view name, double numDoubles) {
+        const auto found = std::ranges::find(arrays_, name, &Named::first);
+        if (found == arrays_.end()) return nullptr;
+        const Doubles& array = found->second;
+        if (static_cast<double>(array.size) != numDoubles || array.isOnGpu != areOnGpu())
+            throw Refusal("The array of " + std::string(name) + " does not fit the batch.");
+        return array.data != nullptr ? array.data : &nothing_;
     }
 
 private:
-    const nb::dict& arrays_;
-    int numArrays_ = 0;
-    int numOnGpu_ = 0;
+    using Named = std::pair<std::string_view, Doubles>;
+
+    std::vector<Named> arrays_;
     double nothing_ = 0;  ///< An empty array still needs an address.
 };
 
 void copyArray(nb::handle destination, nb::handle source) {
-    const auto to = Addresses::locate(destination);
-    const auto from = Addresses::locate(source);
-    checkSize(to.second, from.second);
+    const Doubles to = doublesOf(destination);
+    const Doubles from = doublesOf(source);
+    checkSize(to.size, from.size);
     const LibraryCall call;
-    copyQuESTGpuArray(to.first, from.first, to.second);
+    copyQuESTGpuArray(to.data, from.data, to.size);
 }
 
 /// Passes progress to a Python function. If that raises, the batch is cancelled, and `rethrow` raises the error again.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
@@ -85,11 +85,13 @@ def _input(role: str, given: Any, dtype: type[np.generic], size: int, meaning: s
 
 
 def _shape_of(inputs: Mapping[str, _Array], seeds: NDArray[np.uint64] | None) -> tuple[int, ...]:
+    if len(inputs) == 1 and seeds is None:
+        return inputs["values"].shape[:-1]
     shapes = {name.replace("_", " "): array.shape[:-1] for name, array in inputs.items()}
     if seeds is not None:
         shapes["seeds"] = seeds.shape
     try:
-        return shapes["values"] if len(shapes) == 1 else np.broadcast_shapes(*shapes.values())
+        return np.broadcast_shapes(*shapes.values())
     except ValueError:
         found = ", ".join(f"the {name} have {shape}" for name, shape in shapes.items() if shape)
         raise _core.Error(f"The shapes of the sets do not broadcast together: {found}.") from None
@@ -106,7 +108,8 @@ def _spread(name: str, array: _Array, shape: tuple[int, ...], on_gpu: bool) -> _
         return array
     if array.shape[:-1] != shape:
         array = np.broadcast_to(array, (*shape, array.shape[-1]))
-    array = np.ascontiguousarray(array)
+    if not (array.flags.c_contiguous and array.flags.aligned):
+        array = array.copy()
     return uploaded(array) if on_gpu else array
 
 
@@ -136,7 +139,7 @@ def run_sets(
     circuit: _core.Circuit,
     options: _core.Options,
     values: _Array,
-    wanted: Iterable[str],
+    wanted: Collection[str],
     *,
     observables: Sequence[_core.SparsePauliSum] = (),
     qubits: Sequence[int] = (),
@@ -165,13 +168,12 @@ def run_sets(
         seeds = np.broadcast_to(seeds, shape).flatten()
     elif first_seed is not None:
         seeds = np.arange(num_sets, dtype=np.uint64) + np.uint64(first_seed)
-    on_gpu = any(isinstance(array, _core.GpuArray) for array in inputs.values())
+    on_gpu = _core.GpuArray in map(type, inputs.values())
     arrays = {name: _spread(name, array, shape, on_gpu) for name, array in inputs.items()}
 
-    names = [name for name in wanted if not (on_gpu and name == "expectation_errors")]
     fields: dict[str, Any] = {"shape": shape}
-    for name in names:
-        if name == "counts":
+    for name in wanted:
+        if name == "counts" or (on_gpu and name == "expectation_errors"):
             continue
         full = (*shape, *_row_shape(name, sums, values.shape[-1], len(qubits), circuit))
         dtype = np.complex128 if name in _COMPLEX else np.float64
@@ -183,7 +185,7 @@ def run_sets(
         else:
             arrays[name] = array = np.empty(full, dtype)
             fields[name] = array.swapaxes(-1, -2) if is_transposed else array
-    request = circuit, options, num_sets, arrays, observables, qubits, seeds, "counts" in names
+    request = circuit, options, num_sets, arrays, observables, qubits, seeds, "counts" in wanted
     if progress is False:
         return fields | _core.run_batch(*request, None)
     with _reporter(progress) as report:

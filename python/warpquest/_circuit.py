@@ -511,7 +511,7 @@ class Circuit(Gates):
     ) -> dict[str, Any]:
         """With one `observable` in place of `sums`, the results have no axis for it, and the sets share a seed."""
         named: dict[str, Any] = dict(given)
-        if unknown := named.keys() - BatchOptions.__optional_keys__:
+        if named and (unknown := named.keys() - BatchOptions.__optional_keys__):
             raise TypeError(
                 f"There is no keyword {min(unknown)!r}. The options are {sorted(BatchOptions.__optional_keys__)}."
             )
@@ -520,7 +520,7 @@ class Circuit(Gates):
             raise _core.Error("There is both an initial_state and initial_states. Give only one of them.")
         progress, is_collective = named.pop("progress", False), named.pop("collective", False)
         seeds = first_seed = None
-        if isinstance(named.get("seed"), Iterable) and np.ndim(named["seed"]) > 0:
+        if "seed" in named and np.ndim(named["seed"]) > 0:
             seeds = seeds_of(named.pop("seed"))
         options = make_options(observable=observable, **named)
         if observable is None and named.get("seed") is not None:
@@ -530,7 +530,9 @@ class Circuit(Gates):
         if is_collective:
             options.set_collective(True)
         circuit = self._starting_from(state)
-        with circuit._program.with_batch(values) as (native, sets):
+        program = circuit._program
+        sets, others = program.batch_of(values)
+        with program.with_inputs(others) as native:
             fields = run_sets(
                 native,
                 options,

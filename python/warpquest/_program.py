@@ -28,6 +28,8 @@ def _some(names: list[str], limit: int = 8) -> str:
 
 
 def _reals(values: ArrayLike) -> NDArray[np.float64]:
+    if isinstance(values, np.ndarray) and values.dtype == np.float64:
+        return np.asarray(values)
     if is_on_gpu(values):
         raise TypeError(
             "These values are on the GPU. Copy them to the host, or give a batch one array with a row for each set."
@@ -50,31 +52,27 @@ class FinishedCircuit:
     def __deepcopy__(self, memo: object) -> FinishedCircuit:
         return self
 
-    @contextmanager
-    def with_sets(self, values: Values) -> Iterator[tuple[_core.Circuit, NDArray[np.float64]]]:
-        """A circuit whose other inputs are bound, and the values of its variables along an array's last axis."""
+    def sets_of(self, values: Values) -> tuple[NDArray[np.float64], dict[str, str]]:
+        """The values of the variables along an array's last axis, and the text of the other inputs."""
         named = {} if values is None else values
         sets, others = self._split(named) if isinstance(named, Mapping) else (self._checked(named), {})
         self._check_given(others)
-        with self._with_inputs(others) as circuit:
-            yield circuit, sets
+        return sets, others
 
-    @contextmanager
-    def with_batch(self, values: Values) -> Iterator[tuple[_core.Circuit, NDArray[np.float64] | _core.GpuArray]]:
-        """As `with_sets`, but an array on the GPU stays there."""
+    def batch_of(self, values: Values) -> tuple[NDArray[np.float64] | _core.GpuArray, dict[str, str]]:
+        """As `sets_of`, but an array on the GPU stays there."""
         if not is_on_gpu(values):
-            with self.with_sets(values) as found:
-                yield found
-            return
+            return self.sets_of(values)
         self._check_given({})
         sets = borrowed("values", values, np.float64)
         self._check_shape(sets.shape)
-        yield self.circuit, sets
+        return sets, {}
 
     @contextmanager
     def bound(self, values: Values, options: _core.Options) -> Iterator[_core.Circuit]:
         """The circuit to run with the options, which receive one set of values."""
-        with self.with_sets(values) as (circuit, sets):
+        sets, others = self.sets_of(values)
+        with self.with_inputs(others) as circuit:
             if sets.ndim > 1:
                 raise _core.Error(f"This call takes one set of values, but the array's shape is {sets.shape}.")
             if not (is_finite := np.isfinite(sets)).all():
@@ -82,7 +80,8 @@ class FinishedCircuit:
             options.set_values(sets)
             yield circuit
 
-    def _with_inputs(self, texts: dict[str, str]) -> AbstractContextManager[_core.Circuit]:
+    def with_inputs(self, texts: dict[str, str]) -> AbstractContextManager[_core.Circuit]:
+        """A circuit whose inputs that are not variables have these values."""
         return nullcontext(self.circuit)
 
     @functools.cached_property
@@ -111,7 +110,7 @@ class FinishedCircuit:
             )
 
     def _check_given(self, others: Mapping[str, str]) -> None:
-        if missing := [name for name in self._other_inputs if name not in others]:
+        if self._other_inputs and (missing := [name for name in self._other_inputs if name not in others]):
             raise _core.Error(f"These inputs are not real numbers, so give them by name in a dict: {_some(missing)}.")
 
     def _split(self, values: Mapping[Any, ArrayLike]) -> tuple[NDArray[np.float64], dict[str, str]]:
@@ -184,7 +183,7 @@ class Program(FinishedCircuit):
         return None if match is None else match[0].decode()
 
     @contextmanager
-    def _with_inputs(self, texts: dict[str, str]) -> Iterator[_core.Circuit]:
+    def with_inputs(self, texts: dict[str, str]) -> Iterator[_core.Circuit]:
         """Inputs that are not real are stored in the circuit, so overlapping calls each borrow their own parse."""
         if not texts:
             yield self.circuit

@@ -135,6 +135,7 @@ public:
     Recorder(const BoundProgram& bound, bool mayBeMixed)
         : bound_(bound), mayBeMixed_(mayBeMixed), measuredAt_(bound.program.numQubits) {
         recording_.dryRun.isDisturbed.resize(bound.program.numQubits);
+        recording_.gates.reserve(bound.program.sites.size());
     }
 
     Recording run(Tape* tape) && {

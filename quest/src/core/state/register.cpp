@@ -123,7 +123,10 @@ Register::Register(const RegisterSpec& spec) : spec_(spec) {
     const ranks::Alone alone(!isDistributed());
     ranks::noteSharedWork(Fingerprint().add(spec.numQubits, spec.isDensityMatrix, spec.precision, spec.device));
     ranks::agree([&] {
-        if (spec.numQubits > maxQubitsThatFit(spec)) refuseForSize(spec);
+        // Asking the system would take a good part of a tiny circuit's time.
+        constexpr int maxTinyQubits = 10;
+        const bool isTiny = spec.device == Device::cpu && spec.numVectorQubits() <= maxTinyQubits;
+        if (!isTiny && spec.numQubits > maxQubitsThatFit(spec)) refuseForSize(spec);
         try {
             parts_ = std::make_unique<Parts>(spec);
         } catch (const std::bad_alloc&) {

@@ -426,7 +426,35 @@ private:
         else if (operation.kind == Operation::Kind::diagonal)
             addDiagonal(operation);
         else
-            addMatrices(masksOf(operation.targets), operation.controls, {}, operation.elements);
+            addDense(operation);
+    }
+
+    /// A sparse matrix, such as most channels have, mixes each index with only a few. It is then several small ones.
+    void addDense(const Operation& operation) {
+        const Targets& targets = operation.targets;
+        const int size = 1 << targets.size();
+        std::map<int, Mask> flipOfPivot;
+        for (int k = 0; k < size * size; k++) {
+            Mask flip = operation.elements[k] == Complex{} ? 0 : targets.spread((k / size) ^ (k % size));
+            while (flip != 0 && !flipOfPivot.try_emplace(highestBit(flip), flip).second)
+                flip ^= flipOfPivot[highestBit(flip)];
+        }
+        Masks flips;
+        Masks offsets{0};
+        Mask others = targets.mask();
+        for (const auto& [pivot, flip] : flipOfPivot) {
+            flips.push_back(flip);
+            others &= ~bit(pivot);
+            for (std::size_t k = 0, end = offsets.size(); k < end; k++) offsets.push_back(offsets[k] ^ flip);
+        }
+        const Targets keys = Targets::of(others);
+        std::vector<Complex> elements;
+        for (Mask key = 0; key < bit(keys.size()); key++)
+            for (const Mask row : offsets)
+                for (const Mask column : offsets)
+                    elements.push_back(operation.elements[(targets.gather(keys.spread(key) ^ row) * size) +
+                                                          targets.gather(keys.spread(key) ^ column)]);
+        addMatrices(flips, operation.controls, masksOf(keys), elements);
     }
 
     void addFlip(int target, Controls control) {

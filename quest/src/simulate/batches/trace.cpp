@@ -100,6 +100,7 @@ private:
         appendBatchGates(gate, plan_.places, tape_, task_ == Task::stateVector, gates_);
         for (std::size_t k = first, end = gates_.size(); k < end && plan_.isDensityMatrix; k++)
             gates_.push_back(onColumns(gates_[k], plan_.numQubits));
+        firstAfterGate_ = gates_.size();
     }
 
     /// A runner's gradient undoes every channel, which must not magnify rounding errors too far.
@@ -113,14 +114,33 @@ private:
                 growth_ *= inverse ? inverse->norm : HUGE_VAL;
                 if (!(growth_ <= maxGrowthOfErrors(Precision::fp64))) throw NotBatchable();
             }
-            gates_.push_back({.fixed = std::move(operation)});
+            if (!joinEarlier(operation)) gates_.push_back({.fixed = std::move(operation)});
         }
+    }
+
+    /// The channels that follow one gate often share their qubits, and are then multiplied into one operation.
+    bool joinEarlier(const Operation& channel) {
+        constexpr std::size_t maxDistance = 8;
+        const Mask support = channel.support();
+        const std::size_t first = std::max(firstAfterGate_, std::max(gates_.size(), maxDistance) - maxDistance);
+        for (std::size_t k = gates_.size(); k-- > first;) {
+            Operation& earlier = gates_[k].fixed;
+            if ((earlier.support() & support) == 0) continue;
+            if (!isSubset(support, earlier.support()) || countBits(earlier.support()) > maxOperationTargets) break;
+            BlockMatrix product(Targets::of(earlier.support()));
+            product.append(earlier);
+            product.append(channel);
+            earlier = product.toOperation();
+            return true;
+        }
+        return false;
     }
 
     Task task_;
     const Plan& plan_;
     const FormulaTape& tape_;
     std::vector<BatchGate> gates_;
+    std::size_t firstAfterGate_ = 0;
     Real growth_ = 1;
 };
 

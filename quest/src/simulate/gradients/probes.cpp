@@ -39,6 +39,21 @@ std::vector<PauliGenerator> pauliGeneratorsOf(const Event& gate, std::span<const
     return generators;
 }
 
+/// U^dagger Q U for U = a + b P, which needs no matrices. If Q anticommutes with P, it is Q (a* - b* P)(a + b P).
+std::vector<PauliTerm> imageUnderRotation(PauliMasks string, const Operation& rotation) {
+    const PauliMasks axis = rotation.string;
+    if (!hasOddParity((string.x & axis.z) ^ (string.z & axis.x))) return {{string}};
+    const Complex a = rotation.elements[0];
+    const Complex b = rotation.elements[1];
+    const PauliMasks product{string.x ^ axis.x, string.z ^ axis.z};
+    const Complex phase = string.phase() * axis.phase() * std::conj(product.phase());
+    const Complex weight =
+        ((std::conj(a) * b) - (std::conj(b) * a)) * (hasOddParity(string.z & axis.x) ? -phase : phase);
+    std::vector<PauliTerm> image{{string, std::norm(a) - std::norm(b)}, {product, weight}};
+    std::erase_if(image, [](const PauliTerm& term) { return std::abs(term.weight) <= negligible; });
+    return image;
+}
+
 }  // namespace
 
 bool dependsOnVariables(const Event& gate) {
@@ -131,15 +146,18 @@ bool Conjugation::appendImage(std::span<const Probe> generator, Probes& result, 
 /// U^dagger P U, where P is the part of the string that lies on the operation's qubits.
 const std::vector<PauliTerm>& Conjugation::imageOf(PauliMasks string) {
     const Targets qubits = Targets::of(operation_.support());
-    if (images_.empty()) {
-        BlockMatrix block(qubits);
-        block.append(operation_);
-        inverse_ = adjoint(matrixOf(block));
-        images_.resize(inverse_.size());
-    }
+    images_.resize(bit(2 * qubits.size()));
     const PauliMasks local{static_cast<Mask>(qubits.gather(string.x)), static_cast<Mask>(qubits.gather(string.z))};
     std::vector<PauliTerm>& image = images_[(local.x << qubits.size()) | local.z];
-    if (image.empty()) {
+    if (!image.empty()) return image;
+    if (operation_.kind == Operation::Kind::pauli && operation_.controls.mask == 0) {
+        image = imageUnderRotation({string.x & qubits.mask(), string.z & qubits.mask()}, operation_);
+    } else {
+        if (inverse_.empty()) {
+            BlockMatrix block(qubits);
+            block.append(operation_);
+            inverse_ = adjoint(matrixOf(block));
+        }
         image = pauliTermsOf(transformed(matrixOf(gates::pauliString(local), qubits.size()), inverse_), negligible);
         for (PauliTerm& term : image) term.string = {qubits.spread(term.string.x), qubits.spread(term.string.z)};
     }
