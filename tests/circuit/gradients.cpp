@@ -339,7 +339,8 @@ TEST_CASE("what cannot be differentiated is refused where it stands", "[gradient
         requireContains(message, "<circuit>:3:");
     }
     requireContains(refusalOfGradient("rx(t) q[0];", Options()), "no observable");
-    requireContains(refusalOfGradient("qubit[50] r; rx(t) r;"), "a pair of states of 50 qubits");
+    requireContains(refusalOfGradient("qubit[49] r; rx(t) r; for int k in [0:48] cry(1) r[k], q[0];"),
+                    "a pair of states of 50 qubits");
     const Measuring noisy;
     setCircuitNoiseFromFile(noisy, QUEST_SOURCE_DIR "/examples/circuits/noise.json");
     setCircuitMethod(noisy, CIRCUIT_METHOD_TRAJECTORIES);

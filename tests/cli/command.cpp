@@ -76,6 +76,30 @@ TEST_CASE("a gradient is printed by the names of the variables") {
     requireBadInput({"run", example("bell.qasm"), "--observable", observable, "--gradient"}, "a real input");
 }
 
+TEST_CASE("a circuit too wide for counts still gives its expectation and gradient") {
+    const ScratchDirectory folder;
+    const std::string circuit =
+        "include \"stdgates.inc\"; input float g; qubit[101] q; h q; for int k in [0:100] for int d in {1, 10, 37} "
+        "rzz(g) q[k], q[(k + d) % 101]; rx(0.5) q;";
+    // Each vertex has six edges, and no edge is in a triangle.
+    const double factor = std::sin(1.0);
+    const double expected = factor * std::sin(0.3) * std::pow(std::cos(0.3), 5);
+    const double slope =
+        factor * (std::pow(std::cos(0.3), 6) - (5 * std::pow(std::sin(0.3) * std::pow(std::cos(0.3), 2), 2)));
+    const std::string observable = folder.write("zz.txt", "1 Z0 Z100\n");
+    const Arguments arguments{"run", "-", "--observable", observable, "--gradient", "--param", "g=0.3"};
+    const Json found = jsonOf(arguments, circuit);
+    REQUIRE(found["counts"].empty());
+    REQUIRE(found["shots"] == 0);
+    REQUIRE(found["expectation"].get<double>() == Approx(expected).epsilon(1e-4));
+    REQUIRE(found["gradient"]["g"].get<double>() == Approx(slope).epsilon(1e-4));
+    requireContains(quest(arguments, circuit).out, "no counts");
+
+    const Arguments sets{"run", "-", "--observable", observable, "--params", folder.write("g.csv", "g\n0\n0.3\n")};
+    requireContains(quest(sets, circuit).out, std::to_string(expected).substr(0, 6));
+    requireBadInput({"run", "-", "--param", "g=0.3"}, "qubits", circuit);
+}
+
 TEST_CASE("the JSON object has the counts and what made them") {
     const Json first = jsonOf({"run", example("bell.qasm"), "--shots", "010"});
     REQUIRE(first["counts"].value("00", 0) + first["counts"].value("11", 0) == 10);

@@ -15,7 +15,7 @@
 #include "core/backend/batch.hpp"
 #include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
-#include "simulate/batches/batch.hpp"
+#include "simulate/cones/cone_query.hpp"
 
 namespace {
 
@@ -150,7 +150,7 @@ CircuitResult runChecked(BoundCircuit& bound, CircuitOptions options, const Circ
 
     const Index numShots = chosen.numShots;
     const PlanCache::Use use(bound.plans());
-    const RunResult found = runBatch(batch, std::move(chosen));
+    const RunResult found = runBatch(batch, std::move(chosen), runQueryOnCones);
     if (!found.wasCancelled) publish(counts, request.counts);
     return describeRun(found, !counts.empty() || found.counts.size() > 0 ? numShots : 0);
 }

@@ -49,6 +49,7 @@ Json withoutCounts(const RunReport& report) {
                   {"file", arguments.file},
                   {"shots", result.numShots},
                   {"seed", result.seed}};
+    if (!report.hasCounts) document.erase("seed");
     document["parameters"] = Json::object();
     for (const auto& [name, value] : arguments.parameters) document["parameters"][name] = value;
     document["qubits"] = report.numQubits;

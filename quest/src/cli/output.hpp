@@ -20,7 +20,8 @@ struct RunReport {
     double parseSeconds = 0;
     double startSeconds = 0;  ///< The dry run, and starting the environment.
     double totalSeconds = 0;
-    int numRanks = 1;  ///< The ranks of the MPI job, whether they shared the state or each had a copy.
+    int numRanks = 1;       ///< The ranks of the MPI job, whether they shared the state or each had a copy.
+    bool hasCounts = true;  ///< If not, the expectation came from light cones.
     std::vector<Derivative> gradient{};
     double gradientSeconds = 0;
 

@@ -14,6 +14,8 @@
 #include "cli/parameter_sets.hpp"
 #include "cli/progress.hpp"
 #include "cli/terminal.hpp"
+#include "quest/include/batches.h"
+#include "quest/include/builder.h"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 #include "quest/include/gradients.h"
@@ -122,6 +124,41 @@ void findGradient(Circuit circuit, CircuitOptions options, RunReport& report) {
         report.gradient.push_back({getCircuitVariableName(circuit, k), values[k]});
 }
 
+/// An observable needs only its light cones, so it can be had from a circuit whose counts do not fit. This tells
+/// whether the last refusal leaves that open.
+bool mayDropCounts(const RunArguments& arguments) {
+    return !arguments.observableFiles.empty() && !arguments.stateFile && getCircuitFault().code == CIRCUIT_FAULT_MEMORY;
+}
+
+bool isWorthGpuOrTooWide(Circuit circuit, CircuitOptions options, const RunArguments& arguments) try {
+    return isCircuitWorthGpu(circuit, options);
+} catch (const BadInput&) {
+    if (!mayDropCounts(arguments)) throw;
+    return true;
+}
+
+CircuitResult findExpectation(Circuit circuit, CircuitOptions options) {
+    double expectation = 0;
+    double error = 0;
+    CircuitBatch batch{};
+    batch.numSets = 1;
+    batch.expectations = &expectation;
+    batch.expectationErrors = &error;
+    CircuitResult result{};
+    setCircuitProgressHandler(options, nullptr, nullptr);
+    withProgressBar(options, "Simulating", [&] { result = runCircuitBatch(circuit, options, &batch); });
+    result.expectationError = error;
+    return result;
+}
+
+void runOnce(Circuit circuit, CircuitOptions options, RunReport& report) try {
+    report.result = runWithProgress(circuit, options, report.arguments.stateFile.has_value());
+} catch (const BadInput&) {
+    if (!mayDropCounts(report.arguments)) throw;
+    report.result = findExpectation(circuit, options);
+    report.hasCounts = false;
+}
+
 }  // namespace
 
 void runCommand(const RunArguments& arguments) {
@@ -145,7 +182,7 @@ void runCommand(const RunArguments& arguments) {
     if (arguments.setsFile) sets.emplace(arguments, circuit, options, readSetsFile(*arguments.setsFile));
 
     if (isQuESTEnvInit() == 0) {
-        const bool isWorthGpu = sets ? sets->areWorthGpu() : isCircuitWorthGpu(circuit, options);
+        const bool isWorthGpu = sets ? sets->areWorthGpu() : isWorthGpuOrTooWide(circuit, options, arguments);
         initCustomQuESTEnv(0, isWorthGpu ? arguments.useGpuAccel : 0, -1);
     }
     if (arguments.threadsPerBlock)
@@ -157,13 +194,13 @@ void runCommand(const RunArguments& arguments) {
         sets->runAndPrint();
     } else {
         if (arguments.wantsGradient) findGradient(circuit, options, report);
-        report.result = runWithProgress(circuit, options, arguments.stateFile.has_value());
+        runOnce(circuit, options, report);
         resumeInterrupts();
         if (report.result.wasCancelled) throw std::runtime_error("another rank was interrupted");
         report.totalSeconds = elapsed();
         report.numRanks = getQuESTEnv().numNodes;
         if (isFirstRank()) (arguments.isJson ? printJson : printSummary)(report);
-        destroyShotCounts(report.result.counts);
+        if (report.hasCounts) destroyShotCounts(report.result.counts);
     }
     destroyCircuitOptions(options);
     destroyCircuit(circuit);

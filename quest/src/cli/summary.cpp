@@ -85,7 +85,10 @@ void printSummary(const RunReport& report) {
     fmt::print("{}: {}{}, {}, {}\n\n", arguments.file == "-" ? "<stdin>" : arguments.file,
                counted(report.numQubits, "qubit"), simulated, counted(result.numGates, "gate"),
                counted(result.numShots, "shot"));
-    printHistogram(result);
+    if (report.hasCounts)
+        printHistogram(result);
+    else
+        fmt::print("The state does not fit, so there are no counts. The expectation is from its terms' light cones.\n");
     fmt::print("\n");
     if (result.numNoiseRules > 0) printNoiseRules(result);
     if (!arguments.observableFiles.empty()) {

@@ -23,10 +23,11 @@ enum class Setting : std::uint8_t {
 /// The value of a setting that the library is left to choose.
 inline constexpr std::int64_t automatic = -1;
 
-/// The values of Setting::execution, Setting::gpuStages and Setting::gpuExchange, besides `automatic`.
+/// The values of the settings of the same names, besides `automatic`.
 enum class Execution : std::uint8_t { deferred, eager };
 enum class GpuStages : std::uint8_t { tensor, portable };
 enum class GpuExchange : std::uint8_t { ipc, direct, staged };
+enum class LiveQubits : std::uint8_t { on, off };
 
 namespace settings {
 

@@ -61,7 +61,8 @@ private:
 /// Runs a batch's queries in turn.
 class Queries {
 public:
-    Queries(const Batch& batch, const RunOptions& options) : batch_(batch), options_(options) {
+    Queries(const Batch& batch, const RunOptions& options, QueryRunner runner)
+        : batch_(batch), options_(options), runner_(runner) {
         const bool hasDerivatives = batch.gradients != nullptr || batch.jacobians != nullptr;
         const bool needsEnergies = batch.energies != nullptr && !hasDerivatives;
         if (needsEnergies || batch.probabilities != nullptr) {
@@ -150,26 +151,27 @@ private:
                 return options_.onProgress(phase,
                                            (numDone + fraction) / static_cast<double>(numRows_ + std::ssize(queries_)));
             };
-        return runQuery(query, options);
+        return runner_(query, options);
     }
 
     const Batch& batch_;
     const RunOptions& options_;
+    QueryRunner runner_;
     std::vector<Batch> queries_;
     Index numRows_ = 0;  ///< Of a Jacobian that is not one of `queries_`.
     Index numStarted_ = 0;
 };
 
-std::optional<RunResult> runStaged(const Batch& batch, const RunOptions& options, bool isOnDevice) {
+std::optional<RunResult> runStaged(const Batch& batch, const RunOptions& options, QueryRunner runner, bool isOnDevice) {
     const StagedBatch staged(batch, isOnDevice, batch.mayWriteEarly);
-    std::optional<RunResult> result = Queries(staged.batch(), options).run();
+    std::optional<RunResult> result = Queries(staged.batch(), options, runner).run();
     if (result) staged.commit();
     return result;
 }
 
 }  // namespace
 
-RunResult runBatch(const Batch& batch, RunOptions options) try {
+RunResult runBatch(const Batch& batch, RunOptions options, QueryRunner runner) try {
     if (batch.numSets == 0) return {};
     const auto start = std::chrono::steady_clock::now();
     options.values.reset();
@@ -178,8 +180,8 @@ RunResult runBatch(const Batch& batch, RunOptions options) try {
     std::optional<RunResult> found;
     if (batch.isOnDevice) gpu::copyArray(nullptr, nullptr, 0);  // This waits for the work that makes the arrays.
     if (batch.isOnDevice && options.device != Device::cpu && !hasCompany(options))
-        found = runStaged(batch, options, true);
-    if (!found) found = runStaged(batch, options, false);
+        found = runStaged(batch, options, runner, true);
+    if (!found) found = runStaged(batch, options, runner, false);
     RunResult result = std::move(found).value_or(RunResult{});
     result.samplingSeconds = result.observableSeconds = 0;
     result.simulationSeconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

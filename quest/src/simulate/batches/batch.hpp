@@ -39,7 +39,10 @@ struct Batch {
     Counts* counts = nullptr;  ///< These may be written early in any case.
 };
 
+/// As runQuery in query.hpp, to which it may pass parts of the query.
+using QueryRunner = std::optional<RunResult> (*)(const Batch& query, const RunOptions& options);
+
 /// The options' values and observable are not used. The result describes the last set, but its time is the total.
-RunResult runBatch(const Batch& batch, RunOptions options);
+RunResult runBatch(const Batch& batch, RunOptions options, QueryRunner runner);
 
 }  // namespace quest::circuit

@@ -38,18 +38,6 @@ bool hasAssignment(const Program& program) {
            }) != program.code.end();
 }
 
-/// Returns whether any variables are rounded as they come in. A tape does not see conversions, so no other may round.
-bool checkRounding(const Program& program) {
-    const auto rounds = [](const Type& type) { return mayRound(type.kind, type.width); };
-    Index numRounded = 0;
-    for (const Input& input : program.inputs) numRounded += rounds(input.type) ? numVariablesOf(input) : 0;
-    if (std::ranges::any_of(program.types, rounds) || numRoundingCells(program.globals) > numRounded ||
-        std::ranges::any_of(program.routines, numRoundingCells, &Routine::frame) ||
-        (numRounded > 0 && hasAssignment(program)))
-        throw NotBatchable();
-    return numRounded > 0;
-}
-
 std::vector<std::complex<double>> stateOf(std::span<const Event> preparations, const Plan& plan) {
     std::vector<std::complex<double>> state(powerOfTwo(plan.numQubits));
     state[0] = 1;
@@ -156,6 +144,17 @@ Plan planOf(const Batch& query, SetBinder& binder, const Recording& recording, c
 }
 
 }  // namespace
+
+bool checkRounding(const Program& program) {
+    const auto rounds = [](const Type& type) { return mayRound(type.kind, type.width); };
+    Index numRounded = 0;
+    for (const Input& input : program.inputs) numRounded += rounds(input.type) ? numVariablesOf(input) : 0;
+    if (std::ranges::any_of(program.types, rounds) || numRoundingCells(program.globals) > numRounded ||
+        std::ranges::any_of(program.routines, numRoundingCells, &Routine::frame) ||
+        (numRounded > 0 && hasAssignment(program)))
+        throw NotBatchable();
+    return numRounded > 0;
+}
 
 std::optional<Trace> traceForBatch(const Batch& query, SetBinder& binder, const RunOptions& options) try {
     if (query.variables.size() > maxVariables) return std::nullopt;

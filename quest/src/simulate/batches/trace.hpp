@@ -20,6 +20,10 @@ struct Trace {
     std::optional<Readout> readout{};              ///< For counts.
 };
 
+/// Returns whether any variables are rounded as they come in. A tape does not see conversions, so this throws
+/// NotBatchable if any other may round.
+bool checkRounding(const Program& program);
+
 /// It returns nothing if the circuit's structure could depend on the values, if a runner cannot express the query, or
 /// if the program fails for the first set. The binder must outlive the result.
 std::optional<Trace> traceForBatch(const Batch& query, SetBinder& binder, const RunOptions& options);
