@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "lists.hpp"
+#include "quest/include/batches.h"
 #include "quest/include/cliffords.h"
 #include "quest/include/gradients.h"
 
@@ -103,12 +104,8 @@ nb::list includesOf(const OwnedCircuit& circuit) {
     return paths;
 }
 
-nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
-    const CircuitResult result = [&] {
-        const LibraryCall call;
-        return runCircuit(circuit.get(), options.get());
-    }();
-    const nb::capsule owner = ownerOf(result.counts);
+nb::dict fieldsOf(const OwnedCircuit& circuit, const OwnedOptions& options, const CircuitResult& result,
+                  nb::handle owner) {
     nb::dict fields = outcomesOf(circuit, options, result.counts, owner, result.numShots);
     nb::list uses;
     for (qindex rule = 0; rule < result.numNoiseRules; rule++) uses.append(getNoiseRuleUses(result.counts, rule));
@@ -125,6 +122,37 @@ nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
     fields["num_histories"] = result.numHistories;
     fields["seconds"] = result.simulationSeconds + result.samplingSeconds + result.observableSeconds;
     return fields;
+}
+
+nb::dict run(const OwnedCircuit& circuit, const OwnedOptions& options) {
+    const CircuitResult result = [&] {
+        const LibraryCall call;
+        return runCircuit(circuit.get(), options.get());
+    }();
+    return fieldsOf(circuit, options, result, ownerOf(result.counts));
+}
+
+nb::list runList(const std::vector<const OwnedCircuit*>& circuits, const std::vector<const OwnedOptions*>& options) {
+    checkSize(options.size(), std::ssize(circuits), "options");
+    std::vector<Circuit> circuitHandles;
+    std::vector<CircuitOptions> optionHandles;
+    for (std::size_t k = 0; k < circuits.size(); k++) {
+        if (circuits[k] == nullptr || options[k] == nullptr) throw Refusal("A circuit or its options are None.");
+        circuitHandles.push_back(circuits[k]->get());
+        optionHandles.push_back(options[k]->get());
+    }
+    std::vector<CircuitResult> results(circuits.size());
+    {
+        const LibraryCall call;
+        runCircuitList(circuitHandles.data(), optionHandles.data(), std::ssize(results), results.data());
+    }
+    std::vector<nb::capsule> owners;
+    owners.reserve(results.size());
+    for (const CircuitResult& result : results) owners.push_back(ownerOf(result.counts));
+    nb::list found;
+    for (std::size_t k = 0; k < results.size(); k++)
+        found.append(fieldsOf(*circuits[k], *options[k], results[k], owners[k]));
+    return found;
 }
 
 void parse(OwnedCircuit* self, const nb::bytes& source, const nb::bytes& name) {
@@ -165,6 +193,7 @@ nb::dict outcomesOf(const OwnedCircuit& circuit, const OwnedOptions& options, Sh
 void bindCircuits(nb::module_& module) {
     bindGatesAndLimits(module);
     bindOptions(module);
+    module.def("run_list", runList);
     nb::class_<Reading>(module, "Snapshot")
         .def_ro("values", &Reading::values)
         .def_ro("num_visits", &Reading::numVisits)

@@ -13,6 +13,7 @@ Qubit 0 is the lowest bit of an amplitude's index, and the rightmost character o
 
 from ._batches import BatchResult
 from ._circuit import Circuit, Result
+from ._circuit_lists import run_circuits
 from ._core import Error
 from ._core import version as _version
 from ._expressions import Expression
@@ -44,6 +45,7 @@ __all__ = [
     "init",
     "profile",
     "region",
+    "run_circuits",
     "seed",
     "settings",
     "synchronize",

@@ -67,6 +67,8 @@ class BatchResult:
     """One for each set, with the last axis of `shape` running fastest. So are `records` and `snapshots`."""
     records: list[list[str]] | None = None
     snapshots: list[dict[str, Any]] | None = None
+    is_stabilizer: bool = False
+    """Whether Stim ran the circuit."""
 
 
 def _input(role: str, given: Any, dtype: type[np.generic], size: int, meaning: str) -> _Array:
@@ -148,12 +150,13 @@ def run_sets(
     seeds: NDArray[np.uint64] | None = None,
     first_seed: int | None = None,
     progress: Progress = False,
+    runner: Callable[..., dict[str, Any]] = _core.run_batch,
 ) -> dict[str, Any]:
     """The fields of a BatchResult, for the arrays that are `wanted`, with "outcomes" in place of the three lists.
 
     If "counts" is wanted, "outcomes" has for each set the "counts", "record" and "snapshots" of `_core.Circuit.run`.
     `values` has the variables along its last axis. With no `observables`, the options' one is used, and has no axis.
-    With `first_seed`, set k takes that seed plus k.
+    With `first_seed`, set k takes that seed plus k. `runner` stands in for `_core.run_batch`.
     """
     sums = (len(observables),) if observables else ()
     inputs = {"values": values}
@@ -187,9 +190,9 @@ def run_sets(
             fields[name] = array.swapaxes(-1, -2) if is_transposed else array
     request = circuit, options, num_sets, arrays, observables, qubits, seeds, "counts" in wanted
     if progress is False:
-        return fields | _core.run_batch(*request, None)
+        return fields | runner(*request, None)
     with _reporter(progress) as report:
-        return fields | _core.run_batch(*request, report)
+        return fields | runner(*request, report)
 
 
 def _row_shape(

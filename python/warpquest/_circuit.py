@@ -545,6 +545,7 @@ class Circuit(Gates):
                 seeds=seeds,
                 first_seed=first_seed,
                 progress=progress,
+                runner=_stabilizer.batch_runner(named.get("method", "auto"), observable),
             )
         for outcomes in fields["outcomes"]:
             circuit._read_outcomes(outcomes, sum(outcomes["counts"].values()))

@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _core
 from ._paulis import PauliSumLike, sparse_sum
 
@@ -25,19 +28,23 @@ def is_installed() -> bool:
     return find_spec("stim") is not None
 
 
+def _method_fault(message: str) -> _core.Error:
+    error = _core.Error(message)
+    vars(error).update(code=METHOD_FAULT, cause=message)
+    return error
+
+
 def run_on_stim(
     circuit: _core.Circuit, options: _core.Options, observables: Sequence[_core.SparsePauliSum] = ()
 ) -> dict[str, Any]:
-    """The fields that `circuit.run(options)` gives, with `means` and `errors` for the observables.
-
-    If there are observables, the options must have one too, so that the library keeps the final state.
-    """
+    """The fields that `circuit.run(options)` gives, with `means` and `errors` for the observables."""
     start = time.perf_counter()
+    # The library checks each observable, and keeps the final state for the last. Only the widest can be too wide.
+    for observable in sorted(observables, key=lambda each: max(each.terms()[3], default=0)):
+        options.set_observable(observable)
     description = json.loads(circuit.clifford_steps(options))
     if not is_installed():
-        error = _core.Error("A Clifford circuit of any width can run on Stim. To get it, run: pip install stim")
-        vars(error).update(code=METHOD_FAULT, cause=str(error))
-        raise error
+        raise _method_fault("A Clifford circuit of any width can run on Stim. To get it, run: pip install stim")
     from ._stim import StimCircuit
 
     shots, seed = description["shots"], description["seed"]
@@ -96,3 +103,58 @@ def run(circuit: _core.Circuit, options: _core.Options, method: str, observable:
         return fields | {"expectation": float(means.sum()), "expectation_error": float(errors.sum())}
 
     return by_method(method, lambda: circuit.run(options), on_stim)
+
+
+def run_batch_on_stim(
+    circuit: _core.Circuit,
+    options: _core.Options,
+    num_sets: int,
+    arrays: dict[str, Any],
+    observables: Sequence[_core.SparsePauliSum],
+    _qubits: Sequence[int],
+    seeds: NDArray[np.uint64] | None,
+    wants_counts: bool,
+    progress: Callable[[float], object] | None,
+) -> dict[str, Any]:
+    """As `_core.run_batch`, one set after another."""
+    if others := sorted(arrays.keys() - {"values", "expectations", "expectation_errors"}):
+        raise _method_fault(f"The stabilizer method has counts and expectations, but no {others[0].replace('_', ' ')}.")
+    if not isinstance(values := arrays["values"], np.ndarray):
+        raise _method_fault("The stabilizer method runs on the CPU. Move the values to the host.")
+    start, outcomes = time.perf_counter(), []
+    for k, row in enumerate(values.reshape(num_sets, values.shape[-1])):
+        options.set_values(row)
+        if seeds is not None:
+            options.set("seed", str(seeds[k]))
+        fields = run_on_stim(circuit, options, observables)
+        for name, key in (("expectations", "means"), ("expectation_errors", "errors")):
+            if name in arrays:
+                arrays[name].reshape(num_sets, -1)[k] = fields[key]
+        if wants_counts:
+            outcomes.append({name: fields[name] for name in ("counts", "record", "snapshots")})
+        if progress is not None:
+            progress((k + 1) / num_sets)
+    return {
+        "outcomes": outcomes,
+        "device": "cpu",
+        "is_density_matrix": False,
+        "is_stabilizer": True,
+        "num_simulated_qubits": circuit.num_qubits(),
+        "num_threads": 1,
+        "seconds": time.perf_counter() - start,
+    }
+
+
+def batch_runner(method: object, observable: PauliSumLike | None) -> Callable[..., dict[str, Any]]:
+    """What stands in for `_core.run_batch`, for options that have this method and observable."""
+
+    def runner(*request: Any) -> dict[str, Any]:
+        def on_stim() -> dict[str, Any]:
+            parts = list(request)
+            if observable is not None:
+                parts[4] = [sparse_sum(observable)]
+            return run_batch_on_stim(*parts)
+
+        return by_method(method, lambda: _core.run_batch(*request), on_stim)
+
+    return runner

@@ -60,6 +60,12 @@ QUEST_BEGIN_C_LINKAGE
 /// refused or cancelled, nothing is written. An error that depends on one set names it.
 CircuitResult runCircuitBatch(Circuit circuit, CircuitOptions options, const CircuitBatch* batch);
 
+/// Runs each circuit with its own options, and writes what runCircuit() gives for it. Small circuits are spread over
+/// the threads, and a seed's counts do not depend on their number. The lists may repeat a circuit or options.
+///
+/// If one circuit is refused, the error names it and nothing is written. If one is cancelled, every result says so.
+void runCircuitList(const Circuit* circuits, const CircuitOptions* options, qindex numCircuits, CircuitResult* results);
+
 /** @name Arrays on the GPU, for programs that do not link its runtime */
 
 /// The number of the environment's GPU among those that are visible, or -1 if it has none.

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import datetime
 import functools
+import itertools
 import logging
 import sys
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +25,15 @@ from qiskit.transpiler import Target
 
 from .. import _core
 from .._runtime import environment
-from ._errors import fails_one_experiment, refusal
-from ._experiments import Experiments, header_of
+from ._errors import fails_one_experiment, is_memory_failure, refusal
+from ._experiments import Experiments, header_of, in_lists
+from ._final_saves import results_of_final_saves
 from ._noise import noise_of
 from ._options import DEFAULTS, METHODS, checked, for_run, memory_limit_mb
 from ._shots import first_seed, spaced_seeds
 from ._target import custom_instructions, target_of
+
+_T = TypeVar("_T")
 
 _logger = logging.getLogger("warpquest.qiskit")
 # These describe the machine to `transpile`, and do not limit what can be run.
@@ -91,6 +95,16 @@ def _sets_of(circuit: QuantumCircuit, binds: Mapping[Any, Any]) -> NDArray[np.fl
     return np.array(columns, float).T
 
 
+def _unless_failed(step: Callable[[], _T]) -> _T | _core.Error:
+    """A fault that fails only its own circuit is returned."""
+    try:
+        return step()
+    except _core.Error as error:
+        if not fails_one_experiment(error):
+            raise
+        return error
+
+
 def _failed(circuit: QuantumCircuit, shots: int, seed: int, error: _core.Error) -> ExperimentResult:
     return ExperimentResult(
         shots=shots,
@@ -127,7 +141,7 @@ class Simulator(BackendV2):
         seed_simulator        None, for a fresh seed
         memory                False; True keeps each shot's outcome
         noise_model           None, or a qiskit_aer.noise.NoiseModel
-        method                "automatic", "statevector", "density_matrix", "unitary" or "superop"
+        method                "automatic", "statevector", "density_matrix", "stabilizer", "unitary" or "superop"
         device                "auto", "CPU" or "GPU"
         precision             "double" or "single"
         max_parallel_threads  None, for all
@@ -269,17 +283,24 @@ class Simulator(BackendV2):
         chosen = for_run(self.options, options)
         noise = noise_of(chosen["noise_model"])
         seeds = spaced_seeds(first_seed(chosen["seed_simulator"]), sum(map(len, all_sets)))
+        ends = itertools.accumulate(map(len, all_sets), initial=0)
+        all_seeds = [seeds[first:end] for first, end in itertools.pairwise(ends)]
+
+        def translated(circuit: QuantumCircuit, sets: Any, own_seeds: range) -> Experiments | _core.Error:
+            return _unless_failed(lambda: Experiments(circuit, sets, own_seeds, noise, chosen))
+
+        jobs = in_lists(map(translated, listed, all_sets, all_seeds))
         results: list[ExperimentResult] = []
-        for circuit, sets in zip(listed, all_sets, strict=True):
-            own_seeds = seeds[len(results) : len(results) + len(sets)]
-            try:
-                experiments = Experiments(circuit, sets, noise, chosen)
-                results += [experiments.result(row, seed) for row, seed in enumerate(own_seeds)]
-            except _core.Error as error:
-                if not fails_one_experiment(error):
-                    raise
-                _logger.warning("A simulation failed. %s", error)
-                results += [_failed(circuit, chosen["shots"], seed, error) for seed in own_seeds]
+        for circuit, sets, own_seeds, job in zip(listed, all_sets, all_seeds, jobs, strict=True):
+            found = _unless_failed(job.results) if isinstance(job, Experiments) else job
+            if isinstance(found, _core.Error) and is_memory_failure(found):
+                found = (
+                    _unless_failed(functools.partial(results_of_final_saves, circuit, sets, own_seeds, chosen)) or found
+                )
+            if isinstance(found, _core.Error):
+                _logger.warning("A simulation failed. %s", found)
+                found = [_failed(circuit, chosen["shots"], seed, found) for seed in own_seeds]
+            results += found
         return _FinishedJob(self, listed, self._result_of(results, time.perf_counter() - start, chosen))
 
     def _result_of(self, results: list[ExperimentResult], seconds: float, options: Mapping[str, Any]) -> Result:

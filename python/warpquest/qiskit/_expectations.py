@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,18 +13,17 @@ from qiskit.quantum_info import Pauli, SparseObservable
 from .._batches import run_sets
 from .._core import Error
 from .._paulis import sparse_sum
+from ._angles import evaluated
 from ._errors import refusal
-from ._experiments import Simulation, state_method
 from ._light_cone import names_in
 from ._noise import noise_of
 from ._options import library_options
 from ._program import Term, pauli_sum
-from ._saves import BY_SHOT, EXPECTATIONS, MEAN, SAVE_NAMES, STABILIZER_SAVES, STATE_METHODS
+from ._saves import SAVE_NAMES, STABILIZER_SAVES, STATE_METHODS
 from ._shots import spaced_seeds
-from ._translation import Translation, evaluated
+from ._simulation import Simulation, state_method
+from ._translation import Translation
 
-# With more shots, their record would cost too much, and a bound stands for the standard error.
-_MAX_SHOTS_FOR_ERRORS = 2**20
 _SKIPPED = SAVE_NAMES | STABILIZER_SAVES
 
 
@@ -38,6 +36,14 @@ def _terms_of(observable: Any) -> list[Term]:
     weights, starts, letters, qubits = sparse_sum(observable).terms()
     spans = map(slice, starts, starts[1:])
     return [(letters[span], qubits[span], weight) for span, weight in zip(spans, weights, strict=True)]
+
+
+def terms_of_each(observables: Any) -> list[list[Term]]:
+    """Takes an ObservablesArray."""
+    if hasattr(observables, "sparse_observables_array"):
+        return list(map(_terms_of, observables.sparse_observables_array().flat))
+    # Before Qiskit 2.1, the array holds dicts.
+    return [_terms_of(SparseObservable.from_list(list(each.items()))) for each in np.asarray(observables).flat]
 
 
 def _qubits_of(terms: list[Term]) -> set[int]:
@@ -54,7 +60,7 @@ def _after_dephasing(terms: list[Term], dephased: set[int]) -> list[Term]:
 def estimate(
     circuit: QuantumCircuit,
     sets: NDArray[np.float64],
-    observables: Any,
+    all_terms: list[list[Term]],
     rows: NDArray[np.intp],
     columns: NDArray[np.intp],
     options: Mapping[str, Any],
@@ -62,53 +68,32 @@ def estimate(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The mean and its standard error, for each k, of observable `columns[k]` with the values `sets[rows[k]]`.
 
-    `observables` is an ObservablesArray. One run serves all the observables that a set of values needs.
+    One simulation serves all the observables that a set of values needs.
     """
-    if hasattr(observables, "sparse_observables_array"):
-        listed = list(observables.sparse_observables_array().flat)
-    else:
-        # Before Qiskit 2.1, the array holds dicts.
-        listed = [SparseObservable.from_list(list(each.items())) for each in np.asarray(observables).flat]
-    all_terms = list(map(_terms_of, listed))
     method = state_method(names_in(circuit), options["method"])
     if method not in STATE_METHODS:
         raise refusal(f"The method {method!r} has no state to estimate from. Use one of {STATE_METHODS}.")
     observed = set[int]().union(*map(_qubits_of, all_terms))
     translation = Translation(circuit, noise_of(options["noise_model"]), method, skipped=_SKIPPED, observed=observed)
-    # The snapshot follows every measurement that is still made.
-    translation.program.is_dynamic |= bool(translation.program.measured)
+    # The library reads the state before terminal measurements, but those that are still made must have acted.
+    for qubit in sorted(translation.program.measured):
+        translation.program.gate("id", [qubit])
     simulation = Simulation(translation, options, wants_mean=True)
-    values, shots = translation.values(sets), options["shots"]
+    native, values = translation.builder.finish(), translation.values(sets)
     sums = [pauli_sum(_after_dephasing(terms, translation.dephased)) for terms in all_terms]
-    if not simulation.is_random:
-        simulation.options.set("shots", "1")
-    is_by_shot = simulation.is_random and shots <= _MAX_SHOTS_FOR_ERRORS
-
-    positions_of_row: dict[int, list[int]] = {}
-    for position, row in enumerate(rows.tolist()):
-        positions_of_row.setdefault(row, []).append(position)
-    rows_of_group: dict[tuple[int, ...], list[int]] = {}
-    for row, positions in positions_of_row.items():
-        rows_of_group.setdefault(tuple(columns[positions].tolist()), []).append(row)
+    seeds = np.array(spaced_seeds(first_seed, len(sets)), np.uint64)
 
     means, errors = np.zeros(len(rows)), np.zeros(len(rows))
-    seeds = spaced_seeds(first_seed, len(sets))
+    if not len(rows):
+        return means, errors
+    # Broadcasting gives every set as many positions. The sets that need the same observables are one batch.
+    positions = np.argsort(rows, kind="stable").reshape(len(sets), -1)
+    rows_of_group: dict[tuple[int, ...], list[int]] = {}
+    for row, group in enumerate(map(tuple, columns[positions].tolist())):
+        rows_of_group.setdefault(group, []).append(row)
     for group, own_rows in rows_of_group.items():
-        builder = translation.builder.copy()
-        mode = BY_SHOT if is_by_shot else MEAN
-        builder.snapshot(EXPECTATIONS, mode, range(circuit.num_qubits), None, [sums[column] for column in group])
-        native = builder.finish()
-        for row in own_rows:
-            snapshot, positions = simulation.run(native, values[row], seeds[row])["snapshots"][0], positions_of_row[row]
-            if is_by_shot:
-                shares = snapshot.num_visits / shots
-                means[positions] = mean = shares @ snapshot.values
-                errors[positions] = np.sqrt(shares @ (snapshot.values - mean) ** 2 / max(shots - 1, 1))
-            else:
-                means[positions] = snapshot.values[0]
-    if simulation.is_random and not is_by_shot:
-        norms = np.array([sum(abs(weight) for letters, _, weight in terms if letters) for terms in all_terms])
-        errors = norms[columns] / math.sqrt(shots)
+        found = simulation.estimate(native, values[own_rows], seeds[own_rows], [sums[column] for column in group])
+        means[positions[own_rows]], errors[positions[own_rows]] = found
     return means, errors
 
 

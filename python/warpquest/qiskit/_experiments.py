@@ -1,11 +1,13 @@
-"""Chooses a method for a circuit, runs it for each set of values, and words the results as Aer does."""
+"""Runs circuits for their sets of values, and words the results as Aer does."""
 
 from __future__ import annotations
 
 import functools
+import itertools
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,100 +15,20 @@ from qiskit.circuit import QuantumCircuit
 from qiskit.result.models import ExperimentResult, ExperimentResultData
 
 from .. import _core
-from ._errors import is_memory_failure, memory_failure, method_failure
+from ._angles import evaluated
+from ._errors import method_failure
 from ._light_cone import names_in
 from ._noise import Noise
-from ._options import SUBSTITUTED_METHODS, library_options, memory_limit_mb
-from ._saves import AMPLITUDES, OPERATOR_SAVES, SAVE_NAMES, STABILIZER_SAVES, Reading, Save
+from ._options import SUBSTITUTED_METHODS, memory_limit_mb
+from ._saves import OPERATOR_SAVES, SAVE_NAMES, STABILIZER_SAVES, Reading, Save
 from ._shots import shuffled_shots
+from ._simulation import Simulation, aer_prefers_density, state_method
 from ._stabilizers import StabilizerSave, aer_prefers_stabilizers, stabilizer_saves
-from ._translation import Translation, evaluated
+from ._translation import Translation
 
-# Up to here, the automatic method takes a mean over noise exactly, on a density matrix.
-_MAX_QUBITS_FOR_EXACT_NOISE = 12
-# Up to here a density matrix costs next to nothing, so the automatic method follows Aer even if no error acts.
-_MAX_QUBITS_FOR_AERS_CHOICE = 5
 _STATE_SAVES = SAVE_NAMES - OPERATOR_SAVES - {"save_state"}
-_OF_VECTORS = ("save_statevector", "save_statevector_dict", "save_amplitudes", "set_statevector", "initialize")
-_LIBRARY_METHODS = {
-    "automatic": "auto",
-    "statevector": "trajectories",
-    "unitary": "trajectories",
-    "density_matrix": "density",
-    "superop": "density",
-}
-
-
-def state_method(names: set[str], method: str) -> str:
-    """The method for a circuit that has these instructions, as far as they decide it."""
-    if method in SUBSTITUTED_METHODS:
-        method = "automatic"
-    return "density_matrix" if method == "automatic" and names & {"set_density_matrix", "superop"} else method
-
-
-class Simulation:
-    """A finished translation, and the options of its runs."""
-
-    def __init__(self, translation: Translation, options: Mapping[str, Any], wants_mean: bool = False) -> None:
-        """With `wants_mean`, the caller will add a snapshot of its own."""
-        self.translation, self._shots = translation, options["shots"]
-        program = translation.program
-        self.method = program.method
-        limit, size = options["max_memory_mb"] or -1, len(translation.active_qubits) * (1 + program.is_doubled)
-        amplitude_bytes = 16 if options["precision"] == "double" else 8
-        if self.method == "automatic":
-            is_tight = 0 < limit < amplitude_bytes << 2 * size >> 20
-            self.method = "statevector" if is_tight else self._automatic_method(wants_mean)
-        is_density = _LIBRARY_METHODS[self.method] == "density"
-        self.is_random = program.is_dynamic or (program.is_mixed and not is_density)
-        """Whether the shots can end in different states."""
-        self.required_mb = amplitude_bytes << size * (1 + is_density) >> 20
-        if 0 < limit < self.required_mb:
-            cause = (
-                f"Required memory: {self.required_mb}M, max memory: {limit}M. Raise max_memory_mb, or use fewer qubits."
-            )
-            raise translation.blamed(memory_failure(cause))
-        self.options = library_options(options)
-        self.options.set("method", _LIBRARY_METHODS[self.method])
-        self.options.set("shots", str(self._shots))
-
-    def _automatic_method(self, wants_mean: bool) -> str:
-        """Counts are alike by either method, so the library may choose. What is saved can depend on the choice."""
-        translation = self.translation
-        program, saves = translation.program, translation.saves.values()
-        size = len(translation.active_qubits)
-        if any(save.kind == AMPLITUDES for save in saves):
-            return "statevector"
-        if not program.is_mixed:
-            follows_aer = size <= _MAX_QUBITS_FOR_AERS_CHOICE and aer_prefers_density(translation, self._shots)
-            return "density_matrix" if follows_aer else "statevector"
-        if not saves and not wants_mean:
-            return "automatic"
-        if any(not save.subtype.endswith("average") or save.name == "save_expval_var" for save in saves):
-            return "density_matrix" if aer_prefers_density(translation, self._shots) else "statevector"
-        return "density_matrix" if size <= _MAX_QUBITS_FOR_EXACT_NOISE and not program.is_dynamic else "automatic"
-
-    def run(self, circuit: _core.Circuit, values: NDArray[np.float64], seed: int) -> dict[str, Any]:
-        try:
-            self.options.set("seed", str(seed))
-            if values.size:
-                self.options.set_values(values)
-            return circuit.run(self.options)
-        except _core.Error as error:
-            if is_memory_failure(error) and 0 < self.required_mb.bit_length() <= 64:
-                cause = f"{error.cause.rstrip('.')}. Required memory: {self.required_mb}M."
-                raise self.translation.blamed(memory_failure(cause)) from None
-            raise self.translation.blamed(error) from None
-
-
-def aer_prefers_density(translation: Translation, shots: int) -> bool:
-    """Aer's rule, which decides what save_state and the saves by shot hold under the automatic method."""
-    return (
-        translation.has_quantum_errors
-        and not translation.program.is_dynamic
-        and shots > 2 ** len(translation.active_qubits)
-        and translation.names.isdisjoint(_OF_VECTORS)
-    )
+# How many circuits are translated before they run. Their translations are all in memory at once.
+_CIRCUITS_PER_LIST = 256
 
 
 def _stabilizers(
@@ -181,9 +103,15 @@ class Experiments:
     """One circuit, translated once for all its sets of values."""
 
     def __init__(
-        self, circuit: QuantumCircuit, sets: NDArray[np.float64], noise: Noise | None, options: Mapping[str, Any]
+        self,
+        circuit: QuantumCircuit,
+        sets: NDArray[np.float64],
+        seeds: Sequence[int],
+        noise: Noise | None,
+        options: Mapping[str, Any],
     ) -> None:
-        self._circuit, self._options = circuit, options
+        self._circuit, self.seeds, self._options = circuit, seeds, options
+        self._found: list[list[dict[str, Any]]] | None = None
         self._phases = evaluated(circuit, [circuit.global_phase], sets)[:, 0].tolist()
         names = names_in(circuit)
         skipped, self._stabilizers = _stabilizers(circuit, names, sets, noise, options["method"])
@@ -192,19 +120,34 @@ class Experiments:
             for translation in _translations(circuit, names, skipped, noise, options)
         ]
 
-    def counts(self, row: int, seed: int) -> dict[str, int]:
-        """The outcomes as strings of all the circuit's bits."""
-        simulation, native, values = self._runs[0]
-        counts: dict[str, int] = simulation.run(native, values[row], seed)["counts"]
-        return counts
+    @staticmethod
+    def run_small_ones(experiments: Iterable[Experiments]) -> None:
+        """Spreads the circuits that have one set over the threads. If any is refused, each is left to run alone."""
+        small = [each for each in experiments if len(each.seeds) == len(each._runs) == 1 and each._runs[0][0].is_small]
+        if len(small) < 2:
+            return
+        with suppress(_core.Error):
+            options = [each._runs[0][0].bind(each._runs[0][2][0], each.seeds[0]) for each in small]
+            for each, found in zip(small, _core.run_list([each._runs[0][1] for each in small], options), strict=True):
+                each._found = [[found]]
 
-    def result(self, row: int, seed: int) -> ExperimentResult:
-        start, circuit, options = time.perf_counter(), self._circuit, self._options
+    def counts(self) -> list[dict[str, int]]:
+        """For each set, the outcomes as strings of all the circuit's bits."""
+        return [found["counts"] for found in self._run()[0]]
+
+    def results(self) -> list[ExperimentResult]:
+        return list(itertools.starmap(self._result, enumerate(zip(*self._run(), strict=True))))
+
+    def _run(self) -> list[list[dict[str, Any]]]:
+        """What each simulation found for each set."""
+        return self._found or [simulation.run(native, values, self.seeds) for simulation, native, values in self._runs]
+
+    def _result(self, row: int, findings: Sequence[Mapping[str, Any]]) -> ExperimentResult:
+        start, circuit, options, seed = time.perf_counter(), self._circuit, self._options, self.seeds[row]
         data: dict[str, Any] = {}
         metadata: dict[str, Any] = {}
-        for simulation, native, values in self._runs:
+        for (simulation, _, _), found in zip(self._runs, findings, strict=True):
             translation, program = simulation.translation, simulation.translation.program
-            found = simulation.run(native, values[row], seed)
             is_sampled = not program.is_dynamic and (found["is_density_matrix"] or not program.is_run_by_shot)
             metadata = metadata or self._metadata(simulation, found, is_sampled)
             # Aer has counts for bits that nothing writes only if the circuit saves something.
@@ -221,7 +164,7 @@ class Experiments:
                 raise method_failure(f"In the circuit {circuit.name!r}, two saves have the label {label!r}.")
             data[label] = stabilizer.value(options["shots"], reading)
             _note_save(metadata, label, stabilizer)
-        metadata["time_taken"] = time.perf_counter() - start
+        metadata["time_taken"] = time.perf_counter() - start + sum(found["seconds"] for found in findings)
         return ExperimentResult(
             shots=options["shots"],
             success=True,
@@ -248,8 +191,9 @@ class Experiments:
         kept = sorted(translation.active_qubits)
         active = kept if self._options["enable_truncation"] else sorted((program.touched | program.measured) & {*kept})
         method = "density_matrix" if found["is_density_matrix"] else "statevector"
+        is_stabilizer = "is_stabilizer" in found
         return {
-            "method": simulation.method if program.is_doubled else method,
+            "method": "stabilizer" if is_stabilizer else simulation.method if program.is_doubled else method,
             "device": found["device"].upper(),
             "measure_sampling": is_sampled,
             "num_qubits": len(kept),
@@ -257,8 +201,19 @@ class Experiments:
             "active_input_qubits": active,
             "input_qubit_map": [[qubit, k] for k, qubit in enumerate(kept)],
             "remapped_qubits": kept != list(range(len(kept))),
-            "required_memory_mb": max(simulation.required_mb, 1),
+            "required_memory_mb": 1 if is_stabilizer else max(simulation.required_mb, 1),
             "max_memory_mb": memory_limit_mb(self._options),
             "parallel_shots": 1,
             "parallel_state_update": found["num_threads"],
         }
+
+
+_Job = TypeVar("_Job", bound=Experiments | _core.Error)
+
+
+def in_lists(jobs: Iterable[_Job]) -> Iterator[_Job]:
+    """Yields the same jobs, after running the small ones of each stretch together. An error stands for its circuit."""
+    remaining = iter(jobs)
+    while stretch := list(itertools.islice(remaining, _CIRCUITS_PER_LIST)):
+        Experiments.run_small_ones(job for job in stretch if isinstance(job, Experiments))
+        yield from stretch

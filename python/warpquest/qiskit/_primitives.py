@@ -28,8 +28,8 @@ from qiskit.providers import JobStatus, Options
 from .._arguments import Device, Precision
 from ._backend import DESCRIPTION, Simulator, job_metadata
 from ._errors import refusal
-from ._expectations import Objective, estimate
-from ._experiments import Experiments
+from ._expectations import Objective, estimate, terms_of_each
+from ._experiments import Experiments, in_lists
 from ._noise import noise_of
 from ._options import DEFAULTS, checked, for_run
 from ._shots import first_seed, shuffled_shots, spaced_seeds
@@ -122,20 +122,23 @@ class SamplerV2(_Primitive, BaseSamplerV2):
         """Returns once the job is done."""
         coerced = [SamplerPub.coerce(pub, self.default_shots if shots is None else shots) for pub in pubs]
         chosen, random = self._settings()
-        return _FinishedJob([self._sample(pub, chosen, first_seed(random)) for pub in coerced])
+        noise = noise_of(chosen["noise_model"])
+        for name in [pub.circuit.name for pub in coerced if not pub.circuit.cregs]:
+            warnings.warn(f"{name} has no classical register, so it gives no samples. Measure it.", stacklevel=2)
+
+        def translated(pub: SamplerPub) -> Experiments:
+            seeds = spaced_seeds(first_seed(random), pub.parameter_values.size)
+            return Experiments(pub.circuit, _sets_of(pub), seeds, noise, {**chosen, "shots": pub.shots})
+
+        jobs = in_lists(map(translated, coerced))
+        return _FinishedJob([self._sample(pub, job, chosen) for pub, job in zip(coerced, jobs, strict=True)])
 
     @staticmethod
-    def _sample(pub: SamplerPub, options: Mapping[str, Any], first: int) -> SamplerPubResult:
-        start, circuit, sets = time.perf_counter(), pub.circuit, _sets_of(pub)
-        if not circuit.cregs:
-            warnings.warn(
-                f"{circuit.name} has no classical register, so it gives no samples. Measure it.", stacklevel=4
-            )
-        experiments = Experiments(circuit, sets, noise_of(options["noise_model"]), {**options, "shots": pub.shots})
-        packed = {bits: np.zeros((len(sets), pub.shots, (bits.size + 7) // 8), np.uint8) for bits in circuit.cregs}
+    def _sample(pub: SamplerPub, experiments: Experiments, options: Mapping[str, Any]) -> SamplerPubResult:
+        start, circuit, seeds = time.perf_counter(), pub.circuit, experiments.seeds
+        packed = {bits: np.zeros((len(seeds), pub.shots, (bits.size + 7) // 8), np.uint8) for bits in circuit.cregs}
         positions = {bits: [circuit.find_bit(bit).index for bit in bits] for bits in circuit.cregs}
-        for row, seed in enumerate(spaced_seeds(first, len(sets))):
-            counts = experiments.counts(row, seed)
+        for row, (seed, counts) in enumerate(zip(seeds, experiments.counts(), strict=True)):
             outcomes = np.frombuffer("".join(counts).encode(), np.uint8).reshape(len(counts), -1)[:, ::-1] == ord("1")
             order = shuffled_shots(counts, seed)
             for bits, array in packed.items():
@@ -179,7 +182,8 @@ def _estimate(pub: EstimatorPub, options: Mapping[str, Any], random: np.random.G
         np.broadcast_to(np.arange(array.size).reshape(array.shape), pub.shape).ravel()
         for array in (pub.parameter_values, pub.observables)
     )
-    means, errors = estimate(pub.circuit, _sets_of(pub), pub.observables, rows, columns, options, first_seed(random))
+    sums = terms_of_each(pub.observables)
+    means, errors = estimate(pub.circuit, _sets_of(pub), sums, rows, columns, options, first_seed(random))
     evs, stds = random.normal(means, pub.precision), np.hypot(errors, pub.precision)
     data = DataBin(evs=evs.reshape(pub.shape), stds=stds.reshape(pub.shape), shape=pub.shape)
     return PubResult(data, metadata={"target_precision": pub.precision} | _metadata_of(pub, start, options))

@@ -55,7 +55,7 @@ _OF_WHOLE_STATE = OPERATOR_SAVES | {
 }
 
 
-def _terms(params: Any, qubits: Sequence[int], power: int) -> Iterator[Term]:
+def saved_terms(params: Any, qubits: Sequence[int], power: int) -> Iterator[Term]:
     """The terms of the saved operator, or with a `power` of 2 those of its square."""
     for label, weights in params:
         if weights[power - 1] != 0:
@@ -67,7 +67,7 @@ def qubits_read(name: str, params: Any, qubits: Sequence[int]) -> Sequence[int]:
     """An expectation does not read the qubits on which its operator is the identity."""
     if name not in ("save_expval", "save_expval_var"):
         return qubits
-    return [qubit for _, own, _ in _terms(params, qubits, 1) for qubit in own]
+    return [qubit for _, own, _ in saved_terms(params, qubits, 1) for qubit in own]
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Save:
             indices = list(map(int, operation.params))
         elif self.kind == EXPECTATIONS:
             powers = (1, 2) if self.name == "save_expval_var" else (1,)
-            observables = [pauli_sum(_terms(operation.params, range(len(qubits)), power)) for power in powers]
+            observables = [pauli_sum(saved_terms(operation.params, range(len(qubits)), power)) for power in powers]
         elif program.is_doubled:
             qubits = program.with_partners(qubits)
             if not program.touched.issubset(qubits):

@@ -27,6 +27,7 @@ from qiskit.quantum_info import Choi, Clifford, Kraus, Operator, SuperOp
 from .._core import Error, Expr
 from .._instructions import GATE_NUMBERS
 from . import _gates
+from ._angles import evaluated
 from ._channels import Channel, channel_of_error, dephasing, kraus_channel
 from ._classical import Classical
 from ._errors import method_failure, refusal, reworded
@@ -506,30 +507,3 @@ class Translation:
         **dict.fromkeys(SET_NAMES, _write_set),
         **dict.fromkeys(FOREIGN_NAMES, _refuse_foreign),
     }
-
-
-def evaluated(circuit: QuantumCircuit, angles: Sequence[Any], sets: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A column for each angle, from a row of values of `circuit.parameters` for each set."""
-    values = np.empty((len(sets), len(angles)))
-    if not angles:
-        return values
-    columns = {parameter: k for k, parameter in enumerate(circuit.parameters)}
-    for k, angle in enumerate(angles):
-        if isinstance(angle, Parameter):
-            values[:, k] = sets[:, columns[angle]]
-        elif parameters := list(getattr(angle, "parameters", ())):
-            bind = getattr(angle, "bind_all", angle.bind)
-            rows = sets[:, [columns[parameter] for parameter in parameters]].tolist()
-            try:
-                numbers = np.array([complex(bind(dict(zip(parameters, row, strict=True)))) for row in rows])
-            except (ArithmeticError, TypeError) as error:
-                raise refusal(f"In the circuit {circuit.name!r}, the angle {angle} has no value: {error}") from None
-            values[:, k] = np.where(np.abs(numbers.imag) < 1e-10, numbers.real, np.nan)
-        else:
-            values[:, k] = float(angle)
-    if not (is_finite := np.isfinite(values).all(axis=0)).all():
-        angle = angles[int(is_finite.argmin())]
-        raise refusal(
-            f"In the circuit {circuit.name!r}, the angle {angle} is not a finite real number for these values."
-        )
-    return values

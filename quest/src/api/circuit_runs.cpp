@@ -6,7 +6,8 @@
 #include "api/support/handles.hpp"
 #include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
-#include "quest/include/gradients.h"
+#include "quest/include/batches.h"
+#include "simulate/batches/circuit_list.hpp"
 #include "simulate/plan.hpp"
 #include "simulate/run.hpp"
 
@@ -18,6 +19,13 @@ using namespace quest::circuit;
 ShotCounts publishCounts(Counts counts) {
     const qindex numOutcomes = counts.size();
     return {liveCounts().create(std::move(counts)), numOutcomes};
+}
+
+CircuitResult publishRun(RunResult found, Index numShots) {
+    CircuitResult result = describeRun(found, numShots);
+    result.numNoiseRules = std::ssize(found.counts.noiseRuleUses());
+    result.counts = publishCounts(std::move(found.counts));
+    return result;
 }
 
 std::shared_ptr<Counts> countsWith(ShotCounts counts, qindex index) {
@@ -102,11 +110,28 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         const ThreadLimit limit(chosen.maxThreads);
         const InputValues inputs = bound->inputsFor(chosen);
         const BoundProgram boundProgram = bindProgram(bound->program(), inputs, chosen);
-        RunResult found = run(boundProgram, bound->dryRunFor(chosen), chosen);
-        CircuitResult result = describeRun(found, chosen.numShots);
-        result.numNoiseRules = std::ssize(found.counts.noiseRuleUses());
-        result.counts = publishCounts(std::move(found.counts));
-        return result;
+        return publishRun(run(boundProgram, bound->dryRunFor(chosen), chosen), chosen.numShots);
+    });
+}
+
+void runCircuitList(const Circuit* circuits, const CircuitOptions* options, qindex numCircuits,
+                    CircuitResult* results) {
+    api::call(__func__, [&] {
+        environment::requireLive();
+        checkAlways(numCircuits >= 0, "The number of circuits is {}. Make it 0 or more.", numCircuits);
+        checkAlways(numCircuits == 0 || (circuits != nullptr && options != nullptr && results != nullptr),
+                    "The lists of circuits, options and results must not be null pointers.");
+        std::vector<std::shared_ptr<BoundCircuit>> held;
+        std::vector<ListedCircuit> listed;
+        std::vector<Index> numShots;
+        for (qindex k = 0; k < numCircuits; k++) {
+            const BoundCircuit& bound = *held.emplace_back(liveCircuits().find(circuits[k].handle));
+            const RunOptions chosen = *liveOptions().find(options[k].handle);
+            listed.push_back({&bound.program(), bound.inputsFor(chosen), chosen});
+            numShots.push_back(chosen.numShots);
+        }
+        std::vector<RunResult> found = runList(std::move(listed));
+        for (qindex k = 0; k < numCircuits; k++) results[k] = publishRun(std::move(found[k]), numShots[k]);
     });
 }
 

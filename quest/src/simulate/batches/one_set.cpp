@@ -13,17 +13,14 @@
 
 namespace quest::circuit {
 
-namespace {
-
-[[noreturn]] void failInSet(const SourceError& error, Index set) {
+void failInPart(const SourceError& error, std::string_view part, Index number) {
     const bool hasText = error.instruction() == noInstruction;
     std::string message(hasText ? error.what() : error.cause());
-    message.insert(std::min(message.find('\n'), message.size()), fmt::format(" (in set {}, numbered from 0)", set));
+    message.insert(std::min(message.find('\n'), message.size()),
+                   fmt::format(" (in {} {}, numbered from 0)", part, number));
     if (hasText) throw SourceError(message, error.fault());
     throw SourceError(error.instruction(), message, error.fault());
 }
-
-}  // namespace
 
 SetEvaluator::SetEvaluator(const Batch& query, RunOptions options)
     : query_(query), options_(std::move(options)), binder_(query) {
@@ -49,7 +46,7 @@ RunResult SetEvaluator::evaluate(Index set, ProgressHandler onProgress) try {
     return std::move(result_);
 } catch (const SourceError& error) {
     // Any other fault of the first set is likely to be the circuit's, whatever the values.
-    if (set > 0 || (query_.numSets > 1 && error.fault() == Fault::number)) failInSet(error, set);
+    if (set > 0 || (query_.numSets > 1 && error.fault() == Fault::number)) failInPart(error, "set", set);
     throw;
 }
 

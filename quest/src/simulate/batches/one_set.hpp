@@ -8,6 +8,9 @@
 
 namespace quest::circuit {
 
+/// Throws the error again, with the number of the "set" or the "circuit" that it belongs to.
+[[noreturn]] void failInPart(const SourceError& error, std::string_view part, Index number);
+
 class SetEvaluator {
 public:
     /// The query's arrays are on the host.

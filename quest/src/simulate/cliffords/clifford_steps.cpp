@@ -11,9 +11,11 @@
 #include "circuit/dry_run.hpp"
 #include "circuit/flatten.hpp"
 #include "circuit/native_gates.hpp"
-#include "core/base/generator.hpp"
+#include "core/backend/ranks.hpp"
 #include "core/operations/paulis.hpp"
 #include "simulate/cliffords/pauli_algebra.hpp"
+#include "simulate/run.hpp"
+#include "simulate/shot_run.hpp"
 
 namespace quest::circuit {
 
@@ -192,14 +194,11 @@ std::string describeCliffordSteps(const BoundProgram& bound, const RunOptions& o
     for (const auto& [rule, condition, count] : circuit->ruleUses) uses.push_back({rule, condition, count});
     whole["numRules"] = bound.noise.numRules();
     whole["numQubits"] = bound.program.numQubits;
-    Json& sizes = whole["registerSizes"] = Json::array();
-    if (!measuresEveryQubit(bound.program))
-        for (const BitRegister& bits : bound.program.registers) sizes.push_back(bits.size);
-    else
-        sizes.push_back(bound.program.numQubits);
+    whole["registerSizes"] = registerSizesOf(bound.program);
     whole["shots"] = options.numShots;
     whole["recordsShots"] = options.recordsShots;
-    whole["seed"] = options.seed ? *options.seed : generator::key() & lowBits(std::numeric_limits<double>::digits);
+    const ranks::Alone alone(!options.isCollective);
+    whole["seed"] = options.seed ? *options.seed : drawSeed();
     return whole.dump();
 }
 
