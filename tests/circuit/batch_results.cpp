@@ -2,6 +2,7 @@
 #include <cmath>
 #include <thread>
 
+#include "api/support/circuit_objects.hpp"
 #include "batches.h"
 #include "bindings.h"
 #include "builder_common.hpp"
@@ -386,6 +387,16 @@ void divideSets(CircuitOptions options) {
 
 TEST_CASE("a batch has the oracle's expectations, derivatives, probabilities and states", "[batches]") {
     checkAgainstOracle(deployments());
+}
+
+TEST_CASE("a gradient through strong noise is right with room for few saved states, or none", "[batches]") {
+    Random random(11);
+    const Trial trial(random, Noisiness::strong, true);
+    for (const Index room : {0, 1}) {
+        const Options options;
+        circuit::liveOptions().find(options.handle)->maxSavedStates = room;
+        trial.check(options, 1);
+    }
 }
 
 TEST_CASE("each set has the counts of its own run", "[batches]") { checkCounts(plainDeployments()); }

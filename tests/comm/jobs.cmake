@@ -78,3 +78,13 @@ string(JSON planned GET "${output}" traffic)
 if(NOT planned STREQUAL real)
     message(SEND_ERROR "quest plan counted ${planned}, but a run ${real}")
 endif()
+
+# Ranks divide the rows of --params, and print what one rank does.
+foreach(count IN ITEMS 1 2 4)
+    job(succeeds "theta,phi,counts" ${count} ${run} examples/circuits/ansatz.qasm --params examples/circuits/angles.csv --seed 5)
+    if(count EQUAL 1)
+        set(expected "${output}")
+    elseif(NOT output STREQUAL expected)
+        message(SEND_ERROR "--params on ${count} ranks gave ${output}, but on one ${expected}")
+    endif()
+endforeach()

@@ -97,6 +97,24 @@ def test_every_result_of_a_batch(device, num_sets):
     assert not found.expectation_errors.any()
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"counts": True},
+        {"states": True, "initial_state": random_state(3)},
+        {"probabilities": [1], "initial_states": random_state(3)},
+        {"observables": OBSERVABLES, "jacobians": True, "noise": {"noise": [{"type": "damping", "probability": 0.01}]}},
+        {"density_matrices": True, "noise": {"noise": [{"type": "damping", "probability": 1}]}},
+    ],
+)
+def test_the_sets_of_a_small_circuit_run_together(device, asked):
+    with wq.profile() as profile:
+        layered().run_batch(np.ones((8, 2)), device=device, **asked)
+    names = {entry.name for entry in profile.entries}
+    assert any("batch" in name for name in names), names
+    assert not any("Pass" in name or "Gate" in name for name in names), names
+
+
 def test_the_short_forms_of_a_batch():
     circuit, values, start = layered(), np.linspace(-1, 1, 20).reshape(10, 2), random_state(3)
     assert_close(

@@ -66,6 +66,9 @@ def test_ctrl_c_ends_work_that_has_no_gate():
 def test_ctrl_c_ends_a_long_batch():
     circuit = layers(10, 20)
     assert_interrupted_within(lambda: circuit.gradient("Z0", np.ones((10**6, 1)), device="cpu"))
+    # Each thread has a set of its own here, which would take minutes.
+    noisy = {"noise": {"noise": [{"type": "damping", "probability": 0.1}]}, "method": "trajectories", "shots": 10**6}
+    assert_interrupted_within(lambda: circuit.expectations(["Z0", "Z1"], np.ones((64, 1)), device="cpu", **noisy))
 
 
 def test_ctrl_c_ends_sampling(device):

@@ -155,7 +155,8 @@ GateSequence SetEvaluator::prepare(const Recording& recording, const std::vector
         workspace_ = std::make_unique<Workspace>(deploy({binder_.program(), binder_.inputs()}, plan_, shared));
     }
     result_ = {.spec = workspace_->spec(), .numGates = recording.dryRun.numGates, .numHistories = 1};
-    GateSequence sequence{recording.preparations, recording.gates, plan_.places, observable, recording.channels};
+    GateSequence sequence{recording.preparations, recording.gates,        plan_.places, observable,
+                          recording.channels,     options_.maxSavedStates};
     if (onAnyRank(options_.onProgress != nullptr)) sequence.onProgress = [this](double fraction) { report(fraction); };
     return sequence;
 }

@@ -73,6 +73,7 @@ private:
     }
 
     [[nodiscard]] Index numCopiesThatFit() const {
+        if (sequence_.maxSavedStates) return *sequence_.maxSavedStates;
         const ranks::Alone alone(!ket_.isDistributed());
         const auto bytes = static_cast<Index>(bytesPerAmplitude(ket_.spec().precision)) * ket_.numLocalAmps();
         constexpr Index smallBytes = 1 << 18;  // Asking the system would take longer than the gradient.

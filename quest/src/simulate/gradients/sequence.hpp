@@ -18,6 +18,7 @@ struct GateSequence {
     const std::vector<PauliTerm>& observable;  ///< On the register's qubits. With no terms, the energy is 0.
 
     std::span<const RecordedChannel> channels{};  ///< These need a density matrix.
+    std::optional<Index> maxSavedStates{};        ///< For a gradient through channels. By default, as many as fit.
 
     /// If set, this is called with the fraction that is done, and may throw.
     std::function<void(double fraction)> onProgress{};
