@@ -42,6 +42,8 @@ def test_the_estimator_broadcasts_over_a_batch(device):
     assert_close(every.data.evs, expected)
     assert_close(zipped.data.evs, expected[np.arange(30) % 3, np.arange(30)])
     assert not every.data.stds.any()
+    listed = estimator.run([(circuit, labels[::-1], values) for values in sets[:5]]).result()
+    assert_close([each.data.evs for each in listed], expected[::-1, :5].T)
 
 
 def test_the_sampler_and_parameter_binds_count_each_set(device):

@@ -26,8 +26,9 @@ from qiskit.transpiler import Target
 from .. import _core
 from .._runtime import environment
 from ._errors import fails_one_experiment, is_memory_failure, refusal
-from ._experiments import Experiments, header_of, in_lists
+from ._experiments import Experiments, header_of
 from ._final_saves import results_of_final_saves
+from ._lists import in_lists
 from ._noise import noise_of
 from ._options import DEFAULTS, METHODS, checked, for_run, memory_limit_mb
 from ._shots import first_seed, spaced_seeds

@@ -11,15 +11,16 @@ from qiskit.circuit import Parameter, QuantumCircuit
 from qiskit.quantum_info import Pauli, SparseObservable
 
 from .._batches import run_sets
-from .._core import Error
+from .._core import Circuit, Error, Options
 from .._paulis import sparse_sum
 from ._angles import evaluated
 from ._errors import refusal
 from ._light_cone import names_in
+from ._lists import Listable
 from ._noise import noise_of
 from ._options import library_options
 from ._program import Term, pauli_sum
-from ._saves import SAVE_NAMES, STABILIZER_SAVES, STATE_METHODS
+from ._saves import EXPECTATIONS, MEAN, SAVE_NAMES, STABILIZER_SAVES, STATE_METHODS
 from ._shots import spaced_seeds
 from ._simulation import Simulation, state_method
 from ._translation import Translation
@@ -57,44 +58,64 @@ def _after_dephasing(terms: list[Term], dephased: set[int]) -> list[Term]:
     return [term for term in terms if survives(*term[:2])] if dephased else terms
 
 
-def estimate(
-    circuit: QuantumCircuit,
-    sets: NDArray[np.float64],
-    all_terms: list[list[Term]],
-    rows: NDArray[np.intp],
-    columns: NDArray[np.intp],
-    options: Mapping[str, Any],
-    first_seed: int,
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The mean and its standard error, for each k, of observable `columns[k]` with the values `sets[rows[k]]`.
+class Estimation(Listable):
+    """For each k, the expectation of observable `columns[k]` with the values `sets[rows[k]]`.
 
     One simulation serves all the observables that a set of values needs.
     """
-    method = state_method(names_in(circuit), options["method"])
-    if method not in STATE_METHODS:
-        raise refusal(f"The method {method!r} has no state to estimate from. Use one of {STATE_METHODS}.")
-    observed = set[int]().union(*map(_qubits_of, all_terms))
-    translation = Translation(circuit, noise_of(options["noise_model"]), method, skipped=_SKIPPED, observed=observed)
-    # The library reads the state before terminal measurements, but those that are still made must have acted.
-    for qubit in sorted(translation.program.measured):
-        translation.program.gate("id", [qubit])
-    simulation = Simulation(translation, options, wants_mean=True)
-    native, values = translation.builder.finish(), translation.values(sets)
-    sums = [pauli_sum(_after_dephasing(terms, translation.dephased)) for terms in all_terms]
-    seeds = np.array(spaced_seeds(first_seed, len(sets)), np.uint64)
 
-    means, errors = np.zeros(len(rows)), np.zeros(len(rows))
-    if not len(rows):
+    def __init__(
+        self,
+        circuit: QuantumCircuit,
+        sets: NDArray[np.float64],
+        all_terms: list[list[Term]],
+        rows: NDArray[np.intp],
+        columns: NDArray[np.intp],
+        options: Mapping[str, Any],
+        first_seed: int,
+    ) -> None:
+        method = state_method(names_in(circuit), options["method"])
+        if method not in STATE_METHODS:
+            raise refusal(f"The method {method!r} has no state to estimate from. Use one of {STATE_METHODS}.")
+        observed, noise = set[int]().union(*map(_qubits_of, all_terms)), noise_of(options["noise_model"])
+        translation = Translation(circuit, noise, method, skipped=_SKIPPED, observed=observed)
+        # The library reads the state before terminal measurements, but those that are still made must have acted.
+        for qubit in sorted(translation.program.measured):
+            translation.program.gate("id", [qubit])
+        self._simulation = Simulation(translation, options, wants_mean=True)
+        if not self._simulation.is_random:
+            self._simulation.options.set("shots", "1")
+        self._values, self._rows, self._columns = translation.values(sets), rows, columns
+        self._sums = [pauli_sum(_after_dephasing(terms, translation.dephased)) for terms in all_terms]
+        self._seeds = np.array(spaced_seeds(first_seed, len(sets)), np.uint64)
+
+    def suits_list(self) -> bool:
+        is_exact = not self._simulation.is_random
+        return len(self._values) == 1 and len(self._rows) > 0 and is_exact and self._simulation.is_small
+
+    def entry(self) -> tuple[Circuit, Options]:
+        translation = self._simulation.translation
+        builder = translation.builder.copy()
+        builder.snapshot(EXPECTATIONS, MEAN, range(translation.circuit.num_qubits), None, self._sums)
+        return builder.finish(), self._simulation.bind(self._values[0], int(self._seeds[0]))
+
+    def means_and_errors(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        means, errors = np.zeros((2, len(self._rows)))
+        if self.found_in_list is not None:
+            means[:] = self.found_in_list["snapshots"][0].values[0][self._columns]
+        if self.found_in_list is not None or not len(self._rows):
+            return means, errors
+        # Broadcasting gives every set as many positions. The sets that need the same observables are one batch.
+        positions = np.argsort(self._rows, kind="stable").reshape(len(self._values), -1)
+        rows_of_group: dict[tuple[int, ...], list[int]] = {}
+        for row, group in enumerate(map(tuple, self._columns[positions].tolist())):
+            rows_of_group.setdefault(group, []).append(row)
+        native = self._simulation.translation.builder.finish()
+        for group, rows in rows_of_group.items():
+            sums = [self._sums[column] for column in group]
+            found = self._simulation.estimate(native, self._values[rows], self._seeds[rows], sums)
+            means[positions[rows]], errors[positions[rows]] = found
         return means, errors
-    # Broadcasting gives every set as many positions. The sets that need the same observables are one batch.
-    positions = np.argsort(rows, kind="stable").reshape(len(sets), -1)
-    rows_of_group: dict[tuple[int, ...], list[int]] = {}
-    for row, group in enumerate(map(tuple, columns[positions].tolist())):
-        rows_of_group.setdefault(group, []).append(row)
-    for group, own_rows in rows_of_group.items():
-        found = simulation.estimate(native, values[own_rows], seeds[own_rows], [sums[column] for column in group])
-        means[positions[own_rows]], errors[positions[own_rows]] = found
-    return means, errors
 
 
 class Objective:

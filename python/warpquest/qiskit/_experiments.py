@@ -5,9 +5,8 @@ from __future__ import annotations
 import functools
 import itertools
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from .. import _core
 from ._angles import evaluated
 from ._errors import method_failure
 from ._light_cone import names_in
+from ._lists import Listable
 from ._noise import Noise
 from ._options import SUBSTITUTED_METHODS, memory_limit_mb
 from ._saves import OPERATOR_SAVES, SAVE_NAMES, STABILIZER_SAVES, Reading, Save
@@ -27,8 +27,6 @@ from ._stabilizers import StabilizerSave, aer_prefers_stabilizers, stabilizer_sa
 from ._translation import Translation
 
 _STATE_SAVES = SAVE_NAMES - OPERATOR_SAVES - {"save_state"}
-# How many circuits are translated before they run. Their translations are all in memory at once.
-_CIRCUITS_PER_LIST = 256
 
 
 def _stabilizers(
@@ -99,7 +97,7 @@ def _note_save(metadata: dict[str, Any], label: str, save: Save | StabilizerSave
     metadata.setdefault("result_subtypes", {})[label] = save.subtype
 
 
-class Experiments:
+class Experiments(Listable):
     """One circuit, translated once for all its sets of values."""
 
     def __init__(
@@ -111,7 +109,6 @@ class Experiments:
         options: Mapping[str, Any],
     ) -> None:
         self._circuit, self.seeds, self._options = circuit, seeds, options
-        self._found: list[list[dict[str, Any]]] | None = None
         self._phases = evaluated(circuit, [circuit.global_phase], sets)[:, 0].tolist()
         names = names_in(circuit)
         skipped, self._stabilizers = _stabilizers(circuit, names, sets, noise, options["method"])
@@ -120,16 +117,12 @@ class Experiments:
             for translation in _translations(circuit, names, skipped, noise, options)
         ]
 
-    @staticmethod
-    def run_small_ones(experiments: Iterable[Experiments]) -> None:
-        """Spreads the circuits that have one set over the threads. If any is refused, each is left to run alone."""
-        small = [each for each in experiments if len(each.seeds) == len(each._runs) == 1 and each._runs[0][0].is_small]
-        if len(small) < 2:
-            return
-        with suppress(_core.Error):
-            options = [each._runs[0][0].bind(each._runs[0][2][0], each.seeds[0]) for each in small]
-            for each, found in zip(small, _core.run_list([each._runs[0][1] for each in small], options), strict=True):
-                each._found = [[found]]
+    def suits_list(self) -> bool:
+        return len(self.seeds) == len(self._runs) == 1 and self._runs[0][0].is_small
+
+    def entry(self) -> tuple[_core.Circuit, _core.Options]:
+        simulation, native, values = self._runs[0]
+        return native, simulation.bind(values[0], self.seeds[0])
 
     def counts(self) -> list[dict[str, int]]:
         """For each set, the outcomes as strings of all the circuit's bits."""
@@ -140,7 +133,9 @@ class Experiments:
 
     def _run(self) -> list[list[dict[str, Any]]]:
         """What each simulation found for each set."""
-        return self._found or [simulation.run(native, values, self.seeds) for simulation, native, values in self._runs]
+        if self.found_in_list is not None:
+            return [[self.found_in_list]]
+        return [simulation.run(native, values, self.seeds) for simulation, native, values in self._runs]
 
     def _result(self, row: int, findings: Sequence[Mapping[str, Any]]) -> ExperimentResult:
         start, circuit, options, seed = time.perf_counter(), self._circuit, self._options, self.seeds[row]
@@ -206,14 +201,3 @@ class Experiments:
             "parallel_shots": 1,
             "parallel_state_update": found["num_threads"],
         }
-
-
-_Job = TypeVar("_Job", bound=Experiments | _core.Error)
-
-
-def in_lists(jobs: Iterable[_Job]) -> Iterator[_Job]:
-    """Yields the same jobs, after running the small ones of each stretch together. An error stands for its circuit."""
-    remaining = iter(jobs)
-    while stretch := list(itertools.islice(remaining, _CIRCUITS_PER_LIST)):
-        Experiments.run_small_ones(job for job in stretch if isinstance(job, Experiments))
-        yield from stretch

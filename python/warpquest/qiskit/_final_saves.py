@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qiskit.circuit import CircuitInstruction, QuantumCircuit
 from qiskit.result.models import ExperimentResult, ExperimentResultData
 
-from ._expectations import estimate
+from ._expectations import Estimation
 from ._experiments import Experiments
 from ._light_cone import names_in
 from ._noise import noise_of
@@ -42,7 +42,7 @@ def results_of_final_saves(
 
     sums = [list(saved_terms(save.params, [circuit.find_bit(q).index for q in save.qubits], 1)) for save in saves]
     rows, columns = np.indices((len(sets), len(sums))).reshape(2, -1)
-    means, _ = estimate(start, sets, sums, rows, columns, options, seeds[0])
+    means, _ = Estimation(start, sets, sums, rows, columns, options, seeds[0]).means_and_errors()
     measured = _circuit_of(circuit, before + measurements)
     results = Experiments(measured, sets, seeds, noise_of(options["noise_model"]), options).results()
     for result, row in zip(results, means.reshape(len(sets), -1).tolist(), strict=True):

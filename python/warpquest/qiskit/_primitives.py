@@ -28,8 +28,9 @@ from qiskit.providers import JobStatus, Options
 from .._arguments import Device, Precision
 from ._backend import DESCRIPTION, Simulator, job_metadata
 from ._errors import refusal
-from ._expectations import Objective, estimate, terms_of_each
-from ._experiments import Experiments, in_lists
+from ._expectations import Estimation, Objective, terms_of_each
+from ._experiments import Experiments
+from ._lists import in_lists
 from ._noise import noise_of
 from ._options import DEFAULTS, checked, for_run
 from ._shots import first_seed, shuffled_shots, spaced_seeds
@@ -173,18 +174,24 @@ class EstimatorV2(_Primitive, BaseEstimatorV2):
         """Returns once the job is done."""
         coerced = [EstimatorPub.coerce(pub, self.default_precision if precision is None else precision) for pub in pubs]
         chosen, random = self._settings()
-        return _FinishedJob([_estimate(pub, chosen, random) for pub in coerced])
+        draws = [(first_seed(random), random.normal(0, pub.precision, pub.shape)) for pub in coerced]
+        jobs = in_lists(_estimation_of(pub, chosen, seed) for pub, (seed, _) in zip(coerced, draws, strict=True))
+        parts = zip(coerced, jobs, draws, strict=True)
+        return _FinishedJob([_estimate(pub, job, deviations, chosen) for pub, job, (_, deviations) in parts])
 
 
-def _estimate(pub: EstimatorPub, options: Mapping[str, Any], random: np.random.Generator) -> PubResult:
-    start = time.perf_counter()
+def _estimation_of(pub: EstimatorPub, options: Mapping[str, Any], seed: int) -> Estimation:
     rows, columns = (
         np.broadcast_to(np.arange(array.size).reshape(array.shape), pub.shape).ravel()
         for array in (pub.parameter_values, pub.observables)
     )
-    sums = terms_of_each(pub.observables)
-    means, errors = estimate(pub.circuit, _sets_of(pub), sums, rows, columns, options, first_seed(random))
-    evs, stds = random.normal(means, pub.precision), np.hypot(errors, pub.precision)
+    return Estimation(pub.circuit, _sets_of(pub), terms_of_each(pub.observables), rows, columns, options, seed)
+
+
+def _estimate(pub: EstimatorPub, estimation: Estimation, deviations: Any, options: Mapping[str, Any]) -> PubResult:
+    start = time.perf_counter()
+    means, errors = estimation.means_and_errors()
+    evs, stds = means + np.ravel(deviations), np.hypot(errors, pub.precision)
     data = DataBin(evs=evs.reshape(pub.shape), stds=stds.reshape(pub.shape), shape=pub.shape)
     return PubResult(data, metadata={"target_precision": pub.precision} | _metadata_of(pub, start, options))
 

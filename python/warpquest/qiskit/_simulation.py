@@ -119,8 +119,6 @@ class Simulation:
         observables: Sequence[_core.SparsePauliSum],
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The means and their standard errors, with a row for each row of values."""
-        if not self.is_random:
-            self.options.set("shots", "1")
         fields = self._run_sets(circuit, values, seeds, ["expectations", "expectation_errors"], observables)
         return fields["expectations"], fields["expectation_errors"]
 

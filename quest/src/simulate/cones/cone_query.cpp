@@ -37,11 +37,11 @@ public:
         const bool mayBeMixed = !program.channels.empty() || (options_.noise && !options_.noise->gateRules.empty());
         if (!repaysSearch(static_cast<int>(std::ranges::count(program.mayBeDisturbed, true)), mayBeMixed, work_))
             return std::nullopt;
-        if (query_.numSets > 1) try {
-                return runTogether();
-            } catch (const NotBatchable&) {
-                work_.numRuns /= static_cast<double>(query_.numSets);
-            }
+        try {
+            if (query_.numSets > 1) return runTogether();
+        } catch (const NotBatchable&) {
+            work_.numRuns /= static_cast<double>(query_.numSets);
+        }
         std::optional<RunResult> last = runSet(0, progressOf(0, 1));
         for (Index set = 1; last && set < query_.numSets; set++) last = runSetSomehow(set, progressOf(set, 1));
         return last;
