@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, get_args
 
 from . import _core
-from ._arguments import integer
+from ._arguments import Method, integer
 from ._noise import NoiseLike, set_noise
 from ._paulis import PauliSumLike, sparse_sum
 from ._runtime import require_started
@@ -21,7 +21,10 @@ def make_options(
     """The `named` options go to the library as text, and it checks them. A seed of None is left to the library."""
     require_started()
     options = _core.Options()
-    if is_stabilizer(named.get("method")):
+    method = named.get("method", "auto")
+    if str(method).lower() not in get_args(Method):
+        raise _core.Error(f"method takes {'|'.join(get_args(Method))}, but was given '{method}'.")
+    if is_stabilizer(method):
         del named["method"]
     for name, value in named.items():
         if name != "seed" or value is not None:

@@ -108,8 +108,8 @@ void printSummary(const RunReport& report) {
                    report.numRanks);
     const std::string device =
         result.isGpuAccelerated ? "GPU" : fmt::format("CPU ({})", counted(result.numThreads, "thread"));
-    fmt::print("{:.3f} s on the {}; {} precision, {} method, seed {}\n", report.totalSeconds, device,
-               report.precision(), report.method(), result.seed);
+    fmt::print("{:.3f} s on the {}; {} precision, {} method{}\n", report.totalSeconds, device, report.precision(),
+               report.method(), report.hasCounts ? fmt::format(", seed {}", result.seed) : "");
 }
 
 std::string inUnits(double bytes) {
