@@ -54,6 +54,7 @@ class Result:
     device: str
     is_density_matrix: bool
     num_simulated_qubits: int
+    """The peak: the most qubits that one state held."""
     num_gates: int
     num_histories: int
     """The distinct paths that shots took through noise and mid-circuit measurements."""

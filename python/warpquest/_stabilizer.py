@@ -69,29 +69,41 @@ def run_on_stim(
     }
 
 
-def or_on_stim(natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
-    """Turns to Stim if the library refuses for memory. If Stim cannot serve either, that refusal gains the reason."""
+def or_on_stim(options: _core.Options, natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
+    """Turns to Stim if the whole state does not fit, and the live qubits would be slow. If Stim cannot serve, they run
+    however long they take, and a refusal for memory gains Stim's reason."""
+    is_impatient = is_installed()
+    options.set("patience", "1" if is_impatient else "0")
     try:
         return natively()
     except _core.Error as error:
         if error.code != MEMORY_FAULT:
             raise
         refusal = error
+    finally:
+        options.set("patience", "0")
     try:
         return on_stim()
     except _core.Error as error:
         if error.code != METHOD_FAULT:
             raise
         note = str(error) if "pip install" in str(error) else f"Nor can Stim run it. {error}"
+    if is_impatient:
+        try:
+            return natively()
+        except _core.Error as error:
+            if error.code != MEMORY_FAULT:
+                raise
+            refusal = error
     explained = _core.Error(f"{refusal}\n{note}")
     vars(explained).update(vars(refusal), cause=f"{refusal.cause}\n{note}")
     raise explained
 
 
-def by_method(method: object, natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
+def by_method(method: object, options: _core.Options, natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
     if is_stabilizer(method):
         return on_stim()
-    return or_on_stim(natively, on_stim) if str(method).lower() == "auto" else natively()
+    return or_on_stim(options, natively, on_stim) if str(method).lower() == "auto" else natively()
 
 
 def run(circuit: _core.Circuit, options: _core.Options, method: str, observable: PauliSumLike | None) -> dict[str, Any]:
@@ -102,7 +114,7 @@ def run(circuit: _core.Circuit, options: _core.Options, method: str, observable:
         means, errors = fields.pop("means"), fields.pop("errors")
         return fields | {"expectation": float(means.sum()), "expectation_error": float(errors.sum())}
 
-    return by_method(method, lambda: circuit.run(options), on_stim)
+    return by_method(method, options, lambda: circuit.run(options), on_stim)
 
 
 def run_batch_on_stim(
@@ -155,6 +167,6 @@ def batch_runner(method: object, observable: PauliSumLike | None) -> Callable[..
                 parts[4] = [sparse_sum(observable)]
             return run_batch_on_stim(*parts)
 
-        return by_method(method, lambda: _core.run_batch(*request), on_stim)
+        return by_method(method, request[1], lambda: _core.run_batch(*request), on_stim)
 
     return runner

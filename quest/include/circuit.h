@@ -57,9 +57,9 @@ typedef struct {
     double expectation;       ///< Of the observable, if one was set.
     double expectationError;  ///< The standard error over shots. It is 0 if they all ended in one state.
 
-    int numSimulatedQubits;
-    qindex numGates;      ///< After expansion, in a typical shot.
-    qindex numHistories;  ///< The distinct paths that shots took through noise and mid-circuit measurements.
+    int numSimulatedQubits;  ///< The peak: the most qubits that one state held.
+    qindex numGates;         ///< After expansion, in a typical shot.
+    qindex numHistories;     ///< The distinct paths that shots took through noise and mid-circuit measurements.
     bool isDensityMatrix;
     bool isGpuAccelerated;
     int numRealBits;  ///< Of each part of an amplitude: 32 in single precision, 64 in double.
@@ -176,6 +176,9 @@ void destroyCircuitOptions(CircuitOptions options);
 /// Sets an option from text, as `quest run` does for the flag of the same name. The names are `shots`, `seed`,
 /// `device`, `distribute`, `precision`, `method` and `threads`, and docs/command.md gives their values. If a value is
 /// refused, the message begins with the option's name.
+///
+/// `patience` is for a front end that has another simulator to turn to. A circuit whose whole state does not fit is
+/// refused if its live qubits would take more than about that many seconds of one core. The default, 0, sets no limit.
 void setCircuitOption(CircuitOptions options, const char* name, const char* value);
 
 /// Takes from 1 to 10^15 shots.

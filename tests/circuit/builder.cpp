@@ -427,6 +427,7 @@ TEST_CASE("a fault that is found later names its instruction", "[builder]") {
 
     const Building huge(70);
     for (int qubit = 0; qubit < 70; qubit++) huge.gate("h", {qubit});
+    setCircuitDistribution(options, 1);
     requireFault(CIRCUIT_FAULT_MEMORY, -1, REQUIRE_REFUSED(runCircuit, huge.circuit(), options));
 }
 

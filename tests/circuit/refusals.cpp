@@ -84,8 +84,9 @@ TEST_CASE("a fault is refused at its position, with its cause") {
         {"include “a.inc”;", 9, "unexpected character '“'"},
         {"x q; /* open", 6, "never closed"},
         {"OPENQASM 3;", 1, "first statement"},
-        {"qubit[100] wide; h wide;", 12, "100 qubits"},
-        {"qubit[50] wide; h wide;", 11, "50 qubits"},
+        {"qubit[100] wide; for int k in [0:299] { ry(1) wide; cx wide[k % 100], wide[(k + 1) % 100]; }", 12,
+         "100 qubits"},
+        {"qubit[50] wide; for int k in [0:149] { ry(1) wide; cx wide[k % 50], wide[(k + 1) % 50]; }", 11, "50 qubits"},
         {"c = measure q; if (c == 0) { int n = 3; x q[n]; }", 45, "out of range"},
     }));
     CAPTURE(code);

@@ -7,6 +7,7 @@
 #include "simulate/run.hpp"
 #include "simulate/shots/draws.hpp"
 #include "support/random.hpp"
+#include "support/scoped_setting.hpp"
 
 namespace quest::test {
 
@@ -188,6 +189,7 @@ TEST_CASE("bits are in Qiskit's order") {
 }
 
 TEST_CASE("qubits that no gate touches cost nothing") {
+    const ScopedSetting whole(Setting::liveQubits, static_cast<int>(LiveQubits::off));
     const Outcome physical =
         run(qasm3("bit[3] c; x $126; cx $126, $5; barrier $7; c[0] = measure $5; c[1] = measure $90;"));
     REQUIRE(physical.counts.begin()->first == "001");
@@ -330,7 +332,9 @@ TEST_CASE("the progress handler sees rising fractions and can cancel either stag
 TEST_CASE("only a long run is worth starting a GPU for") {
     const Options options;
     REQUIRE_FALSE(isCircuitWorthGpu(OwnedCircuit("qubit[16] q; h q;"), options));
-    REQUIRE(isCircuitWorthGpu(OwnedCircuit("qubit[32] q; for int k in [1:100] h q;"), options));
+    REQUIRE_FALSE(isCircuitWorthGpu(OwnedCircuit("qubit[32] q; for int k in [1:100] h q;"), options));
+    REQUIRE(isCircuitWorthGpu(
+        OwnedCircuit("qubit[32] q; for int k in [0:99] { ry(1) q; cx q[k % 32], q[(k + 1) % 32]; }"), options));
 }
 
 }  // namespace quest::test

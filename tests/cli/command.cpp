@@ -97,7 +97,10 @@ TEST_CASE("a circuit too wide for counts still gives its expectation and gradien
 
     const Arguments sets{"run", "-", "--observable", observable, "--params", folder.write("g.csv", "g\n0\n0.3\n")};
     requireContains(quest(sets, circuit).out, std::to_string(expected).substr(0, 6));
-    requireBadInput({"run", "-", "--param", "g=0.3"}, "qubits", circuit);
+    requireBadInput({"run", "-", "--param", "g=0.3", "--method", "density"}, "qubits", circuit);
+    const Json plan = jsonOf({"plan", "-", "--param", "g=0.3"}, circuit);
+    REQUIRE(plan["qubits"] == 101);
+    REQUIRE(plan["simulatedQubits"] < 50);
 }
 
 TEST_CASE("the JSON object has the counts and what made them") {

@@ -469,7 +469,9 @@ def test_truncation_memory_and_the_basis_are_reported_as_in_aer():
         for key in ("num_qubits", "active_input_qubits", "required_memory_mb", "max_memory_mb"):
             assert ours.results[0].metadata[key] == theirs.results[0].metadata[key], key
     wide = QuantumCircuit(50)
-    wide.h(range(50))
+    for k in range(150):
+        wide.rx(1, range(50))
+        wide.cz(k % 50, (k + 1) % 50)
     wide.measure_all()
     assert all(f"Required memory: {2**34}M" in result.status for result in both(wide, method="statevector"))
     for kind in (Simulator, aer.AerSimulator):

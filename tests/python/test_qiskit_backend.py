@@ -266,7 +266,12 @@ def test_a_gradient_by_parameters_that_the_observable_cannot_see():
 def test_a_circuit_that_does_not_fit_fails_alone():
     wide = QuantumCircuit(50, name="wide")
     wide.rx(1, range(50))
-    result = Simulator().run([measured(wide), measured(bell())]).result()
+    tangled = wide.copy()
+    for k in range(150):
+        tangled.cz(k % 50, (k + 1) % 50)
+        tangled.rx(1, range(50))
+    assert Simulator().run(measured(wide)).result().success
+    result = Simulator().run([measured(tangled), measured(bell())]).result()
     assert (result.success, result.status) == (False, "PARTIAL COMPLETED")
     assert set(result.get_counts(1)) == {"00", "11"}
     with pytest.raises(QiskitError, match=r"'wide'.*Insufficient memory"):

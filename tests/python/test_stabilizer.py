@@ -227,3 +227,15 @@ def test_refusals_name_their_causes(monkeypatch):
         wq.Circuit(2).run(method="stabilizer")
     with pytest.raises(wq.Error, match=r"(?s)qubits.*pip install stim"):
         entangled(100).run()
+
+
+def test_stim_takes_over_only_if_the_live_qubits_would_be_slow():
+    chain = wq.Circuit(100)
+    for qubit in range(100):
+        chain.h(qubit)
+    for qubit in range(99):
+        chain.cz(qubit, qubit + 1).h(qubit)
+    few = chain.run(shots=10, seed=1)
+    assert (few.is_stabilizer, few.num_simulated_qubits) == (False, 2)
+    assert chain.run(shots=20_000, seed=1).is_stabilizer
+    assert not chain.rx(0.3, 99).run(shots=20_000, seed=1).is_stabilizer

@@ -163,4 +163,4 @@ class Simulation:
             except _core.Error as error:
                 if error.code != _stabilizer.METHOD_FAULT:
                     raise
-        return _stabilizer.or_on_stim(natively, on_stim) if self._may_use_stim else natively()
+        return _stabilizer.or_on_stim(self.options, natively, on_stim) if self._may_use_stim else natively()

@@ -97,6 +97,11 @@ constexpr auto textOptions = std::to_array<TextOption>({
              {{"auto", Method::automatic}, {"density", Method::densityMatrix}, {"trajectories", Method::trajectories}});
      }},
     {"threads", [](RunOptions& run, OptionText text) { run.maxThreads = text.wholeNumber<int>(1, INT_MAX); }},
+    {"patience",
+     [](RunOptions& run, OptionText text) {
+         const int seconds = text.wholeNumber<int>(0, INT_MAX);
+         run.patience = seconds > 0 ? std::optional(seconds) : std::nullopt;
+     }},
 });
 
 }  // namespace

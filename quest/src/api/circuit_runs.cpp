@@ -8,7 +8,7 @@
 #include "core/state/environment.hpp"
 #include "quest/include/batches.h"
 #include "simulate/batches/circuit_list.hpp"
-#include "simulate/plan.hpp"
+#include "simulate/live_plan.hpp"
 #include "simulate/run.hpp"
 
 namespace {
@@ -97,8 +97,10 @@ bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options) {
     return api::call(__func__, [&] {
         const auto bound = liveCircuits().find(circuit.handle);
         const auto chosen = liveOptions().find(options.handle);
-        const Plan plan = makePlan(bound->program(), bound->dryRunFor(*chosen), *chosen);
-        return chosen->device ? chosen->device == Device::gpu : repaysStartingGpu(plan);
+        const DryRun dryRun = bound->dryRunFor(*chosen);
+        const InputValues inputs = bound->inputsFor(*chosen);
+        const bool repays = repaysStartingGpu(bindProgram(bound->program(), inputs, *chosen), dryRun, *chosen);
+        return chosen->device ? chosen->device == Device::gpu : repays;
     });
 }
 

@@ -5,10 +5,56 @@
 #include <algorithm>
 
 #include "core/base/philox.hpp"
+#include "core/operations/gate_table.hpp"
 
 namespace quest::circuit {
 
 namespace {
+
+/// Whether a gate takes basis states to superpositions, at least for most values of its parameters.
+bool mayMix(const Event& gate) {
+    static const std::array<bool, UINT8_MAX> ofBuiltins = [] {
+        constexpr std::array<double, 4> anyAngles{0.3, 0.5, 0.7, 1.1};
+        std::array<bool, UINT8_MAX> flags{};
+        std::size_t position = 0;
+        for (const BuiltinGate& builtin : builtinGates()) {
+            const Matrix matrix = matrixOf(builtin.make(anyAngles), builtin.numTargets);
+            flags.at(position++) = std::ssize(matrix) - std::ranges::count(matrix, Complex{}) > numRowsOf(matrix);
+        }
+        return flags;
+    }();
+    if (gate.native != nullptr) return gate.native->kind != NativeGate::Kind::diagonal;
+    return !gate.matrix.empty() || ofBuiltins.at(gate.gate);
+}
+
+/// Finds DryRun::looksDense, with a few operations on words for each gate.
+class DenseTest {
+public:
+    explicit DenseTest(int numDeclared) : numbers_(numDeclared, -1) {}
+
+    void take(const Event& gate) {
+        Mask past = 0;
+        for (const int qubit : gate.qubits) {
+            if (numbers_[qubit] < 0) numbers_[qubit] = numUsed_++;
+            if (numUsed_ >= maxIndexBits) return;
+            past |= pasts_.at(numbers_[qubit]) | bit(numbers_[qubit]);
+        }
+        for (const int qubit : gate.qubits) pasts_.at(numbers_[qubit]) = past;
+        if (!mayMix(gate)) return;
+        for (const int qubit : std::span(gate.qubits).last(numTargetsOf(gate)))
+            pastsWhenMixed_.at(numbers_[qubit]) = past;
+    }
+
+    [[nodiscard]] bool hasPassed() const {
+        return numUsed_ < maxIndexBits && std::ranges::count(pastsWhenMixed_, lowBits(numUsed_)) == numUsed_;
+    }
+
+private:
+    std::vector<int> numbers_;  ///< For each declared qubit, in order of first use.
+    int numUsed_ = 0;
+    std::array<Mask, maxIndexBits> pasts_{};  ///< The qubits that each one depends on.
+    std::array<Mask, maxIndexBits> pastsWhenMixed_{};
+};
 
 class DryRunner {
 public:
@@ -21,7 +67,9 @@ public:
         // Outcomes are invented here, and may lead where no real shot can go. So after the first, the number of steps
         // is capped and errors are ignored.
         constexpr std::int64_t maxInventedSteps = 1'000'000;
-        if (followUntilOutcomeNeeded()) return dryRun_;
+        const bool hasEnded = followUntilOutcomeNeeded();
+        dryRun_.looksDense = denseTest_.hasPassed();
+        if (hasEnded) return dryRun_;
         const std::int64_t lastStep = machine_.numSteps() + maxInventedSteps;
         dryRun_.isDisturbed = bound_.program.mayBeDisturbed;
         RandomStream random(0);
@@ -87,6 +135,7 @@ private:
     void countGate(const Event& event) {
         dryRun_.numGates += event.kind == Event::Kind::gate ? 1 : 0;
         for (const int qubit : event.qubits) disturb(qubit);
+        if (event.kind == Event::Kind::gate && dryRun_.numCollapses == 0) denseTest_.take(event);
         channels_.clear();
         bound_.noise.appendChannelsAfter(event, channels_);
         dryRun_.numChannels += std::ssize(channels_);
@@ -125,6 +174,7 @@ private:
     const BoundProgram& bound_;
     Machine machine_;
     DryRun dryRun_;
+    DenseTest denseTest_{bound_.program.numQubits};
     std::vector<bool> isUnsettled_;
     std::vector<int> unsettledSinceSnapshot_;
     std::vector<PlacedChannel> channels_;

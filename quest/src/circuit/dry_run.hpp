@@ -17,6 +17,10 @@ struct DryRun {
     Index numChannelParts = 0;  ///< The operations that wide channels take on a density matrix, besides one each.
     Index numSnapshots = 0;
     Index numVisitsByShot = 0;  ///< To snapshots that are taken by shot.
+
+    /// Whether, with no collapse before, each qubit that is used is mixed by a gate that depends on all the others.
+    /// Such a circuit is unlikely to be able to finish with one qubit before it starts on the last.
+    bool looksDense = false;
 };
 
 /// Where the program first uses entry `number` of the list that the opcode reads. This searches the whole program.

@@ -159,6 +159,14 @@ int StepTable::addBuiltin(std::string_view name) {
     return add(gate);
 }
 
+int StepTable::addMatrix(Matrix matrix) {
+    Event gate{.kind = Event::Kind::gate, .qubits = std::vector<int>(lowestBit(numRowsOf(matrix)))};
+    std::iota(gate.qubits.begin(), gate.qubits.end(), 0);
+    std::ranges::replace_if(matrix, isRoundedZero, Complex{});
+    gate.matrix = std::move(matrix);
+    return add(gate);
+}
+
 const Channel* StepTable::addPauliChannel(int width, std::span<const Channel::PauliError> errors) {
     std::string letters(width * errors.size(), 'I');
     std::vector<double> probabilities;
@@ -182,6 +190,25 @@ const ChannelShape& StepTable::shapeOf(const Channel& channel) {
 const StepShape& StepTable::shapeOf(const FlatStep& step) {
     if (step.kind == FlatStep::Kind::gate) return shapes_[step.gate];
     return shapeOf(*step.channel);
+}
+
+const Matrix& StepTable::targetMatrix(int position) {
+    matrices_.resize(gates_.size());
+    if (matrices_[position].empty() && numTargetsOf(gates_[position]) <= maxOperationTargets)
+        matrices_[position] = targetMatrixOf(gates_[position]);
+    return matrices_[position];
+}
+
+bool StepTable::hasTargetsOf(int position, int builtin) const {
+    const Event& gate = gates_[position];
+    return gate.kind == Event::Kind::gate && gate.matrix.empty() && gate.native == nullptr && gate.exponents.empty() &&
+           builtinGates()[gate.gate].make == builtinGates()[builtin].make;
+}
+
+bool StepTable::isPlainSwap(const FlatStep& step) const {
+    static const int swap = findBuiltinGate("swap");
+    return step.kind == FlatStep::Kind::gate && step.condition < 0 && step.qubits.size() == 2 &&
+           hasTargetsOf(step.gate, swap);
 }
 
 void StepTable::copyInto(FlatCircuit& circuit) {

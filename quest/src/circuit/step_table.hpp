@@ -41,6 +41,9 @@ public:
     /// The position of a built-in gate that has no parameters.
     int addBuiltin(std::string_view name);
 
+    /// The position of a gate with this unitary and no controls.
+    int addMatrix(Matrix matrix);
+
     /// A channel of kind `pauli`.
     const Channel* addPauliChannel(int width, std::span<const Channel::PauliError> errors);
 
@@ -48,6 +51,15 @@ public:
     [[nodiscard]] const Event& gate(int position) const { return gates_[position]; }
     [[nodiscard]] const StepShape& shapeOfGate(int position) const { return shapes_[position]; }
     const ChannelShape& shapeOf(const Channel& channel);
+
+    /// As targetMatrixOf(), or empty for a wider gate.
+    const Matrix& targetMatrix(int position);
+
+    /// Whether a gate is, but for its controls, the built-in gate at this position in builtinGates().
+    [[nodiscard]] bool hasTargetsOf(int position, int builtin) const;
+
+    /// Whether a step swaps two qubits in every shot.
+    [[nodiscard]] bool isPlainSwap(const FlatStep& step) const;
 
     /// Of a gate or a channel.
     const StepShape& shapeOf(const FlatStep& step);
@@ -61,6 +73,7 @@ public:
 private:
     std::deque<Event> gates_;
     std::deque<StepShape> shapes_;
+    std::deque<Matrix> matrices_;   ///< Those that have been asked for.
     std::vector<int> recentGates_;  ///< A hash table of positions, in which a newer gate replaces an older.
     std::vector<int> copiedTo_;
     std::vector<std::shared_ptr<const Channel>> ownChannels_;

@@ -75,16 +75,18 @@ void printGradient(const std::vector<Derivative>& gradient) {
     for (const auto& [variable, value] : gradient) fmt::print("  {:<{}}  {: .15g}\n", variable, width, value);
 }
 
+std::string describeQubits(const RunReport& report) {
+    const int peak = report.result.numSimulatedQubits;
+    return counted(report.numQubits, "qubit") + (peak < report.numQubits ? fmt::format(" ({} simulated)", peak) : "");
+}
+
 }  // namespace
 
 void printSummary(const RunReport& report) {
     const RunArguments& arguments = report.arguments;
     const CircuitResult& result = report.result;
-    const std::string simulated =
-        result.numSimulatedQubits < report.numQubits ? fmt::format(" ({} simulated)", result.numSimulatedQubits) : "";
-    fmt::print("{}: {}{}, {}, {}\n\n", arguments.file == "-" ? "<stdin>" : arguments.file,
-               counted(report.numQubits, "qubit"), simulated, counted(result.numGates, "gate"),
-               counted(result.numShots, "shot"));
+    fmt::print("{}: {}, {}, {}\n\n", arguments.file == "-" ? "<stdin>" : arguments.file, describeQubits(report),
+               counted(result.numGates, "gate"), counted(result.numShots, "shot"));
     if (report.hasCounts)
         printHistogram(result);
     else
@@ -129,9 +131,8 @@ Estimate::Estimate(const PlanArguments& arguments, const CircuitResult& plan)
 
 void printPlan(const RunReport& report, const Estimate& estimate) {
     const CircuitResult& plan = report.result;
-    fmt::print("{}: {} qubits and {} gates on {} {} ranks, in {} precision\n\n", report.arguments.file,
-               plan.numSimulatedQubits, plan.numGates, plan.numNodes, plan.isGpuAccelerated ? "GPU" : "CPU",
-               report.precision());
+    fmt::print("{}: {} and {} gates on {} {} ranks, in {} precision\n\n", report.arguments.file, describeQubits(report),
+               plan.numGates, plan.numNodes, plan.isGpuAccelerated ? "GPU" : "CPU", report.precision());
     fmt::print("  memory per rank  {}\n", inUnits(estimate.bytesPerRank));
     fmt::print("  passes           {}\n", plan.numPasses);
     fmt::print("  exchanges        {}\n", plan.numExchanges);

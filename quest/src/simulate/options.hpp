@@ -37,11 +37,13 @@ struct RunOptions {
     std::optional<std::vector<double>> values{};  ///< Of the circuit's variables, in place of its own.
     bool recordsShots = false;
     std::optional<int> maxThreads{};
+    std::optional<int> patience{};  ///< In seconds, as setCircuitOption() describes.
 
     /// Adds the options on which the ranks that share a run must agree.
     void addTo(Fingerprint& print) const {
         print.add(noise ? noise->sources.fingerprint() : 0, numShots, seed.has_value(), seed.value_or(0), distribution,
-                  precision, method, statePath.empty(), recordsShots, observable != nullptr, values.has_value());
+                  precision, method, statePath.empty(), recordsShots, observable != nullptr, values.has_value(),
+                  patience.value_or(-1));
         if (observable) observable->addTo(print);
         if (values)
             for (const double value : *values) print.add(value);

@@ -9,6 +9,7 @@
 #include "core/backend/costs.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/checks.hpp"
+#include "core/base/output.hpp"
 #include "core/runtime/settings.hpp"
 #include "core/state/capacity.hpp"
 #include "core/state/environment.hpp"
@@ -21,9 +22,6 @@ namespace {
 /// The costs for choosing between a density matrix and trajectories. That choice changes what a seed draws, so it must
 /// not depend on the device, nor change when a device's costs are measured again.
 constexpr TimeCosts fixedCosts{.perUpdate = 4e-10, .perMemoryPass = 3e-9, .perOperation = 5e-7, .perWait = 1e-6};
-
-/// The amplitudes of more qubits cannot be indexed.
-constexpr int maxVectorQubits = 58;
 
 struct Workload {
     double numAmps;
@@ -97,14 +95,22 @@ void estimateCosts(Plan& plan, const DryRun& dryRun, const RunOptions& options) 
         plan.waveSeconds = waveSecondsOf(plan, dryRun);
 }
 
-[[noreturn]] void refuseSize(const Program& program, const Plan& plan, int numThatFit, std::string_view where) {
+std::string describeMemoryOf(const Plan& plan, const RunOptions& options) {
+    const int numBits =
+        (plan.numQubits * (plan.isDensityMatrix ? 2 : 1)) + highestBit(bytesPerAmplitude(options.precision));
+    return numBits > maxIndexBits ? fmt::format("2^{} bytes", numBits) : formatBytes(std::exp2(numBits));
+}
+
+[[noreturn]] void refuseSize(const Program& program, const Plan& plan, const RunOptions& options, int numThatFit,
+                             std::string_view where) {
     const auto excess = std::ranges::find(plan.places, std::max(numThatFit, 0)) - plan.places.begin();
     const char* const density =
         plan.numScratchCopies > 0 ? "for its wide channels several density matrices" : "a density matrix";
     const char* const subject = plan.isDensityMatrix ? density : "a state";
     const std::string cause =
-        fmt::format("this circuit needs {} of {} qubits, but {} at most {}",
-                    plan.isDoubled ? "for its gradient a pair of states" : subject, plan.numQubits, where, numThatFit);
+        fmt::format("this circuit needs {} of {} qubits, but {} at most {}; {} takes {}",
+                    plan.isDoubled ? "for its gradient a pair of states" : subject, plan.numQubits, where, numThatFit,
+                    plan.isDoubled || plan.numScratchCopies > 0 ? "each" : "it", describeMemoryOf(plan, options));
     if (program.declarations.empty()) throw CircuitError(Fault::memory, cause);
     const auto after = std::ranges::upper_bound(program.declarations, excess, {}, &QubitDeclaration::first);
     program.sources.fail(std::prev(after)->location, cause, Fault::memory);
@@ -196,10 +202,25 @@ RegisterSpec place(const Program& program, const Plan& plan, const RunOptions& o
         if (onGpu == onCpu ? isGpuFaster : onGpu > onCpu) device = Device::gpu;
     }
     if ((device == Device::cpu || hasGpu) && plan.numQubits > numThatFit(device))
-        refuseSize(program, plan, numThatFit(device), device == Device::gpu ? "the GPU holds" : "memory holds");
+        refuseSize(program, plan, options, numThatFit(device),
+                   device == Device::gpu ? "the GPU holds" : "memory holds");
     return environment::deploy(
         plan.numQubits, plan.isDensityMatrix,
         {.distribution = maySplit ? options.distribution : 0, .gpu = device == Device::gpu ? 1 : 0}, options.precision);
+}
+
+DryRun countStepsOf(const FlatCircuit& circuit) {
+    using StepKind = FlatStep::Kind;
+    DryRun counted;
+    for (const FlatStep& step : circuit.steps) {
+        counted.numGates += step.kind == StepKind::gate ? 1 : 0;
+        counted.numCollapses += step.kind == StepKind::measure || step.kind == StepKind::reset ? 1 : 0;
+        if (step.kind != StepKind::channel && step.kind != StepKind::chance) continue;
+        counted.numChannels++;
+        counted.expectedErrors += step.kind == StepKind::channel ? static_cast<double>(step.channel->expectedErrors)
+                                                                 : std::min(step.probability, 1 - step.probability);
+    }
+    return counted;
 }
 
 void addValue(Fingerprint& print, const Value& value) {
@@ -215,28 +236,35 @@ Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& op
     plan.isDensityMatrix = prefersDensityMatrix(program, dryRun, plan.numQubits, options);
     checkMethodServes(program, plan, options);
     if (plan.isDensityMatrix) plan.numScratchCopies = numScratchCopiesFor(program);
-    const int numThatFit = maxVectorQubits / (plan.isDensityMatrix ? 2 : 1);
-    if (plan.numQubits > numThatFit) refuseSize(program, plan, numThatFit, "no machine can hold that; an index allows");
+    checkIndexAllows(program, plan, options);
     estimateCosts(plan, dryRun, options);
     return plan;
 }
 
 Plan makePlan(const FlatCircuit& circuit, const RunOptions& options) {
-    using StepKind = FlatStep::Kind;
-    DryRun counted;
-    for (const FlatStep& step : circuit.steps) {
-        counted.numGates += step.kind == StepKind::gate ? 1 : 0;
-        counted.numCollapses += step.kind == StepKind::measure || step.kind == StepKind::reset ? 1 : 0;
-        if (step.kind != StepKind::channel && step.kind != StepKind::chance) continue;
-        counted.numChannels++;
-        counted.expectedErrors += step.kind == StepKind::channel ? static_cast<double>(step.channel->expectedErrors)
-                                                                 : std::min(step.probability, 1 - step.probability);
-    }
     Plan plan;
     for (int qubit = 0; qubit < circuit.numQubits; qubit++) plan.places.push_back(qubit);
     plan.numQubits = std::max(circuit.numQubits, 1);
-    estimateCosts(plan, counted, options);
+    estimateCosts(plan, countStepsOf(circuit), options);
     return plan;
+}
+
+RunSize sizeOfRun(const Program& program, const DryRun& dryRun, const RunOptions& options) {
+    Plan plan;
+    placeQubits(plan, dryRun, options);
+    const bool isDensityMatrix = prefersDensityMatrix(program, dryRun, plan.numQubits, options);
+    return {plan.numQubits,
+            fixedSecondsOf(dryRun, std::min(plan.numQubits, maxIndexBits), isDensityMatrix, options.numShots)};
+}
+
+RunSize sizeOfRun(const FlatCircuit& circuit, const RunOptions& options) {
+    return {circuit.numQubits, fixedSecondsOf(countStepsOf(circuit), circuit.numQubits, false, options.numShots)};
+}
+
+void checkIndexAllows(const Program& program, const Plan& plan, const RunOptions& options) {
+    const int numThatFit = maxVectorQubits / (plan.isDensityMatrix ? 2 : 1);
+    if (plan.numQubits > numThatFit)
+        refuseSize(program, plan, options, numThatFit, "no machine can hold that; an index allows");
 }
 
 void checkNeedsNoDensityMatrix(const Program& program, std::string_view remedy) {

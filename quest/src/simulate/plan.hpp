@@ -11,6 +11,9 @@
 
 namespace quest::circuit {
 
+/// The amplitudes of more qubits cannot be indexed.
+inline constexpr int maxVectorQubits = 58;
+
 struct Plan {
     std::vector<int> places;  ///< As in RunContext.
     int numQubits = 0;
@@ -33,6 +36,18 @@ Plan makePlan(const Program& program, const DryRun& dryRun, const RunOptions& op
 
 /// The plan for a flat circuit on a state vector. Each of its qubits is simulated.
 Plan makePlan(const FlatCircuit& circuit, const RunOptions& options);
+
+/// What a run on one state would take, however wide that is.
+struct RunSize {
+    int numQubits = 0;
+    double fixedSeconds = 0;  ///< By costs that are the same on every machine.
+};
+
+RunSize sizeOfRun(const Program& program, const DryRun& dryRun, const RunOptions& options);
+RunSize sizeOfRun(const FlatCircuit& circuit, const RunOptions& options);
+
+/// Refuses a state that is too wide for any machine.
+void checkIndexAllows(const Program& program, const Plan& plan, const RunOptions& options);
 
 /// Refuses a program that prepares a density matrix, at that instruction. `remedy` says how to get one.
 void checkNeedsNoDensityMatrix(const Program& program, std::string_view remedy);

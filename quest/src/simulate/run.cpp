@@ -10,6 +10,7 @@
 #include "core/backend/ranks.hpp"
 #include "core/operations/gates.hpp"
 #include "core/state/probabilities.hpp"
+#include "simulate/live_run.hpp"
 #include "simulate/plan.hpp"
 #include "simulate/run_flat.hpp"
 #include "simulate/run_record.hpp"
@@ -163,6 +164,11 @@ BoundProgram bindProgram(const Program& program, const InputValues& inputs, cons
 }
 
 RunResult run(const BoundProgram& bound, const DryRun& dryRun, const RunOptions& options) {
+    if (const std::optional<LivePlan> live = planLiveQubits(bound, dryRun, options)) {
+        RunResult result = runLiveQubits(bound, *live, options);
+        result.numGates = dryRun.numGates;
+        return result;
+    }
     const Plan plan = makePlan(bound.program, dryRun, options);
     const std::optional<FlatCircuit> flat = flattenIfSuited(bound, plan, options);
     RunResult result =
