@@ -142,6 +142,15 @@ def test_each_set_has_the_counts_of_its_own_run(device, num_sets):
         assert seeded[0] == seeded[2] == runs[1].counts
 
 
+def test_a_batch_follows_runs_that_hold_only_their_live_qubits():
+    values = np.linspace(0, 3, 20).reshape(-1, 2)
+    apart = wq.Circuit(6).compose(layered()).compose(layered(), [3, 4, 5])
+    with wq.settings.override(live_qubits="on"):
+        runs = [apart.run(row, shots=50, seed=k) for k, row in enumerate(values)]
+        assert runs[0].num_simulated_qubits < 6
+        assert apart.run_batch(values, counts=True, shots=50, seed=0).counts == [run.counts for run in runs]
+
+
 @pytest.mark.parametrize("probability", [0.1, 1])
 def test_the_gradient_of_a_noisy_circuit(device, probability):
     circuit, angles = wq.Circuit(1), np.linspace(0, 3, 9)[:, None]

@@ -6,6 +6,7 @@
 #include "simulate/apply_channel.hpp"
 #include "simulate/batches/rotations.hpp"
 #include "simulate/gradients/mixed_adjoint.hpp"
+#include "simulate/live_plan.hpp"
 
 namespace quest::circuit {
 
@@ -182,7 +183,12 @@ std::optional<Trace> traceForBatch(const Batch& query, SetBinder& binder, const 
     trace.measuredQubits = std::move(readings.qubits);
     if (query.initialStates == nullptr && !recording.preparations.empty())
         trace.prepared = stateOf(recording.preparations, plan);
-    if (task == Task::count) trace.readout.emplace(binder.bind(0, options), plan.places, options.recordsShots);
+    if (task != Task::count) return trace;
+
+    // A run that holds only its live qubits draws otherwise, and a seed must give the counts of a run.
+    const BoundProgram bound = binder.bind(0, options);
+    if (planLiveQubits(bound, makeDryRun(bound), options)) return std::nullopt;
+    trace.readout.emplace(bound, plan.places, options.recordsShots);
     return trace;
 } catch (const NotBatchable&) {
     return std::nullopt;
