@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -26,6 +27,12 @@ def is_stabilizer(method: object) -> bool:
 
 def is_installed() -> bool:
     return find_spec("stim") is not None
+
+
+@functools.cache
+def _was_installed() -> bool:
+    """For what every call asks, since the search takes longer than a small circuit does."""
+    return is_installed()
 
 
 def _method_fault(message: str) -> _core.Error:
@@ -72,7 +79,7 @@ def run_on_stim(
 def or_on_stim(options: _core.Options, natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
     """Turns to Stim if the whole state does not fit, and the live qubits would be slow. If Stim cannot serve, they run
     however long they take, and a refusal for memory gains Stim's reason."""
-    is_impatient = is_installed()
+    is_impatient = _was_installed()
     options.set("patience", "1" if is_impatient else "0")
     try:
         return natively()
