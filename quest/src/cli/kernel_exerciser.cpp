@@ -61,6 +61,10 @@ void applyClassicalLogic(Qureg qureg) {
 }
 
 void applyWideOperators(Qureg qureg) {
+    setQuESTSetting("execution", "deferred");
+    const int top = qureg.numQubits - 1;
+    for (const char* letters : {"XXXYYZ", "XYZXYX", "YXXXXY"})
+        applyPauliGadget(qureg, getPauliStr(letters, {0, 2, 4, top - 2, top - 1, top}), 1);
     const CompMatr matrix = createCompMatr(numWideTargets);
     const DiagMatr diagonal = createDiagMatr(numWideTargets);
     for (qindex k = 0; k < matrix.numRows; k++) matrix.cpuElems[k][k] = diagonal.cpuElems[k] = 1;

@@ -85,6 +85,8 @@ public:
         runTiles(swapBitsKernel, withinTiles, betweenTiles);
     }
 
+    [[nodiscard]] bool takesButterflies() const override { return true; }
+
     void upload(Index start, Index count, const void* source) override {
         copy("quest::upload", static_cast<const std::byte*>(source), count, bytesAt(start));
     }

@@ -155,6 +155,7 @@ public:
             permuteBySingleSwaps(pairs);
     }
 
+    [[nodiscard]] bool takesButterflies() const override { return true; }
     [[nodiscard]] bool takesFlips() const override { return true; }
 
     bool tryFlips(const std::vector<Flip>& flips, Index numGates) override {

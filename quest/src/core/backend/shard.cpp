@@ -134,6 +134,7 @@ private:
     void swapWith(const Stretch&, void*, Mask) override {}
     void applyDiagonal(const DiagonalPart&, const DiagonalPlacement&) override {}
     void applyMatrix(const WideMatrix&) override {}
+    void applyButterflies(const kernels::ButterflyPass&) override {}
     Complex expectDiagonal(const Populations&, Index, const DiagonalPart&) override { return {}; }
     Complex tracePauliSum(const std::vector<PauliTerm>&, const BitRoutes&) override { return {}; }
     std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>&, const void*) override { return {}; }

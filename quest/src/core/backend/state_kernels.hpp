@@ -19,6 +19,10 @@
 #include "core/base/types.hpp"
 #include "core/operations/operation.hpp"
 
+namespace quest::kernels {
+struct ButterflyPass;
+}
+
 namespace quest {
 
 /// A user's array. `device` is its copy in GPU memory, or null if it has none.
@@ -183,6 +187,7 @@ public:
 
     virtual void applyDiagonal(const DiagonalPart& part, const DiagonalPlacement& placement) = 0;
     virtual void applyMatrix(const WideMatrix& matrix) = 0;
+    virtual void applyButterflies(const kernels::ButterflyPass& pass) = 0;
 
     /// The weight of the domain's basis states, apart for each value of the `kept` bits, in ascending order.
     virtual std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) = 0;

@@ -74,6 +74,9 @@ public:
     /// and returns false. It may wait for the device.
     virtual bool tryFlips(const std::vector<Flip>& /*flips*/, Index /*numGates*/) { return false; }
 
+    /// Whether StateKernels::applyButterflies may stand in for passes.
+    [[nodiscard]] virtual bool takesButterflies() const { return false; }
+
     /// Copy between a range of amplitudes and host memory of the same precision, and return when done.
     virtual void upload(Index start, Index count, const void* source) = 0;
     virtual void download(Index start, Index count, void* destination) = 0;

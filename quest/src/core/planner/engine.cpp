@@ -11,7 +11,7 @@ Engine::Engine(Shard& shard) : store_(shard), shard_(&shard), rankBits_(shard.ra
 
 // NOLINTNEXTLINE(misc-no-recursion): the parts of a wide rotation are narrow.
 void Engine::defer(Operation operation) {
-    if (!Queue::accepts(operation)) {
+    if (rankBits_ != 0 && isWide(operation)) {
         applyWide(std::move(operation));
         return;
     }

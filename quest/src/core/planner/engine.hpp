@@ -52,6 +52,8 @@ public:
 
 private:
     void runQueue(QubitOrder order);
+
+    /// The search for exchanges cannot take a wide operation, so on ranks each has a pass of its own.
     void applyWide(Operation rotation);
 
     Store& store_;

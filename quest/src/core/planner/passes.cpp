@@ -165,6 +165,18 @@ int planningEffort(const StoreSpec& store) {
     return 1 << std::clamp(store.numBits - costsOf(store.device).searchBits, 0, 7);
 }
 
+bool takesMorePassesThan(int numPasses, std::span<const Operation> operations, const Store& store) {
+    if (std::ssize(operations) <= numPasses) return false;
+    const TileShape shape = store.tileShape();
+    const GroupRules rules{.universe = lowBits(store.spec().numBits),
+                           .size = shape.numBits,
+                           .anchors = lowBits(shape.numLowBits),
+                           .numAnchors = shape.numLowBits,
+                           .doAnchorsFollow = true};
+    PlanRandom random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
+    return !searchGroups(footprintsOf(operations), rules, 1, numPasses, random).isComplete;
+}
+
 void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
     const BitMap positions = PassRunner(std::move(operations), store, map.inverse(), order, flush).run();
     map = map.then(positions);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/backend/store.hpp"
@@ -28,11 +29,14 @@ struct FlushState {
 /// How many sets of qubits a search should try for each group, so that planning costs a small share of running.
 int planningEffort(const StoreSpec& store);
 
-/// Submits each pass as soon as it is known, so a GPU works while the rest is planned.
+/// By a greedy search, so it is quick and may overestimate.
+bool takesMorePassesThan(int numPasses, std::span<const Operation> operations, const Store& store);
+
+/// No operation may be wide. It submits each pass as soon as it is known, so a GPU works while the rest is planned.
 void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush);
 
-/// As runInPasses, but first takes out the parts that have a cheaper method than whole passes (schedule.cpp). It checks
-/// FlushState::untouched against the amplitudes before relying on it.
+/// As runInPasses, but allows wide operations, and first takes out the parts that have a cheaper method than whole
+/// passes (schedule.cpp). It checks FlushState::untouched against the amplitudes before relying on it.
 void runOnStore(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush);
 
 // The rest are collective (exchanges.cpp).

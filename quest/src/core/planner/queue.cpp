@@ -30,8 +30,8 @@ bool isBareString(const Operation& operation) { return operation.elements[0] == 
 
 }  // namespace
 
-bool Queue::accepts(const Operation& operation) {
-    return countBits(operation.nonDiagonalQubits()) <= maxOperationTargets || isBareString(operation);
+bool isWide(const Operation& operation) {
+    return countBits(operation.nonDiagonalQubits()) > maxOperationTargets && !isBareString(operation);
 }
 
 void Queue::push(Operation operation) {

@@ -13,6 +13,9 @@
 
 namespace quest {
 
+/// Whether an operation has more non-diagonal qubits than an ordinary pass allows, even once the queue has split it.
+bool isWide(const Operation& operation);
+
 class Queue {
 public:
     /// Gates can merge without end. A few counts of this size add up without overflow.
@@ -20,12 +23,9 @@ public:
 
     Queue() { latest_.fill(none); }
 
-    /// Whether the operation can be part of a pass. Only a rotation about a string of many X and Y cannot.
-    static bool accepts(const Operation& operation);
-
     void push(Operation operation);
 
-    /// Empties the queue. No operation of the result is a swap, or has over maxOperationTargets non-diagonal qubits.
+    /// Empties the queue. No operation of the result is a swap, and only a Pauli rotation may be wide.
     std::vector<Operation> take();
 
     [[nodiscard]] bool isEmpty() const { return entries_.empty(); }

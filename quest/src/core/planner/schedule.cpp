@@ -1,8 +1,9 @@
 /** @file
  * Takes the parts of a flush that have a cheaper method than whole passes out of it.
  *
- * A reversible run is a stretch of classical logic, which only permutes amplitudes. And a circuit that starts from a
- * basis state need not pay for its untouched qubits: those that no operation has yet had as non-diagonal qubits.
+ * Rotations about long Pauli strings go to butterflies.hpp. A reversible run is a stretch of classical logic, which
+ * only permutes amplitudes. And a circuit that starts from a basis state need not pay for its untouched qubits: those
+ * that no operation has yet had as non-diagonal qubits.
  */
 #include <algorithm>
 #include <array>
@@ -14,6 +15,7 @@
 #include "core/backend/state_kernels.hpp"
 #include "core/operations/matrix.hpp"
 #include "core/operations/operation.hpp"
+#include "core/planner/butterflies.hpp"
 #include "core/planner/partition.hpp"
 #include "core/planner/passes.hpp"
 #include "core/planner/queue.hpp"
@@ -65,29 +67,13 @@ void appendFlips(const Operation& operation, std::vector<int> images, std::vecto
     std::reverse(flips.begin() + numEarlier, flips.end());
 }
 
-bool takesManyPasses(std::span<const Operation> run, const Store& store) {
-    if (std::ssize(run) <= breakEvenPasses) return false;
-    const TileShape shape = store.tileShape();
-    const GroupRules rules{.universe = lowBits(store.spec().numBits),
-                           .size = shape.numBits,
-                           .anchors = lowBits(shape.numLowBits),
-                           .numAnchors = shape.numLowBits,
-                           .doAnchorsFollow = true};
-    PlanRandom random;  // NOLINT(*-seed, cert-msc*): plans must be reproducible.
-    return !searchGroups(footprintsOf(run), rules, 1, breakEvenPasses, random).isComplete;
-}
-
-/// Positions in a list of operations; `last` is one past the end.
-struct ReversibleRun {
-    Index first, last;
-};
-
 /// Finds the reversible runs that would take many passes.
-std::vector<ReversibleRun> findReversibleRuns(std::span<const Operation> operations, const Store& store) {
-    std::vector<ReversibleRun> runs;
+std::vector<Run> findReversibleRuns(std::span<const Operation> operations, const Store& store) {
+    std::vector<Run> runs;
     for (Index first = 0, last = 0; first < std::ssize(operations); first = ++last) {
         while (last < std::ssize(operations) && permutationOf(operations[last])) last++;
-        if (takesManyPasses(operations.subspan(first, last - first), store)) runs.push_back({first, last});
+        if (takesMorePassesThan(breakEvenPasses, operations.subspan(first, last - first), store))
+            runs.push_back({first, last});
     }
     return runs;
 }
@@ -193,34 +179,40 @@ void runLightCones(std::vector<Operation>& operations, Store& store, FlushState&
     }
 }
 
-/// Runs the operations up to the end of the last reversible run. Leaves the rest, renamed to the new index bits.
-void runReversibleRuns(std::vector<Operation>& operations, Store& store, BitMap& map, FlushState& flush) {
-    BitMap positions;
+/// Takes the operations up to the end of the last run, and gives each run to `runSpecially` and the stretches before
+/// them to `runUsually`. Both may move qubits. It leaves the rest, renamed to the new index bits.
+template <typename RunUsually, typename RunSpecially>
+void takeRuns(std::vector<Operation>& operations, const std::vector<Run>& runs, const BitMap& map,
+              const RunUsually& runUsually, const RunSpecially& runSpecially) {
+    if (runs.empty()) return;
+    const BitMap qubitAt = map.inverse();
     auto done = operations.begin();
     const auto takeUpTo = [&](auto end) {
+        const BitMap positions = qubitAt.then(map);
         std::vector<Operation> part;
         for (; done != end; ++done) part.push_back(relabelled(std::move(*done), positions));
         return part;
     };
+    for (const auto [first, last] : runs) {
+        if (done != operations.begin() + first) runUsually(takeUpTo(operations.begin() + first));
+        runSpecially(takeUpTo(operations.begin() + last));
+    }
+    operations = takeUpTo(operations.end());
+}
+
+void runReversibleRuns(std::vector<Operation>& operations, Store& store, BitMap& map, FlushState& flush) {
     const auto runInTiles = [&](std::vector<Operation> part) {
-        const BitMap before = map;
         runInPasses(std::move(part), store, map, QubitOrder::any, flush);
-        positions = positions.then(before.inverse()).then(map);
     };
-    for (const auto [first, last] : findReversibleRuns(operations, store)) {
-        runInTiles(takeUpTo(operations.begin() + first));
-        std::vector<Operation> run = takeUpTo(operations.begin() + last);
+    takeRuns(operations, findReversibleRuns(operations, store), map, runInTiles, [&](std::vector<Operation> run) {
         if (flush.unfinished.empty() && tryReversibleRun(run, store))
             flush.untouched = {};
         else
             runInTiles(std::move(run));
-    }
-    if (done != operations.begin()) operations = takeUpTo(operations.end());
+    });
 }
 
-}  // namespace
-
-void runOnStore(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
+void runNarrow(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
     Controls& untouched = flush.untouched;
     if (!operations.empty() && untouched.mask != 0) {
         if (isWorthChecking(untouched, store) && isZeroOutside(untouched, store)) {
@@ -233,6 +225,16 @@ void runOnStore(std::vector<Operation> operations, Store& store, BitMap& map, Qu
     if (store.takesFlips() && (untouched.mask & ~nonDiagonalQubitsOf(operations)) == 0)
         runReversibleRuns(operations, store, map, flush);
     runInPasses(std::move(operations), store, map, order, flush);
+}
+
+}  // namespace
+
+void runOnStore(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
+    takeRuns(
+        operations, findButterflyRuns(operations, store), map,
+        [&](std::vector<Operation> part) { runNarrow(std::move(part), store, map, QubitOrder::any, flush); },
+        [&](std::vector<Operation> run) { runAsButterflies(std::move(run), store, flush); });
+    runNarrow(std::move(operations), store, map, order, flush);
 }
 
 }  // namespace quest

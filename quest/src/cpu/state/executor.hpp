@@ -48,8 +48,8 @@ public:
     }
 
     template <typename Body>
-    void forEachTile(Index count, const Body& body) {
-        const Launch description = describe(count, body);
+    void forEachTile(Index count, const Body& body, Index numGates = 0) {
+        const Launch description = describe(count, body, numGates);
         const TileFunction<Body> vectorised = onVectors(body);
         const std::size_t bytes = 2 * body.tileBytes();
         std::byte* const tiles = tiles_.reserve(bytes * description.numThreads);
@@ -83,8 +83,8 @@ public:
 
 private:
     template <typename Body>
-    [[nodiscard]] Launch describe(Index count, const Body& body) const {
-        const Work work = kernels::workOfLoop(body.cost(), count);
+    [[nodiscard]] Launch describe(Index count, const Body& body, Index numGates = 0) const {
+        const Work work = kernels::workOfLoop(body.cost(), count, numGates);
         return {Body::info, device, work, numThreadsFor(count, work)};
     }
 

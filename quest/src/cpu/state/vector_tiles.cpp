@@ -8,6 +8,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/simd/highway_lanes-inl.hpp"
+#include "cpu/state/vector_butterflies-inl.hpp"
 #include "cpu/state/vector_tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,7 +19,8 @@ void findTileFunctions([[maybe_unused]] TileFunctions& functions) {
     using Doubles = HighwayLanes<double>;
     functions = {PauliTilesOnVectors<Doubles, float>::run,         PauliTilesOnVectors<Doubles, double>::run,
                  MultiplyTilesOnVectors<HighwayLanes<float>>::run, MultiplyTilesOnVectors<Doubles>::run,
-                 PauliOverlapsOnVectors<Doubles, float>::run,      PauliOverlapsOnVectors<Doubles, double>::run};
+                 PauliOverlapsOnVectors<Doubles, float>::run,      PauliOverlapsOnVectors<Doubles, double>::run,
+                 ButterfliesOnVectors<Doubles, float>::run,        ButterfliesOnVectors<Doubles, double>::run};
 #endif
 }
 

@@ -36,6 +36,8 @@ template <typename Body>
 inline constexpr int highRegisterBlockSizeOf = maxBlockSize;
 template <typename T>
 inline constexpr int highRegisterBlockSizeOf<kernels::PauliOverlaps<T>> = maxHighRegisterBlockSize;
+template <typename T>
+inline constexpr int highRegisterBlockSizeOf<kernels::ButterflyTiles<T>> = 2 * maxHighRegisterBlockSize;
 
 class Executor {
 public:
@@ -53,9 +55,9 @@ public:
     }
 
     template <typename Body>
-    void forEachTile(Index count, const Body& body) {
+    void forEachTile(Index count, const Body& body, Index numGates = 0) {
         const Grid grid = gridOfBlocks(count, body.tileBytes());
-        stream_.launchEither(Body::info, kernels::workOfLoop(body.cost(), count),
+        stream_.launchEither(Body::info, kernels::workOfLoop(body.cost(), count, numGates),
                              forEachTileKernel<Body, highRegisterBlockSizeOf<Body>>, forEachTileKernel<Body>, grid,
                              count, body);
     }

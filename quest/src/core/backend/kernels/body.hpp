@@ -5,7 +5,8 @@
  *
  *     device                            the Device that it runs on
  *     forEach(count, body)              calls body(i) for each i, in any order
- *     forEachTile(count, body)          calls body(i, team, tile), with body.tileBytes() of fast memory for each team
+ *     forEachTile(count, body)          calls body(i, team, tile), with body.tileBytes() of fast memory for each team.
+ *                                       A third argument is the number of gates that it applies
  *     scratch(bytes), upload(vector)    memory that bodies can reach, each valid until its next call
  *     copy(to, from, bytes), wait(reason)
  *     startFetch(sum, bytes)            a PendingSum of the Real or Sum at that address
@@ -117,9 +118,10 @@ constexpr Work repeated(const Work& work, Index count) {
             work.arithmetic};
 }
 
-constexpr Work workOfLoop(const Work& item, Index count) {
+constexpr Work workOfLoop(const Work& item, Index count, Index numGates = 0) {
     Work work = repeated(item, count);
     work.iterations = count;
+    work.numGates = numGates;
     return work;
 }
 

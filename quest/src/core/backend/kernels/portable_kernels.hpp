@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/backend/kernels/butterflies.hpp"
 #include "core/backend/kernels/diagonals.hpp"
 #include "core/backend/kernels/fills.hpp"
 #include "core/backend/kernels/pauli_overlaps.hpp"
@@ -118,6 +119,10 @@ public:
 
     void applyMatrix(const WideMatrix& matrix) override {
         kernels::applyMatrix(executor_, amps(), numBits(), numTileBits(), matrix);
+    }
+
+    void applyButterflies(const ButterflyPass& pass) override {
+        kernels::applyButterflies(executor_, amps(), numBits(), pass);
     }
 
     std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) override {

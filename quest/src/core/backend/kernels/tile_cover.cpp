@@ -4,51 +4,14 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "core/backend/kernels/subspace.hpp"
+
 namespace quest::kernels {
 
 namespace {
 
 /// A greedy choice looks at this many of the waiting lines. A string's line is its X mask without the low bits.
 constexpr std::size_t windowSize = 128;
-
-/// A basis in reduced echelon form: a vector's highest bit is its pivot, which no other vector has.
-class Subspace {
-public:
-    Subspace() {
-        for (int k = 0; k < pauliLowBits; k++) include(bit(k));
-    }
-
-    [[nodiscard]] int numDimensions() const { return static_cast<int>(basis_.size()); }
-    [[nodiscard]] Mask pivots() const { return pivots_; }
-
-    void include(Mask vector) {
-        vector ^= at(placeOf(vector));
-        if (vector == 0) return;
-        const int pivot = highestBit(vector);
-        for (Mask& other : basis_) other ^= hasBit(other, pivot) ? vector : 0;
-        basis_.insert(basis_.begin() + countBits(pivots_ & (bit(pivot) - 1)), vector);
-        pivots_ |= bit(pivot);
-    }
-
-    /// placeOf gives a member's coordinates in the basis, and `at` is its inverse.
-    [[nodiscard]] Mask placeOf(Mask member) const { return extractBits(member, pivots_); }
-    [[nodiscard]] Mask at(Mask place) const {
-        Mask member = 0;
-        for (const int k : BitsOf(place & lowBits(numDimensions()))) member ^= basis_[k];
-        return member;
-    }
-
-    /// The mask whose parity with a place is that of `z` with the member there.
-    [[nodiscard]] Mask signsOf(Mask z) const {
-        Mask signs = 0;
-        for (int k = 0; k < numDimensions(); k++) signs |= hasOddParity(basis_[k] & z) ? bit(k) : 0;
-        return signs;
-    }
-
-private:
-    std::vector<Mask> basis_;
-    Mask pivots_ = 0;
-};
 
 /// The least of the most frequent values, of a list that is not empty.
 Mask commonestOf(std::vector<Mask>& values) {
@@ -78,7 +41,7 @@ public:
     TileCover plan(TileChoice choice) && {
         while (!waiting_.empty()) {
             Subspace tile = choice == TileChoice::greedy ? greedyTile() : tileInOrder();
-            for (int k = pauliLowBits; tile.numDimensions() < numTileBits_; k++) tile.include(bit(k));
+            tile.topUp(numTileBits_);
             addPass(tile);
         }
         return std::move(cover_);
@@ -119,11 +82,8 @@ private:
     }
 
     void addPass(const Subspace& tile) {
-        PauliPass pass{.pivots = tile.pivots(), .firstTerm = std::ssize(cover_.strings)};
-        for (Mask entry = 0; entry < pass.lower.size(); entry++) {
-            pass.lower[entry] = tile.at(entry << pauliLowBits);
-            pass.upper[entry] = tile.at(entry << (pauliLowBits + PauliPass::bitsPerTable));
-        }
+        PauliPass pass = tile.pass();
+        pass.firstTerm = std::ssize(cover_.strings);
         for (int place = 0; place < powerOfTwo(numTileBits_) && !waiting_.empty(); place += 1 << pauliLowBits)
             takeLine(pass.offsetOf(place), tile);
         for (; pass.firstTerm < std::ssize(cover_.strings); pass.firstTerm += pass.numTerms) {
@@ -137,9 +97,7 @@ private:
         if (entry.empty()) return;
         for (std::size_t k = entry.mapped(); k < strings_.size() && lineOf(strings_[k]) == line; k++) {
             const auto [x, z, number] = strings_[k];
-            const Mask tileSigns = extractBits(z, lowBits(highestBit(z | 1) + 1) & ~tile.pivots());
-            cover_.strings.push_back(
-                {number, static_cast<int>(tile.placeOf(x)), (tileSigns << numTileBits_) | tile.signsOf(z)});
+            cover_.strings.push_back({number, static_cast<int>(tile.placeOf(x)), tile.signsOf(z)});
         }
     }
 

@@ -31,7 +31,8 @@ namespace quest::kernels {
 inline constexpr int pauliLowBits = 3;
 
 struct PauliPass {
-    static constexpr int bitsPerTable = (maxTileBits - pauliLowBits) / 2;
+    static constexpr int bitsPerTable = 5;
+    static constexpr int maxBits = pauliLowBits + 2 * bitsPerTable;
 
     /// One index bit for each basis vector. Tile t starts at insertZeros(t, pivots).
     Mask pivots = 0;
@@ -82,6 +83,18 @@ QUEST_HOST_DEVICE void loadTile(const Amplitude<T>* amps, const PauliPass& pass,
         std::array<Amplitude<T>, batch> values{};
         for (int k = 0; k < batch; k++) values[k] = amps[index ^ pass.offsetOf(k * stride)];
         for (int k = 0; k < batch; k++) tile[first + k * stride] = convert<Real>(values[k]);
+    }
+}
+
+/// Puts a tile back.
+template <typename T, typename Team>
+QUEST_HOST_DEVICE void storeTile(const Sum* tile, const PauliPass& pass, int numTileBits, Mask start, Team team,
+                                 Amplitude<T>* amps) {
+    constexpr int batch = 8;
+    const int stride = (1 << numTileBits) / batch;
+    for (int first = team.rank(); first < stride; first += team.size()) {
+        const Mask index = start ^ pass.offsetOf(first);
+        for (int k = 0; k < batch; k++) amps[index ^ pass.offsetOf(k * stride)] = convert<T>(tile[first + k * stride]);
     }
 }
 

@@ -1,0 +1,159 @@
+#include "core/planner/butterflies.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "core/backend/state_kernels.hpp"
+#include "core/base/errors.hpp"
+#include "core/planner/butterfly_table.hpp"
+#include "core/planner/queue.hpp"
+
+namespace quest {
+
+namespace {
+
+/// A run begins and ends with an operation that flips at least this many qubits, or is a rotation about as many Zs.
+/// Lighter ones fuse well as matrices.
+constexpr int minWeightOfEnds = 3;
+
+/// A run has at most this many lighter operations in a row.
+constexpr Index maxGap = 24;
+
+/// A pass looks past this many operations that must wait for a later one.
+constexpr std::size_t maxOvertaken = 32;
+
+/// Operations on a smaller store take less time than their tables do.
+constexpr int minBitsForTables = 12;
+
+constexpr std::size_t maxButterfliesPerPass = 256;
+
+// In memory passes.
+constexpr double costOfButterfly = 0.1;
+constexpr double costOfOperation = 0.08;
+constexpr double costOfCuttingOut = 2;
+
+/// A GPU's tile is in double precision, whatever the store's, and three must fit a multiprocessor.
+int tileBitsFor(const Store& store) {
+    const int most = store.spec().device == Device::gpu ? 12 : kernels::PauliPass::maxBits;
+    return std::min(store.tileShape().numBits, most);
+}
+
+bool suitsButterflies(const Store& store) {
+    const int numBits = store.spec().numBits;
+    return store.takesButterflies() && tileBitsFor(store) >= kernels::minButterflyTileBits &&
+           (numBits >= minBitsForTables || numBits > store.tileShape().numBits);
+}
+
+/// Fills one pass after another, each with the earliest operations whose flips fit.
+class PassFiller {
+public:
+    struct Product {
+        ButterflyShape shape;
+        std::vector<const Operation*> factors;
+    };
+
+    /// Every operation must be a butterfly.
+    PassFiller(std::span<const Operation> run, int numTileBits) : numTileBits_(numTileBits) {
+        for (const Operation& operation : run)
+            waiting_.push_back({ButterflyShape::of(operation).value_or(ButterflyShape{}), &operation});
+    }
+
+    /// Returns false if no operation is left.
+    bool fillNext() {
+        tile = {};
+        products.clear();
+        std::vector<Item> overtaken;
+        while (!waiting_.empty() && overtaken.size() < maxOvertaken && products.size() < maxButterfliesPerPass) {
+            const Item item = waiting_.front();
+            waiting_.pop_front();
+            const auto canOvertake = [&](const Item& earlier) { return item.shape.commutesWith(earlier.shape); };
+            if ((tile.numDimensions() < numTileBits_ || tile.contains(item.shape.flip)) &&
+                std::ranges::all_of(overtaken, canOvertake))
+                add(item);
+            else
+                overtaken.push_back(item);
+        }
+        waiting_.insert(waiting_.begin(), overtaken.begin(), overtaken.end());
+        tile.topUp(numTileBits_);
+        return !products.empty();
+    }
+
+    void copyWaitingTo(std::vector<Operation>& operations) const {
+        for (const Item& item : waiting_) operations.push_back(*item.operation);
+    }
+
+    kernels::Subspace tile;
+    std::vector<Product> products;
+
+private:
+    struct Item {
+        ButterflyShape shape;
+        const Operation* operation;
+    };
+
+    void add(const Item& item) {
+        for (auto earlier = products.rbegin(); earlier != products.rend(); ++earlier) {
+            if (earlier->shape.flip == item.shape.flip && earlier->shape.keys.tryToAdd(item.shape.keys))
+                return earlier->factors.push_back(item.operation);
+            if (!earlier->shape.commutesWith(item.shape)) break;
+        }
+        tile.include(item.shape.flip);
+        products.push_back({item.shape, {item.operation}});
+    }
+
+    int numTileBits_;
+    std::deque<Item> waiting_;
+};
+
+/// Judges a run without wide operations by its first few hundred.
+bool isFasterAsButterflies(std::span<const Operation> run, const Store& store) {
+    constexpr std::size_t sampleSize = 512;
+    const std::span<const Operation> sample = run.first(std::min(run.size(), sampleSize));
+    double cost = costOfCuttingOut * static_cast<double>(sample.size()) / static_cast<double>(run.size());
+    for (PassFiller filler(sample, tileBitsFor(store)); filler.fillNext();)
+        cost += 1 + (costOfButterfly * static_cast<double>(filler.products.size()));
+
+    const auto numPassesAtThatCost = static_cast<int>(cost - (costOfOperation * static_cast<double>(sample.size())));
+    return numPassesAtThatCost < 1 || takesMorePassesThan(numPassesAtThatCost, sample, store);
+}
+
+}  // namespace
+
+std::vector<Run> findButterflyRuns(std::span<const Operation> operations, const Store& store) {
+    const auto isHeavy = [&](Index k) {
+        const Mask flipped = operations[k].nonDiagonalQubits();
+        return countBits(flipped != 0 ? flipped : operations[k].string.z) >= minWeightOfEnds;
+    };
+    std::vector<Run> runs;
+    for (Index first = 0; first < std::ssize(operations);) {
+        Index last = first + 1;
+        if (isHeavy(first) && suitsButterflies(store) && ButterflyShape::of(operations[first]))
+            for (Index k = last; k < std::ssize(operations) && k <= last + maxGap && ButterflyShape::of(operations[k]);
+                 k++)
+                if (isHeavy(k)) last = k + 1;
+        const std::span<const Operation> run = operations.subspan(first, last - first);
+        if (std::ranges::any_of(run, isWide) || (run.size() > 1 && isFasterAsButterflies(run, store)))
+            runs.push_back({first, last});
+        first = last;
+    }
+    return runs;
+}
+
+void runAsButterflies(std::vector<Operation> run, Store& store, FlushState& flush) {
+    flush.untouched = {};
+    const auto mustStop = [&] { return !flush.unfinished.empty() || (flush.isInterruptible && isInterrupted()); };
+    if (run.size() == 1) {
+        if (mustStop()) return flush.unfinished.push_back(std::move(run.front()));
+        return store.apply(run.front());
+    }
+    const int numTileBits = tileBitsFor(store);
+    PassFiller filler(run, numTileBits);
+    while (!mustStop() && filler.fillNext()) {
+        kernels::ButterflyPass pass{filler.tile.pass(), numTileBits, {}, {}};
+        for (const auto& [shape, factors] : filler.products) appendButterfly(shape, factors, filler.tile, pass);
+        store.kernels().applyButterflies(pass);
+    }
+    filler.copyWaitingTo(flush.unfinished);
+}
+
+}  // namespace quest
