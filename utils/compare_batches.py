@@ -65,16 +65,20 @@ def measure_sets(cases: list[Case], device: str) -> Iterator[Record]:
         np.random.default_rng(1).uniform(-3, 3, (case.size, batch_sets.NUM_LAYERS * layer.num_angles))
         for case, layer in zip(cases, layers, strict=True)
     ]
+    parts = [
+        values[: max(1, batch_sets.JAX_AMPLITUDES[device] >> case.qubits)]
+        for case, values in zip(cases, inputs, strict=True)
+    ]
     with ThreadPoolExecutor() as pool:
         peers = [
-            batch_sets.on_jax(layer, case.qubits, device, values, pool) if importlib.util.find_spec("jax") else []
-            for case, layer, values in zip(cases, layers, inputs, strict=True)
+            batch_sets.on_jax(layer, case.qubits, device, part, pool) if importlib.util.find_spec("jax") else []
+            for case, layer, part in zip(cases, layers, parts, strict=True)
         ]
-    for case, layer, values, compiled in zip(cases, layers, inputs, peers, strict=True):
+    for case, layer, values, part, compiled in zip(cases, layers, inputs, parts, peers, strict=True):
         for k, calculation in enumerate(batch_sets.on_warpquest(layer, case.qubits, device)):
             own, results = batch_sets.measure(calculation, values)
-            peer, expected = batch_sets.measure(compiled[k].result(), values) if compiled else (None, results)
-            agree = bool(np.abs(results.ravel() - expected.ravel()).max() <= batch_sets.TOLERANCE)
+            peer, expected = batch_sets.measure(compiled[k].result(), part) if compiled else (None, results)
+            agree = bool(np.abs(results[: len(expected)].ravel() - expected.ravel()).max() <= batch_sets.TOLERANCE)
             yield row(case, ("energy", "gradient")[k], own, "JAX", peer, agree)
 
 

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 NUM_LAYERS = 4
 TOLERANCE = 1e-10
 
+# JAX's gradient keeps hundreds of states for each set, so it gets only as many sets as have this many amplitudes.
+JAX_AMPLITUDES = {"cpu": 2**19, "gpu": 2**22}
+
 Reals = NDArray[np.float64]
 Calculation = Callable[[Reals], Any]
 

@@ -74,13 +74,16 @@ double cpuSecondsOf(const Workload& workload, const Plan& plan) {
     return std::min(onOneState, workload.seconds(cpu::costs.seconds) / numBusy);
 }
 
-/// A wave runs each history from the start, and takes no time on the host for each operation.
+/// A wave runs each history from the start, and takes no time on the host for each operation. A channel that only
+/// seldom acts costs nothing, since it is fused with a gate. The runner has a closer estimate, once it is compiled.
 double waveSecondsOf(const Plan& plan, const DryRun& dryRun) {
-    constexpr double secondsToPrepare = 2e-3;
+    // Measured on an H100.
+    constexpr double secondsToPrepare = 1e-3;
     constexpr double secondsPerHistory = 1e-6;
-    const auto steps = static_cast<double>(dryRun.numGates + dryRun.numChannels + (2 * dryRun.numCollapses));
-    const double updates = std::exp2(plan.numQubits) * steps;
-    return secondsToPrepare + (plan.numHistories * (secondsPerHistory + (updates * gpu::costs.seconds.perUpdate)));
+    constexpr double secondsPerUpdate = 0.7e-12;
+    const double steps = static_cast<double>(dryRun.numGates + (2 * dryRun.numCollapses)) + dryRun.expectedErrors;
+    return secondsToPrepare +
+           (plan.numHistories * (secondsPerHistory + (std::exp2(plan.numQubits) * steps * secondsPerUpdate)));
 }
 
 void estimateCosts(Plan& plan, const DryRun& dryRun, const RunOptions& options) {
