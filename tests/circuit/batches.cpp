@@ -268,6 +268,30 @@ TEST_CASE("a bad set is named, and nothing is written", "[batches]") {
     }
 }
 
+TEST_CASE("a long batch, which is written in place, still refuses its last set and may replace its values",
+          "[batches]") {
+    constexpr qindex numLongSets = 40000;
+    const OwnedCircuit circuit(around("rx(a) q[0]; ry(b) q[1];"));
+    const Options options;
+    observeAll(options, 4);
+    Numbers values(2 * numLongSets);
+    for (std::size_t k = 0; k < values.size(); k++) values[k] = std::sin(static_cast<double>(k));
+    Numbers slopes(values.size(), untouched);
+    values.back() = NAN;
+    REQUIRE_THAT(
+        REQUIRE_REFUSED(calcCircuitGradients, circuit, options, values.data(), numLongSets, nullptr, slopes.data()),
+        Contains("in set 39999,"));
+    REQUIRE(std::ranges::count(slopes, untouched) == std::ssize(slopes));
+
+    values.back() = 1;
+    Numbers last(2);
+    calcCircuitGradients(circuit, options, &*(values.end() - 2), 1, nullptr, last.data());
+    calcCircuitGradients(circuit, options, values.data(), numLongSets, nullptr, slopes.data());
+    REQUIRE(slopes.back() == Approx(last.back()).margin(1e-5));
+    calcCircuitGradients(circuit, options, values.data(), numLongSets, nullptr, values.data());
+    REQUIRE((values == slopes));
+}
+
 TEST_CASE("a batch that is cancelled writes nothing", "[batches]") {
     const OwnedCircuit circuit(around("rx(a) q[0]; ry(b) q[1];"));
     const Options options;

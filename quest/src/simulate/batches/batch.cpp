@@ -4,10 +4,12 @@
 #include <chrono>
 
 #include "core/backend/batch.hpp"
+#include "core/base/errors.hpp"
 #include "simulate/batches/arrays.hpp"
 #include "simulate/batches/bulk.hpp"
 #include "simulate/batches/query.hpp"
 #include "simulate/batches/team.hpp"
+#include "simulate/batches/trace.hpp"
 #include "simulate/shots/replicas.hpp"
 
 namespace quest::circuit {
@@ -162,8 +164,30 @@ private:
     Index numStarted_ = 0;
 };
 
+/// Whether a long list of energies or gradients may go straight to the caller's arrays, because nothing could stop the
+/// batch once it has begun. A small circuit takes less time than a copy of its gradients does.
+bool cannotStop(const Batch& batch, const RunOptions& options) {
+    constexpr Index minNumbers = 1 << 16;
+    constexpr double maxValue = 1e100;  // With that, no angle overflows unless a formula does.
+    const std::span values(batch.values, batch.values == nullptr ? 0 : batch.numSets * batch.variables.size());
+    if (std::ssize(values) < minNumbers || batch.isOnDevice || options.onProgress || hasCompany(options) ||
+        interruptHandler.load() != nullptr || batch.initialStates != nullptr || batch.weights != nullptr ||
+        batch.counts != nullptr)
+        return false;
+    for (const auto& [array, rowSize] : outputsOf(batch)) {
+        if (rowSize == 0) continue;
+        const double* const first = batch.*array;
+        const bool overlaps = std::less()(first, std::to_address(values.end())) &&
+                              std::less()(values.data(), first + (batch.numSets * rowSize));
+        if (overlaps || (array != &Batch::energies && array != &Batch::gradients)) return false;
+    }
+    SetBinder binder(batch);
+    const std::optional<Trace> trace = traceForBatch(batch, binder, options);
+    return trace && trace->circuit.formulas.empty() && !trace->roundsValues && areAllBelow(values, maxValue);
+}
+
 std::optional<RunResult> runStaged(const Batch& batch, const RunOptions& options, QueryRunner runner, bool isOnDevice) {
-    const StagedBatch staged(batch, isOnDevice, batch.mayWriteEarly);
+    const StagedBatch staged(batch, isOnDevice, batch.mayWriteEarly || cannotStop(batch, options));
     std::optional<RunResult> result = Queries(staged.batch(), options, runner).run();
     if (result) staged.commit();
     return result;
