@@ -125,7 +125,8 @@ Register::Register(const RegisterSpec& spec) : spec_(spec) {
     ranks::agree([&] {
         // Asking the system would take a good part of a tiny circuit's time.
         constexpr int maxTinyQubits = 10;
-        const bool isTiny = spec.device == Device::cpu && spec.numVectorQubits() <= maxTinyQubits;
+        const bool isTiny =
+            spec.device == Device::cpu && spec.numQubits <= maxTinyQubits / (spec.isDensityMatrix ? 2 : 1);
         if (!isTiny && spec.numQubits > maxQubitsThatFit(spec)) refuseForSize(spec);
         try {
             parts_ = std::make_unique<Parts>(spec);
