@@ -251,6 +251,19 @@ Exact exactResultOf(const circuit::FlatCircuit& flat) {
     return exact;
 }
 
+bool hasFewHistories(const circuit::FlatCircuit& flat) {
+    constexpr int maxRemembered = 16;
+    const std::vector<std::size_t> lastReads = lastReadsOf(flat);
+    std::ptrdiff_t numDecided = 0;
+    for (std::size_t k = 0; k < flat.steps.size(); k++) {
+        numDecided += flat.steps[k].kind != FlatStep::Kind::gate ? 1 : 0;
+        const auto isRemembered = [k](std::size_t lastRead) { return lastRead > k; };
+        if (std::count_if(lastReads.begin(), lastReads.begin() + numDecided, isRemembered) > maxRemembered)
+            return false;
+    }
+    return true;
+}
+
 void requireSame(const Distribution& found, const Distribution& expected) {
     Distribution differences = found;
     for (const auto& [outcome, probability] : expected) differences[outcome] -= probability;

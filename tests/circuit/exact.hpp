@@ -37,6 +37,9 @@ struct Exact {
 Exact exactResultOf(const circuit::BoundProgram& bound);
 Exact exactResultOf(const circuit::FlatCircuit& flat);
 
+/// Whether few enough decisions are remembered at once for the exact result to be quick.
+bool hasFewHistories(const circuit::FlatCircuit& flat);
+
 void requireSame(const Distribution& found, const Distribution& expected);
 
 /// The body of an OpenQASM 3 program on `qubit[numQubits] q` and `bit[numQubits] c`, with measurements, resets and

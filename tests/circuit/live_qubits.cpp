@@ -102,6 +102,17 @@ TEST_CASE("Separate states have one record, one seed and one progress bar", "[li
     REQUIRE(OwnedRun(circuit, options).wasCancelled);
 }
 
+TEST_CASE("Ranks that share a run of separate states get the counts of one rank", "[.ranks]") {
+    const OwnedCircuit circuit(qasm3("qubit[90] q; ry(1) q; cx q[0:29], q[30:59]; h q; cx q[30:59], q[60:89]; h q;"));
+    const Options options;
+    setCircuitShots(options, 300);
+    setNoise(options, R"({"type": "depolarising", "probability": 0.05})");
+    const Histogram alone = run(circuit, options).counts;
+    setCircuitCollective(options, true);
+    REQUIRE(run(circuit, options).counts == alone);
+    REQUIRE(alone.size() > 1);
+}
+
 TEST_CASE("A wide circuit runs, and reports its peak", "[live]") {
     const Options options;
     const OwnedCircuit ghz(qasm3("qubit[433] q; h q[0]; for int k in [1:432] cx q[k - 1], q[k];"));

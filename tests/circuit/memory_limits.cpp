@@ -8,6 +8,7 @@
 #include "core/state/capacity.hpp"
 #include "qasm/parse.hpp"
 #include "simulate/run.hpp"
+#include "support/scoped_setting.hpp"
 
 // A sanitiser's allocator ends the process when it meets such a limit.
 #if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
@@ -39,6 +40,7 @@ private:
 }  // namespace
 
 TEST_CASE("shots replay their gates where the process's limits leave no room for a copy") {
+    const ScopedSetting whole(Setting::liveQubits, static_cast<int>(LiveQubits::off));
     constexpr std::size_t stateBytes = std::size_t{64} << 20;
     const circuit::Program program = circuit::parse(
         "dynamic", "qubit[22] q; bit[2] c; h q; c[0] = measure q[0]; h q[21]; if (c[0]) x q[21]; c[1] = measure q[21];",

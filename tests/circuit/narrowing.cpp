@@ -56,16 +56,21 @@ int peakOf(const std::string& body, const std::string& noise = "") { return narr
 
 TEST_CASE("A random circuit keeps its joint distribution when it is narrowed", "[narrowing]") {
     Random random(1);
+    int numChecked = 0;
     for (int trial = 0; trial < 300; trial++) {
         const std::string text = qasm3(randomDynamicCircuit(3 + (trial % 2), random.integer(4, 16), random));
         const std::string noise = randomNoiseRules(random);
         CAPTURE(trial, text, noise);
         const Bound bound(text, noise);
+        const Narrowed circuit = narrowed(bound, trial % 3 == 0 ? narrowest : arbitraryCosts(random));
+        if (!std::ranges::all_of(circuit.parts, hasFewHistories, &circuit::CircuitPart::circuit)) continue;
+        numChecked++;
         const Exact expected = exactResultOf(*bound);
-        Exact found = exactResultOf(narrowed(bound, trial % 3 == 0 ? narrowest : arbitraryCosts(random)));
+        Exact found = exactResultOf(circuit);
         requireSame(found.distribution, expected.distribution);
         for (const auto& [rule, uses] : expected.ruleUses) REQUIRE(found.ruleUses[rule] == Approx(uses).margin(1e-9));
     }
+    REQUIRE(numChecked > 250);
 }
 
 TEST_CASE("Matrices, channels and preparations keep their distribution when they are narrowed", "[narrowing]") {
@@ -110,6 +115,12 @@ TEST_CASE("Only the live qubits take a place", "[narrowing]") {
             "x q[0:1]; for int k in [0:197] { ccx q[k], q[k + 1], q[k + 2]; t q[k]; } c = measure q;";
         REQUIRE(peakOf(declared + logic) == 0);
         REQUIRE(peakOf(declared + logic, noise) == 0);
+    }
+    SECTION("nor does a Toffoli that is written with H and T") {
+        REQUIRE(peakOf(declared +
+                       "gate toffoli a, b, v { h v; cx b, v; tdg v; cx a, v; t v; cx b, v; tdg v; cx a, v; t b; t v;"
+                       "h v; cx a, b; t a; tdg b; cx a, b; } x q[0:1];"
+                       "for int k in [0:197] toffoli q[k], q[k + 1], q[k + 2]; c = measure q;") == 0);
     }
     SECTION("a qubit is measured once only logic is left") {
         REQUIRE(peakOf(declared + "h q;" + chain + "c = measure q;") == 1);

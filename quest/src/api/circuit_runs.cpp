@@ -98,9 +98,9 @@ bool isCircuitWorthGpu(Circuit circuit, CircuitOptions options) {
         const auto bound = liveCircuits().find(circuit.handle);
         const auto chosen = liveOptions().find(options.handle);
         const DryRun dryRun = bound->dryRunFor(*chosen);
+        if (chosen->device) return chosen->device == Device::gpu;
         const InputValues inputs = bound->inputsFor(*chosen);
-        const bool repays = repaysStartingGpu(bindProgram(bound->program(), inputs, *chosen), dryRun, *chosen);
-        return chosen->device ? chosen->device == Device::gpu : repays;
+        return repaysStartingGpu(bindProgram(bound->program(), inputs, *chosen), dryRun, *chosen);
     });
 }
 
