@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "circuit/basis_tracker.hpp"
 #include "core/base/philox.hpp"
 #include "core/operations/gate_table.hpp"
 
@@ -59,19 +60,26 @@ private:
 class DryRunner {
 public:
     explicit DryRunner(const BoundProgram& bound)
-        : bound_(bound), machine_(bound.start()), isUnsettled_(bound.program.numQubits) {
-        dryRun_.isDisturbed.resize(bound.program.numQubits);
-    }
+        : bound_(bound), machine_(bound.start()), isUnsettled_(bound.program.numQubits) {}
 
     DryRun run() {
+        follow();
+        for (const MeasurementBasis& measured : bound_.program.bases) basis_.forget(measured.qubits);
+        dryRun_.isDisturbed = basis_.disturbed();
+        return dryRun_;
+    }
+
+private:
+    void follow() {
         // Outcomes are invented here, and may lead where no real shot can go. So after the first, the number of steps
         // is capped and errors are ignored.
         constexpr std::int64_t maxInventedSteps = 1'000'000;
         const bool hasEnded = followUntilOutcomeNeeded();
         dryRun_.looksDense = denseTest_.hasPassed();
-        if (hasEnded) return dryRun_;
+        if (hasEnded) return;
         const std::int64_t lastStep = machine_.numSteps() + maxInventedSteps;
-        dryRun_.isDisturbed = bound_.program.mayBeDisturbed;
+        for (int qubit = 0; qubit < bound_.program.numQubits; qubit++)
+            if (bound_.program.mayBeDisturbed[qubit]) basis_.forget(qubit);
         RandomStream random(0);
         try {
             do {
@@ -79,12 +87,10 @@ public:
                 machine_.supplyOutcome(machine_.current().measurement, hasBit(random(), 0));
             } while (!followUntilOutcomeNeeded(lastStep));
         } catch (const SourceError&) {
-            return dryRun_;
+            return;
         }
-        return dryRun_;
     }
 
-private:
     /// Returns true at the program's end or at `lastStep`, and false if the program needs an outcome.
     bool followUntilOutcomeNeeded(std::int64_t lastStep = INT64_MAX) {
         while (machine_.numSteps() < lastStep) {
@@ -118,7 +124,7 @@ private:
     }
 
     void unsettle(int qubit) {
-        isUnsettled_[qubit] = dryRun_.isDisturbed[qubit];
+        isUnsettled_[qubit] = !basis_.isZero(qubit);
         if (!bound_.program.snapshots.empty()) unsettledSinceSnapshot_.push_back(qubit);
     }
 
@@ -128,7 +134,7 @@ private:
     }
 
     void disturb(int qubit) {
-        dryRun_.isDisturbed[qubit] = true;
+        basis_.forget(qubit);
         settle(qubit);
     }
 
@@ -144,10 +150,9 @@ private:
     }
 
     void countChannel(const Channel& channel, std::span<const int> qubits) {
-        const auto isDisturbed = [this](int qubit) -> bool { return dryRun_.isDisturbed[qubit]; };
-        if (channel.keepsZero && std::ranges::none_of(qubits, isDisturbed)) return;
+        if (basis_.ignores(channel, qubits)) return;
         for (int k = 0; k < channel.width; k++)
-            if (channel.mayFlip[k] || isDisturbed(qubits[k])) disturb(qubits[k]);
+            if (!basis_.staysZero(channel, qubits, k)) disturb(qubits[k]);
         dryRun_.numChannels++;
         dryRun_.expectedErrors += static_cast<double>(channel.expectedErrors);
         // A dense matrix costs about as much as one operation for each of its rows.
@@ -174,6 +179,7 @@ private:
     const BoundProgram& bound_;
     Machine machine_;
     DryRun dryRun_;
+    BasisTracker basis_{bound_.program.numQubits};
     DenseTest denseTest_{bound_.program.numQubits};
     std::vector<bool> isUnsettled_;
     std::vector<int> unsettledSinceSnapshot_;
@@ -184,13 +190,13 @@ class Recorder {
 public:
     Recorder(const BoundProgram& bound, bool mayBeMixed)
         : bound_(bound), mayBeMixed_(mayBeMixed), measuredAt_(bound.program.numQubits) {
-        recording_.dryRun.isDisturbed.resize(bound.program.numQubits);
         recording_.gates.reserve(bound.program.sites.size());
     }
 
     Recording run(Tape* tape) && {
         Machine machine(bound_.program, bound_.inputs, bound_.noise.namedGates(), tape);
         while (!recording_.obstacle && machine.next().kind != Event::Kind::finished) take(machine.current());
+        recording_.dryRun.isDisturbed = basis_.disturbed();
         recording_.dryRun.numGates = std::ssize(recording_.gates);
         recording_.dryRun.numChannels = std::ssize(recording_.channels);
         return std::move(recording_);
@@ -205,7 +211,7 @@ private:
             return takeChannel(*bound_.program.channels[event.number], event.qubits, event.location, "a channel");
         if (event.kind == Event::Kind::preparation) return takePreparation(event);
         const int qubit = event.qubits[0];
-        if (!recording_.dryRun.isDisturbed[qubit]) return;
+        if (basis_.isZero(qubit)) return;
         if (event.kind == Event::Kind::reset) {
             // It is never destroyed, since a program's exit handlers may run circuits.
             static const Channel& decay = *new Channel(Channel::ofKraus(channels::dampingOperators(1)));
@@ -218,9 +224,9 @@ private:
         if (event.preparation->isDensityMatrix && !mayBeMixed_)
             return stop(event.location, "the preparation of a density matrix", true);
         for (const int qubit : event.qubits) {
-            if (recording_.dryRun.isDisturbed[qubit])
+            if (!basis_.isZero(qubit))
                 return stop(event.location, "the preparation of a qubit that was already in use");
-            recording_.dryRun.isDisturbed[qubit] = true;
+            basis_.forget(qubit);
         }
         recording_.preparations.push_back(event);
     }
@@ -240,11 +246,9 @@ private:
 
     void takeChannel(const Channel& channel, std::span<const int> qubits, Location location, const char* description) {
         if (!mayBeMixed_) return stop(location, description, true);
-        const auto isDisturbed = [this](int qubit) -> bool { return recording_.dryRun.isDisturbed[qubit]; };
-        const bool isEmpty = channel.branches.empty() && channel.errors.empty();
-        if (isEmpty || (channel.keepsZero && std::ranges::none_of(qubits, isDisturbed))) return;
+        if (basis_.ignores(channel, qubits)) return;
         for (int k = 0; k < channel.width; k++)
-            if ((channel.mayFlip[k] || isDisturbed(qubits[k])) && !disturb(qubits[k])) return;
+            if (!basis_.staysZero(channel, qubits, k) && !disturb(qubits[k])) return;
         recording_.channels.push_back({std::ssize(recording_.gates), &channel, {qubits.begin(), qubits.end()}});
     }
 
@@ -252,7 +256,7 @@ private:
     bool disturb(int qubit) {
         if (const std::optional<Location> location = measuredAt_[qubit])
             stop(*location, "a measurement of a qubit that a later gate uses");
-        recording_.dryRun.isDisturbed[qubit] = true;
+        basis_.forget(qubit);
         return !recording_.obstacle;
     }
 
@@ -262,6 +266,7 @@ private:
 
     const BoundProgram& bound_;
     bool mayBeMixed_;
+    BasisTracker basis_{bound_.program.numQubits};
     std::vector<std::optional<Location>> measuredAt_;
     std::vector<PlacedChannel> noise_;
     Recording recording_;
@@ -276,12 +281,7 @@ Location locationOf(const Program& program, Opcode opcode, std::size_t number) {
     return (found == program.code.end() ? program.code.back() : *found).location;
 }
 
-DryRun makeDryRun(const BoundProgram& bound) {
-    DryRun found = DryRunner(bound).run();
-    for (const MeasurementBasis& basis : bound.program.bases)
-        for (const int qubit : basis.qubits) found.isDisturbed[qubit] = true;
-    return found;
-}
+DryRun makeDryRun(const BoundProgram& bound) { return DryRunner(bound).run(); }
 
 Recording record(const BoundProgram& bound, Tape* tape, bool mayBeMixed) {
     return Recorder(bound, mayBeMixed).run(tape);

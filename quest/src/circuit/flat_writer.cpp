@@ -13,6 +13,7 @@ using StepKind = FlatStep::Kind;
 
 int FlatWriter::addQubit() {
     qubits_.emplace_back();
+    basis_.addQubit();
     return circuit_.numQubits++;
 }
 
@@ -21,7 +22,7 @@ void FlatWriter::prepareOperands(std::span<const int> qubits, const StepShape& s
         Qubit& qubit = qubits_[qubits[k]];
         const bool isDiagonal = shape.axes[k] == 'Z';
         if (qubit.awaitsReset || (qubit.undrawn != never && (keepsState_ || !isDiagonal))) collapse(qubits[k]);
-        if (!isDiagonal) qubit.value.reset();
+        if (!isDiagonal) basis_.forget(qubits[k]);
         qubit.measuredAt = -1;
     }
 }
@@ -34,8 +35,7 @@ void FlatWriter::addGate(int gate, std::span<const int> qubits, Literal conditio
 }
 
 void FlatWriter::addChannel(const Channel& channel, std::span<const int> qubits, Literal condition) {
-    const auto isZero = [this](int qubit) { return qubits_[qubit].value == never || qubits_[qubit].awaitsReset; };
-    if (condition == never || (channel.keepsZero && std::ranges::all_of(qubits, isZero))) return;
+    if (condition == never || basis_.ignores(channel, qubits)) return;
     const int decision = conditionOf(condition);
     prepareOperands(qubits, table_.shapeOf(channel));
     addDecision({StepKind::channel, decision, location_, {qubits.begin(), qubits.end()}, 0, &channel});
@@ -44,9 +44,10 @@ void FlatWriter::addChannel(const Channel& channel, std::span<const int> qubits,
 void FlatWriter::flip(int qubit, Literal condition) {
     if (condition == never) return;
     if (notGate_ < 0) notGate_ = table_.addBuiltin("x");
-    const std::optional<Literal> value = qubits_[qubit].value;
+    const bool isKnown = basis_.isKnown(qubit);
+    const Literal value = basis_.valueOf(qubit);
     addGate(notGate_, {&qubit, 1}, condition);
-    if (value) qubits_[qubit].value = logic_.differ(*value, condition);
+    if (isKnown) basis_.set(qubit, logic_.differ(value, condition));
 }
 
 void FlatWriter::reset(int qubit, Literal condition) {
@@ -57,12 +58,14 @@ void FlatWriter::reset(int qubit, Literal condition) {
     if (condition == always && state.measuredAt >= 0) {
         circuit_.steps[state.measuredAt].kind = StepKind::reset;
         state = {};
-    } else if (const std::optional<Literal> value = state.value) {
-        flip(qubit, logic_.both(condition, *value));
+        basis_.set(qubit, never);
+    } else if (basis_.isKnown(qubit)) {
+        flip(qubit, logic_.both(condition, basis_.valueOf(qubit)));
     } else if (condition != always) {
         addDecision({StepKind::reset, decision, location_, {qubit}});
     } else {
         state.awaitsReset = true;
+        basis_.set(qubit, never);
         if (state.undrawn == never) state.location = location_;
     }
 }
@@ -71,7 +74,7 @@ Literal FlatWriter::measure(int qubit, Literal condition) {
     if (condition == never || qubits_[qubit].awaitsReset) return never;
     const int decision = conditionOf(condition);
     Qubit& state = qubits_[qubit];
-    if (state.value) return logic_.both(condition, *state.value);
+    if (basis_.isKnown(qubit)) return logic_.both(condition, basis_.valueOf(qubit));
     if (state.undrawn != never) return logic_.both(condition, state.undrawn);
     const Literal outcome = addVariable({.qubit = qubit});
     if (condition == always) {
@@ -88,7 +91,8 @@ void FlatWriter::collapse(int qubit) {
     const int decision =
         addDecision({state.awaitsReset ? StepKind::reset : StepKind::measure, -1, state.location, {qubit}});
     if (state.undrawn != never) decisionAt(state.undrawn) = decision;
-    state = state.awaitsReset ? Qubit{} : Qubit{.value = state.undrawn, .measuredAt = numSteps() - 1};
+    basis_.set(qubit, state.awaitsReset ? never : state.undrawn);
+    state = state.awaitsReset ? Qubit{} : Qubit{.measuredAt = numSteps() - 1};
 }
 
 Literal FlatWriter::chance(double probability, Literal condition) {

@@ -8,7 +8,7 @@
 
 #include <map>
 
-#include "circuit/classical/bit_logic.hpp"
+#include "circuit/basis_tracker.hpp"
 #include "circuit/step_table.hpp"
 
 namespace quest::circuit {
@@ -29,7 +29,7 @@ public:
     int addQubit();
 
     /// Whether resetting the qubit would need no decision of its own.
-    [[nodiscard]] bool isInBasisState(int qubit) const { return qubits_[qubit].value.has_value(); }
+    [[nodiscard]] bool isInBasisState(int qubit) const { return basis_.isKnown(qubit) && !qubits_[qubit].awaitsReset; }
 
     void addGate(int gate, std::span<const int> qubits, Literal condition);
     void addChannel(const Channel& channel, std::span<const int> qubits, Literal condition);
@@ -50,8 +50,7 @@ public:
 
 private:
     struct Qubit {
-        std::optional<Literal> value = never;  ///< If it is in a basis state.
-        Literal undrawn = never;               ///< A measurement that is waiting, unless it is `never`.
+        Literal undrawn = never;  ///< A measurement that is waiting, unless it is `never`.
         bool awaitsReset = false;
         Location location = 0;         ///< Of what is waiting.
         std::int64_t measuredAt = -1;  ///< Its last step, if that is a measurement with no condition.
@@ -87,6 +86,7 @@ private:
     FlatCircuit circuit_;
     Location location_ = 0;
     std::vector<Qubit> qubits_;
+    BasisTracker basis_;  ///< A qubit that awaits a reset counts as |0>.
     std::vector<Source> sources_;
     std::vector<int> decisions_;  ///< For each literal, or -1.
     std::vector<Literal> wanted_;

@@ -80,12 +80,15 @@ void SnapshotReader::readAmplitudes(Register& state, const TrajectoryRunner& tra
     auto place = places_.begin();
     for (const int k : BitsOf(simulated_)) toState.add(k, *place++);
     for (const int listed : places_) unlisted &= ~bit(listed);
-    if (const Mask missing = unlisted & ~trajectory.knownQubits().mask; missing != 0)
-        trajectory.fail(fmt::format("a snapshot of amplitudes must list every qubit that is acted on, but this lacks "
-                                    "qubit {}; add it, or read a density matrix",
-                                    trajectory.declaredQubitAt(lowestBit(missing))),
-                        Fault::operand);
-    const Mask fixed = trajectory.knownQubits().values & unlisted;
+    Mask fixed = 0;
+    for (const int other : BitsOf(unlisted)) {
+        if (!trajectory.basis().isKnown(other))
+            trajectory.fail(fmt::format("a snapshot of amplitudes must list every qubit that is acted on, but this "
+                                        "lacks qubit {}; add it, or read a density matrix",
+                                        trajectory.declaredQubitAt(other)),
+                            Fault::operand);
+        if (!trajectory.basis().isZero(other)) fixed |= bit(other);
+    }
 
     const bool isWhole = !request_->hasIndices && unlisted == 0 && std::ssize(entry) == state.numAmps();
     if (isWhole && std::ranges::is_sorted(places_))

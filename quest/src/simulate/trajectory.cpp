@@ -22,7 +22,7 @@ TrajectoryRunner::TrajectoryRunner(const RunContext& context)
     : context_(&context),
       machine_(context.boundProgram.start()),
       gateRuleUses_(context.boundProgram.noise.numRules()),
-      known_{context.startsAtZero ? ~Mask{0} : 0, 0} {
+      basis_(maxIndexBits, context.startsAtZero) {
     for (const MeasurementBasis& basis : context.boundProgram.program.bases)
         for (const int qubit : basis.qubits) rotated_ |= bit(context.places[qubit]);
 }
@@ -89,7 +89,7 @@ bool TrajectoryRunner::applyGate(Register& state, const Event& event) {
     if (event.native != nullptr && !isOneOperation(event)) {
         const auto [all, nonDiagonal] = qubitsOfWideGate(event, context_->places);
         if (mustCollapse(context_->keepsState ? all : nonDiagonal, all)) return false;
-        known_.mask &= ~nonDiagonal;
+        basis_.forgetEach(nonDiagonal);
         numOperations_++;
         applyWideGate(state, event, context_->places);
         return true;
@@ -102,7 +102,7 @@ bool TrajectoryRunner::applyGate(Register& state, const Event& event) {
 }
 
 void TrajectoryRunner::apply(Register& state, Operation operation) {
-    known_.mask &= ~operation.nonDiagonalQubits();
+    basis_.forgetEach(operation.nonDiagonalQubits());
     numOperations_++;
     const bool isIdentity =
         operation.support() == 0 && operation.elements.size() == 1 && operation.elements[0] == Real{1};
@@ -117,7 +117,7 @@ bool TrajectoryRunner::prepare(Register& state, const Event& event) {
 
     // Resets need not be drawn if nothing else is in the register. But a basis state's global phase outlasts a reset,
     // so it is kept unless all the declared qubits are prepared.
-    const bool hasPhase = isSubset(qubits, known_.mask) && numOperations_ > 0;
+    const bool hasPhase = basis_.areKnown(places) && numOperations_ > 0;
     const bool isEveryQubit = std::ssize(places) == context_->boundProgram.program.numQubits;
     const bool overwrites = std::ssize(places) == state.numQubits() && (isEveryQubit || !hasPhase);
     if (!overwrites) {
@@ -125,7 +125,7 @@ bool TrajectoryRunner::prepare(Register& state, const Event& event) {
         if (mustCollapse(0, qubits)) return false;
     }
     awaitingReset_ &= ~qubits;
-    known_.mask &= ~qubits;
+    basis_.forget(places);
     numOperations_ += std::ssize(places);
     if (context_->isModelled) return true;
     if (overwrites)
@@ -145,8 +145,8 @@ bool TrajectoryRunner::settleForSnapshot(const SnapshotRequest& request) {
 
 void TrajectoryRunner::reset(Register& state, int place) {
     if (place < 0) return;
-    if (hasBit(known_.mask, place)) {
-        if (hasBit(known_.values, place)) apply(state, gates::pauliString({bit(place), 0}));
+    if (basis_.isKnown(place)) {
+        if (!basis_.isZero(place)) apply(state, gates::pauliString({bit(place), 0}));
     } else if (state.isDensityMatrix() && !hasBit(measured_, place)) {
         static const Channel decay = Channel::ofKraus(channels::dampingOperators(1));
         applyToDensityMatrix(state, decay, {&place, 1});
@@ -154,7 +154,7 @@ void TrajectoryRunner::reset(Register& state, int place) {
         awaitingReset_ |= bit(place);
         return;
     }
-    known_ = {known_.mask | bit(place), known_.values & ~bit(place)};
+    basis_.set(place, never);
 }
 
 /// Starts a fork if one of `measuredQubits` has an undrawn measurement, or one of `resetQubits` awaits a reset.
@@ -177,7 +177,7 @@ void TrajectoryRunner::collapse(Register& state, const Decision& decision) {
     isNormalised_ = true;
     measured_ &= ~qubit;
     awaitingReset_ &= ~qubit;
-    known_ = {known_.mask | qubit, isOne && !isReset ? known_.values | qubit : known_.values & ~qubit};
+    basis_.set(collapsing_, isOne && !isReset ? always : never);
 }
 
 void TrajectoryRunner::weighBranches(Register& state, std::vector<Real>& probabilities,

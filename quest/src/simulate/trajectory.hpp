@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "circuit/basis_tracker.hpp"
 #include "circuit/dry_run.hpp"
 #include "core/state/register.hpp"
 
@@ -87,8 +88,8 @@ public:
     [[nodiscard]] Location location() const { return machine_.current().location; }
     [[nodiscard]] const Machine& machine() const { return machine_; }
 
-    /// The qubits of the register that are certainly in a basis state.
-    [[nodiscard]] Controls knownQubits() const { return known_; }
+    /// Its qubits are those of the register.
+    [[nodiscard]] const BasisTracker& basis() const { return basis_; }
     [[nodiscard]] int declaredQubitAt(int place) const;
 
     /// A trajectory that applies a Kraus operator without reading the state does not know the norm that this leaves.
@@ -177,7 +178,7 @@ private:
     Mask measured_ = 0;                            ///< The qubits with an undrawn measurement.
     Mask awaitingReset_ = 0;
     Mask rotated_ = 0;  ///< The qubits that are measured in another basis than Z, even if known in Z.
-    Controls known_;
+    BasisTracker basis_;
 };
 
 }  // namespace quest::circuit

@@ -12,8 +12,8 @@ OutputBit TrajectoryRunner::sourceOf(int qubit) const {
     const int place = context_->places[qubit];
     OutputBit source{.flips = context_->boundProgram.noise.readoutOf(qubit)};
     if (place < 0 || hasBit(awaitingReset_, place)) return source;
-    if (hasBit(known_.mask & ~rotated_, place))
-        source.value = hasBit(known_.values, place);
+    if (basis_.isKnown(place) && !hasBit(rotated_, place))
+        source.value = !basis_.isZero(place);
     else
         source.place = place;
     return source;
@@ -29,7 +29,7 @@ void TrajectoryRunner::measure(int qubit) {
     measurements_.push_back({qubit, hasBit(measured_, source.place) ? last : -1});
     last = static_cast<int>(measurements_.size()) - 1;
     measured_ |= bit(source.place);
-    known_.mask &= ~bit(source.place);
+    basis_.forget(source.place);
 }
 
 void TrajectoryRunner::noteReadout(const Event& event) {

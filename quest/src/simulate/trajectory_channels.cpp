@@ -23,12 +23,9 @@ constexpr std::size_t maxPauliErrorsPerFork = 32;
 /// A channel that cannot change its qubits is skipped, as it was in the dry run, so they need not be simulated.
 void TrajectoryRunner::queueChannel(const Event& event) {
     const Channel& channel = *context_->boundProgram.program.channels[event.number];
-    const auto isZero = [this](int qubit) {
-        const int place = context_->places[qubit];
-        return place < 0 || hasBit(known_.mask & ~known_.values, place);
-    };
-    const bool isEmpty = channel.branches.empty() && channel.errors.empty();
-    if (!isEmpty && !(channel.keepsZero && std::ranges::all_of(event.qubits, isZero))) channels_.push_back({&channel});
+    channelPlaces_.clear();
+    for (const int qubit : event.qubits) channelPlaces_.push_back(context_->places[qubit]);
+    if (!basis_.ignores(channel, channelPlaces_)) channels_.push_back({&channel});
 }
 
 bool TrajectoryRunner::applyChannel(Register& state) {
@@ -52,7 +49,7 @@ bool TrajectoryRunner::applyChannel(Register& state) {
         return false;
     }
     if (!context_->isModelled || channel.numScratchCopies() == 0) applyToDensityMatrix(state, channel, channelPlaces_);
-    known_.mask &= ~flipped;
+    basis_.forgetEach(flipped);
     numOperations_++;
     return true;
 }
@@ -111,7 +108,7 @@ void TrajectoryRunner::applyKrausOperator(Register& state, const Channel::Branch
     Matrix matrix = scaled(branch.kraus, 1 / std::sqrt(weight));
     if (channelPlaces_.size() <= maxOperationTargets)
         return apply(state, placed(operationOf(std::move(matrix)), channelPlaces_));
-    for (const int place : channelPlaces_) known_.mask &= ~bit(place);
+    basis_.forget(channelPlaces_);
     numOperations_++;
     applyMatrixToVector(state, channelPlaces_, matrix);
 }

@@ -95,10 +95,10 @@ std::vector<ErrorClass> classesOf(const ChannelShape& shape, const std::vector<b
     return classes;
 }
 
-class BasisStateTracker {
+class BitHolder {
 public:
-    BasisStateTracker(const FlatCircuit& circuit, StepTable& table)
-        : circuit_(circuit), table_(table), writer_(table), qubits_(circuit.numQubits) {}
+    BitHolder(const FlatCircuit& circuit, StepTable& table)
+        : circuit_(circuit), table_(table), writer_(table), basis_(circuit.numQubits), qubits_(circuit.numQubits) {}
 
     FlatCircuit run(const std::vector<bool>& mayMeasure) && {
         std::size_t numOperands = 0;
@@ -114,43 +114,48 @@ public:
     }
 
 private:
+    /// The state of a qubit that is not a bit.
     struct Qubit {
         int wire = -1;
-        Literal value = never;  ///< If it has no wire.
-        Matrix mixing{};        ///< The gates on it alone since it had that value, if they have mixed it.
+        Literal unmixed = never;  ///< Its last value as a bit.
+        Matrix mixing{};          ///< The gates on it alone since then, until it has a wire.
     };
-
-    [[nodiscard]] bool isBit(int qubit) const { return qubits_[qubit].wire < 0 && qubits_[qubit].mixing.empty(); }
-
-    [[nodiscard]] bool areBits(std::span<const int> qubits) const {
-        return std::ranges::all_of(qubits, [this](int qubit) { return isBit(qubit); });
-    }
 
     /// The writer draws the measurement only if something comes to need it.
     Literal measure(int qubit) {
-        if (!isBit(qubit)) qubits_[qubit] = {.value = writer_.measure(wireOf(qubit), always)};
-        return qubits_[qubit].value;
+        if (!basis_.isKnown(qubit)) {
+            basis_.set(qubit, writer_.measure(wireOf(qubit), always));
+            qubits_[qubit] = {};
+        }
+        return basis_.valueOf(qubit);
     }
 
-    void flip(int qubit, Literal condition) { qubits_[qubit].value = logic_.differ(qubits_[qubit].value, condition); }
+    void release(int qubit) {
+        if (basis_.isKnown(qubit)) qubits_[qubit].unmixed = basis_.valueOf(qubit);
+        basis_.forget(qubit);
+    }
+
+    void flip(int qubit, Literal condition) { basis_.set(qubit, logic_.differ(basis_.valueOf(qubit), condition)); }
 
     int wireOf(int qubit) {
-        auto& [wire, value, mixing] = qubits_[qubit];
+        auto& [wire, unmixed, mixing] = qubits_[qubit];
         if (wire >= 0) return wire;
+        release(qubit);
         wire = writer_.addQubit();
-        writer_.flip(wire, value);
+        writer_.flip(wire, unmixed);
         if (!mixing.empty()) writer_.addGate(table_.addMatrix(std::exchange(mixing, {})), {&wire, 1}, always);
         return wire;
     }
 
     /// The gates may come to undo each other's mixing, as in a Toffoli that is written with H and T.
     void mix(int qubit, const Matrix& matrix) {
+        release(qubit);
         Matrix& mixing = qubits_[qubit].mixing;
         mixing = mixing.empty() ? matrix : product(matrix, mixing);
         const int image = imageOf(mixing, 0);
         if (image < 0) return;
         mixing.clear();
-        flip(qubit, image == 1 ? always : never);
+        basis_.set(qubit, logic_.differ(qubits_[qubit].unmixed, image == 1 ? always : never));
     }
 
     /// The result lasts until the next call.
@@ -161,7 +166,10 @@ private:
     }
 
     void take(const FlatStep& step, Literal condition) {
-        if (table_.isPlainSwap(step)) return std::swap(qubits_[step.qubits[0]], qubits_[step.qubits[1]]);
+        if (table_.isPlainSwap(step)) {
+            basis_.exchange(step.qubits[0], step.qubits[1]);
+            return std::swap(qubits_[step.qubits[0]], qubits_[step.qubits[1]]);
+        }
         if (step.kind == StepKind::gate) return applyGate(step.gate, step.qubits, condition);
         Literal decision = never;
         if (step.kind == StepKind::channel)
@@ -172,7 +180,7 @@ private:
     }
 
     Literal collapse(int qubit, bool resets, Literal condition) {
-        if (condition != always && !isBit(qubit)) {
+        if (condition != always && !basis_.isKnown(qubit)) {
             if (!resets) return writer_.measure(wireOf(qubit), condition);
             writer_.reset(wireOf(qubit), condition);
             return never;  // Nothing reads a reset that has a condition.
@@ -189,12 +197,12 @@ private:
             const StepShape& shape = table_.shapeOfGate(gate);
             const int numTargets = numTargetsOf(event);
             const bool isNarrow = numTargets <= maxOperationTargets;
-            if (areBits(qubits) && shape.axes.find_first_not_of('Z') == std::string::npos) return;
-            if (areBits(qubits) && isNarrow && applyToBits(gate, qubits, condition)) return;
+            if (basis_.areKnown(qubits) && shape.axes.find_first_not_of('Z') == std::string::npos) return;
+            if (basis_.areKnown(qubits) && isNarrow && applyToBits(gate, qubits, condition)) return;
             if (qubits.size() == 1 && numTargets == 1 && condition == always && qubits_[qubits[0]].wire < 0)
                 return mix(qubits[0], table_.targetMatrix(gate));
             for (int k = 0; k < std::ssize(qubits) - (isNarrow ? 0 : numTargets); k++)
-                if (isBit(qubits[k]) && shape.axes[k] == 'Z') return splitOn(k, gate, qubits, condition);
+                if (basis_.isKnown(qubits[k]) && shape.axes[k] == 'Z') return splitOn(k, gate, qubits, condition);
         }
         writer_.addGate(gate, wiresFor(qubits), condition);
     }
@@ -209,7 +217,7 @@ private:
         // The bits that each basis state flips. States that the constant targets rule out copy one that they allow.
         Controls fixed;
         for (int k = 0; k < std::ssize(targets); k++)
-            if (const Literal value = qubits_[targets[k]].value; isConstant(value))
+            if (const Literal value = basis_.valueOf(targets[k]); isConstant(value))
                 fixed = {fixed.mask | bit(k), fixed.values | (value == always ? bit(k) : 0)};
         std::array<Index, 1 << maxOperationTargets> flips{};
         for (Index state = 0; state < size; state++) {
@@ -221,8 +229,8 @@ private:
 
         for (int k = 0; k < std::ssize(qubits) - std::ssize(targets); k++) {
             const bool isNegative = k < event.numControls && hasBit(event.negativeControls, k);
-            condition =
-                logic_.both(condition, isNegative ? negated(qubits_[qubits[k]].value) : qubits_[qubits[k]].value);
+            const Literal control = basis_.valueOf(qubits[k]);
+            condition = logic_.both(condition, isNegative ? negated(control) : control);
         }
         // The Moebius transform writes the flips as a sum, modulo 2, of products of targets.
         for (Index target = 1; target < size; target *= 2)
@@ -232,7 +240,7 @@ private:
         for (Index factors = 0; factors < size; factors++) {
             if (flips.at(factors) == 0) continue;
             Literal term = always;
-            for (const int k : BitsOf(factors)) term = logic_.both(term, qubits_[targets[k]].value);
+            for (const int k : BitsOf(factors)) term = logic_.both(term, basis_.valueOf(targets[k]));
             for (const int k : BitsOf(flips.at(factors))) changes.at(k) = logic_.differ(changes.at(k), term);
         }
         for (int k = 0; k < std::ssize(targets); k++) flip(targets[k], logic_.both(condition, changes.at(k)));
@@ -240,7 +248,7 @@ private:
     }
 
     void splitOn(int operand, int gate, std::span<const int> qubits, Literal condition) {
-        const Literal bit = qubits_[qubits[operand]].value;
+        const Literal bit = basis_.valueOf(qubits[operand]);
         std::vector<int> others(qubits.begin(), qubits.end());
         others.erase(others.begin() + operand);
         for (const bool value : {false, true}) {
@@ -257,11 +265,10 @@ private:
 
     void applyChannel(const Channel& channel, std::span<const int> qubits, Literal condition) {
         const ChannelShape& shape = table_.shapeOf(channel);
-        const auto isZero = [this](int qubit) { return isBit(qubit) && qubits_[qubit].value == never; };
-        if (condition == never || (channel.keepsZero && std::ranges::all_of(qubits, isZero))) return;
-        if (shape.isPauli && std::ranges::any_of(qubits, [this](int qubit) { return isBit(qubit); }))
+        if (condition == never || basis_.ignores(channel, qubits)) return;
+        if (shape.isPauli && std::ranges::any_of(qubits, [this](int qubit) { return basis_.isKnown(qubit); }))
             return applyPauliChannel(channel, qubits, condition);
-        if (channel.width > 1 || !shape.permutes || !isBit(qubits[0]))
+        if (channel.width > 1 || !shape.permutes || !basis_.isKnown(qubits[0]))
             return writer_.addChannel(channel, wiresFor(qubits), condition);
         double rises = 0;
         double falls = 0;
@@ -269,7 +276,7 @@ private:
             rises += static_cast<double>(std::norm(branch.kraus[2]));
             falls += static_cast<double>(std::norm(branch.kraus[1]));
         }
-        const Literal value = qubits_[qubits[0]].value;
+        const Literal value = basis_.valueOf(qubits[0]);
         const Literal hasRisen = writer_.chance(rises, logic_.both(condition, negated(value)));
         flip(qubits[0], logic_.either(hasRisen, writer_.chance(falls, logic_.both(condition, value))));
     }
@@ -279,8 +286,8 @@ private:
         std::vector<bool> areOperandsBits;
         std::vector<int> wires;
         for (const int qubit : qubits) {
-            areOperandsBits.push_back(isBit(qubit));
-            if (!isBit(qubit)) wires.push_back(wireOf(qubit));
+            areOperandsBits.push_back(basis_.isKnown(qubit));
+            if (!basis_.isKnown(qubit)) wires.push_back(wireOf(qubit));
         }
         std::vector<ErrorClass>& classes = classesOfChannel_[{&channel, areOperandsBits}];
         if (classes.empty()) classes = classesOf(table_.shapeOf(channel), areOperandsBits, table_);
@@ -299,6 +306,7 @@ private:
     FlatWriter writer_;
     BitLogic& logic_ = writer_.logic();
     ClassicalCopier copier_{circuit_, writer_};
+    BasisTracker basis_;
     std::vector<Qubit> qubits_;
     std::vector<int> wires_;
     std::map<std::pair<int, int>, int> gatesWhere_;
@@ -308,7 +316,7 @@ private:
 }  // namespace
 
 FlatCircuit holdBasisStatesAsBits(const FlatCircuit& circuit, StepTable& table, const std::vector<bool>& mayMeasure) {
-    return BasisStateTracker(circuit, table).run(mayMeasure);
+    return BitHolder(circuit, table).run(mayMeasure);
 }
 
 }  // namespace quest::circuit

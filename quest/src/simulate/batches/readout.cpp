@@ -1,5 +1,6 @@
 #include "simulate/batches/readout.hpp"
 
+#include "circuit/basis_tracker.hpp"
 #include "simulate/run.hpp"
 #include "simulate/run_record.hpp"
 #include "simulate/shots/draws.hpp"
@@ -10,9 +11,9 @@ namespace {
 
 std::vector<OutputBit> outputBitsOf(const BoundProgram& bound, std::span<const int> places) {
     // A qubit that is measured before anything acts on it gives 0, whatever follows.
-    std::vector<bool> isTouched(bound.program.numQubits);
+    BasisTracker basis(bound.program.numQubits);
     const auto outputOf = [&](int qubit, int measurement) {
-        return OutputBit{isTouched[qubit] ? places[qubit] : -1, false, measurement, bound.noise.readoutOf(qubit)};
+        return OutputBit{basis.isZero(qubit) ? -1 : places[qubit], false, measurement, bound.noise.readoutOf(qubit)};
     };
     std::vector<OutputBit> measured;
     Machine machine = bound.start();
@@ -21,7 +22,7 @@ std::vector<OutputBit> outputBitsOf(const BoundProgram& bound, std::span<const i
         if (event.kind == Event::Kind::measure)
             measured.push_back(outputOf(event.qubits[0], static_cast<int>(measured.size())));
         else
-            for (const int qubit : event.qubits) isTouched[qubit] = true;
+            basis.forget(event.qubits);
     }
 
     std::vector<OutputBit> bits;

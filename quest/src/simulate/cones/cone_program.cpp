@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "circuit/basis_tracker.hpp"
 #include "circuit/program_builder.hpp"
 #include "core/operations/paulis.hpp"
 
@@ -42,7 +43,7 @@ Channel marginalOf(Channel::Kind kind, std::span<const Channel::PauliError> erro
 class ConeWriter {
 public:
     ConeWriter(const Program& source, const LightCone& cone)
-        : source_(source), cone_(cone), code_(Sources{}, source.limits), isTouched_(cone.qubits.size()) {
+        : source_(source), cone_(cone), code_(Sources{}, source.limits), basis_(std::ssize(cone.qubits)) {
         code_.declareQubits(std::max<Index>(std::ssize(cone.qubits), 1), noInstruction);
     }
 
@@ -57,7 +58,7 @@ public:
             addGate(event, places);
         else
             addResetOrPreparation(event, places);
-        for (const int place : places) isTouched_[place] = true;
+        basis_.forget(places);
         result_.locations.push_back(event.location);
     }
 
@@ -107,7 +108,7 @@ private:
     }
 
     void addResetOrPreparation(const Event& event, std::span<const int> places) {
-        result_.isMixed |= std::ranges::any_of(places, [this](int place) -> bool { return isTouched_[place]; });
+        result_.isMixed |= !basis_.areZero(places);
         if (event.kind == Event::Kind::preparation) {
             result_.isMixed |= event.preparation->isDensityMatrix;
             return code_.emitPreparation(borrowed(event.preparation), places, here());
@@ -155,7 +156,7 @@ private:
     const Program& source_;
     const LightCone& cone_;
     ProgramBuilder code_;
-    std::vector<bool> isTouched_;
+    BasisTracker basis_;
     std::unordered_map<int, int> copyOfGate_;
     std::unordered_map<Node, std::uint32_t> inputOfNode_;
     ConeProgram result_;

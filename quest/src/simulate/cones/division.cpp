@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "circuit/basis_tracker.hpp"
 #include "core/backend/costs.hpp"
 #include "core/base/errors.hpp"
 #include "core/operations/paulis.hpp"
@@ -51,14 +52,14 @@ public:
         : finder_(finder), observables_(observables), work_(work), groupsOfQubit_(numQubits) {
         for (Index k = 0; k < std::ssize(observables); k++)
             for (Index term = 0; term < observables[k]->size(); term++) terms_.push_back({k, term});
-        std::vector<bool> isTouched(numQubits);
+        BasisTracker basis(numQubits);
         for (const Step& step : steps) {
-            const auto wasTouched = [&](int qubit) -> bool { return isTouched[qubit]; };
-            isMixed_ |= step.channel != nullptr ||
-                        (step.event.kind != Event::Kind::gate && std::ranges::any_of(step.event.qubits, wasTouched));
-            for (const int qubit : step.event.qubits) isTouched[qubit] = true;
+            isMixed_ |=
+                step.channel != nullptr || (step.event.kind != Event::Kind::gate && !basis.areZero(step.event.qubits));
+            basis.forget(step.event.qubits);
         }
-        wholeSeconds_ = secondsToRun(std::ranges::count(isTouched, true), std::ssize(steps), std::ssize(terms_));
+        wholeSeconds_ =
+            secondsToRun(std::ranges::count(basis.disturbed(), true), std::ssize(steps), std::ssize(terms_));
     }
 
     std::optional<std::vector<TermGroup>> run() && {

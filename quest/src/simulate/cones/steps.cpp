@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "circuit/basis_tracker.hpp"
+
 namespace quest::circuit::cones {
 
 namespace {
@@ -10,7 +12,7 @@ namespace {
 class StepLister {
 public:
     explicit StepLister(const BoundProgram& bound)
-        : bound_(bound), isTouched_(bound.program.numQubits), measuredAt_(bound.program.numQubits) {}
+        : bound_(bound), basis_(bound.program.numQubits), measuredAt_(bound.program.numQubits) {}
 
     std::optional<std::vector<Step>> run(Tape* tape) && {
         Machine machine(bound_.program, bound_.inputs, bound_.noise.namedGates(), tape);
@@ -27,7 +29,7 @@ private:
     void take(const Event& event) {
         switch (event.kind) {
             case Event::Kind::measure:
-                if (isTouched_[event.qubits[0]]) measuredAt_[event.qubits[0]] = event.location;
+                if (!basis_.isZero(event.qubits[0])) measuredAt_[event.qubits[0]] = event.location;
                 return;
             case Event::Kind::reset:
             case Event::Kind::preparation:
@@ -59,7 +61,7 @@ private:
     void add(Step step) {
         static const Channel dephasing = Channel::ofPauliProbabilities(1, "Z", std::array{0.5});
         for (const int qubit : step.event.qubits) {
-            isTouched_[qubit] = true;
+            basis_.forget(qubit);
             if (const std::optional<Location> location = std::exchange(measuredAt_[qubit], std::nullopt))
                 steps_.push_back(channelStep(dephasing, {&qubit, 1}, *location));
         }
@@ -67,7 +69,7 @@ private:
     }
 
     const BoundProgram& bound_;
-    std::vector<bool> isTouched_;
+    BasisTracker basis_;
     std::vector<std::optional<Location>> measuredAt_;
     std::vector<PlacedChannel> channels_;
     std::vector<Step> steps_;
