@@ -50,7 +50,8 @@ public:
     [[nodiscard]] const Shape& shape() const { return shape_; }
     [[nodiscard]] double* data() const { return data_; }
     [[nodiscard]] qindex numDoubles() const {
-        return std::accumulate(shape_.begin(), shape_.end(), qindex{isComplex_ ? 2 : 1}, std::multiplies<qindex>());
+        const std::size_t numParts = isComplex_ ? 2 : 1;
+        return static_cast<qindex>(std::accumulate(shape_.begin(), shape_.end(), numParts, std::multiplies()));
     }
 
     /// `owner` is this array's Python object. If `isTransposed`, the last two axes are exchanged.

@@ -167,7 +167,7 @@ struct RandomObservables {
                 sum.back().string.resize(numQubits);
                 text += std::to_string(static_cast<double>(sum.back().coefficient.real())) + " ";
                 for (int qubit = numQubits; qubit-- > 0;) text += "IXYZ"[sum.back().string[qubit]];
-                text += "\n";
+                text += '\n';
             }
             handles.push_back(createSparsePauliSumFromText(text.c_str()));
         }
@@ -330,10 +330,49 @@ std::string circuitWith(const std::string& ending) {
 }
 
 /// Requires that each set has the counts and the record of shots that a run of it alone has.
-void checkCounts(const std::vector<Deployment>& places, const std::function<void(CircuitOptions)>& adjust = {}) {
+void checkCountsOf(const OwnedCircuit& circuit, const char* noise, CircuitMethod method,
+                   const std::vector<Deployment>& places, const std::function<void(CircuitOptions)>& adjust) {
     Random random(8);
     const Numbers values = randomNumbers(random, 2 * setCounts.back());
     const std::vector<unsigned long long> seeds{5, 1, 4, 1, 5, 9, 2, 6, 5, 3, 1ULL << 63};
+    const bool isRecorded = method == CIRCUIT_METHOD_DENSITY;
+    const auto prepare = [&](CircuitOptions options) {
+        setCircuitShots(options, 40);
+        setCircuitNoiseFromStr(options, noise);
+        setCircuitMethod(options, method);
+        setCircuitShotRecord(options, isRecorded);
+    };
+    const auto take = [&](ShotCounts counts) {
+        const qindex* const record = isRecorded ? getShotRecord(counts) : nullptr;
+        std::vector<qindex> shots(record, isRecorded ? record + 40 : record);
+        return std::pair(takeHistogram(counts), std::move(shots));
+    };
+    const Options alone;
+    prepare(alone);
+    setCircuitDistribution(alone, 0);
+    std::vector<std::pair<Histogram, std::vector<qindex>>> expected;
+    for (std::size_t set = 0; set < seeds.size(); set++) {
+        setCircuitValues(alone, &values[2 * set], 2);
+        setCircuitSeed(alone, seeds[set]);
+        expected.push_back(take(runCircuit(circuit, alone).counts));
+    }
+    for (const Deployment& deployment : places)
+        for (const qindex numSets : {setCounts[1], setCounts[2]}) {
+            const Options options(deployment);
+            prepare(options);
+            if (adjust) adjust(options);
+            std::vector<ShotCounts> counts(numSets);
+            CircuitBatch batch{};
+            batch.numSets = numSets;
+            batch.values = values.data();
+            batch.seeds = seeds.data();
+            batch.counts = counts.data();
+            REQUIRE(runCircuitBatch(circuit, options, &batch).seed == seeds[numSets - 1]);
+            for (qindex set = 0; set < numSets; set++) REQUIRE(take(counts[set]) == expected[set]);
+        }
+}
+
+void checkCounts(const std::vector<Deployment>& places, const std::function<void(CircuitOptions)>& adjust = {}) {
     const std::string measured = "c[2] = measure q[0]; c[0] = measure q[3]; c[1] = measure q[4]; d[0] = measure q[0];";
     for (const std::string& text : {circuitWith(measured), circuitWith("c[1] = measure q[4];"),
                                     circuitWith("c[0] = measure q[1]; if (c[0]) h q[0]; reset q[3];" + measured),
@@ -341,42 +380,7 @@ void checkCounts(const std::vector<Deployment>& places, const std::function<void
         for (const char* noise : {static_cast<const char*>(nullptr), readoutNoise, weakNoise})
             for (const CircuitMethod method : bothSimulationMethods) {
                 CAPTURE(text, noise == nullptr, method);
-                const OwnedCircuit circuit(text);
-                const bool isRecorded = method == CIRCUIT_METHOD_DENSITY;
-                const auto prepare = [&](CircuitOptions options) {
-                    setCircuitShots(options, 40);
-                    setCircuitNoiseFromStr(options, noise);
-                    setCircuitMethod(options, method);
-                    setCircuitShotRecord(options, isRecorded);
-                };
-                const auto take = [&](ShotCounts counts) {
-                    const qindex* const record = isRecorded ? getShotRecord(counts) : nullptr;
-                    std::vector<qindex> shots(record, isRecorded ? record + 40 : record);
-                    return std::pair(takeHistogram(counts), std::move(shots));
-                };
-                const Options alone;
-                prepare(alone);
-                setCircuitDistribution(alone, 0);
-                std::vector<std::pair<Histogram, std::vector<qindex>>> expected;
-                for (std::size_t set = 0; set < seeds.size(); set++) {
-                    setCircuitValues(alone, &values[2 * set], 2);
-                    setCircuitSeed(alone, seeds[set]);
-                    expected.push_back(take(runCircuit(circuit, alone).counts));
-                }
-                for (const Deployment& deployment : places)
-                    for (const qindex numSets : {setCounts[1], setCounts[2]}) {
-                        const Options options(deployment);
-                        prepare(options);
-                        if (adjust) adjust(options);
-                        std::vector<ShotCounts> counts(numSets);
-                        CircuitBatch batch{};
-                        batch.numSets = numSets;
-                        batch.values = values.data();
-                        batch.seeds = seeds.data();
-                        batch.counts = counts.data();
-                        REQUIRE(runCircuitBatch(circuit, options, &batch).seed == seeds[numSets - 1]);
-                        for (qindex set = 0; set < numSets; set++) REQUIRE(take(counts[set]) == expected[set]);
-                    }
+                checkCountsOf(OwnedCircuit(text), noise, method, places, adjust);
             }
 }
 

@@ -197,6 +197,16 @@ std::string randomStatement(int numQubits, int depth, int& numMeasurementsLeft, 
     return fmt::format("if ({0}) {{ {1} {2} }} else {{ {1} {3} }}", condition, shared, body, other);
 }
 
+std::string outcomeOf(const circuit::FlatCircuit& flat, std::size_t index, const std::string& decisions) {
+    std::string outcome;
+    for (const circuit::FlatOutput& output : flat.outputs) {
+        const bool source =
+            output.qubit >= 0 ? hasBit(index, output.qubit) : output.decision >= 0 && decisions[output.decision] == '1';
+        outcome.insert(0, source != output.value ? "1" : "0");
+    }
+    return outcome;
+}
+
 }  // namespace
 
 Bound::Bound(Circuit circuit, const std::string& noiseRules)
@@ -237,15 +247,8 @@ Exact exactResultOf(const circuit::FlatCircuit& flat) {
         for (const auto& [rule, condition, count] : flat.ruleUses)
             if (condition < 0 || decisions[condition] == '1')
                 exact.ruleUses[rule] += static_cast<double>(oracle::totalProbability(state) * count);
-        for (std::size_t index = 0; index < state.numRows(); index++) {
-            std::string outcome;
-            for (const circuit::FlatOutput& output : flat.outputs) {
-                const bool source = output.qubit >= 0 ? hasBit(index, output.qubit)
-                                                      : output.decision >= 0 && decisions[output.decision] == '1';
-                outcome.insert(0, source != output.value ? "1" : "0");
-            }
-            exact.distribution[outcome] += static_cast<double>(state.at(index, index).real());
-        }
+        for (std::size_t index = 0; index < state.numRows(); index++)
+            exact.distribution[outcomeOf(flat, index, decisions)] += static_cast<double>(state.at(index, index).real());
     }
     exact.distribution = misread(exact.distribution, flat.outputs);
     return exact;

@@ -60,8 +60,7 @@ TEST_CASE("Classical code on outcomes becomes logic", "[flatten]") {
           "for int k in [0:2] { if (c[k]) break; rx(0.5) t; }",
           "for int k in [0:2] { if (c[k]) continue; rx(0.5 + k) t; }", "for bit b in c { if (b) rx(0.5) t; }",
           "def parity(bit[3] v) -> bit { return v[0] ^ v[1] ^ v[2]; } if (parity(c)) x t;",
-          "gate g(a) v { h v; rz(a) v; h v; } if (c[1]) { pow(2) @ g(0.3) t; if (c[0]) reset t; else c[2] = measure t; "
-          "}",
+          "gate g(a) v { h v; rz(a) v; h v; } if (c[1]) {pow(2) @ g(0.3) t; if (c[0]) reset t; else c[2]=measure t;}",
           "int n = 0; if (c[0]) n = 1; n = 2; rx(n) t;"}) {
         CAPTURE(body);
         requireExact(Bound(withRandomBits(body)));

@@ -123,12 +123,14 @@ TEST_CASE("Only the live qubits take a place", "[narrowing]") {
                        "for int k in [0:197] toffoli q[k], q[k + 1], q[k + 2]; c = measure q;") == 0);
     }
     SECTION("a qubit is measured once only logic is left") {
-        REQUIRE(peakOf(declared + "h q;" + chain + "c = measure q;") == 1);
+        const std::string text = declared + "h q;" + chain + "c = measure q;";
+        REQUIRE(peakOf(text) == 1);
     }
     SECTION("layers of gates are reordered into a sweep") {
         const std::string layer =
             "ry(1) q; for int k in [0:2:198] cz q[k], q[k + 1]; for int k in [1:2:197] cz q[k], q[k + 1];";
-        REQUIRE(peakOf(declared + layer + layer + "h q; c = measure q;") <= 4);
+        const std::string text = declared + layer + layer + "h q; c = measure q;";
+        REQUIRE(peakOf(text) <= 4);
     }
     SECTION("gates that commute are reordered, even when they are written with CNOTs") {
         REQUIRE(peakOf(declared + "h q; for int j in [0:198] { int k = 37 * j % 199; cx q[k], q[k + 1]; rz(1) q[k + 1];"
@@ -139,7 +141,8 @@ TEST_CASE("Only the live qubits take a place", "[narrowing]") {
                        "measure a;") == 3);
     }
     SECTION("gates outside the light cone are dropped") {
-        REQUIRE(peakOf(declared + "for int j in [0:1] { ry(1) q;" + chain + "} c[0] = measure q[0];") == 2);
+        const std::string text = declared + "for int j in [0:1] { ry(1) q;" + chain + "} c[0] = measure q[0];";
+        REQUIRE(peakOf(text) == 2);
     }
     SECTION("a gate on both sides of a branch does not wait for the condition") {
         REQUIRE(peakOf("qubit[99] q; qubit a; bit[99] c; bit m; h q; cx q, a; m = measure a; if (m) h q; if (!m) h q;"

@@ -109,6 +109,7 @@ ShotMembers freshMembers(const ShotCircuit& circuit, int count, std::uint64_t se
 
 std::vector<int> bitsOf(const ShotMembers& members) {
     std::vector<int> bits;
+    bits.reserve(members.decisions.size());
     for (const ShotDecision decision : members.decisions) bits.push_back(decision.bits);
     return bits;
 }

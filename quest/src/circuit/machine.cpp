@@ -14,9 +14,11 @@ Machine::Machine(const Program& program, const InputValues& inputs, const std::v
     : program_(&program), inputs_(&inputs), noisyGates_(noisyGates), tape_(tape), memory_(program.globals) {}
 
 const Event& Machine::next() {
-    do advance();
-    while (isLeftOut_ != nullptr && numEvents_ < isLeftOut_->size() && (*isLeftOut_)[numEvents_++]);
-    return event_;
+    while (true) {
+        advance();
+        if (isLeftOut_ == nullptr || numEvents_ >= isLeftOut_->size()) return event_;
+        if (!(*isLeftOut_)[numEvents_++]) return event_;
+    }
 }
 
 void Machine::advance() {

@@ -58,6 +58,7 @@ struct ErrorClass {
 /// `isBit` has a flag for each operand. The first class flips none.
 std::vector<ErrorClass> classesOf(const ChannelShape& shape, const std::vector<bool>& isBit, StepTable& table) {
     std::vector<int> wireOfOperand;
+    wireOfOperand.reserve(isBit.size());
     int numWires = 0;
     for (const bool flag : isBit) wireOfOperand.push_back(flag ? -1 : numWires++);
 

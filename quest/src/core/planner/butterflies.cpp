@@ -92,10 +92,11 @@ private:
     };
 
     void add(const Item& item) {
-        for (auto earlier = products.rbegin(); earlier != products.rend(); ++earlier) {
-            if (earlier->shape.flip == item.shape.flip && earlier->shape.keys.tryToAdd(item.shape.keys))
-                return earlier->factors.push_back(item.operation);
-            if (!earlier->shape.commutesWith(item.shape)) break;
+        for (std::size_t k = products.size(); k-- > 0;) {
+            auto& earlier = products[k];
+            if (earlier.shape.flip == item.shape.flip && earlier.shape.keys.tryToAdd(item.shape.keys))
+                return earlier.factors.push_back(item.operation);
+            if (!earlier.shape.commutesWith(item.shape)) break;
         }
         tile.include(item.shape.flip);
         products.push_back({item.shape, {item.operation}});

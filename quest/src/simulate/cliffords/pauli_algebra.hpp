@@ -12,6 +12,7 @@ namespace quest::circuit {
 
 /// The Pauli string at a position in the result of pauliWeightsOf.
 inline PauliMasks stringAt(Index position, int width) {
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the width is that of a small matrix.
     return {static_cast<Mask>(position) & lowBits(width), static_cast<Mask>(position) >> width};
 }
 

@@ -22,7 +22,7 @@ inline constexpr Letters allLetters = 7;
 inline constexpr Letters onlyZ = 4;
 
 /// The code is as in core/operations/paulis.hpp.
-constexpr Letters lettersOfCode(int code) { return static_cast<Letters>((1 << code) >> 1); }
+constexpr Letters lettersOfCode(int code) { return static_cast<Letters>(code > 0 ? 1 << (code - 1) : 0); }
 
 constexpr Letters joined(Letters first, Letters second) {
     if (first == 0 || second == 0) return first | second;

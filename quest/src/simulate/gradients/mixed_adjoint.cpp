@@ -141,9 +141,10 @@ private:
         const std::vector<int> places = placesOf(recorded, sequence_.places);
         const auto operations = superoperatorsOf(*recorded.channel, places, ket_.numQubits());
         if (!operations) return applyToDensityMatrix(bra_, adjointOfWide(*recorded.channel), places);
-        for (auto operation = operations->rbegin(); operation != operations->rend(); ++operation) {
-            bra_.applyToVector(conjugated(transposed(*operation)));
-            if (std::optional<Inverse> inverse = undoesKet ? inverseOf(*operation) : std::nullopt)
+        for (std::size_t k = operations->size(); k-- > 0;) {
+            const Operation& operation = (*operations)[k];
+            bra_.applyToVector(conjugated(transposed(operation)));
+            if (std::optional<Inverse> inverse = undoesKet ? inverseOf(operation) : std::nullopt)
                 ket_.applyToVector(std::move(inverse->operation));
         }
     }

@@ -183,6 +183,7 @@ std::vector<BranchPiece> piecesOf(const ForkBranches& fork, int width) {
     if (width == 0) return {};
     const std::vector<PieceMatrix> identities(fork.operators.size(), identityPiece);
     std::vector<BranchPiece> merged;
+    merged.reserve(width);
     for (int qubit = 0; qubit < width; qubit++) merged.push_back({Pairing::across(qubit), identities});
     for (std::size_t branch = 0; branch < fork.operators.size(); branch++) {
         const double divisor = fork.minProbabilities[branch];

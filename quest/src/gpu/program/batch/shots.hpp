@@ -176,6 +176,16 @@ QUEST_HOST_DEVICE void readForks(const Program& program, const Block& block, int
     });
 }
 
+/// Each shot takes the fork at which its last leg ended, and plans the next.
+template <typename Block>
+QUEST_HOST_DEVICE void startLegs(const Block& block, bool isFirst) {
+    block.forEachLane([&](const Lane& lane) {
+        if (lane.number != 0) return;
+        if (const DecisionStep* const fork = isFirst ? nullptr : forkToRead(lane)) decide(lane, *fork);
+        planLeg(lane);
+    });
+}
+
 /// Runs the shots that one block holds. They run each leg together, until all have finished.
 template <typename Block>
 QUEST_HOST_DEVICE void runShots(const Program& program, const Arrays& arrays, const Block& block) {
@@ -189,11 +199,7 @@ QUEST_HOST_DEVICE void runShots(const Program& program, const Arrays& arrays, co
     int firstPass = 0;
     QUEST_KEEP_LOOP
     for (bool isFirst = true, reads = true; reads; isFirst = false) {
-        block.forEachLane([&](const Lane& lane) {
-            if (lane.number != 0) return;
-            if (const DecisionStep* const fork = isFirst ? nullptr : forkToRead(lane)) decide(lane, *fork);
-            planLeg(lane);
-        });
+        startLegs(block, isFirst);
         Positions positions{shape.numDecisions, -1};
         reads = false;
         block.forEachMember([&](const Lane& lane) {
