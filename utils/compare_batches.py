@@ -17,8 +17,8 @@ These are Qiskit circuits with damping, depolarising and readout noise. Times ar
     noisy       Ten cycles of random rotations and CZ on a grid
     code        Five rounds of a repetition code, with measurements and resets
 
-JAX is left out if it is not installed, and its compilation is not timed. The exit status is 1 if two simulators
-disagree.
+JAX is left out if it is not installed. Its time is the better of two ways to write the circuit, without compilation.
+The exit status is 1 if two simulators disagree.
 """
 
 import argparse
@@ -77,8 +77,12 @@ def measure_sets(cases: list[Case], device: str) -> Iterator[Record]:
     for case, layer, values, part, compiled in zip(cases, layers, inputs, parts, peers, strict=True):
         for k, calculation in enumerate(batch_sets.on_warpquest(layer, case.qubits, device)):
             own, results = batch_sets.measure(calculation, values)
-            peer, expected = batch_sets.measure(compiled[k].result(), part) if compiled else (None, results)
-            agree = bool(np.abs(results[: len(expected)].ravel() - expected.ravel()).max() <= batch_sets.TOLERANCE)
+            versions = [batch_sets.measure(version.result(), part) for version in compiled[k]] if compiled else []
+            peer = min((time for time, _ in versions), default=None)
+            agree = all(
+                np.abs(results[: len(expected)].ravel() - expected.ravel()).max() <= batch_sets.TOLERANCE
+                for _, expected in versions
+            )
             yield row(case, ("energy", "gradient")[k], own, "JAX", peer, agree)
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -12,12 +13,14 @@ from numpy.typing import NDArray
 
 NUM_LAYERS = 4
 TOLERANCE = 1e-10
+PAULIS = {"X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
 
 # JAX's gradient keeps hundreds of states for each set, so it gets only as many sets as have this many amplitudes.
 JAX_AMPLITUDES = {"cpu": 2**19, "gpu": 2**22}
 
 Reals = NDArray[np.float64]
 Calculation = Callable[[Reals], Any]
+Versions = list[Future[Calculation]]
 
 
 class Rotation(NamedTuple):
@@ -46,7 +49,7 @@ def _string(n: int, first: int) -> dict[int, str]:
 
 
 LAYERS: dict[str, Callable[[int], Layer]] = {
-    "ansatz": lambda n: Layer([*_tilts(n), *(Rotation({q: "Z"}, n + q) for q in range(n))], has_chain=True),
+    "ansatz": lambda n: Layer([Rotation({q: p}, k * n + q) for q in range(n) for k, p in enumerate("YZ")], True),
     "controlled": lambda n: Layer([*_tilts(n), *(Rotation({q + 1: "X"}, n + q, q) for q in range(n - 1))]),
     "pauli": lambda n: Layer([*_tilts(n), *(Rotation(_string(n, q), n + q) for q in range(n - 2))]),
     "shared": lambda n: Layer(
@@ -71,8 +74,8 @@ def on_warpquest(layer: Layer, num_qubits: int, device: str) -> list[Calculation
     return [functools.partial(method, observable, device=device) for method in (circuit.expectation, circuit.gradient)]
 
 
-def on_jax(layer: Layer, num_qubits: int, device: str, values: Reals, pool: Executor) -> list[Future[Calculation]]:
-    """Compiling takes many seconds, so it goes to the pool."""
+def on_jax(layer: Layer, num_qubits: int, device: str, values: Reals, pool: Executor) -> list[Versions]:
+    """The energy and the gradient, each in two versions, since neither is always the faster. The pool compiles them."""
     jax, jnp = importlib.import_module("jax"), importlib.import_module("jax.numpy")
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_device", jax.devices(device)[0])
@@ -89,22 +92,38 @@ def on_jax(layer: Layer, num_qubits: int, device: str, values: Reals, pool: Exec
                 state = jnp.flip(state.reshape(-1, 2, 2**qubit), 1).ravel()
         return state
 
-    def apply_layer(state: Any, angles: Any) -> tuple[Any, None]:
+    def times_matrix(state: Any, qubit: int, matrix: Any) -> Any:
+        pairs = state.reshape(-1, 2, 2**qubit)
+        return jnp.stack([row[0] * pairs[:, 0] + row[1] * pairs[:, 1] for row in matrix], 1).ravel()
+
+    def apply_layer(uses_matrices: bool, state: Any, angles: Any) -> tuple[Any, None]:
         cosines, sines = jnp.cos(angles / 2), jnp.sin(angles / 2)
-        for paulis, angle, control in layer.rotations:
-            rotated = cosines[angle] * state - 1j * sines[angle] * times_string(state, paulis)
+        for (qubits, control), rotations in itertools.groupby(layer.rotations, lambda r: ([*r.paulis], r.control)):
+            rotated = state
+            if uses_matrices and len(qubits) == 1:
+                matrix = np.eye(2)
+                for paulis, angle, _ in rotations:
+                    matrix = cosines[angle] * matrix - 1j * sines[angle] * (PAULIS[paulis[qubits[0]]] @ matrix)
+                rotated = times_matrix(state, qubits[0], matrix)
+            else:
+                for paulis, angle, _ in rotations:
+                    rotated = cosines[angle] * rotated - 1j * sines[angle] * times_string(rotated, paulis)
             state = rotated if control is None else jnp.where(bit(control), rotated, state)
         # The chain's gates together only permute the amplitudes.
         indices = jnp.arange(size)
         return state[(indices ^ indices << 1) % size] if layer.has_chain else state, None
 
-    def energy(row: Any) -> Any:
+    def energy(uses_matrices: bool, row: Any) -> Any:
         start = jnp.asarray(jnp.arange(size) == 0, complex)
-        state, _ = jax.lax.scan(apply_layer, start, row.reshape(NUM_LAYERS, -1))
+        state, _ = jax.lax.scan(functools.partial(apply_layer, uses_matrices), start, row.reshape(NUM_LAYERS, -1))
         diagonal = sum(1 - 2 * (bit(q) ^ bit(q + 1)) for q in range(num_qubits - 1))
         return jnp.vdot(state, diagonal * state + sum(times_string(state, {q: "X"}) for q in range(num_qubits))).real
 
-    return [pool.submit(jax.jit(jax.vmap(each)).lower(values).compile) for each in (energy, jax.grad(energy))]
+    energies = [functools.partial(energy, uses_matrices) for uses_matrices in (False, True)]
+    return [
+        [pool.submit(jax.jit(jax.vmap(version)).lower(values).compile) for version in versions]
+        for versions in (energies, map(jax.grad, energies))
+    ]
 
 
 def measure(calculation: Calculation, values: Reals) -> tuple[float, Reals]:
