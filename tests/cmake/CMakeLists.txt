@@ -56,7 +56,8 @@ if(TARGET latency_tool)
     list(APPEND optional -DLATENCY_TOOL=$<TARGET_FILE:latency_tool>)
     add_dependencies(tests latency_tool)
 endif()
-add_script_test(observers -DQUEST=$<TARGET_FILE:quest> -DSTRICT_TOOL=$<TARGET_FILE:strict_tool>
+add_script_test(observers -DPRECISION=${QUEST_FLOAT_PRECISION}
+    -DQUEST=$<TARGET_FILE:quest> -DSTRICT_TOOL=$<TARGET_FILE:strict_tool>
     -DTESTS=$<TARGET_FILE:test_observers> ${optional})
 
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
