@@ -23,10 +23,10 @@ if(NOT named STREQUAL listed)
 endif()
 
 # Each kernel of this device was launched, with a work estimate, unless it needs tensor cores or other ranks.
-set(unused "tensorPass|pack|unpack|swapWithNeighbour")
+set(exempt "tensorPass|pack|unpack|swapWithNeighbour")
 if(PRECISION EQUAL 4)
     # Sets in long double run one at a time.
-    string(APPEND unused "|batchEnergies|batchGradients")
+    string(APPEND exempt "|batchEnergies|batchGradients")
 endif()
 set(other_device gpu)
 if(output MATCHES "\"device\": \"gpu\"")
@@ -35,7 +35,7 @@ endif()
 foreach(index RANGE ${quest_last_kernel})
     quest_read_kernel(${index})
     set(kernel quest::${kernel_name})
-    if(NOT kernel_onlyOn STREQUAL other_device AND NOT kernel MATCHES "::(${unused})$"
+    if(NOT kernel_onlyOn STREQUAL other_device AND NOT kernel MATCHES "::(${exempt})$"
             AND NOT output MATCHES "\"${kernel}\",[^}]*\"BytesMoved/Rep\": [1-9]")
         message(SEND_ERROR "'quest kernels' does not launch ${kernel}, or that has no estimate.")
     endif()
