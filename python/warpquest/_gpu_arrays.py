@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 
 # DLPack's numbers for the host's memory, and for the GPUs of NVIDIA and AMD.
-_DLPACK_CPU = (1, 0)
+DLPACK_CPU = (1, 0)
 _DLPACK_GPUS = (2, 10)
 
 
@@ -69,7 +69,7 @@ class GpuArray:
         copy: bool | None = None,
     ) -> Any:
         """The contents are ready, so any stream may use them."""
-        if dl_device == _DLPACK_CPU and copy is not False:
+        if dl_device == DLPACK_CPU and copy is not False:
             return self.numpy().__dlpack__(max_version=max_version)
         native = self._native
         if copy:

@@ -28,6 +28,7 @@ from ._assembler import Assembler
 from ._core import MAX_INT, MAX_SEED, MAX_SHOTS
 from ._expressions import Angle, Expression
 from ._gates import Gates
+from ._gpu_arrays import DLPACK_CPU
 from ._instructions import GATE_NUMBERS, Instruction, Modifiers
 from ._paulis import PauliSumLike, packed_sum
 from ._program import Values
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ._circuit import Circuit
-
-_DLPACK_CPU = (1, 0)
 
 
 class Register(Gates):
@@ -277,13 +276,13 @@ class Register(Gates):
         It shows the state whenever a call on the register returns, so while it lives, gates are applied one call at a
         time. If the register is distributed, it is this rank's share.
         """
-        if dl_device == _DLPACK_CPU and self._is_on_gpu and copy is not False:
+        if dl_device == DLPACK_CPU and self._is_on_gpu and copy is not False:
             return self.numpy().__dlpack__(max_version=max_version)
         source = self.copy() if copy else self
         return source._native.view().__dlpack__(max_version=max_version, dl_device=dl_device)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self._native.view().__dlpack_device__() if self._is_on_gpu else _DLPACK_CPU
+        return self._native.view().__dlpack_device__() if self._is_on_gpu else DLPACK_CPU
 
     @property
     def _shape(self) -> tuple[int, ...]:
