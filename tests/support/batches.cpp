@@ -178,6 +178,25 @@ oracle::Vector afterGate(const BatchGate& gate, const oracle::Vector& numbers, o
     return amps;
 }
 
+/// The rotation of a density matrix's column qubits that goes with one of its rows. The oracle finds its direction from
+/// the definition: the two rotations must take a basis state to conjugate states.
+VariableRotation rotationOfColumns(VariableRotation rotation, int numQubits) {
+    const auto rotatedBy = [&](double angle) {
+        return afterGate({true, {rotation.string, {}, 0, 0, angle}, {}}, {0},
+                         oracle::basisVector(oracle::dimension(numQubits), 0), false);
+    };
+    oracle::Vector conjugate = rotatedBy(1);
+    for (oracle::Complex& amplitude : conjugate) amplitude = std::conj(amplitude);
+    const auto overlapAt = [&](double angle) { return oracle::innerProduct(conjugate, rotatedBy(angle)).real(); };
+    if (overlapAt(-1) > overlapAt(1)) {
+        rotation.scale = -rotation.scale;
+        rotation.offset = -rotation.offset;
+    }
+    for (Mask* qubits : {&rotation.string.x, &rotation.string.z, &rotation.controls.mask, &rotation.controls.values})
+        *qubits <<= numQubits;
+    return rotation;
+}
+
 }  // namespace
 
 BatchCircuit randomBatchCircuit(Random& random, int numQubits, int numGates) {
@@ -261,14 +280,10 @@ BatchCircuit randomDensityBatchCircuit(Random& random, int numQubits, int numGat
     circuit.gates.clear();
     for (BatchGate gate : pure.gates) {
         circuit.gates.push_back(gate);
-        VariableRotation& rotation = gate.rotation;
-        const double sign = hasOddParity(rotation.string.x & rotation.string.z) ? 1 : -1;
-        rotation = {{rotation.string.x << numQubits, rotation.string.z << numQubits},
-                    {rotation.controls.mask << numQubits, rotation.controls.values << numQubits},
-                    rotation.number,
-                    sign * rotation.scale,
-                    sign * rotation.offset};
-        if (!gate.isVariable) gate.fixed = shifted(conjugated(gate.fixed), numQubits);
+        if (gate.isVariable)
+            gate.rotation = rotationOfColumns(gate.rotation, numQubits);
+        else
+            gate.fixed = shifted(conjugated(gate.fixed), numQubits);
         circuit.gates.push_back(gate);
         if (random.integer(0, 3) != 0) continue;
 

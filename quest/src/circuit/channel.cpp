@@ -204,4 +204,10 @@ Channel Channel::ofPauliRates(int width, std::string_view letters, std::span<con
                             [](Real rate) { return -std::expm1(-2 * rate) / 2; });
 }
 
+const Channel& resetChannel() {
+    // It is never destroyed, since a program's exit handlers may run circuits.
+    static const Channel& channel = *new Channel(Channel::ofKraus(channels::dampingOperators(1)));
+    return channel;
+}
+
 }  // namespace quest::circuit

@@ -92,4 +92,7 @@ struct Channel {
     static Channel ofPauliRates(int width, std::string_view letters, std::span<const double> rates);
 };
 
+/// The channel that takes one qubit to |0>.
+const Channel& resetChannel();
+
 }  // namespace quest::circuit

@@ -212,11 +212,8 @@ private:
         if (event.kind == Event::Kind::preparation) return takePreparation(event);
         const int qubit = event.qubits[0];
         if (basis_.isZero(qubit)) return;
-        if (event.kind == Event::Kind::reset) {
-            // It is never destroyed, since a program's exit handlers may run circuits.
-            static const Channel& decay = *new Channel(Channel::ofKraus(channels::dampingOperators(1)));
-            return takeChannel(decay, event.qubits, event.location, "a reset");
-        }
+        if (event.kind == Event::Kind::reset)
+            return takeChannel(resetChannel(), event.qubits, event.location, "a reset");
         measuredAt_[qubit] = event.location;
     }
 

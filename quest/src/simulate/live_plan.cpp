@@ -5,7 +5,6 @@
 
 #include "circuit/flatten.hpp"
 #include "core/backend/ranks.hpp"
-#include "core/runtime/settings.hpp"
 #include "core/state/capacity.hpp"
 #include "core/state/environment.hpp"
 #include "simulate/join_shots.hpp"
@@ -14,8 +13,6 @@
 namespace quest::circuit {
 
 namespace {
-
-bool isChosen(LiveQubits choice) { return settings::get(Setting::liveQubits) == static_cast<std::int64_t>(choice); }
 
 bool holdsWholeState(const BoundProgram& bound, const RunOptions& options) {
     return isChosen(LiveQubits::off) || bound.isLeftOut != nullptr || options.distribution == 1 ||
@@ -89,6 +86,8 @@ bool isTooSlow(const LivePlan& plan, const RunOptions& options) {
 }
 
 }  // namespace
+
+bool isChosen(LiveQubits choice) { return settings::get(Setting::liveQubits) == static_cast<std::int64_t>(choice); }
 
 std::optional<LivePlan> planLiveQubits(const BoundProgram& bound, const DryRun& dryRun, const RunOptions& options) {
     if (holdsWholeState(bound, options)) return std::nullopt;

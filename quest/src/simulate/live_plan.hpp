@@ -6,9 +6,13 @@
 
 #include "circuit/narrowing/event_cone.hpp"
 #include "circuit/narrowing/narrow.hpp"
+#include "core/runtime/settings.hpp"
 #include "simulate/plan.hpp"
 
 namespace quest::circuit {
+
+/// Whether QUEST_LIVE_QUBITS has this value.
+bool isChosen(LiveQubits choice);
 
 /// A run of the interpreter that leaves out what is beyond a light cone.
 struct ConeRun {

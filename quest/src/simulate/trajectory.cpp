@@ -148,8 +148,7 @@ void TrajectoryRunner::reset(Register& state, int place) {
     if (basis_.isKnown(place)) {
         if (!basis_.isZero(place)) apply(state, gates::pauliString({bit(place), 0}));
     } else if (state.isDensityMatrix() && !hasBit(measured_, place)) {
-        static const Channel decay = Channel::ofKraus(channels::dampingOperators(1));
-        applyToDensityMatrix(state, decay, {&place, 1});
+        applyToDensityMatrix(state, resetChannel(), {&place, 1});
     } else {
         awaitingReset_ |= bit(place);
         return;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/runtime/settings.hpp"
 #include "core/state/environment.hpp"
 #include "simulate/batches/arrays.hpp"
 #include "simulate/batches/one_set.hpp"
@@ -10,6 +9,7 @@
 #include "simulate/batches/trace.hpp"
 #include "simulate/cones/angles.hpp"
 #include "simulate/cones/cone_sum.hpp"
+#include "simulate/live_plan.hpp"
 
 namespace quest::circuit {
 
@@ -151,10 +151,8 @@ bool mayHaveCones(const Batch& query, const RunOptions& options) {
 }  // namespace
 
 std::optional<RunResult> runQueryOnCones(const Batch& query, const RunOptions& options) {
-    const auto setting = settings::get(Setting::liveQubits);
-    const bool isForced = setting == static_cast<std::int64_t>(LiveQubits::on);
-    if (setting == static_cast<std::int64_t>(LiveQubits::off) || !mayHaveCones(query, options))
-        return runQuery(query, options);
+    const bool isForced = isChosen(LiveQubits::on);
+    if (isChosen(LiveQubits::off) || !mayHaveCones(query, options)) return runQuery(query, options);
     try {
         if (std::optional<RunResult> result = ConeQuery(query, options, isForced, false).run()) return result;
         return runQuery(query, options);
