@@ -1,5 +1,6 @@
 // The module itself: the environment, settings and the profile.
 #include "core.hpp"
+#include "quest/include/checkpoints.h"
 #include "quest/include/distribution.h"
 
 namespace quest::python {
@@ -16,6 +17,8 @@ void bindEnvironment(nb::module_& module) {
         [](const std::vector<unsigned>& seeds) { setQuESTSeedsOfRank(seeds.data(), static_cast<int>(seeds.size())); },
         Unlocked());
     module.def("seed_from_entropy", setQuESTSeedsToDefault, Unlocked());
+    module.def("random_state", getQuESTRandomState);
+    module.def("set_random_state", setQuESTRandomState, Unlocked());
     module.def("environment", [] {
         const QuESTEnv env = getQuESTEnv();
         return nb::make_tuple(env.isGpuAccelerated, env.isMultithreaded, env.rank, env.numNodes);

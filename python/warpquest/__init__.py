@@ -22,7 +22,7 @@ from ._noise import NoiseModel
 from ._paulis import PauliSum
 from ._profile import Profile, ProfileEntry, profile, region
 from ._register import Register
-from ._runtime import Environment, environment, init, seed, synchronize
+from ._runtime import Environment, environment, init, random_state, seed, set_random_state, synchronize
 from ._settings import Settings, settings
 
 __version__: str = _version
@@ -44,9 +44,11 @@ __all__ = [
     "environment",
     "init",
     "profile",
+    "random_state",
     "region",
     "run_circuits",
     "seed",
+    "set_random_state",
     "settings",
     "synchronize",
 ]

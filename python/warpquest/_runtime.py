@@ -30,17 +30,20 @@ class Environment:
     num_ranks: int
 
 
-def init(*, device: Device = "auto") -> None:
+def init(*, device: Device = "auto", independent: bool = False) -> None:
     """Starts the simulator now. Without this call, it starts when it is first needed.
 
-    With "cpu" the GPU's driver is never started, and with "gpu" a missing GPU is an error.
+    With "cpu" the GPU's driver is never started, and with "gpu" a missing GPU is an error. An independent process is
+    on its own even under a launcher, and never starts MPI.
     """
     flag = choice("device", device, GPU_FLAGS)
     with _starting:
         if not _core.is_started():
-            _start(flag)
+            _start(flag, independent)
         elif flag >= 0 and flag != _core.environment()[0]:
             raise _core.Error(f"The simulator has already started {'without' if flag else 'with'} a GPU.")
+        elif independent and _core.environment()[3] > 1:
+            raise _core.Error("The simulator has already joined a job. Call init(independent=True) before using it.")
 
 
 def require_started() -> None:
@@ -48,10 +51,21 @@ def require_started() -> None:
         init()
 
 
-def _start(gpu: int) -> None:
-    is_distributed = _core.is_under_launcher() and not _is_worker()
+def _start(gpu: int, independent: bool) -> None:
+    is_rank = not independent and not _is_worker() and _core.is_under_launcher()
     mpi = sys.modules.get("mpi4py.MPI")
-    _core.start(int(is_distributed), is_distributed and mpi is not None and mpi.Is_initialized(), gpu, -1)
+    if mpi is None or not mpi.Is_initialized():
+        _core.start(int(is_rank), False, gpu, -1)
+        return
+    if is_rank and not mpi.Is_finalized():
+        try:
+            _core.start(1, True, gpu, -1)
+            return
+        except _core.Error:
+            # With no launcher, mpi4py's MPI may have set a launcher's variables, and need not be the library's MPI.
+            if mpi.COMM_WORLD.Get_size() > 1:
+                raise
+    _core.start(0, True, gpu, -1)
 
 
 def _is_worker() -> bool:
@@ -91,6 +105,20 @@ def seed(value: int | None = None) -> None:
         _core.seed_from_entropy()
     else:
         _core.seed(divmod(whole("seed", value, 0, _core.MAX_SEED), 2**32))
+
+
+def random_state() -> str:
+    """The state of the generator that `seed` seeds, as one line of text. Save it with a register to resume exactly."""
+    require_started()
+    return _core.random_state()
+
+
+def set_random_state(state: str) -> None:
+    """Puts the generator in a state from `random_state`."""
+    if not isinstance(state, str):
+        raise TypeError(f"state must be the text from random_state(), but is of type {type(state).__name__}.")
+    require_started()
+    _core.set_random_state(state)
 
 
 def synchronize() -> None:

@@ -12,9 +12,16 @@
 
 QUEST_BEGIN_C_LINKAGE
 
-/// Whether the library has MPI and a launcher such as mpirun or srun started this process. It needs no environment, so
-/// it can decide the flag of initCustomQuESTEnv(), and spare a lone process the time that MPI takes to start.
+/// Whether the library has MPI and this process is a rank that a launcher such as mpirun or srun started. It needs no
+/// environment, so it can decide the flag of initCustomQuESTEnv(), and spare a lone process the time that MPI takes to
+/// start.
+///
+/// Each of a launcher's tasks can start MPI once, so only the first of its processes to ask is the rank. A rank's
+/// children are not ranks, and nor is a process with QUEST_INDEPENDENT=1.
 bool isQuESTUnderLauncher(void);
+
+/// The number of tasks that an MPI launcher says it has started, or 0 if none says. It needs no environment.
+int getQuESTNumLaunchedTasks(void);
 
 /// Seeds this rank alone, where setQuESTSeeds() gives every rank the first one's seeds. Work that is not distributed
 /// draws from its own rank's generator, and distributed work from the first rank's.

@@ -2,8 +2,10 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <random>
 
 #include "api/common.hpp"
+#include "core/base/generator.hpp"
 #include "quest/include/bindings.h"
 #include "quest/include/checkpoints.h"
 #include "support/child_process.hpp"
@@ -120,6 +122,52 @@ TEST_CASE("a save that runs out of room leaves the earlier checkpoint intact", "
     REQUIRE(child.exitStatus == EXIT_FAILURE);
     requireContains(child.output, "saveQuregToFile");
     requireState(Owned(createQuregFromFile(directory.path("state"))), earlier);
+}
+
+TEST_CASE("a monitored circuit resumes exactly from a register and the generator's state", "[checkpoints]") {
+    const auto monitor = [](Qureg qureg) {
+        std::string outcomes;
+        for (int round = 0; round < 40; round++) {
+            applyRotateY(qureg, round % 3, 1);
+            applyControlledPauliX(qureg, round % 3, (round + 1) % 3);
+            outcomes += std::to_string(applyQubitMeasurement(qureg, round % 3));
+        }
+        return outcomes;
+    };
+    const ScratchDirectory folder;
+    setQuESTSeeds({5, 6});
+    const Qureg first = createCustomQureg(3, 0, 0, 0, 0);
+    initRandomPureState(first);
+    monitor(first);
+    saveQuregToFile(first, folder.path("state"));
+    const std::string generator = getQuESTRandomState();
+    const std::string unbroken = monitor(first);
+
+    setQuESTSeeds({7});
+    setQuESTRandomState((generator + "\r\n").c_str());
+    const Qureg second = createCustomQuregFromFile(folder.path("state").c_str(), 0, 0, 0, 0);
+    CHECK(monitor(second) == unbroken);
+    CHECK(getQuESTSeeds() == std::vector<unsigned>{5, 6});
+    destroyQureg(first);
+    destroyQureg(second);
+}
+
+TEST_CASE("a generator's state of version 1 is read, and a damaged one changes nothing", "[checkpoints]") {
+    const std::string stored = "warpquest-generator 1 3 2 5 6 ec0b11ee50cb7537";
+    setQuESTRandomState(stored.c_str());
+    CHECK(getQuESTRandomState() == stored);
+    std::seed_seq seeds{5, 6};
+    std::mt19937_64 engine(seeds);
+    engine.discard(3);
+    CHECK(generator::key() == engine());
+
+    const std::string before = getQuESTRandomState();
+    for (std::size_t k = 0; k < stored.size(); k++) {
+        CHECK_THROWS(setQuESTRandomState(stored.substr(0, k).c_str()));
+        CHECK_THROWS(setQuESTRandomState(std::string(stored).replace(k, 1, stored[k] == '9' ? "8" : "9").c_str()));
+    }
+    CHECK_THROWS(setQuESTRandomState(nullptr));
+    CHECK(getQuESTRandomState() == before);
 }
 
 }  // namespace quest::test

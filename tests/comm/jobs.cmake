@@ -44,6 +44,25 @@ job(fails "different circuits" 1 ${run} ${ghz} : -n 1 ${run} examples/circuits/b
 job(succeeds "Distributed over 2 ranks" 2 sh -c "cat ${ghz} | '${QUEST}' run - --device cpu --distribute on")
 job(fails "QUEST_MAX_MESSAGE_BYTES is " 1 ${run} ${ghz} : -n 1 ${CMAKE_COMMAND} -E env QUEST_MAX_MESSAGE_BYTES=1KiB ${run} ${ghz})
 
+# A task's other processes, and independent tasks, are on their own. Only the last task's output is kept.
+list(JOIN run "' '" bell)
+set(bell "'${bell}' examples/circuits/bell.qasm")
+set(last_task "test $OMPI_COMM_WORLD_RANK$PMI_RANK = 1 || exec >/dev/null")
+job(succeeds "1024 shots" 1 sh -c "${bell} >/dev/null && ${bell} --distribute on")
+job(succeeds "1024 shots" 2 sh -c "${last_task} && ${bell} && ${bell}")
+job(succeeds " 11 shots" 2 sh -c "${bell} --independent --shots 1$OMPI_COMM_WORLD_RANK$PMI_RANK")
+job(succeeds "Replicated on 2 ranks" 2 sh -c "${bell} --independent && ${bell}")
+job(succeeds "only once" 2 sh -c "${last_task} && ${bell} && ! ${bell} --distribute on 2>&1")
+job(fails "excludes" 1 ${run} ${ghz} --independent --distribute on)
+job(succeeds "1024 shots" 2 ${program} describes "${bell}")
+job(succeeds "1 of 2 tasks" 2 ${program} describes "'${PROGRAMS}' --child-program describes alone")
+job(succeeds "1 of 2 tasks" 2 sh -c "${last_task} && QUEST_INDEPENDENT=1 '${PROGRAMS}' --child-program describes alone")
+
+# Only Cray's MPICH reads this variable.
+job(succeeds "2 of 2 tasks" 2 ${program} describes alone)
+string(STRIP "${output}" unaware)
+job(succeeds "${unaware}" 2 ${CMAKE_COMMAND} -E env MPICH_GPU_SUPPORT_ENABLED=1 ${program} describes alone)
+
 # Ranks tune together, and all take the first rank's tuning profile, whatever their own variables say.
 set(profile ${SCRATCH}/tuning.json)
 file(REMOVE ${profile})

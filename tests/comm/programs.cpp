@@ -6,9 +6,11 @@
 #include <sys/resource.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "api/support/lifecycle.hpp"
 #include "quest.h"
+#include "quest/include/distribution.h"
 #include "support/child_process.hpp"
 
 namespace quest::test {
@@ -41,6 +43,18 @@ const ChildProgram fails("fails", [](const std::string& how) {
     if (how == "columns") createForcedDensityQureg(3);
     if (how == "all" || how == "some") applyHadamard(createForcedQureg(6), how == "all" || isOdd ? 57 : 0);
     simulate();
+});
+
+/// Reports its job, and then runs a shell command if it has one.
+const ChildProgram describes("describes", [](const std::string& command) {
+    const int numTasks = getQuESTNumLaunchedTasks();
+    initCustomQuESTEnv(-1, 0, 0);
+    const QuESTEnv env = getQuESTEnv();
+    if (env.rank == 0) std::printf("%d of %d tasks, aware %d\n", env.numNodes, numTasks, env.isMpiGpuAware);
+    std::fflush(stdout);
+    // NOLINTNEXTLINE(bugprone-command-processor): a user's program may start its children so.
+    if (command != "alone" && env.rank == 0 && std::system(command.c_str()) != 0) exitQuESTWithError("no child", 1);
+    finalizeQuESTEnv();
 });
 
 const ChildProgram ownsMpi("ownsMpi", [](const std::string& how) {

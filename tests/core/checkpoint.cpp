@@ -171,6 +171,33 @@ TEST_CASE("an atomic file replaces the old one only on commit, through a link an
     CHECK_THROWS_WITH(files::AtomicFile(folder.path("absent/data")), Contains("No such file"));
 }
 
+TEST_CASE("a save removes the partial files of dead writers, and no others") {
+    const test::ScratchDirectory folder;
+    files::AtomicFile live(folder.path("live"));
+    live.write("live", 4);
+    const std::string own = fs::path(live.temporaryPath()).filename();
+    const auto planted = [&](const std::string& name, std::chrono::minutes age) {
+        const std::string path = folder.write(name, "bytes");
+        fs::last_write_time(path, fs::last_write_time(path) - age);
+        return path;
+    };
+    const std::chrono::minutes fresh(0);
+    const std::chrono::minutes old(11);
+    fs::last_write_time(live.temporaryPath(), fs::last_write_time(live.temporaryPath()) - old);
+    const std::string deadHere = planted(own.substr(0, 14) + "0000abcd.partial", fresh);
+    const std::string idleElsewhere = planted("quest-0123456789abcdef.partial", old);
+    const std::string busyElsewhere = planted("quest-0123456789abcde0.partial", fresh);
+    const std::string users = planted("quest-notes.partial", old);
+
+    files::AtomicFile(folder.path("other")).commit();
+    CHECK_FALSE(fs::exists(deadHere));
+    CHECK_FALSE(fs::exists(idleElsewhere));
+    CHECK(fs::exists(busyElsewhere));
+    CHECK(fs::exists(users));
+    live.commit();
+    CHECK(folder.read("live") == "live");
+}
+
 TEST_CASE("saving through dangling links creates their target, and keeps them") {
     const test::ScratchDirectory folder;
     fs::create_directory(folder.path("runs"));

@@ -15,10 +15,13 @@ from workloads import layers
 needs_mpi = pytest.mark.skipif("MPIEXEC" not in os.environ, reason="there is no MPI")
 
 
-def run_script(script, num_ranks=None):
+STARTED = "wq.init(device='cpu')\nrank = wq.environment().rank\n"
+
+
+def run_script(script, num_ranks=None, start=STARTED):
     launcher = [] if num_ranks is None else [os.environ["MPIEXEC"], "-n", str(num_ranks)]
     lenient = ["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "OMPI_MCA_rmaps_base_oversubscribe"]
-    preamble = "import numpy as np, pytest, warpquest as wq\nwq.init(device='cpu')\nrank = wq.environment().rank\n"
+    preamble = f"import numpy as np, pytest, warpquest as wq\n{start}"
     return subprocess.run(
         [*launcher, sys.executable, "-c", f"{preamble}if True:{script}"],
         capture_output=True,
@@ -29,8 +32,8 @@ def run_script(script, num_ranks=None):
     )
 
 
-def assert_succeeds(script, num_ranks=None):
-    done = run_script(script, num_ranks)
+def assert_succeeds(script, num_ranks=None, start=STARTED):
+    done = run_script(script, num_ranks, start)
     assert done.returncode == 0, done.stderr
     assert "Traceback" not in done.stderr
 
@@ -223,6 +226,44 @@ def test_a_ranks_worker_is_not_a_rank():
         assert worker.exitcode == 0 and shared.total_probability() == pytest.approx(1)
     """
     assert_succeeds(script, 2)
+
+
+@needs_mpi
+def test_a_ranks_subprocess_is_not_a_rank_even_if_it_starts_first():
+    script = """
+        import os, subprocess, sys
+        child = [sys.executable, "-c", "import warpquest as wq; assert wq.environment().num_ranks == 1"]
+        subprocess.run(child, check=True, close_fds=False)
+        assert wq.environment().num_ranks == 2
+        subprocess.run(child, check=True, env=dict(os.environ))
+        with pytest.raises(wq.Error, match="already joined"):
+            wq.init(independent=True)
+    """
+    assert_succeeds(script, 2, start="")
+
+
+@needs_mpi
+def test_independent_tasks_are_on_their_own():
+    script = """
+        wq.init(device="cpu", independent=True)
+        assert wq.environment().num_ranks == 1 and wq.Circuit(1).x(0).run(shots=3).counts == {"1": 3}
+    """
+    assert_succeeds(script, 2, start="")
+
+
+@needs_mpi
+def test_mpi4py_may_have_started_mpi_with_no_launcher():
+    """The module is a stand-in. It starts the real MPI, and leaves no launcher's variables, as under MPICH."""
+    script = """
+        import ctypes, os, sys, types
+        mpi = ctypes.CDLL(wq._core.__file__)
+        mpi.MPI_Init(None, None)
+        os.unsetenv("PMIX_RANK")
+        sys.modules["mpi4py.MPI"] = types.SimpleNamespace(Is_initialized=lambda: True, Is_finalized=lambda: False)
+        assert wq.Register(2, device="cpu").x(1).measure() == 2
+        mpi.MPI_Finalize()
+    """
+    assert_succeeds(script, start="")
 
 
 @needs_mpi

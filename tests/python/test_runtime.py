@@ -20,6 +20,23 @@ def test_threads_use_separate_registers_and_share_a_circuit(device):
         assert_close(list(pool.map(work, angles)), list(map(work, angles)))
 
 
+def test_a_monitored_circuit_resumes_from_the_generators_state(tmp_path):
+    def monitor(register):
+        return [register.ry(1, k % 3).cx(k % 3, (k + 1) % 3).measure(k % 3) for k in range(40)]
+
+    register = wq.Register(3).randomize()
+    register.save(tmp_path / "state")
+    generator = wq.random_state()
+    unbroken = monitor(register)
+    wq.seed(None)
+    wq.set_random_state(generator)
+    assert monitor(wq.Register.load(tmp_path / "state")) == unbroken
+    with pytest.raises(wq.Error, match="damaged"):
+        wq.set_random_state(generator[:-1])
+    with pytest.raises(TypeError, match="text"):
+        wq.set_random_state(None)
+
+
 def test_settings():
     name = "QUEST_MIN_QUBITS_FOR_THREADS"
     before = wq.settings[name], wq.settings.source(name)

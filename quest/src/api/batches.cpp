@@ -11,6 +11,7 @@
 #include "api/support/boundary.hpp"
 #include "api/support/builder_objects.hpp"
 #include "api/support/circuit_objects.hpp"
+#include "api/support/launcher.hpp"
 #include "core/backend/backends.hpp"
 #include "core/backend/batch.hpp"
 #include "core/backend/thread_limit.hpp"
@@ -122,6 +123,7 @@ CircuitResult runChecked(BoundCircuit& bound, CircuitOptions options, const Circ
     RunOptions chosen = *liveOptions().find(options.handle);
     const ThreadLimit limit(chosen.maxThreads);
     if (request.isOnGpu) requireGpu();
+    if (chosen.distribution == 1) launcher::checkNotStranded();
     checkAlways(request.weights == nullptr || request.gradients != nullptr,
                 "There are weights, but the list for the gradients that they weigh is a null pointer.");
     const InputValues inputs = request.values == nullptr ? bound.inputsFor(chosen) : bound.inputs();

@@ -3,6 +3,7 @@
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "api/support/handles.hpp"
+#include "core/base/generator.hpp"
 #include "io/checkpoint.hpp"
 
 using namespace quest;
@@ -30,6 +31,22 @@ Qureg createCustomQuregFromFile(const char* fn, int numRealBits, int useDistrib,
     return call(__func__, [&] {
         return publish(
             checkpoint::load(nonNull(fn, "fn"), precisionOf(numRealBits), {useDistrib, useGpuAccel, useMultithread}));
+    });
+}
+
+const char* getQuESTRandomState() {
+    return call(__func__, [] {
+        environment::requireLive();
+        thread_local std::string text;
+        text = generator::describeState();
+        return text.c_str();
+    });
+}
+
+void setQuESTRandomState(const char* state) {
+    call(__func__, [&] {
+        environment::requireLive();
+        generator::restoreState(nonNull(state, "state"));
     });
 }
 

@@ -4,6 +4,7 @@
 #include "api/support/check_arguments.hpp"
 #include "api/support/circuit_objects.hpp"
 #include "api/support/handles.hpp"
+#include "api/support/launcher.hpp"
 #include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
 #include "quest/include/batches.h"
@@ -109,6 +110,7 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         environment::requireLive();
         const auto bound = liveCircuits().find(circuit.handle);
         const RunOptions chosen = *liveOptions().find(options.handle);
+        if (chosen.distribution == 1) launcher::checkNotStranded();
         const ThreadLimit limit(chosen.maxThreads);
         const InputValues inputs = bound->inputsFor(chosen);
         const BoundProgram boundProgram = bindProgram(bound->program(), inputs, chosen);
@@ -129,6 +131,7 @@ void runCircuitList(const Circuit* circuits, const CircuitOptions* options, qind
         for (qindex k = 0; k < numCircuits; k++) {
             const BoundCircuit& bound = *held.emplace_back(liveCircuits().find(circuits[k].handle));
             const RunOptions chosen = *liveOptions().find(options[k].handle);
+            if (chosen.distribution == 1) launcher::checkNotStranded();
             listed.push_back({&bound.program(), bound.inputsFor(chosen), chosen});
             numShots.push_back(chosen.numShots);
         }

@@ -5,6 +5,7 @@
 #include "api/support/boundary.hpp"
 #include "api/support/check_arguments.hpp"
 #include "api/support/handles.hpp"
+#include "api/support/launcher.hpp"
 #include "api/support/lifecycle.hpp"
 #include "core/backend/network.hpp"
 #include "core/backend/ranks.hpp"
@@ -35,7 +36,11 @@ void initCustomMpiCommQuESTEnv(MPI_Comm questComm, int useGpuAccel, int useMulti
 }
 #endif
 
-bool isQuESTUnderLauncher() { return environment::isUnderLauncher(); }
+bool isQuESTUnderLauncher() {
+    return call(__func__, [] { return launcher::claimRole() == launcher::Role::rank && QUEST_COMPILE_MPI != 0; });
+}
+
+int getQuESTNumLaunchedTasks() { return launcher::numTasks(); }
 
 void broadcastQuESTBytes(void* bytes, size_t numBytes) {
     call(__func__, [&] {

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "cli/launcher.hpp"
+
 namespace quest::cli {
 
 namespace {
@@ -138,7 +140,10 @@ void describeRun(CLI::App& command, RunArguments& run) {
     CLI::Option* const profile = command.add_option(
         "--profile", run.profile, "Show where the time went, or save it as .html, .json, .csv or .trace");
     profile->type_name("[FILE]")->expected(0, 1);
-    command.callback([&run, profile] {
+    command.callback([&command, &run, profile] {
+        if (command.count("--independent") > 0 && command.count("--distribute") > 0 &&
+            CLI::detail::to_lower(command.get_option("--distribute")->as<std::string>()) == "on")
+            throw CLI::ExcludesError("--independent", "--distribute on");
         // In `--profile FILE` alone, the file is the circuit.
         if (run.file.empty() && run.profile) run.file = *std::exchange(run.profile, std::nullopt);
         if (profile->count() > 0 && run.profile.value_or("").empty()) run.profile = "1";
@@ -243,6 +248,7 @@ void addCommand(CLI::App& app, Commands& commands, const char* name, const char*
     describe(command, commands[&command].emplace<Own>());
     for (CLI::Option* const option : command.get_options())
         if (option->nonpositional() && option->get_expected_max() > 0) refuseMissingValue(*option);
+    command.add_flag_callback("--independent", becomeIndependent, "Under a launcher, work alone and never start MPI");
     addVersionFlag(command);
 }
 

@@ -8,9 +8,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "cli/launcher.hpp"
 #include "cli/sweep.hpp"
 #include "cli/tasks.hpp"
-#include "quest/include/distribution.h"
 
 namespace quest::cli {
 
@@ -216,7 +216,7 @@ void print(const Json& records, const BenchArguments& arguments) {
 
 void benchCommand(const BenchArguments& arguments) {
     // MPI starts before any file is read, so that only one rank reports a fault in it.
-    if (isQuESTUnderLauncher() && !arguments.printsQasm) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
+    if (!arguments.printsQasm && joinsJob()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const std::vector<Task> tasks = tasksOf(arguments);
     if (arguments.printsQasm) {
         printCircuits(tasks);

@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/kernel_exerciser.hpp"
-#include "quest/include/distribution.h"
+#include "cli/launcher.hpp"
 #include "quest/include/environment.h"
 #include "quest/include/perftune.h"
 
@@ -56,7 +56,7 @@ void print(const KernelsArguments& arguments, const char* device) {
 }  // namespace
 
 void kernelsCommand(const KernelsArguments& arguments) {
-    initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, arguments.useGpuAccel, -1);
+    initCustomQuESTEnv(joinsJob() ? 1 : 0, arguments.useGpuAccel, -1);
     const QuESTEnv env = getQuESTEnv();
     startQuESTProfile();
     launchEveryKernel(arguments.numQubits, env.isGpuAccelerated != 0);

@@ -1,6 +1,7 @@
 /** @file
  * The `quest` command. It uses only the public API.
  */
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -9,6 +10,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "cli/launcher.hpp"
 #include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "quest/include/distribution.h"
@@ -19,7 +21,7 @@ namespace quest::cli {
 namespace {
 
 void envCommand(const EnvArguments& arguments) {
-    initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, -1, -1);
+    initCustomQuESTEnv(joinsJob() ? 1 : 0, -1, -1);
     if (isFirstRank()) (arguments.isJson ? printEnvironmentJson : reportQuESTEnv)();
     finalizeQuESTEnv();
 }
@@ -28,14 +30,14 @@ Arguments argumentsOf(int argc, const char* const* argv) {
     try {
         return parseArguments(argc, argv);
     } catch (const BadInput&) {
+        if (std::count(argv + 1, argv + argc, std::string_view("--independent")) != 0) becomeIndependent();
         // Before MPI starts, every rank would print this error, since none knows its rank.
-        if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, 0, 0);
+        if (joinsJob()) initCustomQuESTEnv(1, 0, 0);
         throw;
     }
 }
 
 void dispatch(const Arguments& arguments) {
-    setQuESTEarlyErrorHandler([](const char* /*function*/, const char* message) { throw BadInput(message); });
     if (const auto* run = std::get_if<RunArguments>(&arguments)) runCommand(*run);
     if (const auto* plan = std::get_if<PlanArguments>(&arguments)) planCommand(*plan);
     if (const auto* bench = std::get_if<BenchArguments>(&arguments)) benchCommand(*bench);
@@ -62,6 +64,7 @@ int fail(const char* message, int status) {
 int main(int argc, char** argv) {
     using namespace quest::cli;
     try {
+        setQuESTEarlyErrorHandler([](const char* /*function*/, const char* message) { throw BadInput(message); });
         dispatch(argumentsOf(argc, argv));
     } catch (const BadInput& error) {
         return fail(error.what(), badInputStatus);

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
+#include "cli/launcher.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
 #include "cli/parameter_sets.hpp"
@@ -167,7 +168,7 @@ void runCommand(const RunArguments& arguments) {
     };
     RunReport report{arguments};
     // MPI starts before any file is read, so that only one rank reports a fault in a file.
-    if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
+    if (joinsJob()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const double joinSeconds = elapsed();
     const CircuitOptions options = optionsFor(arguments);
     const Circuit circuit = circuitFor(arguments);
@@ -208,7 +209,7 @@ void runCommand(const RunArguments& arguments) {
 }
 
 void planCommand(const PlanArguments& arguments) {
-    initCustomQuESTEnv(isQuESTUnderLauncher() ? 1 : 0, 0, -1);
+    initCustomQuESTEnv(joinsJob() ? 1 : 0, 0, -1);
     const CircuitOptions options = optionsFor(arguments.run);
     const Circuit circuit = circuitFor(arguments.run);
     checkOutputs(arguments.run, circuit);

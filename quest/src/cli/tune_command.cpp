@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/launcher.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +9,6 @@
 #include "cli/output.hpp"
 #include "cli/overwrites.hpp"
 #include "cli/terminal.hpp"
-#include "quest/include/distribution.h"
 #include "quest/include/perftune.h"
 
 namespace quest::cli {
@@ -117,7 +117,7 @@ void tuneCommand(const TuneArguments& arguments) {
     // Tuning starts from the defaults, and the variable may name the output file, which need not exist yet.
     setenv("QUEST_TUNING_PROFILE", "none", 1);
     // MPI starts before any file is read, so that only one rank reports a fault in it.
-    if (isQuESTUnderLauncher()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
+    if (joinsJob()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const int numResults = runTuning(arguments);
     if (isFirstRank()) print(numResults, arguments);
     finalizeQuESTEnv();

@@ -29,9 +29,18 @@ MPI_Comm working = MPI_COMM_NULL;
 /// Failing ranks meet on a communicator of their own, since healthy ranks may be in any collective on `working`.
 MPI_Comm failing = MPI_COMM_NULL;
 
+/// The library is asked, since a container may be given another MPICH than the one that it was built with.
+bool isCraysMpich() {
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+    int length = 0;
+    check(MPI_Get_library_version(version.data(), &length), "give its version");
+    return std::string_view(version.data()).find("CRAY MPICH") != std::string_view::npos;
+}
+
 std::optional<bool> detectGpuAwareness() {
-    // Cray's MPICH takes a GPU's addresses exactly when this is set.
-    if (const char* value = std::getenv("MPICH_GPU_SUPPORT_ENABLED")) return value == std::string_view("1");
+    // Cray's MPICH takes a GPU's addresses exactly when this is set. Other MPIs do not read it.
+    const char* const value = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+    if (value != nullptr && isCraysMpich()) return value == std::string_view("1");
 #if QUEST_COMPILE_HIP && defined(MPIX_ROCM_AWARE_SUPPORT)
     return MPIX_Query_rocm_support() == 1;
 #elif !QUEST_COMPILE_HIP && defined(MPIX_CUDA_AWARE_SUPPORT)

@@ -7,11 +7,11 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <random>
 #include <utility>
 
 #include "core/base/checks.hpp"
 #include "io/links.hpp"
+#include "io/partial_files.hpp"
 
 namespace quest::files {
 
@@ -28,12 +28,10 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), destination_(
         if (access(path_.c_str(), W_OK) != 0) fail();
     }
 
-    // The temporary file has a random name, so that processes writing one path at once cannot mix their bytes.
-    std::random_device entropy;
-    temporary_ =
-        fs::path(destination_).replace_filename(fmt::format("quest-{:08x}{:08x}.partial", entropy(), entropy()));
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    if (descriptor_ < 0) fail();
+    PartialFile partial = createPartialFile(destination_);
+    if (partial.descriptor < 0) fail();
+    descriptor_ = partial.descriptor;
+    temporary_ = std::move(partial.path);
     // Some file systems have no permissions, and the file is as good without them.
     if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
 }
@@ -64,9 +62,12 @@ void AtomicFile::seek(std::size_t offset) {
 }
 
 void AtomicFile::commit() {
-    if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) fail();
+    // Closing reports late errors. A copy of the descriptor keeps the partial file locked until it has been renamed.
+    if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, fcntl(descriptor_, F_DUPFD_CLOEXEC, 0))) != 0)
+        fail();
+    if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+    close(std::exchange(descriptor_, -1));
     if (temporary_.empty()) return;
-    if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
     temporary_.clear();
 
     // This makes the new name survive a power cut. Where it is not possible, the file is in place all the same.

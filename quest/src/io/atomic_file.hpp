@@ -9,6 +9,7 @@
 namespace quest::files {
 
 /// The bytes go to a temporary file beside the path, which replaces it on `commit`, and is removed otherwise.
+/// The temporary files that killed writers have left in that folder are removed first.
 /// A link is followed, even if its target does not exist yet, and the old file's permissions are kept. Each failure
 /// throws InputError naming path and cause.
 class AtomicFile {

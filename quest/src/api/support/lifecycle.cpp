@@ -10,6 +10,7 @@
 #include <optional>
 #include <string_view>
 
+#include "api/support/launcher.hpp"
 #include "core/backend/backends.hpp"
 #include "core/backend/network.hpp"
 #include "core/backend/ranks.hpp"
@@ -74,7 +75,8 @@ Real readDefaultEpsilon() {
 void warnOfMisspeltVariables() {
     constexpr std::string_view prefix = "QUEST_";
     std::vector<std::string_view> known = settings::allNames();
-    known.insert(known.end(), {sharingVariable, epsilonVariable, tuning::profileVariable, "QUEST_PROFILE"});
+    known.insert(known.end(), {sharingVariable, epsilonVariable, tuning::profileVariable, "QUEST_PROFILE",
+                               launcher::independenceVariable});
     for (const char* const* next = environ; next != nullptr && *next != nullptr; next++) {
         const std::string_view assignment = *next;
         const std::string_view name = assignment.substr(0, assignment.find('='));
@@ -113,7 +115,7 @@ void start(Request request, bool userOwnsMpi, const void* communicator) {
     const std::scoped_lock lock(starting);
     checkUnstarted();
 
-    joinRanks(QUEST_COMPILE_MPI != 0 && std::abs(request.distribution) == 1, userOwnsMpi, communicator);
+    joinRanks(launcher::shouldStartMpi(request.distribution, userOwnsMpi), userOwnsMpi, communicator);
     State fresh;
     ranks::agree([&] { fresh = examine(request); });
     fresh.isDistributed = comm::world().isActive;

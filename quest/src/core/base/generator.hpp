@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/base/types.hpp"
@@ -29,6 +30,12 @@ Real uniform();
 std::uint64_t key();
 
 void shuffle(std::span<Index> order);
+
+/// One line of text, which docs/file-formats.md defines.
+std::string describeState();
+
+/// Throws InputError unless the text is from describeState(). The seeds then count as the user's.
+void restoreState(std::string_view text);
 
 /// Returns a function that restores the generator to its present state.
 std::function<void()> bookmark();

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <iostream>
@@ -126,13 +125,6 @@ RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request, Precis
                             numRankBits};
     };
     return placed(shouldDistribute(placed(0), request.distribution) ? ranks::numBits() : 0);
-}
-
-bool isUnderLauncher() {
-    // Set by Open MPI's launcher, by those that speak PMI or PMIx (MPICH's and Slurm's), and by HPE's.
-    constexpr std::array names{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID"};
-    return QUEST_COMPILE_MPI != 0 &&
-           std::ranges::any_of(names, [](const char* name) { return std::getenv(name) != nullptr; });
 }
 
 void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator) {

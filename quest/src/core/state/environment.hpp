@@ -55,9 +55,6 @@ inline void requireLive() { current(); }
 /// Chooses a register's device, threads and distribution, and refuses bad flags. Register checks that it fits.
 RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request = {}, Precision precision = nativePrecision);
 
-/// Whether an MPI launcher started this process, and this build has MPI.
-bool isUnderLauncher();
-
 /// Starts MPI, or checks that the user has started it. `communicator` is the address of an MPI_Comm, or null.
 void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator);
 
