@@ -14,8 +14,6 @@ from . import _core
 from ._expressions import FUNCTION_NAMES, Angle, Expression, parts_of, pieces_of
 from ._instructions import Instruction, Modifiers
 
-# The widest matrix that the parser reads from a pragma.
-_MAX_MATRIX_QUBITS = 4
 # A formula that is no deeper than this is well within the parser's limit on nesting.
 _MAX_DEPTH = 16
 
@@ -93,7 +91,7 @@ class _Writer:
         if kind == "gate":
             return [self._call(data, qubits, angles, modifiers)]
         if kind == "unitary":
-            return [self._call(self._define(kind, data), qubits, (), modifiers)]
+            return [self._call(self._define(data), qubits, (), modifiers)]
         if kind == "diagonal":
             return [
                 self._call("gphase", (), [cmath.phase(element)], _also_controlled(modifiers, qubits, number))
@@ -103,7 +101,7 @@ class _Writer:
             width = data.shape[1].bit_length() - 1
             targets, selectors = qubits[:width], qubits[width:]
             return [
-                self._call(self._define(kind, matrix), targets, (), _also_controlled(modifiers, selectors, number))
+                self._call(self._define(matrix), targets, (), _also_controlled(modifiers, selectors, number))
                 for number, matrix in enumerate(data)
             ]
         if kind == "pauli_rotation":
@@ -153,11 +151,9 @@ class _Writer:
             text += f"({', '.join(self._texts[x] if isinstance(x, Expression) else repr(float(x)) for x in angles)})"
         return f"{text} {', '.join(f'qr[{int(qubit)}]' for qubit in (*controls, *qubits))};"
 
-    def _define(self, kind: str, matrix: NDArray[np.complex128]) -> str:
+    def _define(self, matrix: NDArray[np.complex128]) -> str:
         """A matrix is defined as a gate, since only a named gate can take controls."""
         width = len(matrix).bit_length() - 1
-        if width > _MAX_MATRIX_QUBITS:
-            raise _refusal(f"a {kind} whose matrix is on {width} qubits, and so on more than {_MAX_MATRIX_QUBITS}")
         if (key := matrix.tobytes()) not in self._matrices:
             name = self._matrices[key] = self._new_name("unitary")
             operands = [f"a{k}" for k in range(width)]

@@ -59,6 +59,44 @@ TEST_CASE("indexed terms are read as people and OpenFermion write them") {
     CHECK_THROWS_WITH(readAs(Form::dense, text), Contains("createPauliStrSumFromIndexedFile"));
 }
 
+TEST_CASE("a sum is read as OpenFermion saves it, and as PennyLane and Cirq print it") {
+    const char* text =
+        GENERATE("QubitOperator:\n2 [] +\n0.5 [X0 Z3] +\n-1.0 [Y1]", "2 * I([0, 1]) + 0.5 * (X(0) @ Z(3)) + -1 * Y(1)",
+                 "(\r\n    2 * I()\r\n  + (0.5 * X(0)) @ Z(3) # X(1\r\n  + -1e+00 * Y(1)\r\n)",
+                 "(2+0j) * I\n+ 0.5 * X(0) @ Z(3)\n+ -1.0 * Y(1)",
+                 "2*(Identity(wires=[0])) + 0.5*(PauliX(wires=[0]) @ PauliZ(wires=[3])) - PauliY(1)",
+                 "  (2) [I0]\n+ (0.5) [X0 Z3]\n+ (-1) [Y1]", "2.000*I+0.500*X(q(0))*Z(q(3))-1.000*Y(q(1))");
+    CAPTURE(text);
+    CHECK(readAs(Form::indexed, text) == "2 IIII; 0.5 ZIIX; -1 IIYI");
+    CHECK(readAs(Form::either, text) == "2 IIII; 0.5 ZIIX; -1 IIYI");
+}
+
+TEST_CASE("a formula is multiplied out") {
+    CHECK(readAs(Form::either, "2 * (X(0) + Y(1)) @ (Z(2) - 3)") == "2 IZIX; -6 IIIX; 2 IZYI; -6 IIYI");
+    CHECK(readAs(Form::either, "X(0) @ Z(1) @ Y(0) + X(0) @ Z(0) + Z(2) @ Z(2) @ Y(2)") == "i IIZZ; -i IIIY; 1 IYII");
+    CHECK(readAs(Form::either, "0.5 + 2j * X(0)") == "0.5 IIII; 2i IIIX");
+    std::string power = "1";
+    for (int k = 0; k < 60; k++) power += " @ (X(0) + Z(1))";
+    CHECK_THROWS_WITH(readAs(Form::either, power), Contains("too many terms"));
+    CHECK_THROWS_WITH(readAs(Form::either, std::string(300, '(') + "X(0)"), Contains("nested"));
+}
+
+TEST_CASE("a table may have a heading row, and its labels may come first") {
+    const char* text = GENERATE("coefficient,pauli\n0.5,ZIIX\n-1,IIYI", "ZIIX,0.5\nIIYI,-1", "ZIIX 0.5\nIIYI -1",
+                                "\"Pauli string\";\"Weight (Ha)\"\r\n\"ZIIX\";\"(0.5+0j)\"\r\n\"IIYI\";-1",
+                                ",label,coeff\n0,ZIIX,0.5\n1,IIYI,-1", "term\treal\timag\nZIIX\t0.5\t0.0\nIIYI\t-1\t0",
+                                "h label\n0.5 ZIIX\n-1 IIYI", "X0 Z3,0.5\nY1,-1", "[X0 Z3] 0.5\n[Y1] -1");
+    CAPTURE(text);
+    CHECK(readAs(Form::either, text) == "0.5 ZIIX; -1 IIYI");
+    CHECK(readAs(Form::dense, "label,re,im\nXZ,1.0,2") == "1+2i IIXZ");
+    CHECK(readAs(Form::either, "Z1 -1\nX0 2") == "-1 IIZI; 2 IIIX");
+    CHECK(readAs(Form::either, "op,value\nI,2\nZ1,3") == "2 IIII; 3 IIZI");
+    // These are terms, not rows.
+    CHECK(readAs(Form::either, "Z 1\nX0 Y 2") == "1 IIZI; 1 IYIX");
+    CHECK(readAs(Form::either, "Z1 -1") == "1 IIZI; -1 IIII");
+    CHECK(readAs(Form::either, "Z1 - 1\nZ0 - 2") == "1 IIZI; -1 IIII; 1 IIIZ; -2 IIII");
+}
+
 TEST_CASE("a string reaches qubit 63 and no further") {
     CHECK(paulis::parse("1 Y63", Form::indexed, "")[0].string.x == bit(63));
     CHECK(paulis::parse("1 Z" + std::string(63, 'I'), Form::dense, "")[0].string.z == bit(63));
@@ -128,8 +166,21 @@ TEST_CASE("a fault in a sum is named with its line and column") {
              {Form::either, "1 0 Z0", "h.txt:1:3: error: expected a Pauli with its qubit"},
              {Form::either, "1 I1", "h.txt:1:3: error: the digits could be"},
              {Form::either, "-iXY", "h.txt:1:2: error: this i could be"},
-             {Form::either, "ZZ 1", "h.txt:1:4: error: expected a Pauli (a coefficient goes before"},
-             {Form::either, "Z0,-1", "h.txt:1:1: error: expected a coefficient"},
+             {Form::either, "XX\nZZ 1", "h.txt:2:4: error: expected a Pauli (a coefficient goes before"},
+             {Form::either, "Z0,-1\nZ1,", "h.txt:2:4: error: expected a coefficient"},
+             {Form::either, "op,value\n,2", "h.txt:2:2: error: expected a label"},
+             {Form::either, "value,op\n2,", "h.txt:2:3: error: expected a label"},
+             {Form::either, "ZZ;0,5", "h.txt:1:5: error: a comma between digits"},
+             {Form::either, "ZZ,0.5,0.1", "h.txt:1:8: error: expected the end of the row"},
+             {Form::either, "Z0 -0.5\nZ1 -0.3", "h.txt:1:1: error: the number after these Paulis could be"},
+             {Form::either, "label,qubits,coeff\nZ,1,2", "h.txt:1:7: error: this column is unknown"},
+             {Form::either, "weight,XX\n1,ZZ", "h.txt:1:1: error: expected a coefficient"},
+             {Form::either, "FermionOperator:\n1 [0^ 1]", "jordan_wigner"},
+             {Form::either, "X('a')", "h.txt:1:3: error: expected a qubit's index"},
+             {Form::either, "X(0) @ H(1)", "h.txt:1:8: error: expected a number, or a Pauli"},
+             {Form::either, "2 * (X(0)\n+ Y(1)", "h.txt:2:7: error: expected '+' or ')'"},
+             {Form::either, "X([0, 1])", "h.txt:1:1: error: a Pauli acts on one qubit"},
+             {Form::dense, "2 * X(0)", "h.txt:1:5: error: these Paulis name their qubits"},
              {Form::either, "1,Z0\n,Z1", "h.txt:2:2: error: expected a coefficient"},
              {Form::either, "Z0 *\nZ1", "h.txt:1:5: error: expected a Pauli after '*'"},
              {Form::either, "Z0 -\nZ1", "h.txt:1:5: error: expected a coefficient"},

@@ -34,6 +34,7 @@ void consume(const std::string& text) {
             machine.supplyOutcome(event->measurement, event->measurement % 2 == 0);
         if (event->kind != Event::Kind::gate) continue;
         for (const int qubit : event->qubits) check(program.mayBeDisturbed.at(qubit), "the parser foresaw each qubit");
+        if (event->native != nullptr) continue;  // It is too wide for one operation.
         const Operation operation = lower(*event, places);
         check((operation.nonDiagonalQubits() & operation.controls.mask) == 0, "no control is a target");
         check(std::ranges::all_of(operation.elements, [](Complex z) { return std::abs(z) < 2; }), "a gate is finite");

@@ -39,6 +39,11 @@ def every_kind_of_gate():
 VALUES = [0.4, -1.3, 2.1]
 
 
+def test_the_text_of_a_wide_matrix():
+    circuit = wq.Circuit(5).unitary(random_unitary(5), [3, 0, 4, 1, 2])
+    assert_close(matrix_of(wq.Circuit.from_qasm(circuit.to_qasm())), matrix_of(circuit))
+
+
 def test_the_inverse_and_the_text_of_every_kind_of_gate():
     circuit = every_kind_of_gate()
     matrix = matrix_of(circuit, VALUES)
@@ -302,7 +307,6 @@ def test_a_refusal_names_the_call_and_changes_nothing(add, words):
     [
         (wq.Circuit(1).damp(0.1, 0), "damp"),
         (wq.Circuit(1, initial_state=[0, 1]), "initialize"),
-        (wq.Circuit(5).unitary(np.eye(32), range(5)), "unitary .* 5 qubits"),
         (loaded("").inverse(), "took from OpenQASM"),
     ],
 )

@@ -87,6 +87,9 @@ bool BranchTracer::takeStep() {
             store(place, value);
             break;
         }
+        case Opcode::abridge:
+            abridge(instruction);
+            break;
         case Opcode::clear:
             clear(machine_.addressOf(instruction));
             break;
@@ -224,6 +227,20 @@ void BranchTracer::observe(Value& value) const {
         value = valueOf(symbolic);
 }
 
+void BranchTracer::abridge(const Instruction& instruction) {
+    // Only the register's own cells are sure to be bits.
+    const auto leafOf = [&](std::int64_t cell) {
+        return isOneBit(machine_.memory_[cell]) ? literalOf(machine_.memory_[cell]) : never;
+    };
+    SymbolicBits kept{Form::list};
+    for (std::uint32_t k = 0; k < instruction.c; k++) kept.bits.push_back(leafOf(instruction.a + k));
+    kept.bits.push_back(machine_.bitTree_.over(instruction.a + instruction.c, instruction.a + instruction.b,
+                                               machine_.program_->globals.size(), leafOf,
+                                               [&](Literal one, Literal other) { return logic_.either(one, other); }));
+    machine_.charge(instruction.c);
+    machine_.stack_.push_back(valueOf(kept));
+}
+
 void BranchTracer::store(const Value& place, const Value& value) {
     Memory& memory = machine_.memory_;
     const bool isCell = place.kind == Kind::reference && memory[place.integer].kind != Kind::block;
@@ -253,6 +270,7 @@ void BranchTracer::store(const Value& place, const Value& value) {
 
 /// A formula is stored as the outcome of a measurement of its own.
 void BranchTracer::storeBit(std::int64_t address, Literal bit) {
+    machine_.bitTree_.touch(address);
     Value& cell = machine_.memory_[address];
     bit = logic_.choose(condition(), bit, literalOf(cell));
     if (isConstant(bit)) {

@@ -54,6 +54,7 @@ private:
     SymbolicBits resultOf(const Instruction& instruction, std::span<const Value> operands);
 
     void observe(Value& value) const;
+    void abridge(const Instruction& instruction);
     void store(const Value& place, const Value& value);
     void storeBit(std::int64_t address, Literal bit);
     void clear(std::int64_t address);

@@ -98,6 +98,9 @@ private:
             const bool isValue = task.mode == Mode::value;
             if (isValue && note.isKept && note.cell) {
                 builder_.emitOnCell(Opcode::alias, location_, *note.cell);
+            } else if (task.numOperandsDone == 0 && emitAbridgedOperands(node)) {
+                task.numOperandsDone = 2;
+                continue;
             } else if (task.numOperandsDone < 2 && node.operands.at(task.numOperandsDone) != 0) {
                 tasks_.push_back(beginOperand(task, node));
                 continue;
@@ -114,6 +117,24 @@ private:
             tasks_.pop_back();
             checkSize();
         }
+    }
+
+    /// Emits the operands of a comparison of a wide register with a constant, at their own widths. Returns false for
+    /// any other node.
+    bool emitAbridgedOperands(const Node& node) {
+        if (node.role != Role::operation || !isComparison(static_cast<Operator>(node.a))) return false;
+        const Node& bits = nodeOf(node.operands[0]);
+        const Node& bound = nodeOf(node.operands[1]);
+        if (bits.role != Role::list || !bits.type.isWide() || bound.role != Role::constant) return false;
+        Value other = builder_.program().constants[bound.a];
+        while (other.elements.size() > 1 && other.elements.back().integer == 0) other.elements.pop_back();
+        const ProgramBuilder::Mark start = builder_.mark();
+        if (!builder_.abridge(builder_.emit(Opcode::constant, location_, bits.a), other)) {
+            builder_.cutBackTo(start);
+            return false;
+        }
+        builder_.emitConstant(std::move(other), location_);
+        return true;
     }
 
     void checkSize() const {

@@ -129,7 +129,10 @@ void Machine::stepMemory(const Instruction& instruction) {
             return stack_.pop_back();
         case Opcode::clear:
             charge(memory_.weightOf(Value::ofReference(addressOf(instruction))));
+            noteStored(Value::ofReference(addressOf(instruction)));
             return memory_.clear(addressOf(instruction));
+        case Opcode::abridge:
+            return abridge(instruction);
         case Opcode::input:
             if (!(*inputs_)[instruction.a])
                 throw InputError(fmt::format("the input '{0}' has no value; give it one, as in --param {0}=0.5",
@@ -138,9 +141,7 @@ void Machine::stepMemory(const Instruction& instruction) {
         case Opcode::observe:
             if (const int missing = substituteOutcomes(stack_.back()); missing >= 0) {
                 charge(std::ssize(stack_.back().elements) / wordBits);
-                event_ = {.kind = Event::Kind::outcomeNeeded, .location = location_, .measurement = missing};
-                isStopped_ = true;
-                position_--;
+                requestOutcome(missing);
             }
             return;
         default: {
@@ -149,8 +150,46 @@ void Machine::stepMemory(const Instruction& instruction) {
             if (instruction.opcode == Opcode::storeReversed) std::swap(place, value);
             charge(memory_.weightOf(place) - 1);
             memory_.store(place, value);
+            noteStored(place);
         }
     }
+}
+
+/// Stops the machine, so that it repeats the present instruction once it has the outcome.
+void Machine::requestOutcome(int measurement) {
+    event_ = {.kind = Event::Kind::outcomeNeeded, .location = location_, .measurement = measurement};
+    isStopped_ = true;
+    position_--;
+}
+
+void Machine::noteStored(const Value& place) {
+    if (!bitTree_.isInUse()) return;
+    if (place.kind == Kind::reference) bitTree_.touch(place.integer, memory_.weightOf(place));
+    for (const Value& part : place.elements) noteStored(part);
+}
+
+/// Outcomes are drawn from the lowest bit up, as `observe` draws them.
+void Machine::abridge(const Instruction& instruction) {
+    // A leaf is its bit, or else a larger number for a lower cell. So the maximum finds the first that awaits an
+    // outcome.
+    const std::int64_t numCells = program_->globals.size();
+    const auto leafOf = [&](std::int64_t cell) {
+        if (memory_[cell].kind == Kind::measuredBit) return static_cast<int>(numCells + 1 - cell);
+        return memory_[cell].kind == Kind::bit ? static_cast<int>(memory_[cell].integer) : 0;
+    };
+    const auto maximumFrom = [&](std::int64_t first) {
+        return bitTree_.over(first, instruction.a + instruction.b, numCells, leafOf, std::ranges::max);
+    };
+    for (int most = maximumFrom(instruction.a); most > 1; most = maximumFrom(instruction.a)) {
+        const std::int64_t cell = numCells + 1 - most;
+        if (const int missing = substituteOutcomes(memory_[cell]); missing >= 0) return requestOutcome(missing);
+        bitTree_.touch(cell);
+    }
+    Value bits = Value::ofList({});
+    bits.elements.reserve(instruction.c + 1);
+    for (std::uint32_t k = 0; k < instruction.c; k++) bits.elements.push_back(memory_[instruction.a + k]);
+    bits.elements.push_back(Value::ofBit(maximumFrom(instruction.a + instruction.c) != 0));
+    push(std::move(bits));
 }
 
 void Machine::stepControl(const Instruction& instruction) {

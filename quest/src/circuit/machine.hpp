@@ -8,6 +8,7 @@
 
 #include <optional>
 
+#include "circuit/classical/range_tree.hpp"
 #include "circuit/event.hpp"
 #include "circuit/noise_model.hpp"
 
@@ -63,6 +64,9 @@ private:
     [[nodiscard]] std::int64_t addressOf(const Instruction& instruction) const;
     void step();
     void stepMemory(const Instruction& instruction);
+    void requestOutcome(int measurement);
+    void noteStored(const Value& place);
+    void abridge(const Instruction& instruction);
     void stepControl(const Instruction& instruction);
     void enter(const Routine& routine);
     void iterate(const Instruction& instruction);
@@ -90,6 +94,7 @@ private:
     std::uint32_t position_ = 0;
     Location location_ = 0;
     Memory memory_;
+    RangeTree bitTree_;  ///< Over the global cells, for `abridge`. Under a tracer, it holds that tracer's literals.
     std::vector<Value> stack_;
     std::vector<Frame> frames_;
     std::vector<Event> agenda_;  ///< Events that are scheduled but not yet returned. The next one is last.

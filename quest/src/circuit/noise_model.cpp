@@ -20,7 +20,8 @@ bool hasAliases(const Gate& gate) {
                                 builtin.numQubits() == gate.numQubits);
 }
 
-/// The positions of a program's gates by name, ascending. Many native gates can share a name.
+/// The positions of a program's gates by name, ascending. Of the many matrices that can share a name, the first of each
+/// width stands for the others.
 using GatesByName = std::unordered_map<std::string_view, std::vector<int>>;
 
 /// The gate that the program means by a rule's name. Refuses one that cannot take the rule's channel.
@@ -61,17 +62,23 @@ std::vector<int> gatesNamedBy(const NoiseModel& model, const NoiseModel::GateRul
     return named;
 }
 
-/// Refuses a rule that can never act. A gate with fewer qubits than the channel takes it only when a control is added,
-/// either to that gate or to a gate whose body uses it.
-void checkWideEnough(const NoiseModel& model, const NoiseModel::GateRule& rule, const std::vector<int>& named,
-                     const Program& program) {
-    for (const int gate : named)
-        if (program.gates[gate].numQubits >= rule.channel.width) return;
+/// Flags the gates that may get a control: directly, or because the program adds one to a defined gate.
+std::vector<bool> findControllable(const Program& program, const std::vector<int>& standIns) {
     const auto isControl = [](Modifier modifier) { return modifier <= Modifier::negativeControl; };
-    for (const GateSite& site : program.sites)
-        if ((std::ranges::binary_search(named, site.gate) || program.gates[site.gate].routine >= 0) &&
-            std::ranges::any_of(site.modifiers, isControl))
-            return;
+    std::vector<bool> flags(program.gates.size());
+    for (const GateSite& site : program.sites) {
+        if (std::ranges::none_of(site.modifiers, isControl)) continue;
+        if (program.gates[site.gate].routine >= 0) return std::vector<bool>(flags.size(), true);
+        flags[standIns[site.gate]] = true;
+    }
+    return flags;
+}
+
+/// Refuses a rule that can never act. A gate with fewer qubits than the channel takes it only when a control is added.
+void checkWideEnough(const NoiseModel& model, const NoiseModel::GateRule& rule, const std::vector<int>& named,
+                     const Program& program, const std::vector<bool>& isControllable) {
+    for (const int gate : named)
+        if (program.gates[gate].numQubits >= rule.channel.width || isControllable[gate]) return;
     const auto& [name, pointer] = rule.gates.front();
     model.sources.failAt(pointer,
                          fmt::format("this rule can never act: its channel has width {}, and '{}' acts on fewer "
@@ -112,29 +119,40 @@ void NoiseModel::groupGateRules() {
 }
 
 Noise::Noise(const NoiseModel& model, const Program& program) : model_(&model) {
+    if (!model.gateRules.empty()) matchGates(program);
+    if (!model.readoutRules.empty()) readout_.resize(program.numQubits);
+    for (const NoiseModel::ReadoutRule& rule : model.readoutRules)
+        forEachAdmitted(rule.filter, program.numQubits,
+                        [&](int qubit) { readout_[qubit] = composed(readout_[qubit], rule.flips); });
+}
+
+void Noise::matchGates(const Program& program) {
     GatesByName byName;
-    if (!model.gateRules.empty()) {
-        groupsOfGate_.resize(program.gates.size());
-        isNamed_.resize(program.gates.size());
-        for (int gate = 0; gate < std::ssize(isNamed_); gate++) byName[program.gates[gate].name].push_back(gate);
+    std::map<std::pair<std::string_view, int>, int> firstOfKind;
+    for (const Gate& gate : program.gates) {
+        const int position = static_cast<int>(standIns_.size());
+        const bool isMatrix = gate.native != nullptr || !gate.matrix.empty();
+        standIns_.push_back(isMatrix ? firstOfKind.try_emplace({gate.name, gate.numQubits}, position).first->second
+                                     : position);
+        if (standIns_.back() == position) byName[gate.name].push_back(position);
     }
-    for (const NoiseModel::RuleGroup& group : model.groups) {
-        const NoiseModel::GateRule& rule = model.gateRules[group.first];
+    const std::vector<bool> isControllable = findControllable(program, standIns_);
+    groupsOfGate_.resize(program.gates.size());
+    isNamed_.resize(program.gates.size());
+    for (const NoiseModel::RuleGroup& group : model_->groups) {
+        const NoiseModel::GateRule& rule = model_->gateRules[group.first];
         if (rule.gates.empty()) {
             for (auto& groups : groupsOfGate_) groups.push_back(&group);
             continue;
         }
-        const std::vector<int> named = gatesNamedBy(model, rule, program, byName);
-        checkWideEnough(model, rule, named, program);
+        const std::vector<int> named = gatesNamedBy(*model_, rule, program, byName);
+        checkWideEnough(*model_, rule, named, program, isControllable);
         for (const int gate : named) {
             isNamed_[gate] = true;
             groupsOfGate_[gate].push_back(&group);
         }
     }
-    if (!model.readoutRules.empty()) readout_.resize(program.numQubits);
-    for (const NoiseModel::ReadoutRule& rule : model.readoutRules)
-        forEachAdmitted(rule.filter, program.numQubits,
-                        [&](int qubit) { readout_[qubit] = composed(readout_[qubit], rule.flips); });
+    for (std::size_t gate = 0; gate < isNamed_.size(); gate++) isNamed_[gate] = isNamed_[standIns_[gate]];
 }
 
 void Noise::countReadouts(std::span<const Index> measurementsOfQubit, std::span<Index> ruleUses) const {
@@ -156,7 +174,7 @@ void Noise::appendChannelsAfter(const Event& event, std::vector<PlacedChannel>& 
                 channels.push_back({&rule.channel, {qubit, event.qubits[1]}, rule.number});
         }
     };
-    for (const NoiseModel::RuleGroup* group : groupsOfGate_[event.gate])
+    for (const NoiseModel::RuleGroup* group : groupsOfGate_[standIns_[event.gate]])
         for (const int qubit : event.qubits) {
             append(group->onEveryQubit, qubit);
             if (const auto found = group->onQubit.find(qubit); found != group->onQubit.end())

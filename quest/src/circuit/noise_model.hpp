@@ -95,7 +95,10 @@ public:
     void countReadouts(std::span<const Index> measurementsOfQubit, std::span<Index> ruleUses) const;
 
 private:
+    void matchGates(const Program& program);
+
     const NoiseModel* model_ = nullptr;
+    std::vector<int> standIns_;  ///< For each gate, the first that no rule can tell from it.
     std::vector<std::vector<const NoiseModel::RuleGroup*>> groupsOfGate_;
     std::vector<bool> isNamed_;
     std::vector<FlipProbabilities> readout_;

@@ -27,8 +27,9 @@ Value expectedArray(const Value& value, const Type& type, const Memory& memory) 
     Value part = value;
     for (const std::int64_t extent : type.shape) {
         const std::int64_t size = memory.sizeOf(part);
-        if (size <= 0 || (extent >= 0 && size != extent))
+        if (size < 0 || (extent >= 0 && size != extent))
             throw InputError("this array does not have the dimensions that the subroutine declares");
+        if (size == 0) break;
         part = memory.elementOf(part, 0);
     }
     return value;

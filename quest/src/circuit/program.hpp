@@ -54,6 +54,7 @@ enum class Opcode : std::uint8_t {
     observe,        ///<                 value -> the same, with its measurements drawn
     store,          ///<                 place value ->
     storeReversed,  ///<                 value place ->
+    abridge,        ///< b bits from cell a on.  -> the first c of them, and then whether any other is set
     duplicate,      ///<                 x -> x x
     discard,        ///<                 x ->
 

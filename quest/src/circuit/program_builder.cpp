@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "circuit/channel.hpp"
 
@@ -14,6 +15,21 @@ void markQubits(const Value& value, std::vector<bool>& marks) {
     if (value.kind == Kind::qubit) marks[value.integer] = true;
     if (value.kind == Kind::qubitRegister) std::fill_n(marks.begin() + value.integer, value.width, true);
     for (const Value& element : value.elements) markQubits(element, marks);
+}
+
+/// The cells of a place, if they are bits that follow each other in memory. Otherwise the count is 0.
+Sequence bitCellsOf(const Value& place, const Memory& memory) {
+    const std::int64_t size = memory.sizeOf(place);
+    if (size <= 0) return {};
+    const Value first = memory.elementOf(place, 0);
+    const auto isCell = [&](const Value& part, std::int64_t address) {
+        return part.kind == Kind::reference && part.width == 0 && part.integer == address &&
+               memory[address].kind == Kind::bit;
+    };
+    if (!isCell(first, first.integer)) return {};
+    for (std::int64_t k = 1; k < std::ssize(place.elements); k++)
+        if (!isCell(place.elements[k], first.integer + k)) return {};
+    return {first.integer, 1, size};
 }
 
 }  // namespace
@@ -142,6 +158,22 @@ Value ProgramBuilder::takeComputed() {
     if (instruction.opcode == Opcode::convert || instruction.opcode == Opcode::expect) program_.types.pop_back();
     program_.code.resize(program_.code.size() - instruction.b);
     return takeConstant();
+}
+
+bool ProgramBuilder::abridge(std::uint32_t position, const Value& other) {
+    if (!other.isIntegral() || (other.kind == Kind::integer && other.integer < 0)) return false;
+    const auto numKept =
+        static_cast<std::uint32_t>(other.kind == Kind::list ? other.elements.size() : std::bit_width(other.word()));
+    Instruction& instruction = program_.code[position];
+    const Sequence cells = bitCellsOf(program_.constants[instruction.a], program_.globals);
+    if (cells.count <= std::max<std::uint32_t>(numKept, wordBits)) return false;
+    instruction = {Opcode::abridge,
+                   false,
+                   instruction.location,
+                   static_cast<std::uint32_t>(cells.first),
+                   static_cast<std::uint32_t>(cells.count),
+                   numKept};
+    return true;
 }
 
 Cell ProgramBuilder::allocate(const Type& type) {

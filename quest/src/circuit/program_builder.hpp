@@ -66,6 +66,10 @@ public:
     /// Takes back the last instruction and the constants that are its operands, and returns its result.
     Value takeComputed();
 
+    /// The `constant` at `position` is a place, whose value will only be compared with `other`. If that is a wide
+    /// register, this makes the instruction give a few bits that compare alike, and returns true.
+    bool abridge(std::uint32_t position, const Value& other);
+
     // Declarations.
     Cell allocate(const Type& type);
     int declareQubits(std::int64_t count, Location location);

@@ -116,14 +116,28 @@ Complex LineReader::coefficient() {
     skipBlanks();
     if (!take(")")) expected("the ')' that ends the coefficient");
     const std::string_view written(start, position());
-    if (innerSign > 0 && written.find_first_of(imaginaryUnits) == std::string_view::npos)
+    // Older releases of PennyLane print (0.5) [X0].
+    LineReader ahead = *this;
+    ahead.skipBlanks();
+    if (innerSign > 0 && ahead.peek() != '[' && written.find_first_of(imaginaryUnits) == std::string_view::npos)
         throw TextError{start, "a spreadsheet brackets a real number to make it negative. Write it without brackets"};
     return outerSign * value;
 }
 
+int LineReader::qubit(int maxQubit) {
+    const char* start = position();
+    if (!atDigit()) throw TextError{start, "expected a qubit's index after its Pauli, as in X0"};
+    Index index = 0;
+    for (; atDigit(); advance()) {
+        index = 10 * index + (peek() - '0');
+        if (index > maxQubit) throw TextError{start, fmt::format("a qubit's index is at most {}", maxQubit)};
+    }
+    return static_cast<int>(index);
+}
+
 void LineReader::expected(std::string_view what) const {
     const bool isPrintable = peek() >= ' ' && peek() <= '~';
-    const std::string found = atEnd()       ? "the end of the line"
+    const std::string found = atEnd() || atBreak() ? "the end of the line"
                               : isPrintable ? fmt::format("'{}'", peek())
                                             : fmt::format("the byte 0x{:02X}", static_cast<unsigned char>(peek()));
     throw TextError{position(), fmt::format("expected {}, but found {}", what, found)};

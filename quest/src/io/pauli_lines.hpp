@@ -1,5 +1,5 @@
 /** @file
- * A cursor over one line of a Pauli sum's text, which knows its separators and coefficients.
+ * A cursor over a Pauli sum's text, usually one line of it, which knows its separators and coefficients.
  */
 #pragma once
 
@@ -30,11 +30,15 @@ public:
     [[nodiscard]] char peek() const { return atEnd() ? '\0' : rest_.front(); }
     [[nodiscard]] bool atDigit() const { return peek() >= '0' && peek() <= '9'; }
     [[nodiscard]] bool atLetter() const { return !atDigit() && codeOf(peek()) >= 0; }
+    [[nodiscard]] bool atBreak() const { return peek() == '\n' || peek() == '\r'; }
     [[nodiscard]] bool atSign() const { return LineReader(*this).takeSign().has_value(); }
     [[nodiscard]] const char* position() const { return rest_.data(); }
 
     void advance() { rest_.remove_prefix(1); }
     bool take(std::string_view text);
+    bool takeAnyOf(std::string_view characters);
+    void skipBlanks();
+    std::optional<Real> takeUnsigned();
 
     /// 1 or -1, if there is a sign here.
     std::optional<Real> takeSign();
@@ -48,13 +52,13 @@ public:
     /// Such as `-1.5e-3`, `2j`, `1 + 2i` or `(0.5+0j)`.
     Complex coefficient();
 
+    /// The index of a qubit, which must start here.
+    int qubit(int maxQubit);
+
     /// Throws a TextError that says what was expected, and what is here instead.
     [[noreturn]] void expected(std::string_view what) const;
 
 private:
-    bool takeAnyOf(std::string_view characters);
-    void skipBlanks();
-    std::optional<Real> takeUnsigned();
     std::optional<Real> takeImaginaryPart();
 
     std::string_view rest_;

@@ -6,6 +6,7 @@
 
 #include "core/operations/paulis.hpp"
 #include "io/pauli_lines.hpp"
+#include "io/pauli_tables.hpp"
 
 namespace quest::paulis {
 
@@ -24,7 +25,7 @@ void readWeight(LineReader& line, bool isTableRow, WrittenTerm& term) {
     LineReader ahead = line;
     const Real sign = ahead.takeSign().value_or(1);
     ahead.skipSeparators();
-    // In a table, Paulis come first only if a cell is empty or the columns are the other way round.
+    // In a table whose coefficients come first, Paulis begin a row only if a cell is empty.
     term.hasCoefficient = isTableRow || (!ahead.atLetter() && ahead.peek() != '[');
     if (term.hasCoefficient) {
         term.weight = line.coefficient();
@@ -69,20 +70,41 @@ WrittenTerm readTerm(LineReader& line, bool isTableRow) {
     return term;
 }
 
-}  // namespace
-
-std::vector<WrittenTerm> splitIntoTerms(std::string_view text) {
-    std::vector<WrittenTerm> terms;
+/// The lines that hold more than separators, without their comments.
+std::vector<std::string_view> linesOf(std::string_view text) {
+    std::vector<std::string_view> lines;
     while (!text.empty()) {
         const auto isBreak = [](char character) { return character == '\n' || character == '\r'; };
         const std::string_view whole(text.begin(), std::ranges::find_if(text, isBreak));
         text.remove_prefix(std::min(whole.size() + 1, text.size()));
         checkNoSpreadsheetError(whole);
         const std::string_view content = whole.substr(0, whole.find('#'));
-        const bool isTableRow = content.find_first_of(",;") != std::string_view::npos;
+        LineReader line(content);
+        line.skipSeparators();
+        if (!line.atEnd()) lines.push_back(content);
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::vector<WrittenTerm> splitIntoTerms(std::string_view text) {
+    const std::vector<std::string_view> lines = linesOf(text);
+    const TableLayout layout = findLayout(lines);
+    // Ordinary terms begin with their coefficient too, and may be written in more ways than a row.
+    const bool areTerms = layout.columns.empty() || layout.columns == std::vector{Column::coefficient, Column::label};
+    std::vector<WrittenTerm> terms;
+    for (const std::string_view content : std::span(lines).subspan(layout.hasHeading ? 1 : 0)) {
+        if (!areTerms) {
+            terms.push_back(readRow(content, layout.columns));
+            continue;
+        }
+        const bool isTableRow = !layout.columns.empty() || content.find_first_of(",;") != std::string_view::npos;
         LineReader line(content);
         for (line.skipSeparators(); !line.atEnd(); line.skipSeparators()) {
             terms.push_back(readTerm(line, isTableRow));
+            if (!layout.columns.empty() && terms.back().paulis.empty() && !terms.back().isBracketed)
+                line.expected("a label, such as X0 Z3, or I for a constant");
             // A minus stays, to be read with the next coefficient.
             line.take("+");
         }

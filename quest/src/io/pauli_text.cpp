@@ -8,6 +8,7 @@
 #include "core/base/checks.hpp"
 #include "core/operations/paulis.hpp"
 #include "io/input_file.hpp"
+#include "io/pauli_formulas.hpp"
 #include "io/pauli_lines.hpp"
 #include "io/pauli_terms.hpp"
 #include "io/sources.hpp"
@@ -51,14 +52,17 @@ struct Evidence {
     }
 };
 
-void checkIsNotIndexed(const Evidence& evidence) {
-    const WrittenTerm* const term = evidence.lettered == nullptr ? evidence.indexed : evidence.indexedInWords;
-    if (term == nullptr) return;
+[[noreturn]] void refuseIndexed(const char* where) {
     throw TextError{
-        term->paulis,
+        where,
         "these Paulis name their qubits, but this call reads only dense strings such as XIZ. Use "
         "createPauliStrSumFromIndexedFile or createInlineIndexedPauliStrSum, or, if the digits are codes for "
         "I, X, Y and Z, write those letters"};
+}
+
+void checkIsNotIndexed(const Evidence& evidence) {
+    const WrittenTerm* const term = evidence.lettered == nullptr ? evidence.indexed : evidence.indexedInWords;
+    if (term != nullptr) refuseIndexed(term->paulis.data());
 }
 
 /// Whether a text that may have either form is indexed. One that is partly so, or could be both, is refused.
@@ -78,18 +82,6 @@ bool chooseIndexed(const Evidence& evidence) {
     return true;
 }
 
-int readQubit(LineReader& line, int maxQubit) {
-    line.skipSeparators();
-    const char* start = line.position();
-    if (!line.atDigit()) throw TextError{start, "expected a qubit's index after its Pauli, as in X0"};
-    Index qubit = 0;
-    for (; line.atDigit(); line.advance()) {
-        qubit = 10 * qubit + (line.peek() - '0');
-        if (qubit > maxQubit) throw TextError{start, fmt::format("a qubit's index is at most {}", maxQubit)};
-    }
-    return static_cast<int>(qubit);
-}
-
 /// Reads `X0 Z3`, or a lone `I`, or nothing.
 void readIndexed(std::string_view paulis, int maxQubit, Factors& factors) {
     factors.clear();
@@ -102,7 +94,8 @@ void readIndexed(std::string_view paulis, int maxQubit, Factors& factors) {
         if (!line.atLetter()) line.expected("a Pauli with its qubit, such as X0, since the text is indexed");
         const int code = codeOf(line.peek());
         line.advance();
-        const int qubit = readQubit(line, maxQubit);
+        line.skipSeparators();
+        const int qubit = line.qubit(maxQubit);
         if (qubit <= maxMaskedQubit ? hasBit(seen, qubit) : !seenHigher.insert(qubit).second)
             throw TextError{start, fmt::format("qubit {} appears twice in one term", qubit)};
         if (qubit <= maxMaskedQubit) seen |= bit(qubit);
@@ -168,8 +161,13 @@ SparseSum readDense(const std::vector<WrittenTerm>& written, Form form, int maxQ
 }
 
 SparseSum readTerms(std::string_view text, Form form, int maxQubit) {
+    const bool isDense = form == Form::dense || form == Form::reversed;
+    if (const char* const pauli = findFormulaPauli(text)) {
+        if (isDense) refuseIndexed(pauli);
+        return readFormula(text, maxQubit);
+    }
     const std::vector<WrittenTerm> written = splitIntoTerms(text);
-    if (form == Form::dense || form == Form::reversed) {
+    if (isDense) {
         checkIsNotIndexed(Evidence(written));
         return readDense(written, form, maxQubit);
     }

@@ -49,8 +49,8 @@ std::int64_t Parser::parseSize(std::int64_t least, std::int64_t most, std::strin
 std::vector<std::int64_t> Parser::parseRegisterShape(Kind kind) {
     if (!accept("[")) return {};
     const Limits& limits = program_.limits;
-    const std::int64_t size = parseSize(kind == Kind::bit || isVersion2_ ? 0 : 1,
-                                        kind == Kind::bit ? limits.variableSize : limits.qubits, "a register's size");
+    const std::int64_t size =
+        parseSize(0, kind == Kind::bit ? limits.variableSize : limits.qubits, "a register's size");
     expect("]");
     return {size};
 }
@@ -82,7 +82,7 @@ Type Parser::parseArrayType(bool isReference) {
         expect("=");
         shape.assign(parseSize(1, maxDimensions, "the number of dimensions"), -1);
     } else {
-        do shape.push_back(parseSize(1, program_.limits.variableSize, "an array's size"));
+        do shape.push_back(parseSize(0, program_.limits.variableSize, "an array's size"));
         while (continuesList("]"));
     }
     expect("]");
@@ -110,7 +110,7 @@ void Parser::parseVariable() {
     const bool isInitialised = isStretch || token_.is("=");
     Location location = name.location;
     if (accept("="))
-        location = parseValueFor(type.kind).location;
+        location = parseInitialValue(type).location;
     else if (isStretch)
         emitConstant(unknownDuration(), location);
     expect(";");
@@ -124,7 +124,7 @@ void Parser::parseConstant() {
     const Type type = parseType();
     const Token name = expectNewName("a constant's name");
     expect("=");
-    Value value = takeConstant(emitConversion(Opcode::convert, parseValue(), type), "a constant's value");
+    Value value = takeConstant(emitConversion(Opcode::convert, parseInitialValue(type), type), "a constant's value");
     expect(";");
     if (type.kind == Kind::bit || type.shape.empty()) {
         declare(name, {.traits = {.isReadOnly = true}, .value = std::move(value)});
@@ -186,6 +186,10 @@ void Parser::parseOldRegister() {
 /// Qiskit writes overlapping registers as sets of single qubits or bits.
 Parser::Expression Parser::parseAliasSet() {
     const Location location = advance().location;
+    if (accept("}")) {
+        emitConstant({Kind::qubitRegister}, location);
+        return {.location = location, .kind = Kind::qubit, .isConstant = true};
+    }
     Expression set = parsePostfix();
     int count = 1;
     for (; continuesList("}"); count++) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "qasm/operator_table.hpp"
@@ -45,10 +46,12 @@ Parser::Expression Parser::toValue(Expression expression) {
 Parser::Expression Parser::parseBinary(int minPrecedence) {
     Expression left = parseUnary();
     while (true) {
-        const BinaryOperator* found = findBinaryOperator(token_.text, isVersion2_);
+        const BinaryOperator* found = findBinaryOperator(token_.text, isVersion2_ && arithmetic_ != Arithmetic::words);
         if (found == nullptr || found->precedence < minPrecedence) return left;
         // Outside a gate's parameters, version 2 has only ==.
         if (arithmetic_ == Arithmetic::plain && found->operation != Operator::equal) noteVersion3();
+        const std::optional<std::uint32_t> place =
+            left.isConstant && left.isPlace ? std::optional(builder_.here() - 1) : std::nullopt;
         left = toValue(left);
         const Token symbol = advance();
         if (symbol.is("&&") || symbol.is("||")) {
@@ -58,7 +61,10 @@ Parser::Expression Parser::parseBinary(int minPrecedence) {
         const Nested nested(*this);
         const bool bindsRight = found->operation == Operator::power;
         const Expression right = toValue(parseBinary(found->precedence + (bindsRight ? 0 : 1)));
-        const bool mustBeExact = found->operation == Operator::divide && arithmetic_ != Arithmetic::plain;
+        if (place && right.isConstant && isComparison(found->operation))
+            builder_.abridge(*place, program_.constants.back());
+        const bool mustBeExact = found->operation == Operator::divide &&
+                                 (arithmetic_ == Arithmetic::exact || arithmetic_ == Arithmetic::real);
         const Operator operation = mustBeExact ? Operator::divideExactly : found->operation;
         left.isConstant = emitComputed(Opcode::binary, symbol.location, static_cast<std::size_t>(operation), 2,
                                        left.isConstant && right.isConstant)
@@ -99,6 +105,8 @@ Parser::Expression Parser::parseUnary() {
 
 Parser::Expression Parser::parsePostfix() {
     Expression whole = parsePrimary();
+    if (arithmetic_ == Arithmetic::words && whole.isPlace && !token_.is("["))
+        return emitConversion(Opcode::convert, toValue(whole), {Kind::unsignedInteger, wordBits});
     while (accept("[")) {
         const Location location = token_.location;
         int numOperands = 1;
@@ -134,6 +142,7 @@ Parser::Expression Parser::parseSelector(bool needsBothEnds) {
 Parser::Expression Parser::parseList() {
     const Location location = advance().location;
     int count = 0;
+    if (allowsEmptyList_ && accept("}")) return emitConstant(Value::ofList({}), location);
     bool isConstant = true;
     do {
         isConstant &= parseValue().isConstant;
@@ -141,6 +150,13 @@ Parser::Expression Parser::parseList() {
     } while (continuesList("}"));
     expect("}");
     return emitComputed(Opcode::makeList, location, 0, count, isConstant);
+}
+
+Parser::Expression Parser::parseInitialValue(const Type& type) {
+    allowsEmptyList_ = std::ranges::count(type.shape, 0) > 0;
+    const Expression value = parseValueFor(type.kind);
+    allowsEmptyList_ = false;
+    return value;
 }
 
 }  // namespace quest::circuit

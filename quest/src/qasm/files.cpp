@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "qasm/parser.hpp"
+#include "qasm/quantinuum.hpp"
 
 namespace quest::circuit {
 
@@ -37,11 +38,15 @@ void Parser::parseInclude() {
     if (token_.kind != Token::Kind::string) failExpecting("a file name in quotes");
     const Token name = advance();
     const std::string_view file = name.text.substr(1, name.text.size() - 2);
-    if (file == "qelib1.inc" || file == "stdgates.inc") {
+    const bool isQuantinuums = file == "hqslib1.inc" || file == "hqslib1_dev.inc";
+    if (isQuantinuums || file == "qelib1.inc" || file == "stdgates.inc") {
         if (file == "stdgates.inc") noteVersion3();
         isVersionPresumed_ = false;
-        if (!hasVersion_ && !hasStandardGates_) isVersion2_ = file == "qelib1.inc";
+        if (!hasVersion_ && !hasStandardGates_) isVersion2_ = file != "stdgates.inc";
         hasStandardGates_ = true;
+        if (isQuantinuums && !definedGates_.contains("U1q")) parseText(name, "<hqslib1.inc>", quantinuumGates());
+        if (file == "hqslib1_dev.inc" && !definedGates_.contains("order2"))
+            parseText(name, "<hqslib1_dev.inc>", quantinuumDirectives());
     } else {
         if (!token_.is(";")) expect(";");
         parseIncluded(name, (std::filesystem::path(openFiles_.back()).parent_path() / file).string());
@@ -60,14 +65,21 @@ void Parser::parseIncluded(const Token& name, const std::string& path) {
     if (++numIncludes_ > limits.includes)
         fail(name.location, fmt::format("there are more includes than the limit of {}", limits.includes));
 
+    std::string text;
+    program_.sources.at(name.location, [&] { text = readInclude_(path); });
+    builder_.noteInclude(path);
+    parseText(name, path, std::move(text));
+}
+
+/// Parses the text that the include `name` stands for.
+void Parser::parseText(const Token& name, const std::string& path, std::string text) {
     const SourceFile* file = nullptr;
     program_.sources.at(name.location, [&] {
-        file = &builder_.sources().add(path, readInclude_(path), limits.sourceBytes, name.location);
+        file = &builder_.sources().add(path, std::move(text), program_.limits.sourceBytes, name.location);
     });
     const Lexer outerLexer = std::exchange(lexer_, Lexer(program_.sources, *file));
     const Token outerToken = std::exchange(token_, lexer_.next());
     openFiles_.push_back(path);
-    builder_.noteInclude(path);
     if (token_.is("OPENQASM")) {
         const bool wasVersion2 = isVersion2_;
         parseVersion();

@@ -20,6 +20,13 @@ std::int64_t numControlsOf(const GateSite& site) {
                                  [](Modifier modifier) { return modifier <= Modifier::negativeControl; });
 }
 
+/// Qiskit declares a gate for each length of delay, and tells their names apart by a number.
+bool isNumberedDelay(std::string_view name) {
+    constexpr std::string_view stem = "delay_";
+    return name.starts_with(stem) && name.size() > stem.size() &&
+           name.find_first_not_of("0123456789", stem.size()) == std::string_view::npos;
+}
+
 }  // namespace
 
 /// Reads the parameters and operands, and declares them in a new scope.
@@ -32,6 +39,8 @@ void Parser::parseGateSignature(Gate& gate) {
             if (!token_.is(")")) expect(",");
         }
     }
+    // Qiskit defines gates on no qubits, such as its global phase.
+    if (token_.is("{")) return;
     do {
         const Value operand = Value::ofQubit(gate.numQubits++);
         declare(expectIdentifier("a qubit's name"),
@@ -65,7 +74,7 @@ void Parser::parseOpaque() {
     parseGateSignature(gate);
     scopes_.pop_back();
     expect(";");
-    const int builtin = findBuiltinGate(name.text);
+    const int builtin = findBuiltinGate(isNumberedDelay(name.text) ? "delay" : name.text);
     const bool matches = builtin >= 0 && program_.gates[builtin].numParameters == gate.numParameters &&
                          program_.gates[builtin].numQubits == gate.numQubits;
     if (!definedGates_.emplace(name.text, matches ? builtin : -1).second)
@@ -164,7 +173,7 @@ void Parser::emitGate(GateSite site, Location location, bool isConstant) {
     const Gate& gate = program_.gates[site.gate];
     // gphase may list the qubits that its phase belongs to.
     const std::int64_t wanted = numControlsOf(site) + gate.numQubits;
-    if (gate.numQubits == 0 ? site.numOperands < wanted : site.numOperands != wanted)
+    if (gate.numQubits == 0 && gate.routine < 0 ? site.numOperands < wanted : site.numOperands != wanted)
         fail(location, fmt::format("'{}' acts on {}{}, not {}", gate.name, counted(wanted, "qubit"),
                                    wanted == gate.numQubits ? "" : " with these controls", site.numOperands));
     if (!currentGate_) noteQuantumUse(location);

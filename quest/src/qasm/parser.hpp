@@ -1,12 +1,14 @@
 /** @file
  * The parser's state. It makes one pass and gives code to a ProgramBuilder as it goes, with no syntax tree.
  *
- * One grammar serves both versions. Version 2 reserves fewer words, reads `^` as a power, and has no integer division.
+ * One grammar serves both versions. Version 2 reserves fewer words, and its gates' parameters have `^` as a power and
+ * no integer division.
  * Text with no version is read as version 2 until it uses something of version 3's, and is then read again.
  * Each group of methods below has its own source file.
  */
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -74,6 +76,7 @@ private:
         plain,  ///< Integers divide as integers.
         exact,  ///< An integer division that leaves a remainder is refused.
         real,   ///< As `exact`, but decimal literals are floats.
+        words,  ///< As in Quantinuum's assignments: a register is a uint[64], and `^` is an exclusive or.
     };
 
     /// Counts one level against the limit on nesting, which bounds the parser's own recursion.
@@ -114,14 +117,19 @@ private:
     void noteVersion3() const;
     void parseInclude();
     void parseIncluded(const Token& name, const std::string& path);
+    void parseText(const Token& name, const std::string& path, std::string text);
     void refuseVersion();
     void refusePulses();
 
     // pragmas.cpp
     void parsePragma();
-    Matrix parseMatrix();
+    Matrix parseMatrix(int maxQubits);
+    Matrix parseMatrixArgument(int maxQubits);
     void parseUnitaryPragma(Location location);
-    std::vector<int> parseResultQubits(bool isList);
+    std::shared_ptr<const Channel> parseNamedChannel(const Token& name);
+    std::shared_ptr<const Channel> parseKrausChannel(Location location);
+    void parseNoisePragma(Location location);
+    std::vector<int> parsePragmaQubits(bool isList);
     void parseResultObservable();
     void parseResultPragma(Location endOfLine);
     void settleBases();
@@ -138,6 +146,7 @@ private:
     Expression parsePostfix();
     Expression parseSelector(bool needsBothEnds);
     Expression parseList();
+    Expression parseInitialValue(const Type& type);
 
     // primaries.cpp
     Expression parsePrimary();
@@ -178,6 +187,7 @@ private:
     void parseBlock();
     void parseScopedStatement();
     void parseAssignment();
+    void parseWordFor(bool isOneBit);
     void parseIf();
     void parseWhile();
     void parseFor();
@@ -221,6 +231,7 @@ private:
     bool hasVersion_ = false;
     bool hasStandardGates_ = false;
     bool hasPhysicalQubits_ = false;
+    bool allowsEmptyList_ = false;  ///< Elsewhere, `{}` would pass for no bits, and so for 0.
     Arithmetic arithmetic_ = Arithmetic::plain;
     std::vector<std::string> openFiles_;
     int numIncludes_ = 0;
@@ -231,6 +242,7 @@ private:
     std::unordered_map<std::string_view, int> usedBuiltins_;
     std::vector<Subroutine> subroutines_;
     std::vector<MeasurementBasis> requestedBases_;  ///< An entry with no qubits applies to every qubit.
+    std::map<std::pair<std::string_view, std::vector<double>>, std::shared_ptr<const Channel>> namedChannels_;
     std::optional<std::size_t> currentSubroutine_;
     std::optional<std::size_t> currentGate_;
 };

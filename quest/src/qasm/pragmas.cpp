@@ -1,13 +1,16 @@
 /** @file
  * Braket's pragmas, each of which is applied or refused unless it cannot change a result. Other pragmas are skipped.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <numeric>
 
+#include "circuit/builder_checks.hpp"
 #include "core/operations/gates.hpp"
+#include "qasm/braket_noise.hpp"
 #include "qasm/parser.hpp"
 
 namespace quest::circuit {
@@ -58,25 +61,24 @@ void Parser::parsePragma() {
     const Location endOfLine = endOfPreviousToken_ + static_cast<Location>(line.size());
     expect("braket");
     if (accept("unitary")) return parseUnitaryPragma(location);
-    if (token_.is("noise"))
-        fail(location, "Braket's noise pragmas are not supported; describe the noise in a noise file");
-    if (accept("result")) {
+    if (accept("noise")) {
+        parseNoisePragma(location);
+    } else if (accept("result")) {
         if (scopes_.size() > 1) fail(location, "a result pragma can appear only outside every block");
         parseResultPragma(endOfLine);
     } else if (!accept("verbatim")) {
         fail(location, fmt::format("'#pragma braket {}' is unknown, and might change the result; Braket's pragmas "
-                                   "that can run are result, unitary and verbatim",
+                                   "that can run are noise, result, unitary and verbatim",
                                    token_.text));
     }
     if (token_.location < endOfLine && !token_.is(";")) failExpecting("the end of the pragma's line");
 }
 
-/// Reads ([[a, b], [c, d]]).
-Matrix Parser::parseMatrix() {
+/// Reads [[a, b], [c, d]].
+Matrix Parser::parseMatrix(int maxQubits) {
     const Location location = token_.location;
     Matrix matrix;
     std::vector<std::size_t> rowSizes;
-    expect("(");
     expect("[");
     do {
         expect("[");
@@ -90,20 +92,31 @@ Matrix Parser::parseMatrix() {
         expect("]");
     } while (continuesList("]"));
     expect("]");
-    expect(")");
     const std::size_t size = rowSizes.size();
-    if (size < 2 || size > bit(maxOperationTargets) || countBits(size) != 1 ||
+    if (size < 2 || size > bit(maxQubits) || countBits(size) != 1 ||
         std::ranges::count(rowSizes, size) != std::ssize(rowSizes))
-        fail(location, fmt::format("expected a square matrix on 1 to {} qubits", maxOperationTargets));
+        fail(location, fmt::format("expected a square matrix on 1 to {} qubits", maxQubits));
+    program_.sources.at(location, [&] { checkFinite(matrix); });
+    return matrix;
+}
+
+Matrix Parser::parseMatrixArgument(int maxQubits) {
+    expect("(");
+    Matrix matrix = parseMatrix(maxQubits);
+    expect(")");
     return matrix;
 }
 
 void Parser::parseUnitaryPragma(Location location) {
-    Gate gate{.name = "unitary", .matrix = withOperandsReversed(parseMatrix())};
-    const Index size = numRowsOf(gate.matrix);
-    if (!(distance(product(gate.matrix, adjoint(gate.matrix)), identityMatrix(size)) < typedMatrixTolerance))
-        fail(location, "this matrix is not unitary");
-    gate.numQubits = lowestBit(size);
+    Matrix matrix = withOperandsReversed(parseMatrixArgument(maxMatrixQubits));
+    const Index size = numRowsOf(matrix);
+    program_.sources.at(location, [&] { checkUnitaries(matrix, size); });
+    Gate gate{.name = "unitary", .numQubits = lowestBit(size)};
+    if (gate.numQubits <= maxOperationTargets)
+        gate.matrix = std::move(matrix);
+    else
+        gate.native = std::make_shared<const NativeGate>(
+            NativeGate{.kind = NativeGate::Kind::matrix, .numTargets = gate.numQubits, .elements = std::move(matrix)});
     GateSite site{builder_.addGate(std::move(gate))};
     bool isConstant = true;
     do {
@@ -113,13 +126,65 @@ void Parser::parseUnitaryPragma(Location location) {
     emitGate(std::move(site), location, isConstant);
 }
 
-/// Reads the qubits of a result pragma. The word `all` gives an empty list.
-std::vector<int> Parser::parseResultQubits(bool isList) {
+/// A noisy circuit repeats a few channels many times, so equal ones are shared.
+std::shared_ptr<const Channel> Parser::parseNamedChannel(const Token& name) {
+    const auto noise = std::ranges::find(braketNoises(), name.text, &BraketNoise::name);
+    if (noise == braketNoises().end()) {
+        std::string known;
+        for (const BraketNoise& each : braketNoises()) known += fmt::format("{}, ", each.name);
+        fail(name.location, fmt::format("'{}' is not one of Braket's channels: {}and kraus", name.text, known));
+    }
+    std::vector<double> probabilities;
+    do {
+        const Expression expression = parseValueWith(Arithmetic::real);
+        const Value value = takeConstant(expression, "a probability");
+        program_.sources.at(expression.location, [&] { probabilities.push_back(toReal(value)); });
+        if (const double given = probabilities.back(); std::isnan(given) || given < 0 || given > 1)
+            fail(expression.location, fmt::format("a probability must be from 0 to 1, but this is {}", given));
+    } while (continuesList(")"));
+    if (std::ssize(probabilities) != noise->numProbabilities)
+        fail(name.location, fmt::format("'{}' takes {} number{}, not {}", name.text, noise->numProbabilities,
+                                        noise->numProbabilities == 1 ? "" : "s", probabilities.size()));
+    std::shared_ptr<const Channel>& channel = namedChannels_[{noise->name, probabilities}];
+    if (!channel)
+        program_.sources.at(name.location,
+                            [&] { channel = std::make_shared<const Channel>(noise->make(probabilities)); });
+    return channel;
+}
+
+std::shared_ptr<const Channel> Parser::parseKrausChannel(Location location) {
+    std::vector<Matrix> operators;
+    do {
+        const Location start = token_.location;
+        operators.push_back(withOperandsReversed(parseMatrix(maxKrausWidth)));
+        if (operators.back().size() != operators[0].size()) fail(start, "the Kraus operators must be of one size");
+    } while (continuesList(")"));
+    std::shared_ptr<const Channel> channel;
+    program_.sources.at(location, [&] { channel = std::make_shared<const Channel>(Channel::ofKraus(operators)); });
+    return channel;
+}
+
+void Parser::parseNoisePragma(Location location) {
+    if (currentGate_) fail(location, "a gate is unitary, so its body cannot have noise");
+    noteQuantumUse(location);
+    const Token name = expectIdentifier("a channel");
+    expect("(");
+    const auto channel = name.is("kraus") ? parseKrausChannel(name.location) : parseNamedChannel(name);
+    expect(")");
+    const std::vector<int> qubits = parsePragmaQubits(true);
+    if (std::ssize(qubits) != channel->width)
+        fail(name.location,
+             fmt::format("this channel needs a list of {} qubit{}", channel->width, channel->width == 1 ? "" : "s"));
+    builder_.emitChannel(channel, qubits, location);
+}
+
+/// Reads the qubits of a noise or result pragma. The word `all` gives an empty list.
+std::vector<int> Parser::parsePragmaQubits(bool isList) {
     std::vector<int> qubits;
     if (accept("all")) return qubits;
     do {
         const Expression operand = parseQubitOperand();
-        const Value value = takeConstant(operand, "a result's qubit");
+        const Value value = takeConstant(operand, "a pragma's qubit");
         program_.sources.at(operand.location, [&] {
             for (const std::vector<int>& one : broadcast({&value, 1}, program_.globals)) qubits.push_back(one[0]);
             if (qubits.empty()) throw InputError("this register is empty");
@@ -134,11 +199,11 @@ void Parser::parseResultObservable() {
     const Token name = expectIdentifier("an observable");
     MeasurementBasis basis{.qubits = {}, .rotation = rotationFor(name.text), .location = name.location};
     if (name.is("hermitian")) {
-        const Matrix matrix = parseMatrix();
+        const Matrix matrix = parseMatrixArgument(maxOperationTargets);
         if (!(distance(matrix, adjoint(matrix)) < typedMatrixTolerance))
             fail(name.location, "this matrix is not Hermitian");
         basis.rotation = withOperandsReversed(diagonaliserOf(matrix));
-        basis.qubits = parseResultQubits(true);
+        basis.qubits = parsePragmaQubits(true);
         const int width = lowestBit(numRowsOf(matrix));
         if (width > 1 && std::ssize(basis.qubits) != width)
             fail(name.location, fmt::format("this matrix needs a list of {} qubits", width));
@@ -147,7 +212,7 @@ void Parser::parseResultObservable() {
              fmt::format("'{}' is not one of Braket's observables: x, y, z, h, i and hermitian", name.text));
     } else if (!accept("all")) {
         expect("(");
-        basis.qubits = parseResultQubits(false);
+        basis.qubits = parsePragmaQubits(false);
         expect(")");
     }
     if (!name.is("i")) requestedBases_.push_back(std::move(basis));
@@ -166,7 +231,7 @@ void Parser::parseResultPragma(Location endOfLine) {
         while (isOnLine() && accept("@"));
     } else if (type.is("probability")) {
         requestedBases_.push_back(
-            {isOnLine() ? parseResultQubits(true) : std::vector<int>(), identityMatrix(2), type.location});
+            {isOnLine() ? parsePragmaQubits(true) : std::vector<int>(), identityMatrix(2), type.location});
     } else if (type.is("state_vector") || type.is("density_matrix") || type.is("amplitude")) {
         // These result types ask for the state before any measurement, so they set no basis.
         while (isOnLine()) advance();

@@ -53,9 +53,13 @@ Parser::Expression Parser::parseMeasurement() {
 void Parser::parseMeasureStatement() {
     const Location location = parseMeasurement().location;
     if (accept("->")) {
+        // Only a bit can hold a measurement that is not yet drawn.
+        const Symbol* const symbol = lookUp(token_.text);
+        if (symbol != nullptr && symbol->traits.kind != Kind::bit) builder_.emit(Opcode::observe, location);
         const Expression target = parsePostfix();
-        if (!target.isPlace || target.isReadOnly || target.kind != Kind::bit)
-            fail(target.location, "a measurement must be stored in bits");
+        if (!target.isPlace || target.isReadOnly || target.kind < Kind::bit || target.kind > Kind::angle ||
+            (symbol == nullptr && target.kind != Kind::bit))
+            fail(target.location, "a measurement must be stored in bits, which may be those of an integer or an angle");
         builder_.emit(Opcode::storeReversed, location);
     } else {
         builder_.emit(Opcode::discard, location);
@@ -87,7 +91,10 @@ void Parser::parseIdling() {
     const Location location = advance().location;
     skipDuration();
     for (bool isListed = !token_.is(";"); isListed; isListed = continuesList(";")) {
-        const Expression operand = parseQubitOperand();
+        // pytket's barriers also list bits.
+        const Symbol* const symbol = isVersion2_ ? lookUp(token_.text) : nullptr;
+        const bool isBits = symbol != nullptr && symbol->traits.kind == Kind::bit;
+        const Expression operand = isBits ? parsePostfix() : parseQubitOperand();
         if (operand.isConstant)
             takeConstant(operand, "an operand");
         else

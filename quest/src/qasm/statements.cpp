@@ -134,12 +134,15 @@ void Parser::parseScopedStatement() {
 void Parser::parseAssignment() {
     noteVersion3();
     const Token name = token_;
+    const bool isIndexed = peek().is("[");
     const Expression target = parsePostfix();
     if (!target.isPlace || target.isReadOnly)
         fail(name.location, fmt::format("'{}' is not a variable that can be assigned here", name.text));
     if (!isAssignment(token_)) failExpecting("'='");
     const Token symbol = advance();
-    if (symbol.is("=")) {
+    if (symbol.is("=") && isVersion2_ && !token_.is("measure")) {
+        parseWordFor(isIndexed);
+    } else if (symbol.is("=")) {
         parseValueFor(target.kind);
     } else {
         builder_.emit(Opcode::duplicate, symbol.location);
@@ -150,6 +153,14 @@ void Parser::parseAssignment() {
     }
     expect(";");
     builder_.emit(Opcode::store, name.location);
+}
+
+/// Version 2 has assignments only in Quantinuum's extension. The target takes the low bits of the result.
+void Parser::parseWordFor(bool isOneBit) {
+    const std::uint32_t width = isOneBit ? 1 : wordBits;
+    const Expression value = parseValueWith(Arithmetic::words);
+    // A literal may be wider than a word.
+    if (isOneBit || !value.isConstant) emitConversion(Opcode::convert, value, {Kind::unsignedInteger, width});
 }
 
 /// A chain of `else if` is read in a loop, so its length does not count as nesting.
@@ -190,6 +201,8 @@ void Parser::parseFor() {
     if (accept("[")) {
         parseSelector(true);
         expect("]");
+    } else if (token_.is("{") && peek().is("}")) {
+        parseInitialValue({type.kind, type.width, {0}});
     } else {
         parseValue();
     }

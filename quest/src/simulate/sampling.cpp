@@ -1,8 +1,11 @@
 #include "simulate/sampling.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 
+#include "core/base/errors.hpp"
 #include "core/state/probabilities.hpp"
 #include "simulate/shots/draws.hpp"
 
@@ -10,17 +13,62 @@ namespace quest::circuit {
 
 namespace {
 
-/// Very many shots of a few qubits are divided between the outcomes, in a time that does not grow with their number.
+/// The qubits whose outcomes are weighed at once. Their weights fit in a cache.
+constexpr std::size_t qubitsPerStep = 18;
+
+/// The qubits that are weighed next. They are the last, and so the most significant.
+std::span<const int> firstStepOf(std::span<const int> places) {
+    return places.size() <= qubitsPerStep ? places
+                                          : places.last(std::min(places.size() - qubitsPerStep, qubitsPerStep));
+}
+
+/// About how many of the outcomes will occur. A choice that depended on the draws themselves would bias them.
+Real expectedNumOutcomes(std::span<const Real> weights, Index numShots) {
+    const Real shotsPerWeight = static_cast<Real>(numShots) / std::reduce(weights.begin(), weights.end());
+    // The estimate is rounded, so that a rounding error in a weight of 0 does not change it.
+    Real count = 0;
+    for (const Real weight : weights) count += std::clamp<Real>(weight * shotsPerWeight, 0, 1);
+    return std::round(count);
+}
+
+/// `parts` divides some shots between the outcomes of the first step of `places`. This divides each part further, and
+/// so reads only those blocks of the state that have shots. `prefix` is the outcome of the qubits in `given`.
+void divideFurther(Register& state, std::span<const int> places, Controls given, Index prefix,
+                   const std::vector<OutcomeCount>& parts, RandomStream& random, std::vector<OutcomeCount>& outcomes) {
+    const std::span<const int> step = firstStepOf(places);
+    const std::span<const int> rest = places.first(places.size() - step.size());
+    for (const auto& [value, count] : parts) {
+        const Index outcome = (prefix << step.size()) | value;
+        if (rest.empty()) {
+            outcomes.push_back({outcome, count});
+            continue;
+        }
+        if (!state.isDistributed()) throwIfInterrupted();
+        Controls block = given;
+        for (int k = 0; k < std::ssize(step); k++) {
+            block.mask |= bit(step[k]);
+            block.values |= hasBit(value, k) ? bit(step[k]) : 0;
+        }
+        const std::vector<Real> weights = state::probabilitiesGiven(state, firstStepOf(rest), block);
+        divideFurther(state, rest, block, outcome, drawMultinomial(count, weights, random), random, outcomes);
+    }
+}
+
+/// Very many shots are divided between the outcomes, in a time that does not grow with their number. They are drawn
+/// one by one if they are fewer than the outcomes that would have to be weighed.
 std::vector<OutcomeCount> drawOutcomes(Register& state, std::span<const int> places, Index numShots,
                                        RandomStream& random) {
-    constexpr std::size_t fewQubits = 18;
     const std::uint64_t key = random();
     if (places.empty()) return {{0, numShots}};
-    if (numShots < BitSampler::manyShots || places.size() > fewQubits)
+    if (numShots < BitSampler::manyShots) return state::sample(state, places, numShots, key);
+    const std::span<const int> step = firstStepOf(places);
+    const std::vector<Real> weights = state::probabilitiesGiven(state, step, {});
+    const int numBelow = static_cast<int>(places.size() - step.size());
+    if (std::ldexp(expectedNumOutcomes(weights, numShots), numBelow) > static_cast<Real>(numShots))
         return state::sample(state, places, numShots, key);
-    std::vector<Real> probabilities(bit(static_cast<int>(places.size())));
-    state::probabilitiesOfAllOutcomes(state, places, probabilities.data());
-    return drawMultinomial(numShots, probabilities, random);
+    std::vector<OutcomeCount> outcomes;
+    divideFurther(state, places, {}, 0, drawMultinomial(numShots, weights, random), random, outcomes);
+    return outcomes;
 }
 
 }  // namespace

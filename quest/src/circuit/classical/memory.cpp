@@ -15,6 +15,7 @@ bool hasBits(Kind kind) { return kind == Kind::integer || kind == Kind::unsigned
 
 std::int64_t checkedPosition(const Value& index, std::int64_t size) {
     const std::int64_t position = toInteger(index);
+    if (size == 0) throw CircuitError(Fault::operand, fmt::format("index {} is out of range: the size is 0", position));
     if (position < -size || position >= size)
         throw CircuitError(
             Fault::operand,
@@ -157,6 +158,8 @@ Value Memory::select(const Value& whole, std::span<const Value> selectors, std::
         return part(checkedPosition(selector, count));
 
     const bool isSet = selector.kind == Kind::list;
+    const auto isOmitted = [](const Value& end) { return end.kind == Kind::none; };
+    if (count == 0 && !isSet && std::ranges::all_of(selector.elements, isOmitted)) return whole;
     const Sequence slice = isSet ? Sequence{0, 1, selector.elements.size()} : sliceOf(selector, count);
     if (slice.count == 0) throw InputError("this range selects nothing; a descending range needs a negative step");
     Value parts = Value::ofList({});
@@ -171,6 +174,8 @@ Value Memory::select(const Value& whole, std::span<const Value> selectors, std::
 Value Memory::concatenate(const Value& first, const Value& second, std::int64_t limit) const {
     if (first.isQuantum() != second.isQuantum()) throw InputError("'++' cannot join qubits with classical values");
     checkWeight(weightOf(first) + weightOf(second), limit);
+    // An empty list would not be known for qubits.
+    if (first.isQuantum() && sizeOf(second) == 0) return isScalar(first) ? Value::ofList({first}) : first;
     Value joined = Value::ofList({});
     for (const Value* part : {&first, &second}) {
         if (isScalar(*part)) {

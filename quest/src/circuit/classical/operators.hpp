@@ -47,6 +47,10 @@ enum class Operator : std::uint8_t {
     wrappingDivide,
 };
 
+constexpr bool isComparison(Operator operation) {
+    return operation >= Operator::equal && operation <= Operator::greaterOrEqual;
+}
+
 Value evaluate(Operator operation, const Value& operand);
 Value evaluate(Operator operation, const Value& left, const Value& right);
 

@@ -41,6 +41,7 @@ std::uint64_t packed(const Value& bits) {
 Value toAngle(const Value& value, std::uint32_t width) {
     const int numBits = width == 0 ? wordBits : static_cast<int>(width);
     if (value.isBits()) return wrapped(Kind::angle, width, packed(value));
+    if (value.kind == Kind::bit) return wrapped(Kind::angle, width, value.word());
     if (value.kind == Kind::angle)
         return wrapped(Kind::angle, width, (value.word() << (wordBits - value.numBits())) >> (wordBits - numBits));
     const double turns = toReal(value) / fullTurn;

@@ -86,6 +86,12 @@ std::unique_ptr<PendingSum> startProbabilityOf(Register& source, Controls outcom
     return source.flushed().kernels().startSumPopulations(populationsOf(source), domainOf(source, outcome));
 }
 
+std::vector<Real> probabilitiesGiven(Register& source, std::span<const int> qubits, Controls given) {
+    std::vector<Real> weights(std::size_t{1} << qubits.size());
+    sumOutcomes(source, qubits, given, weights.data());
+    return weights;
+}
+
 template <typename U>
 void probabilitiesOfAllOutcomes(Register& source, std::span<const int> qubits, U* probabilities) {
     const std::size_t numLow = std::min<std::size_t>(qubits.size(), partBits);

@@ -17,6 +17,9 @@ namespace quest::state {
 Real probabilityOf(Register& source, Controls outcome = {});
 std::unique_ptr<PendingSum> startProbabilityOf(Register& source, Controls outcome = {});
 
+/// The weight of each outcome of `qubits` among the basis states that `given` admits, which names other qubits.
+std::vector<Real> probabilitiesGiven(Register& source, std::span<const int> qubits, Controls given);
+
 /// Writes 2^qubits.size() values. U is float, double or long double.
 template <typename U>
 void probabilitiesOfAllOutcomes(Register& source, std::span<const int> qubits, U* probabilities);
