@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/tasks.hpp"
+#include "quest/include/entanglement.h"
 #include "quest/include/gradients.h"
 
 namespace quest::cli {
@@ -85,6 +86,7 @@ void readResults(Qureg qureg) {
     constexpr qindex maxShots = 1 << 20;
     calcTotalProb(qureg);
     calcProbOfQubitOutcome(qureg, 0, 1);
+    calcVonNeumannEntropy(qureg, firstQubits(2).data(), 2);
     destroyShotCounts(sampleQureg(qureg, firstQubits(qureg.numQubits).data(), qureg.numQubits,
                                   std::min(qureg.numAmps / 16, maxShots)));
 

@@ -57,7 +57,8 @@ void checkBlock(const Register& density, const state::Block& block) {
 }
 
 Mask checkTrace(const Register& density, const int* qubits, int count, Listed listed) {
-    checkDensityMatrix(density);
+    checkAlways(density.isDensityMatrix(),
+                "A density matrix is needed, but the Qureg is a state vector. Use calcReducedDensityMatrixElems.");
     const Mask mask = checkTargets(density, qubits, count);
     checkAlways(count < density.numQubits(),
                 "All {} qubits are listed. Trace out at least one, and retain at least one.", count);

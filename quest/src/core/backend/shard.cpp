@@ -112,6 +112,10 @@ private:
         return sums;
     }
 
+    std::vector<Complex> reduceToBits(const std::vector<int>& kept) override {
+        return std::vector<Complex>(powerOfTwo(2 * static_cast<int>(kept.size())));
+    }
+
     Complex expectPauliSum(const std::vector<PauliTerm>& terms) override {
         Complex sum;
         for (const auto& [string, weight] : terms) sum += (string.x | string.z) == 0 ? weight : 0;

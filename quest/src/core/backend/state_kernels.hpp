@@ -192,6 +192,9 @@ public:
     /// The weight of the domain's basis states, apart for each value of the `kept` bits, in ascending order.
     virtual std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) = 0;
 
+    /// The row-major density matrix of these index bits of a state vector, of which kept[k] is bit k of a row.
+    virtual std::vector<Complex> reduceToBits(const std::vector<int>& kept) = 0;
+
     /// The sum of d[i] times the weight of basis state start + i, which in a density matrix keeps its imaginary part.
     virtual Complex expectDiagonal(const Populations& populations, Index start, const DiagonalPart& part) = 0;
 

@@ -13,6 +13,7 @@
 #include "core/backend/kernels/pauli_products.hpp"
 #include "core/backend/kernels/pauli_terms.hpp"
 #include "core/backend/kernels/pauli_tiles.hpp"
+#include "core/backend/kernels/row_products.hpp"
 #include "core/backend/kernels/shots.hpp"
 #include "core/backend/kernels/summands.hpp"
 #include "core/backend/kernels/transfers.hpp"
@@ -130,6 +131,10 @@ public:
         fetch(executor_, result.data(), reducePopulations(populations, domain, kept),
               static_cast<Index>(result.size()));
         return result;
+    }
+
+    std::vector<Complex> reduceToBits(const std::vector<int>& kept) override {
+        return kernels::reduceToBits(executor_, amps(), numBits(), store_.tileShape().numBits, kept, !isDistributed());
     }
 
     Complex expectDiagonal(const Populations& populations, Index start, const DiagonalPart& part) override {
