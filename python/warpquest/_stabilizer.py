@@ -79,29 +79,24 @@ def run_on_stim(
 def or_on_stim(options: _core.Options, natively: Callable[[], _T], on_stim: Callable[[], _T]) -> _T:
     """Turns to Stim if the whole state does not fit, and the live qubits would be slow. If Stim cannot serve, they run
     however long they take, and a refusal for memory gains Stim's reason."""
-    is_impatient = _was_installed()
-    options.set("patience", "1" if is_impatient else "0")
-    try:
-        return natively()
-    except _core.Error as error:
-        if error.code != MEMORY_FAULT:
-            raise
-        refusal = error
-    finally:
-        options.set("patience", "0")
-    try:
-        return on_stim()
-    except _core.Error as error:
-        if error.code != METHOD_FAULT:
-            raise
-        note = str(error) if "pip install" in str(error) else f"Nor can Stim run it. {error}"
-    if is_impatient:
+    note = None
+    for is_impatient in (True, False) if _was_installed() else (False,):
+        options.set("patience", str(int(is_impatient)))
         try:
             return natively()
         except _core.Error as error:
             if error.code != MEMORY_FAULT:
                 raise
             refusal = error
+        finally:
+            options.set("patience", "0")
+        if note is None:
+            try:
+                return on_stim()
+            except _core.Error as error:
+                if error.code != METHOD_FAULT:
+                    raise
+                note = str(error) if "pip install" in str(error) else f"Nor can Stim run it. {error}"
     explained = _core.Error(f"{refusal}\n{note}")
     vars(explained).update(vars(refusal), cause=f"{refusal.cause}\n{note}")
     raise explained
