@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "lists.hpp"
 #include "quest/include/bindings.h"
 #include "quest/include/checkpoints.h"
 #include "quest/include/distribution.h"
+#include "quest/include/entanglement.h"
 #include "register.hpp"
 
 namespace quest::python {
@@ -128,6 +130,38 @@ void readProbabilities(Register& self, Qubits qubits, const Array<qreal>& out) {
     calcProbsOfAllMultiQubitOutcomes(out.data(), self.get(), qubits.data(), countOf(qubits));
 }
 
+void readDensityMatrix(Register& self, const Qubits& qubits, const Array<qcomp>& out) {
+    checkSize(out.size(), qindex{1} << std::min(2 * countOf(qubits), 62));
+    calcReducedDensityMatrixElems(out.data(), self.get(), qubits.data(), countOf(qubits));
+}
+
+void evolveWithJumps(Register& self, const OwnedSum& sum, const std::vector<const OwnedSum*>& jumps,
+                     std::vector<qreal> rates, qreal time, int order, int reps) {
+    checkSize(rates.size(), std::ssize(jumps), "rates");
+    std::vector<PauliStrSum> sums;
+    sums.reserve(jumps.size());
+    for (const OwnedSum* jump : jumps) sums.push_back(jump->get());
+    self.change([&](Qureg qureg) {
+        applyTrotterizedNoisyTimeEvolution(qureg, sum.get(), rates.data(), sums.data(), static_cast<int>(sums.size()),
+                                           time, order, reps);
+    });
+}
+
+/// The norm grows or decays exponentially, so it is restored after every step.
+void evolveInImaginaryTime(Register& self, const OwnedSum& sum, qreal time, int order, int reps, bool isNormalised) {
+    self.change([&](Qureg qureg) {
+        if (!isNormalised) return applyTrotterizedImaginaryTimeEvolution(qureg, sum.get(), time, order, reps);
+        for (int step = 0; step < reps; step++) {
+            applyTrotterizedImaginaryTimeEvolution(qureg, sum.get(), time / reps, order, 1);
+            // setQuregToRenormalized would refuse a small norm, which a positive energy soon gives.
+            const qreal total = calcTotalProb(qureg);
+            if (!std::isnormal(total))
+                throw Refusal("evolve_imaginary: a step left no state to normalise. Start again, with more steps.");
+            setQuregToWeightedSum(qureg, {1 / (qureg.isDensityMatrix != 0 ? total : std::sqrt(total))}, {qureg});
+        }
+    });
+}
+
 nb::dict sample(Register& self, const Qubits& qubits, qindex numShots, std::optional<unsigned long long> seed) {
     const OwnedCounts counts([&] {
         const LibraryCall call;
@@ -211,6 +245,8 @@ void bindChanges(Class& type) {
                     [&](Qureg qureg) { applyTrotterizedUnitaryTimeEvolution(qureg, sum.get(), time, order, reps); });
             },
             Unlocked())
+        .def("evolve_with_jumps", evolveWithJumps, Unlocked())
+        .def("evolve_imaginary", evolveInImaginaryTime, Unlocked())
         .def(
             "measure",
             [](Register& self, Qubits qubits) {
@@ -238,6 +274,13 @@ void bindReads(Class& type) {
         .def("synchronize", &Register::synchronize, Unlocked())
         .def("sample", sample, nb::arg(), nb::arg(), nb::arg().none())
         .def("probabilities", readProbabilities, Unlocked())
+        .def("density_matrix", readDensityMatrix, Unlocked())
+        .def(
+            "entropy",
+            [](Register& self, const Qubits& qubits, qreal order) {
+                return calcRenyiEntropy(self.get(), qubits.data(), countOf(qubits), order);
+            },
+            Unlocked())
         .def("amplitude", reading(getQuregAmp), Unlocked())
         .def("total_probability", reading(calcTotalProb), Unlocked())
         .def("purity", reading(calcPurity), Unlocked())

@@ -6,7 +6,7 @@ import cmath
 import functools
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from numbers import Complex
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import PathLike, c_path, integer
+from ._foreign_paulis import foreign_terms, package_of
 
 _String: TypeAlias = tuple[str, tuple[int, ...]]
 """The letters other than I, and their qubits in ascending order."""
@@ -31,6 +32,13 @@ class _HasTerms(Protocol):
     """Such as Qiskit's SparsePauliOp."""
 
     def to_list(self) -> Any: ...
+
+
+class _HasWires(Protocol):
+    """An operator of PennyLane."""
+
+    @property
+    def pauli_rep(self) -> Any: ...
 
 
 def _c_text(text: str) -> str:
@@ -112,7 +120,14 @@ def _set_bits(mask: int) -> Iterator[int]:
         mask &= mask - 1
 
 
-def _terms_of(terms: PauliSumLike) -> Iterable[tuple[_String, complex]]:
+def _terms_of(terms: PauliSumLike, labels: Iterable[Hashable] | None) -> Iterable[tuple[_String, complex]]:
+    if package := package_of(terms):
+        order = None if labels is None else list(labels)
+        if order is not None and len(set(order)) < len(order):
+            raise _core.Error(f"The qubits are {order}. Make them distinct.")
+        return foreign_terms(package, terms, None if order is None else {label: k for k, label in enumerate(order)})
+    if labels is not None:
+        raise TypeError("Only an operator of PennyLane, Cirq or OpenFermion takes the order of its `qubits`.")
     if isinstance(terms, PauliSum):
         return terms._terms.items()
     if isinstance(terms, str):
@@ -121,7 +136,7 @@ def _terms_of(terms: PauliSumLike) -> Iterable[tuple[_String, complex]]:
         return _terms_in(_from_symplectic(terms))
     if isinstance(terms, np.ndarray):
         raise TypeError("An observable cannot be a matrix. Give its Pauli strings, as in {'X0 Z3': 0.5}.")
-    pairs: Iterable[Any] = (
+    pairs: Any = (
         terms.items() if isinstance(terms, Mapping) else terms.to_list() if isinstance(terms, _HasTerms) else terms
     )
     return ((string_of(a), b) if isinstance(a, str) else (string_of(b), a) for a, b in pairs)
@@ -137,6 +152,9 @@ class PauliSum:
         [("ZIIX", 0.5), ("IIYI", -1)]
         "0.5 X0 Z3 - Y1"
         qiskit.quantum_info.SparsePauliOp(["ZIIX", "IIYI"], [0.5, -1])
+        0.5 * pennylane.X(0) @ pennylane.Z(3) - pennylane.Y(1)
+        0.5 * cirq.X(cirq.LineQubit(0)) * cirq.Z(cirq.LineQubit(3)) - cirq.Y(cirq.LineQubit(1))
+        openfermion.QubitOperator("0.5 [X0 Z3] - [Y1]")
 
     Sums can be added, scaled, multiplied by `@` or `*`, and raised to whole powers.
     """
@@ -144,9 +162,10 @@ class PauliSum:
     # Makes NumPy's scalars defer to __rmul__, and not iterate over the terms.
     __array_ufunc__ = None
 
-    def __init__(self, terms: PauliSumLike = ()) -> None:
+    def __init__(self, terms: PauliSumLike = (), *, qubits: Iterable[Hashable] | None = None) -> None:
+        """`qubits[k]` is the operator's wire or qubit that becomes qubit k. Numbers and line qubits need no list."""
         self._terms: dict[_String, complex] = {}
-        self._add(_terms_of(terms))
+        self._add(_terms_of(terms, qubits))
 
     @staticmethod
     def from_file(path: PathLike) -> PauliSum:
@@ -238,9 +257,14 @@ class PauliSum:
         return _core.PauliSum(self._sparse)
 
 
-PauliSumLike: TypeAlias = (
-    PauliSum | str | Mapping[str, complex] | Iterable[tuple[str, complex]] | Iterable[tuple[complex, str]] | _HasTerms
-)
+PauliSumLike: TypeAlias = PauliSum | str | Mapping[str, complex] | Iterable[Any] | _HasTerms | _HasWires
+
+
+def checked_list(observables: Iterable[PauliSumLike]) -> Iterable[PauliSumLike]:
+    """A single sum can be iterated over too, and would be mistaken for a list."""
+    if isinstance(observables, (str, Mapping, PauliSum)) or hasattr(observables, "to_list") or package_of(observables):
+        raise TypeError("The observables must be a list of Pauli sums. Put a single sum in a list.")
+    return observables
 
 
 def sparse_sum(terms: PauliSumLike) -> _core.SparsePauliSum:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -112,23 +112,39 @@ class Register(Gates):
 
     @property
     def is_density_matrix(self) -> bool:
+        """If not, it is a state vector."""
         return self._is_density
 
     @property
     def is_distributed(self) -> bool:
+        """Whether the ranks share the state."""
         return self._is_distributed
 
     @property
     def device(self) -> Device:
+        """Where the amplitudes are."""
         return "gpu" if self._is_on_gpu else "cpu"
 
     @property
     def precision(self) -> Precision:
+        """Of the stored amplitudes."""
         return "single" if self._is_single else "double"
 
-    def reset(self, *, index: int = 0) -> Register:
-        """Sets the whole register to the basis state `index`."""
-        self._native.reset(whole("basis state", index, 0, 2**self._num_qubits - 1))
+    def reset(self, qubits: Qubits | None = None, *, index: int = 0) -> Register:
+        """Sets some qubits, by default all, to the basis state `index`, whose bit k belongs to `qubits[k]`.
+
+        A state vector's qubits are measured first, which collapses those that are entangled with them.
+        """
+        order = self._qubits_or_all("reset", qubits)
+        wanted = whole("basis state", index, 0, 2 ** len(order) - 1)
+        if qubits is None:
+            self._native.reset(wanted)
+            return self
+        if self._is_density:
+            for qubit in order:
+                self._native.damp(qubit, 1)
+        flips = wanted ^ (self._native.measure(order) if order and not self._is_density else 0)
+        self._add("reset", [("gate", "x", (qubit,), (), None) for k, qubit in enumerate(order) if flips >> k & 1])
         return self
 
     def randomize(self) -> Register:
@@ -157,10 +173,35 @@ class Register(Gates):
             self._native.apply(native, options)
         return self
 
-    def evolve(self, hamiltonian: PauliSumLike, time: float, *, steps: int = 1, order: int = 2) -> Register:
-        """Approximates exp(-i time H) by `steps` of the Trotter-Suzuki formula of an `order` that is 1 or even."""
-        numbers = whole("order", order, 1, MAX_INT), whole("number of steps", steps, 1, MAX_INT)
-        self._native.evolve(packed_sum(hamiltonian), finite("time", time), *numbers)
+    def evolve(
+        self,
+        hamiltonian: PauliSumLike,
+        time: float,
+        *,
+        jumps: Iterable[tuple[float, PauliSumLike]] = (),
+        steps: int = 1,
+        order: int = 2,
+    ) -> Register:
+        """Approximates exp(-i time H) by `steps` of the Trotter-Suzuki formula of an `order` that is 1 or even.
+
+        With `jumps`, which are pairs of a rate and an operator, a density matrix follows the Lindblad equation.
+        """
+        energy, formula = packed_sum(hamiltonian), _formula(time, order, steps)
+        if pairs := list(jumps):
+            operators, rates = [packed_sum(jump) for _, jump in pairs], [finite("rate", rate) for rate, _ in pairs]
+            self._density("Evolution with jumps").evolve_with_jumps(energy, operators, rates, *formula)
+        else:
+            self._native.evolve(energy, *formula)
+        return self
+
+    def evolve_imaginary(
+        self, hamiltonian: PauliSumLike, time: float, *, steps: int = 1, order: int = 2, normalize: bool = True
+    ) -> Register:
+        """Approximates exp(-time H) as `evolve` does, which leads towards the ground state.
+
+        The state is normalised after each step, unless `normalize` is False.
+        """
+        self._native.evolve_imaginary(packed_sum(hamiltonian), *_formula(time, order, steps), bool(normalize))
         return self
 
     def measure(self, qubits: Qubits | None = None) -> int:
@@ -250,9 +291,28 @@ class Register(Gates):
         """<self|other>, or Tr(self^dagger other)."""
         return self._native.inner_product(_native_of(other))
 
+    def density_matrix(self, qubits: Qubits | None = None) -> NDArray[np.complex128]:
+        """The reduced density matrix of some qubits, by default all. `qubits[k]` is bit k of its indices."""
+        order = self._qubits_or_all("density_matrix", qubits)
+        try:
+            out = np.empty((2 ** len(order),) * 2, np.complex128)
+        except (MemoryError, ValueError):
+            raise _core.Error(f"density_matrix: that of {len(order)} qubits does not fit. Keep fewer.") from None
+        self._native.density_matrix(order, out)
+        return out
+
+    def entropy(self, qubits: Qubits | None = None, *, order: float = 1, base: float = 2) -> float:
+        """The von Neumann entropy of some qubits, by default all, or Renyi's of another `order` from 0 to infinity."""
+        if finite("base", base) <= 1:
+            raise _core.Error(f"entropy: the base is {base}. Make it more than 1.")
+        return self._native.entropy(self._qubits_or_all("entropy", qubits), order) / math.log2(base)
+
     def reduced(self, qubits: Qubits) -> Register:
-        """A new density matrix of some of this density matrix's qubits, in ascending order."""
-        return self._of(self._density("reduced").reduced(self._qubits_or_all("reduced", qubits)), self._is_single)
+        """A new density-matrix register of some of this one's qubits, in ascending order."""
+        kept = self._qubits_or_all("reduced", qubits)
+        if self._is_density:
+            return self._of(self._native.reduced(kept), self._is_single)
+        return self.from_numpy(self.density_matrix(sorted(kept)), device=self.device, precision=self.precision)
 
     def synchronize(self) -> None:
         """Returns once every gate has been applied."""
@@ -348,6 +408,10 @@ class Register(Gates):
         except _core.Error as error:
             raise renamed(call, error) from None
         return self
+
+
+def _formula(time: float, order: int, steps: int) -> tuple[float, int, int]:
+    return finite("time", time), whole("order", order, 1, MAX_INT), whole("number of steps", steps, 1, MAX_INT)
 
 
 def _distribution_flag(distributed: bool | None) -> int:
