@@ -21,6 +21,13 @@ foreach(entry IN LISTS entries)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)
 endforeach()
 
+# PennyLane finds its devices in the metadata of distributions, so this folder gets what pip would write.
+file(STRINGS ${PROJECT_SOURCE_DIR}/pyproject.toml plugin REGEX "^\"warpquest.qubit\"")
+string(REPLACE "\"" "" plugin "${plugin}")
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/warpquest.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: warpquest\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt "[pennylane.plugins]\n${plugin}\n")
+
 if(SKBUILD)
     # The package's folder is a prefix of its own, with bin/quest and lib/libQuEST.
     set_target_properties(quest_python PROPERTIES

@@ -8,7 +8,7 @@
 1.0
 
 Qubit 0 is the lowest bit of an amplitude's index, and the rightmost character of an outcome or a Pauli label.
-`warpquest.qiskit` has a back end and primitives for Qiskit.
+The modules `qiskit`, `pennylane`, `cirq`, `torch` and `jax` serve the users of those packages.
 """
 
 from ._batches import BatchResult

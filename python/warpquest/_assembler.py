@@ -128,7 +128,10 @@ class Assembler:
     def _add_if_bit(self, data: tuple[Sequence[int], int], _: object) -> None:
         (bit,), value = data
         condition = self.builder.of_bit(bit) if self.num_bit_registers else self.builder.of_bool(False)
-        self.builder.begin_if(condition if value else self.builder.operate("!", condition))
+        self._begin_if(condition if value else self.builder.operate("!", condition))
+
+    def _begin_if(self, condition: _core.Expr) -> None:
+        self.builder.begin_if(condition)
         self.num_open_blocks += 1
 
     def _add_end(self, _data: None, _qubits: object) -> None:

@@ -23,7 +23,7 @@ from ._gates import MAX_MAGNITUDE, Gates, checked_array
 from ._instructions import END, GATE_NUMBERS, UNITARIES, Instruction, Modifiers, instruction, inverted, moved
 from ._noise import NoiseLike
 from ._options import make_options
-from ._paulis import PauliSum, PauliSumLike, sparse_sum
+from ._paulis import PauliSum, PauliSumLike, checked_list, sparse_sum
 from ._program import FinishedCircuit, Program, Values
 from ._register import Register
 from ._snapshots import SnapshotKind, SnapshotMode
@@ -408,9 +408,7 @@ class Circuit(Gates):
         Set k takes the seed `seed + k`, unless `seed` is an array that broadcasts with the sets. `progress` is True for
         a bar, or a function of the fraction done. With `collective`, all ranks make the same call, and divide the sets.
         """
-        if isinstance(observables, (str, Mapping, PauliSum)) or hasattr(observables, "to_list"):
-            raise TypeError("The observables must be a list of Pauli sums. Put a single sum in a list.")
-        sums = [] if observables is None else [sparse_sum(observable) for observable in observables]
+        sums = [] if observables is None else [sparse_sum(observable) for observable in checked_list(observables)]
         if not sums and (observables is not None or gradients or jacobians):
             raise _core.Error("There are no observables. Give a list of one or more.")
         if weights is not None and not gradients:

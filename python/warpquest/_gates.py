@@ -75,6 +75,7 @@ class Gates(ABC):
 
     @property
     def num_qubits(self) -> int:
+        """They are numbered from 0."""
         return self._num_qubits
 
     def gate(

@@ -39,6 +39,15 @@ def _reals(values: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(values, np.float64)
 
 
+def broadcast_sets(shapes: Mapping[tuple[int, ...], str]) -> tuple[int, ...]:
+    """The shape of the sets, from those of the parameters' values. Each comes with the name of one that has it."""
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        found = _some([f"{name} has {shape}" for shape, name in shapes.items() if shape])
+        raise _core.Error(f"The shapes of the sets do not broadcast together: {found}.") from None
+
+
 class FinishedCircuit:
     """It never changes, so threads share it."""
 
@@ -56,14 +65,14 @@ class FinishedCircuit:
         """The values of the variables along an array's last axis, and the text of the other inputs."""
         named = {} if values is None else values
         sets, others = self._split(named) if isinstance(named, Mapping) else (self._checked(named), {})
-        self._check_given(others)
+        self.check_given(others)
         return sets, others
 
     def batch_of(self, values: Values) -> tuple[NDArray[np.float64] | _core.GpuArray, dict[str, str]]:
         """As `sets_of`, but an array on the GPU stays there."""
         if not is_on_gpu(values):
             return self.sets_of(values)
-        self._check_given({})
+        self.check_given({})
         sets = borrowed("values", values, np.float64)
         self._check_shape(sets.shape)
         return sets, {}
@@ -92,7 +101,7 @@ class FinishedCircuit:
         variables = self.inputs.get(name, [name])
         return slice(self._positions[variables[0]], self._positions[variables[-1]] + 1)
 
-    def _shape(self, name: str) -> tuple[int, ...]:
+    def shape_of(self, name: str) -> tuple[int, ...]:
         if name not in self.inputs:
             return ()
         return tuple(int(index) + 1 for index in re.findall(r"\[(\d+)\]", self.inputs[name][-1]))
@@ -109,7 +118,7 @@ class FinishedCircuit:
                 f"the circuit's variables are [{_some(self.variables)}]."
             )
 
-    def _check_given(self, others: Mapping[str, str]) -> None:
+    def check_given(self, others: Mapping[str, str]) -> None:
         if self._other_inputs and (missing := [name for name in self._other_inputs if name not in others]):
             raise _core.Error(f"These inputs are not real numbers, so give them by name in a dict: {_some(missing)}.")
 
@@ -120,7 +129,7 @@ class FinishedCircuit:
         for key, value in values.items():
             name = str(key)
             if name in self._positions or self.inputs.get(name):
-                reals, shape = _reals(value), self._shape(name)
+                reals, shape = _reals(value), self.shape_of(name)
                 num_leading = reals.ndim - len(shape)
                 if num_leading < 0 or reals.shape[num_leading:] != shape:
                     raise _core.Error(f"{name} has the shape {shape}, but its value has {reals.shape}.")
@@ -132,12 +141,7 @@ class FinishedCircuit:
         return self._joined(columns), others
 
     def _joined(self, columns: dict[str, NDArray[np.float64]]) -> NDArray[np.float64]:
-        shapes = {column.shape[:-1]: name for name, column in columns.items()}
-        try:
-            shape = np.broadcast_shapes(*shapes)
-        except ValueError:
-            found = _some([f"{name} has {shape}" for shape, name in shapes.items() if shape])
-            raise _core.Error(f"The shapes of the sets do not broadcast together: {found}.") from None
+        shape = broadcast_sets({column.shape[:-1]: name for name, column in columns.items()})
         sets = np.empty((*shape, len(self.variables)))
         is_given = np.zeros(len(self.variables), bool)
         for name, column in columns.items():

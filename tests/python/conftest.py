@@ -1,8 +1,13 @@
+import math
 import os
 from collections.abc import Iterator
 
 import pytest
 import warpquest as wq
+from warpquest._outline import Outline
+
+# JAX would take most of a GPU's memory as soon as it starts.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 def pytest_report_header() -> str:
@@ -25,3 +30,13 @@ def device(request: pytest.FixtureRequest) -> Iterator[str]:
     """Each device, with tiles so small that a few qubits need several passes."""
     with wq.settings.override(cpu_tile_qubits=5, gpu_tile_qubits=5):
         yield request.param
+
+
+@pytest.fixture
+def runs(monkeypatch: pytest.MonkeyPatch) -> list[int]:
+    """The number of sets in each batch that PennyLane's or Cirq's front end runs."""
+    sizes, run = [], Outline.run
+    monkeypatch.setattr(
+        Outline, "run", lambda self, rows, *a, **k: sizes.append(math.prod(rows.shape[:-1])) or run(self, rows, *a, **k)
+    )
+    return sizes

@@ -3,10 +3,9 @@
 Importing this module gives QuantumCircuit Aer's `save_statevector` and its kin, unless it has them already.
 """
 
-from importlib.util import find_spec
+from .._extras import require
 
-if find_spec("qiskit") is None:
-    raise ModuleNotFoundError("warpquest.qiskit needs Qiskit. Run: pip install 'warpquest[qiskit]'", name="qiskit")
+require("qiskit", "Qiskit")
 
 from ._backend import Simulator
 from ._circuit_methods import add_circuit_methods
