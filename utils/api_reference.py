@@ -104,11 +104,29 @@ def index(headers: list[Header]) -> Iterator[str]:
     yield ""
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def is_checking(description: str | None) -> bool:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a page is out of date")
-    check = parser.parse_args().check
+    return bool(parser.parse_args().check)
 
+
+def update(folder: Path, pages: dict[Path, str], check: bool, script: Path) -> None:
+    """Makes these the folder's only pages."""
+    present = {path: path.read_text(encoding="utf-8") for path in folder.glob("*.md")}
+    stale = sorted(path for path in pages.keys() | present.keys() if pages.get(path) != present.get(path))
+    if check and stale:
+        names = ", ".join(path.name for path in stale)
+        sys.exit(f"Out of date in docs/{folder.name}: {names}. Run utils/{script.name}.")
+    folder.mkdir(exist_ok=True)
+    for path in stale:
+        if path in pages:
+            path.write_text(pages[path], encoding="utf-8")
+        else:
+            path.unlink()
+
+
+def main() -> None:
+    check = is_checking(__doc__)
     headers = [read_header(path) for path in sorted(ROOT.glob("quest/include/*.h")) if path.stem not in UNLISTED]
     missing = [f"{header.name}.h: {function}" for header in headers for function in header.undocumented]
     if missing:
@@ -117,16 +135,7 @@ def main() -> None:
     folder = ROOT / "docs" / "api"
     pages = {folder / f"{header.name}.md": "\n".join(page(header)) for header in headers}
     pages[folder / "README.md"] = "\n".join(index(headers))
-    present = {path: path.read_text(encoding="utf-8") for path in folder.glob("*.md")}
-    stale = sorted(path for path in pages.keys() | present.keys() if pages.get(path) != present.get(path))
-    if check and stale:
-        sys.exit(f"Out of date in docs/api: {', '.join(path.name for path in stale)}. Run utils/api_reference.py.")
-    folder.mkdir(exist_ok=True)
-    for path in stale:
-        if path in pages:
-            path.write_text(pages[path], encoding="utf-8")
-        else:
-            path.unlink()
+    update(folder, pages, check, Path(__file__))
 
 
 if __name__ == "__main__":

@@ -63,6 +63,7 @@ add_script_test(observers -DPRECISION=${QUEST_FLOAT_PRECISION}
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
     add_test(NAME build.api_docs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/api_reference.py --check)
+    add_test(NAME build.python_docs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/python_reference.py --check)
     add_test(NAME build.layers_checker COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/utils/test_layers.py)
     add_test(NAME build.compare
         COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/utils/test_compare.py $<TARGET_FILE:quest>)
