@@ -239,7 +239,13 @@ def test_what_the_adjoint_method_cannot_do_falls_to_the_parameter_shift():
         qp.RX(x, 0)
         return qp.expval(qp.Z(0))
 
+    def entangled(x):
+        qp.IsingXX(x, [0, 1])
+        return qp.vn_entropy(0)
+
     x = qp.numpy.array(0.4)
+    slope = qp.grad(qp.QNode(entangled, ours(), diff_method="finite-diff"))(x)
+    assert_same(slope, -np.sin(0.4) * np.log(np.tan(0.2)), 1e-5)
     assert_same(qp.grad(qp.grad(qp.QNode(rotation, ours(), max_diff=2)))(x), -np.cos(0.4))
     with pytest.raises(NotImplementedError, match="max_diff=2"):
         qp.grad(qp.grad(qp.QNode(rotation, ours())))(x)
@@ -317,6 +323,16 @@ def test_a_wide_shallow_circuit():
 
     x = qp.numpy.linspace(0, 1, 100)
     assert_same(qp.grad(circuit)(x), -np.sin(x))
+
+
+def test_odd_measurements():
+    assert_same(qp.QNode(lambda: qp.state(), ours())(), np.ones(1))
+    samples = qp.QNode(lambda: qp.sample(2 * qp.X(0) @ qp.X(0)), ours(), shots=3)()
+    assert samples.tolist() == [2, 2, 2] and samples.dtype == float
+    for shots in (None, 10):
+        for observable in (qp.GellMann(0, 3), qp.NumberOperator(0)):
+            with pytest.raises(DeviceError, match="not accepted"):
+                qp.execute([QuantumScript([], [qp.expval(observable)], shots)], ours())
 
 
 class Opaque(qp.operation.Operation):

@@ -95,7 +95,8 @@ def _from_register(mp: Any, translation: Translation, register: Register) -> Any
         mean, square = _moments(register, mp.obs, translation)
         return mean if isinstance(mp, mps.ExpectationMP) else square - mean**2
     process = mp.process_density_matrix if register.is_density_matrix else mp.process_state
-    return process(register.numpy(), qp.wires.Wires(translation.wires))
+    # A tape with no wires is simulated on one.
+    return process(register.numpy()[: 2 ** len(translation.wires)], qp.wires.Wires(translation.wires))
 
 
 class ExactTape:

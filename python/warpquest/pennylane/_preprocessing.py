@@ -8,7 +8,7 @@ import pennylane as qp
 from pennylane.allocation import Allocate
 from pennylane.devices import preprocess
 from pennylane.exceptions import DeviceError
-from pennylane.measurements import ClassicalShadowMP, SampleMeasurement, ShadowExpvalMP
+from pennylane.measurements import ClassicalShadowMP, SampleMeasurement, ShadowExpvalMP, StateMeasurement
 from pennylane.ops import MidMeasure
 from pennylane.ops.qubit.observables import BasisStateProjector
 
@@ -40,16 +40,22 @@ def _is_differentiable(op: Any) -> bool:
     return takes_angles(op) or (takes_constants(op) and not _has_traced_data(op))
 
 
+def _is_observable(obs: Any, *abilities: str) -> bool:
+    """Whether it is on qubits, and each of its parts has one of the abilities."""
+    if obs is None or obs.pauli_rep is not None:
+        return True
+    if isinstance(obs, (qp.ops.CompositeOp, qp.ops.SProd)):
+        return all(_is_observable(part, *abilities) for part in getattr(obs, "operands", None) or [obs.base])
+    return ".qutrit." not in type(obs).__module__ and any(getattr(obs, ability) for ability in abilities)
+
+
+def _is_exact(mp: Any) -> bool:
+    return isinstance(mp, StateMeasurement) and _is_observable(mp.obs, "has_matrix", "has_sparse_matrix")
+
+
 def _is_sampled(mp: Any) -> bool:
-    if not isinstance(mp, (SampleMeasurement, ClassicalShadowMP, ShadowExpvalMP)):
-        return False
-    return mp.obs is None or _is_diagonalized(mp.obs)
-
-
-def _is_diagonalized(obs: Any) -> bool:
-    if isinstance(obs, qp.ops.CompositeOp):
-        return all(map(_is_diagonalized, obs))
-    return _is_diagonalized(obs.base) if isinstance(obs, qp.ops.SProd) else bool(obs.has_diagonalizing_gates)
+    kinds = SampleMeasurement, ClassicalShadowMP, ShadowExpvalMP
+    return isinstance(mp, kinds) and _is_observable(mp.obs, "has_diagonalizing_gates")
 
 
 def _only(transformed: tuple[Any, Any]) -> Any:
@@ -86,7 +92,7 @@ def prepare(tape: Any, wires: Any, is_adjoint: bool) -> tuple[Any, Any]:
     if any(isinstance(op, Allocate) for op in tape.operations):
         tape = _only(preprocess.device_resolve_dynamic_wires(tape, wires))
     tape = _only(preprocess.validate_device_wires.tape_transform(tape, wires, NAME))
-    tape = _only(preprocess.validate_measurements.tape_transform(tape, sample_measurements=_is_sampled, name=NAME))
+    tape = _only(preprocess.validate_measurements.tape_transform(tape, _is_exact, _is_sampled, NAME))
     if not tape.shots and any(isinstance(op, MidMeasure) for op in tape.operations):
         # The outcomes are kept on further qubits, which need not be among the device's wires.
         tapes, finish = qp.defer_measurements(tape)

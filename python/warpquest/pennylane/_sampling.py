@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
@@ -26,7 +27,7 @@ _Process: TypeAlias = Callable[[Any], Any]
 
 _BASES_OF_LETTERS: dict[str, tuple[type, ...]] = {"X": (qp.H,), "Y": (qp.Z, qp.S, qp.H), "Z": ()}
 # Postselection with "fill-shots" gives up if it keeps too few of this many shots.
-_MAX_SHOTS_TO_FILL = 2**26
+_MAX_SHOTS_TO_FILL = 2**24
 
 
 @dataclass
@@ -156,6 +157,10 @@ class SampledTape:
         return group, lambda shots: weight * (1 - 2 * np.bitwise_xor.reduce(shots[:, bits], axis=1).mean())
 
     def _part(self, mp: Any, weight: float | None = None) -> tuple[int, _Process]:
+        if isinstance(mp.obs, (qp.ops.CompositeOp, qp.ops.SProd)):
+            # Unless it is simplified, a product such as X @ X has complex eigenvalues.
+            mp = copy.copy(mp)
+            mp.obs = qp.simplify(mp.obs)
         wires, gates = mp.wires or qp.wires.Wires(self._translation.wires), mp.diagonalizing_gates()
         if all(type(gate) in (qp.H, qp.S, qp.Z) for gate in gates):
             group, bits = self._group_with({w: tuple(type(g) for g in gates if g.wires[0] == w) for w in wires})
