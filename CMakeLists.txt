@@ -22,7 +22,7 @@ include(cmake/Programs.cmake)
 include(cmake/Install.cmake)
 
 if(QUEST_BUILD_PYTHON)
-    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
     add_subdirectory(python)
 endif()
 

@@ -9,7 +9,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(quest_python NB_SUPPRESS_WARNINGS ${sources})
+# The stable ABI is used only where pip asks for it, which is from Python 3.12 on.
+if(SKBUILD_SABI_COMPONENT)
+    set(abi STABLE_ABI)
+endif()
+nanobind_add_module(quest_python ${abi} NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(quest_python PRIVATE QuEST::QuEST)
 set_target_properties(quest_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY warpquest)
 quest_enable_warnings(quest_python)

@@ -68,3 +68,18 @@ jobs:
           install_build_packages
           configure -DQUEST_ENABLE_CUDA=ON -DQUEST_WARNINGS_AS_ERRORS=ON
           ./run
+
+  # pyproject.toml says how the wheels are built and checked.
+  wheels:
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build the manylinux wheels
+        run: pipx run 'cibuildwheel>=3,<4' --output-dir wheels
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheels
+          path: wheels/*.whl
+          if-no-files-found: error

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
 
 #include <array>
 #include <span>
@@ -37,8 +38,8 @@ public:
         // Converting an element may run Python code, which could change a list but not a tuple.
         const nb::object items = nb::steal(PySequence_Tuple(sequence.ptr()));
         if (!items) throw nb::python_error();
-        Element* const elements = resize(PyTuple_GET_SIZE(items.ptr()));
-        for (std::size_t k = 0; k < size_; k++) elements[k] = convert(PyTuple_GET_ITEM(items.ptr(), k));
+        Element* const elements = resize(PyTuple_Size(items.ptr()));
+        for (std::size_t k = 0; k < size_; k++) elements[k] = convert(PyTuple_GetItem(items.ptr(), k));
     }
 
     [[nodiscard]] const Element* data() const { return size_ <= few_.size() ? few_.data() : many_.data(); }
@@ -59,9 +60,10 @@ public:
             if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
             return value;
         } else {
-            const Py_complex value = PyComplex_AsCComplex(item.ptr());
-            if (value.real == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-            return {value.real, value.imag};
+            std::complex<double> value;
+            if (!nb::try_cast(item, value))
+                nb::raise_type_error("must be a complex number, not %s", nb::inst_name(item).c_str());
+            return value;
         }
     }
 
