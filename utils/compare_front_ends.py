@@ -7,7 +7,7 @@
   `default.qubit` and `lightning.qubit`.
 - chemistry: the gradient of LiH's energy by its amplitudes, with two ansatzes, beside `lightning.qubit`.
 - workloads: `simulate` and the final state of each of `quest bench`'s circuits, after the gates that entangle its
-  initial state, in complex64, beside qsim with two fusion settings.
+  initial state, in complex64, beside qsim with three fusion settings.
 
 It needs the packages warpquest, pennylane and qsimcirq. Training uses PyTorch if that is installed, and else Autograd.
 OMP_NUM_THREADS sets everyone's threads. The exit status is 1 if any results disagree.
@@ -32,7 +32,7 @@ from comparison.workloads import Case, Gate
 NUM_INPUTS = 256
 NUM_LAYERS = 3
 WORKLOADS = ("ansatz", "qft", "grid", "volume", "qaoa", "heisenberg", "adder")
-QSIM_FUSION = (3, 4)
+QSIM_FUSION = (2, 3, 4)
 
 # Each simulator's job, which returns the numbers to compare. WarpQuEST's is first.
 Jobs = Mapping[str, Callable[[], Any]]

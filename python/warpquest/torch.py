@@ -26,7 +26,7 @@ __all__ = ["Expectations"]
 
 def _exported(tensor: torch.Tensor) -> Any:
     tensor = tensor.detach().to(torch.float64)
-    return tensor.contiguous() if tensor.is_cuda else tensor.numpy(force=True)
+    return tensor.contiguous() if tensor.is_cuda and tensor.numel() else tensor.numpy(force=True)
 
 
 def _imported(array: Any, like: torch.Tensor) -> torch.Tensor:
