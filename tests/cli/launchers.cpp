@@ -1,5 +1,7 @@
 // The command in a Slurm job that has no MPI launcher. tests/comm/jobs.cmake has the cases with one.
 #include <catch2/catch.hpp>
+#include <cstdlib>
+#include <filesystem>
 
 #include "process.hpp"
 
@@ -22,6 +24,25 @@ TEST_CASE("demanding distribution is an error where a job's tasks would each run
     CHECK(runWith({"--distribute", "on"}, {"SLURM_NTASKS=4", "SLURM_STEP_NUM_TASKS=1"}).status == 0);
     CHECK(runWith({"--independent", "--distribute", "ON"}, {}).status == 2);
     requireContains(runWith({}, {"QUEST_INDEPENDENT=yes"}).err, "QUEST_INDEPENDENT is 'yes'");
+}
+
+TEST_CASE("the Slurm example requeues itself until its run has ended", "[launchers]") {
+    namespace fs = std::filesystem;
+    const ScratchDirectory folder;
+    fs::permissions(folder.write("srun", "#!/bin/sh\nwhile [ $1 != quest ]; do shift; done\nexec \"$@\"\n"),
+                    fs::perms::owner_all);
+    fs::permissions(folder.write("scontrol", "#!/bin/sh\necho \"$@\" >>requests\n"), fs::perms::owner_all);
+    fs::create_symlink(fs::absolute(QUEST_COMMAND_PATH), folder.path("quest"));
+    const std::string job = "cd '" + folder.path() +
+                            "' && PATH=$PWD:$PATH SLURM_JOB_ID=7 SLURM_CPUS_PER_TASK=1 bash '" +
+                            fs::absolute(QUEST_SOURCE_DIR "/examples/slurm/cpu.sbatch").string() + "' '" +
+                            folder.write("c.qasm", "qubit q; for int k in [1:25] { rx(pi) q; }") +
+                            "' --time-limit 0 --checkpoint-gates 10 2>errors";
+    // NOLINTNEXTLINE(bugprone-command-processor): the example is a shell script.
+    for (int k = 0; k < 4; k++) REQUIRE(std::system(job.c_str()) == 0);
+    CHECK(folder.read("requests") == "requeue 7\nrequeue 7\nrequeue 7\n");
+    requireContains(folder.read("quest-7.json"), "\"1\": 1024");
+    CHECK_FALSE(fs::exists(folder.path("quest-7.checkpoint")));
 }
 
 }  // namespace quest::test

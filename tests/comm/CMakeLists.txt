@@ -20,5 +20,7 @@ add_job(memory ${launch} 2 $<TARGET_FILE:test_comm> [memory])
 list(JOIN launch " " launch)
 add_job(jobs ${CMAKE_COMMAND} -DLAUNCH=${launch} -DPROGRAMS=$<TARGET_FILE:test_comm> -DQUEST=$<TARGET_FILE:quest>
     -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/jobs.cmake)
+add_job(resume ${CMAKE_COMMAND} -DLAUNCH=${launch} -DQUEST=$<TARGET_FILE:quest> -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/resume.cmake)
 add_job(observers ${CMAKE_COMMAND} -DLAUNCH=${launch} -DQUEST=$<TARGET_FILE:quest>
     -DSTRICT_TOOL=$<TARGET_FILE:strict_tool> -P ${CMAKE_CURRENT_SOURCE_DIR}/observers.cmake)

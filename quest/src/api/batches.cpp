@@ -16,6 +16,7 @@
 #include "core/backend/batch.hpp"
 #include "core/backend/thread_limit.hpp"
 #include "core/state/environment.hpp"
+#include "simulate/batches/rounds.hpp"
 #include "simulate/cones/cone_query.hpp"
 
 namespace {
@@ -152,7 +153,8 @@ CircuitResult runChecked(BoundCircuit& bound, CircuitOptions options, const Circ
 
     const Index numShots = chosen.numShots;
     const PlanCache::Use use(bound.plans());
-    const RunResult found = runBatch(batch, std::move(chosen), runQueryOnCones);
+    const RunResult found = chosen.checkpoint ? runBatchResumably(batch, chosen, runQueryOnCones)
+                                              : runBatch(batch, chosen, runQueryOnCones);
     if (!found.wasCancelled) publish(counts, request.counts);
     return describeRun(found, !counts.empty() || found.counts.size() > 0 ? numShots : 0);
 }

@@ -15,8 +15,10 @@
 #include "io/input_file.hpp"
 #include "io/pauli_text.hpp"
 #include "io/shared_file.hpp"
+#include "quest/include/checkpoints.h"
 #include "quest/include/gradients.h"
 #include "quest/include/snapshots.h"
+#include "simulate/journal.hpp"
 
 namespace {
 
@@ -55,6 +57,14 @@ struct OptionText {
         for (; isValid && exponent > 0 && value != 0; exponent--) isValid = !__builtin_mul_overflow(value, 10, &value);
         checkAlways(isValid && value >= min && value <= max,
                     "{} takes a whole number from {} to {}, but was given '{}'.", name, min, max, text);
+        return value;
+    }
+
+    [[nodiscard]] double seconds() const {
+        double value = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        checkAlways(error == std::errc() && end == text.data() + text.size() && std::isfinite(value) && value >= 0,
+                    "{} takes a number of seconds such as 3600, but was given '{}'.", name, text);
         return value;
     }
 
@@ -102,6 +112,10 @@ constexpr auto textOptions = std::to_array<TextOption>({
          const int seconds = text.wholeNumber<int>(0, INT_MAX);
          run.patience = seconds > 0 ? std::optional(seconds) : std::nullopt;
      }},
+    {"checkpoint-interval", [](RunOptions& run, OptionText text) { run.timing.interval = text.seconds(); }},
+    {"checkpoint-gates",
+     [](RunOptions& run, OptionText text) { run.timing.operationsPerPause = text.wholeNumber<Index>(1, INT_MAX); }},
+    {"time-limit", [](RunOptions& run, OptionText text) { run.timing.timeLimit = text.seconds(); }},
 });
 
 }  // namespace
@@ -219,6 +233,17 @@ void setCircuitStateFile(CircuitOptions options, const char* fn) {
     change(__func__, options, [&](RunOptions& run) {
         if (fn != nullptr) const files::SharedFile trial(fn, false);
         run.statePath = fn != nullptr ? fn : "";
+    });
+}
+
+void setCircuitCheckpointFile(CircuitOptions options, const char* fn) {
+    change(__func__, options,
+           [&](RunOptions& run) { run.checkpoint = fn != nullptr ? std::make_shared<Journal>(fn) : nullptr; });
+}
+
+void removeCircuitCheckpointFile(CircuitOptions options) {
+    change(__func__, options, [](RunOptions& run) {
+        if (run.checkpoint) run.checkpoint->remove();
     });
 }
 

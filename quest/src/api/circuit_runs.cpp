@@ -9,6 +9,7 @@
 #include "core/state/environment.hpp"
 #include "quest/include/batches.h"
 #include "simulate/batches/circuit_list.hpp"
+#include "simulate/journal.hpp"
 #include "simulate/live_plan.hpp"
 #include "simulate/run.hpp"
 
@@ -114,7 +115,11 @@ CircuitResult runCircuit(Circuit circuit, CircuitOptions options) {
         const ThreadLimit limit(chosen.maxThreads);
         const InputValues inputs = bound->inputsFor(chosen);
         const BoundProgram boundProgram = bindProgram(bound->program(), inputs, chosen);
-        return publishRun(run(boundProgram, bound->dryRunFor(chosen), chosen), chosen.numShots);
+        const DryRun dryRun = bound->dryRunFor(chosen);
+        const auto runWith = [&](const RunOptions& given) { return run(boundProgram, dryRun, given); };
+        return publishRun(
+            chosen.checkpoint ? runResumably(bound->program(), inputs, chosen, {}, runWith) : runWith(chosen),
+            chosen.numShots);
     });
 }
 

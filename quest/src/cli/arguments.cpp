@@ -90,8 +90,8 @@ void addDevice(CLI::App& command, const char* help, int& useGpuAccel) {
 }
 
 /// Adds the flag for an option of setCircuitOption(). The library reads and checks the value.
-void addRunOption(CLI::App& command, RunArguments& run, Text name, const char* placeholder, const char* help) {
-    command.add_option("--" + name)->description(help)->type_name(placeholder)->each([name, &run](Text text) {
+CLI::Option* addRunOption(CLI::App& command, RunArguments& run, Text name, const char* placeholder, const char* help) {
+    return command.add_option("--" + name)->description(help)->type_name(placeholder)->each([name, &run](Text text) {
         run.options.emplace_back(name, text);
     });
 }
@@ -137,6 +137,16 @@ void describeRun(CLI::App& command, RunArguments& run) {
     addRunOption(command, run, "threads", "N", "The most CPU threads to use (default: all)");
     addRunOption(command, run, "distribute", "auto|on|off",
                  "Under MPI, divide the state among the ranks, or replicate it");
+    command
+        .add_option("--checkpoint", run.checkpointFile, "Save progress there, and resume from it; a stop has status 75")
+        ->type_name("FILE")
+        ->check(checkPath);
+    addRunOption(command, run, "time-limit", "SECONDS", "Save and stop before the command has run for so long")
+        ->needs("--checkpoint");
+    addRunOption(command, run, "checkpoint-interval", "SECONDS", "The time between saves (default: 60 or more)")
+        ->needs("--checkpoint");
+    addRunOption(command, run, "checkpoint-gates", "N", "The gates between chances to save (default: 256 or more)")
+        ->needs("--checkpoint");
     CLI::Option* const profile = command.add_option(
         "--profile", run.profile, "Show where the time went, or save it as .html, .json, .csv or .trace");
     profile->type_name("[FILE]")->expected(0, 1);

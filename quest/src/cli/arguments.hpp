@@ -23,6 +23,12 @@ public:
 
 inline constexpr int badInputStatus = 2;
 
+/// Unwinds a run that has saved its checkpoint and stopped.
+struct Stopped : std::exception {};
+
+/// EX_TEMPFAIL of sysexits.h, which asks for another try.
+inline constexpr int stoppedStatus = 75;
+
 /// Names with their values, in the order of the command line.
 using Assignments = std::vector<std::pair<std::string, std::string>>;
 
@@ -37,6 +43,7 @@ struct RunArguments {
     std::vector<std::string> observableFiles;  ///< Only --params takes several.
     std::optional<std::string> probabilities;  ///< The qubits, as the user listed them.
     std::optional<std::string> stateFile;
+    std::optional<std::string> checkpointFile;
     std::optional<std::string> profile;
     bool wantsGradient = false;
     bool isJson = false;

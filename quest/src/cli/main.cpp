@@ -2,11 +2,9 @@
  * The `quest` command. It uses only the public API.
  */
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
-#include <system_error>
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
@@ -44,8 +42,7 @@ void dispatch(const Arguments& arguments) {
     if (const auto* tune = std::get_if<TuneArguments>(&arguments)) tuneCommand(*tune);
     if (const auto* kernels = std::get_if<KernelsArguments>(&arguments)) kernelsCommand(*kernels);
     if (const auto* env = std::get_if<EnvArguments>(&arguments)) envCommand(*env);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-        throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    flushOutput();
 }
 
 /// A message that begins with a file's position is left as editors expect it.
@@ -57,6 +54,15 @@ int fail(const char* message, int status) {
     return status;
 }
 
+/// Every rank comes here together.
+int stop() try {
+    if (isFirstRank()) std::fputs("quest: Stopped, with the progress saved. Repeat the command to resume.\n", stderr);
+    finalizeQuESTEnv();
+    return stoppedStatus;
+} catch (const BadInput& error) {
+    return fail(error.what(), stoppedStatus);
+}
+
 }  // namespace
 
 }  // namespace quest::cli
@@ -66,6 +72,8 @@ int main(int argc, char** argv) {
     try {
         setQuESTEarlyErrorHandler([](const char* /*function*/, const char* message) { throw BadInput(message); });
         dispatch(argumentsOf(argc, argv));
+    } catch (const Stopped&) {
+        return stop();
     } catch (const BadInput& error) {
         return fail(error.what(), badInputStatus);
     } catch (const std::exception& error) {

@@ -157,7 +157,7 @@ void ParameterSets::run() {
     batch.jacobians = addressOf(jacobians_);
     batch.probabilities = addressOf(probabilities_);
     batch.counts = addressOf(counts);
-    withProgressBar(options_, "Simulating", [&] { runCircuitBatch(circuit_, options_, &batch); });
+    withProgressBar(arguments_, options_, "Simulating", [&] { return runCircuitBatch(circuit_, options_, &batch); });
     counts_ = std::move(counts);
 }
 

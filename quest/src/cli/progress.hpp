@@ -9,21 +9,26 @@
 
 namespace quest::cli {
 
-/// `call` must use these options.
+/// `call` must use these options, and return its CircuitResult. Throws Stopped.
 template <typename Call>
-void withProgressBar(CircuitOptions options, std::string_view label, const Call& call) {
+CircuitResult withProgressBar(const RunArguments& arguments, CircuitOptions options, std::string_view label,
+                              const Call& call) {
     struct Display {
         std::string_view label;
+        bool isShown;
         ProgressBar bar;
-    } display{label, {}};
+    } display{label, isFirstRank(), {}};
     const auto show = [](CircuitStage /*stage*/, double fraction, void* context) {
         auto& shown = *static_cast<Display*>(context);
-        shown.bar.update(shown.label, fraction);
-        return true;
+        if (shown.isShown) shown.bar.update(shown.label, fraction);
+        return !isStopRequested();
     };
-    if (display.bar.isEnabled() && isFirstRank()) setCircuitProgressHandler(options, show, &display);
-    call();
+    if ((display.bar.isEnabled() && display.isShown) || arguments.checkpointFile)
+        setCircuitProgressHandler(options, show, &display);
+    const CircuitResult result = call();
     setCircuitProgressHandler(options, nullptr, nullptr);
+    if (result.wasCancelled) throw Stopped();
+    return result;
 }
 
 }  // namespace quest::cli

@@ -17,6 +17,7 @@
 #include "cli/terminal.hpp"
 #include "quest/include/batches.h"
 #include "quest/include/builder.h"
+#include "quest/include/checkpoints.h"
 #include "quest/include/distribution.h"
 #include "quest/include/environment.h"
 #include "quest/include/gradients.h"
@@ -72,6 +73,7 @@ void checkOutputs(const RunArguments& arguments, Circuit circuit) {
     files.addInput("--noise", arguments.noiseFile);
     for (const std::string& path : arguments.observableFiles) files.addInput("--observable", path);
     files.addOutput("--state", arguments.stateFile);
+    files.addOutput("--checkpoint", arguments.checkpointFile);
 }
 
 CircuitOptions optionsFor(const RunArguments& arguments) {
@@ -93,6 +95,7 @@ void addFiles(const RunArguments& arguments, CircuitOptions options) {
         throw BadInput("Only --params takes several observables. Give --observable once.");
     if (arguments.observableFiles.size() == 1)
         setCircuitObservableFromFile(options, arguments.observableFiles[0].c_str());
+    if (arguments.checkpointFile) setCircuitCheckpointFile(options, arguments.checkpointFile->c_str());
     if (arguments.stateFile) {
         deferInterrupts();  // The path is tried by making a file.
         setCircuitStateFile(options, arguments.stateFile->c_str());
@@ -105,22 +108,25 @@ void addFiles(const RunArguments& arguments, CircuitOptions options) {
 bool onProgress(CircuitStage stage, double fraction, void* bar) {
     const bool isWriting = stage == CIRCUIT_STAGE_WRITING_STATE;
     if (isWriting) deferInterrupts();
-    static_cast<ProgressBar*>(bar)->update(isWriting ? "Saving" : "Simulating", fraction);
-    return !wasInterrupted();
+    if (bar != nullptr) static_cast<ProgressBar*>(bar)->update(isWriting ? "Saving" : "Simulating", fraction);
+    // A state's file takes no longer to finish than a checkpoint would to write.
+    return !wasInterrupted() && (isWriting || !isStopRequested());
 }
 
-CircuitResult runWithProgress(Circuit circuit, CircuitOptions options, bool writesFile) {
+CircuitResult runWithProgress(Circuit circuit, CircuitOptions options, const RunArguments& arguments) {
     ProgressBar bar;
-    if ((bar.isEnabled() && isFirstRank()) || writesFile) setCircuitProgressHandler(options, onProgress, &bar);
+    if ((bar.isEnabled() && isFirstRank()) || arguments.stateFile || arguments.checkpointFile)
+        setCircuitProgressHandler(options, onProgress, isFirstRank() ? &bar : nullptr);
     return runCircuit(circuit, options);
 }
 
 void findGradient(Circuit circuit, CircuitOptions options, RunReport& report) {
     std::vector<double> values(getCircuitNumVariables(circuit));
-    withProgressBar(options, "Differentiating", [&] {
-        report.gradientSeconds =
-            calcCircuitGradients(circuit, options, nullptr, 1, nullptr, values.data()).simulationSeconds;
-    });
+    const auto differentiate = [&] {
+        return calcCircuitGradients(circuit, options, nullptr, 1, nullptr, values.data());
+    };
+    report.gradientSeconds =
+        withProgressBar(report.arguments, options, "Differentiating", differentiate).simulationSeconds;
     for (qindex k = 0; k < std::ssize(values); k++)
         report.gradient.push_back({getCircuitVariableName(circuit, k), values[k]});
 }
@@ -138,25 +144,25 @@ bool isWorthGpuOrTooWide(Circuit circuit, CircuitOptions options, const RunArgum
     return true;
 }
 
-CircuitResult findExpectation(Circuit circuit, CircuitOptions options) {
+CircuitResult findExpectation(Circuit circuit, CircuitOptions options, const RunArguments& arguments) {
     double expectation = 0;
     double error = 0;
     CircuitBatch batch{};
     batch.numSets = 1;
     batch.expectations = &expectation;
     batch.expectationErrors = &error;
-    CircuitResult result{};
     setCircuitProgressHandler(options, nullptr, nullptr);
-    withProgressBar(options, "Simulating", [&] { result = runCircuitBatch(circuit, options, &batch); });
+    CircuitResult result =
+        withProgressBar(arguments, options, "Simulating", [&] { return runCircuitBatch(circuit, options, &batch); });
     result.expectationError = error;
     return result;
 }
 
 void runOnce(Circuit circuit, CircuitOptions options, RunReport& report) try {
-    report.result = runWithProgress(circuit, options, report.arguments.stateFile.has_value());
+    report.result = runWithProgress(circuit, options, report.arguments);
 } catch (const BadInput&) {
     if (!mayDropCounts(report.arguments)) throw;
-    report.result = findExpectation(circuit, options);
+    report.result = findExpectation(circuit, options, report.arguments);
     report.hasCounts = false;
 }
 
@@ -167,6 +173,7 @@ void runCommand(const RunArguments& arguments) {
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     };
     RunReport report{arguments};
+    if (arguments.checkpointFile) catchStopSignals();
     // MPI starts before any file is read, so that only one rank reports a fault in a file.
     if (joinsJob()) initCustomQuESTEnv(1, arguments.useGpuAccel, -1);
     const double joinSeconds = elapsed();
@@ -197,11 +204,16 @@ void runCommand(const RunArguments& arguments) {
         if (arguments.wantsGradient) findGradient(circuit, options, report);
         runOnce(circuit, options, report);
         resumeInterrupts();
+        if (report.result.wasCancelled && arguments.checkpointFile) throw Stopped();
         if (report.result.wasCancelled) throw std::runtime_error("another rank was interrupted");
         report.totalSeconds = elapsed();
         report.numRanks = getQuESTEnv().numNodes;
         if (isFirstRank()) (arguments.isJson ? printJson : printSummary)(report);
         if (report.hasCounts) destroyShotCounts(report.result.counts);
+    }
+    if (arguments.checkpointFile) {
+        flushOutput();
+        removeCircuitCheckpointFile(options);
     }
     destroyCircuitOptions(options);
     destroyCircuit(circuit);

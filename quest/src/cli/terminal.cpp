@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <initializer_list>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace quest::cli {
@@ -19,11 +22,15 @@ constexpr int barWidth = 30;
 constexpr int lineWidth = 64;
 
 std::atomic<int> noted = 0;
+std::atomic<bool> mustStop = false;
 
 void note(int signal) { noted = signal; }
 
-void replaceHandlers(void (*from)(int), void (*to)(int)) {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+void requestStop(int /*signal*/) { mustStop = true; }
+
+void replaceHandlers(void (*from)(int), void (*to)(int),
+                     std::initializer_list<int> signals = {SIGINT, SIGTERM, SIGHUP}) {
+    for (const int signal : signals) {
         struct sigaction action{};
         if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != from) continue;
         action.sa_handler = to;
@@ -41,6 +48,15 @@ bool wasInterrupted() { return noted != 0; }
 void resumeInterrupts() {
     replaceHandlers(note, SIG_DFL);
     if (wasInterrupted()) std::raise(noted);
+}
+
+void catchStopSignals() { replaceHandlers(SIG_DFL, requestStop, {SIGTERM, SIGUSR1}); }
+
+bool isStopRequested() { return mustStop; }
+
+void flushOutput() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+        throw std::system_error(errno, std::generic_category(), "cannot write the output");
 }
 
 ProgressBar::ProgressBar() : isEnabled_(isatty(STDERR_FILENO) != 0), nextDrawing_(start_ + firstDelay) {}

@@ -1,7 +1,8 @@
 /** @file
  * The command's dealings with a terminal: the signals that end the process, such as Ctrl-C, and the progress bar.
  *
- * Signals keep their default action, which stops even a long kernel at once, except while there is a file to clean up.
+ * Signals keep their default action, which stops even a long kernel at once, except while there is a file to clean up
+ * or a checkpoint to save.
  */
 #pragma once
 
@@ -17,6 +18,14 @@ bool wasInterrupted();
 
 /// Restores the default action, and ends the process if a signal was noted.
 void resumeInterrupts();
+
+/// From now on, SIGTERM and SIGUSR1 only ask that the run save its checkpoint and stop.
+void catchStopSignals();
+
+bool isStopRequested();
+
+/// Throws std::system_error if standard output could not be written.
+void flushOutput();
 
 /// A progress bar on standard error, which appears only on a terminal and only once a run has proved long.
 class ProgressBar {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <concepts>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -13,8 +14,6 @@
 #include "core/base/checks.hpp"
 #include "core/state/amplitudes.hpp"
 #include "core/state/initialisations.hpp"
-#include "io/input_file.hpp"
-#include "io/shared_file.hpp"
 
 namespace quest::checkpoint {
 
@@ -39,6 +38,9 @@ struct Header {
 
     [[nodiscard]] Checksum computeChecksum() const { return XXH3_64bits(this, offsetof(Header, checksum)); }
     [[nodiscard]] std::uint64_t numBits() const { return std::uint64_t{numQubits} * (isDensityMatrix + 1); }
+    [[nodiscard]] std::size_t fileSize() const {
+        return sizeof(Header) + (std::size_t{2} * bytesPerReal << numBits()) + sizeof(Checksum);
+    }
 };
 static_assert(sizeof(Header) == 32);
 
@@ -89,17 +91,24 @@ Checksum summed(Checksum own) {
     return total;
 }
 
+Header headerOf(const RegisterSpec& spec) {
+    Header header;
+    header.numQubits = spec.numQubits;
+    header.isDensityMatrix = spec.isDensityMatrix ? 1 : 0;
+    header.bytesPerReal =
+        spec.precision == Precision::extended ? sizeof(DoublePair) : bytesPerAmplitude(spec.precision) / 2;
+    header.checksum = header.computeChecksum();
+    return header;
+}
+
 /// A rank's share is a whole number of chunks.
 template <typename Held, typename Stored = Held>
-void saveAs(Register& source, const std::string& path) {
+void writeAs(files::SharedFile& file, std::size_t offset, Register& source, const std::string& path) {
     const ranks::Alone alone(!source.isDistributed());
-    files::SharedFile file(path, source.isDistributed());
-    Header header;
-    header.numQubits = source.numQubits();
-    header.isDensityMatrix = source.isDensityMatrix() ? 1 : 0;
-    header.bytesPerReal = sizeof(Stored);
-    header.checksum = header.computeChecksum();
-    const auto offsetOf = [](Index amplitude) { return sizeof header + 2 * sizeof(Stored) * amplitude; };
+    const Header header = headerOf(source.spec());
+    const auto offsetOf = [offset](Index amplitude) {
+        return offset + sizeof(Header) + 2 * sizeof(Stored) * amplitude;
+    };
     if (source.isDistributed()) source.synchronise();
 
     const Index size = std::min(source.numAmps(), maxChunkAmps);
@@ -130,53 +139,101 @@ void saveAs(Register& source, const std::string& path) {
     total = header.checksum + summed(total);
     ranks::agree([&] {
         if (!ranks::isRoot()) return;
-        file.writeAt(0, &header, sizeof header);
+        file.writeAt(offset, &header, sizeof header);
         file.writeAt(offsetOf(source.numAmps()), &total, sizeof total);
     });
-    file.commit();
 }
 
-void saveWholeChunks(Register& source, const std::string& path) {
+void writeWholeChunks(files::SharedFile& file, std::size_t offset, Register& source, const std::string& path) {
     switch (source.spec().precision) {
         case Precision::fp32:
-            return saveAs<float>(source, path);
+            return writeAs<float>(file, offset, source, path);
         case Precision::fp64:
-            return saveAs<double>(source, path);
+            return writeAs<double>(file, offset, source, path);
         case Precision::extended:
-            return saveAs<long double, DoublePair>(source, path);
+            return writeAs<long double, DoublePair>(file, offset, source, path);
     }
+}
+
+/// If the ranks' shares are smaller than a chunk, only the root calls `use`, with a copy of the whole state.
+void withWholeChunks(Register& source, const std::function<void(Register&)>& use) {
+    if (!source.isDistributed() || source.numLocalAmps() >= maxChunkAmps) return use(source);
+    RegisterSpec spec = source.spec();
+    spec.numRankBits = 0;
+    Register whole(spec);
+    state::setToClone(whole, source);
+    ranks::agree([&] {
+        if (ranks::isRoot()) use(whole);
+    });
 }
 
 class Loader {
 public:
-    explicit Loader(const std::string& path) : path_(path), file_(path) { readHeader(); }
+    /// Without an offset, the checkpoint is the whole file, which may be a pipe.
+    explicit Loader(files::InputFile& file, std::optional<std::size_t> offset = {}) : file_(file) {
+        readHeader(offset);
+    }
+
+    [[nodiscard]] std::size_t size() const { return header_.fileSize(); }
 
     std::unique_ptr<Register> load(std::optional<Precision> precision, environment::Request deployment) {
         auto target = std::make_unique<Register>(environment::deploy(static_cast<int>(header_.numQubits),
                                                                      header_.isDensityMatrix == 1, deployment,
                                                                      precision.value_or(ownPrecision())));
-        const ranks::Alone alone(!target->isDistributed());
-        Store& store = target->overwritten();
-        Checksum total = 0;
-        Checksum recorded = 0;
-        ranks::agree([&] {
-            total = header_.bytesPerReal == sizeof(float)    ? readStoredAs<float>(*target, store)
-                    : header_.bytesPerReal == sizeof(double) ? readStoredAs<double>(*target, store)
-                                                             : readStoredAs<DoublePair>(*target, store);
-            read(&recorded, sizeof recorded);
+        fill(*target);
+        return target;
+    }
+
+    void verify() {
+        const Index numAmps = powerOfTwo(static_cast<int>(header_.numBits()));
+        const Index numChunks = std::max<Index>(1, numAmps / maxChunkAmps);
+        const Index first = numChunks * ranks::own() / ranks::count();
+        const Index end = numChunks * (ranks::own() + 1) / ranks::count();
+        std::vector<char> chunk(numAmps / numChunks * 2 * header_.bytesPerReal);
+        readAndCheck([&] {
+            Checksum total = 0;
+            file_.skip(first * chunk.size());
+            for (Index position = first; position < end; position++) {
+                read(chunk.data(), chunk.size());
+                total += checksumOf(chunk, position);
+            }
+            file_.skip((numChunks - end) * chunk.size());
+            return total;
         });
-        total = header_.checksum + summed(total);
-        ranks::agree([&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
+    }
+
+    void fill(Register& target) {
+        const ranks::Alone alone(!target.isDistributed());
+        checkIntact(header_.numQubits == headerOf(target.spec()).numQubits &&
+                        (header_.isDensityMatrix == 1) == target.isDensityMatrix(),
+                    "it holds a state of another size");
+        Store& store = target.overwritten();
+        readAndCheck([&] {
+            return header_.bytesPerReal == sizeof(float)    ? readStoredAs<float>(target, store)
+                   : header_.bytesPerReal == sizeof(double) ? readStoredAs<double>(target, store)
+                                                            : readStoredAs<DoublePair>(target, store);
+        });
         using Single = std::numeric_limits<float>;
         checkAlways(
             magnitude_.isWithin(Single::min(), Single::max()),
             "The amplitudes of '{}' are too large or too small for single precision. Load it in double precision, "
             "with createCustomQuregFromFile.",
-            path_);
-        return target;
+            file_.path());
     }
 
 private:
+    /// `readChunks` returns this rank's part of the checksum, and leaves the file at the end of the amplitudes.
+    void readAndCheck(const std::function<Checksum()>& readChunks) {
+        Checksum total = 0;
+        Checksum recorded = 0;
+        ranks::agree([&] {
+            total = readChunks();
+            read(&recorded, sizeof recorded);
+        });
+        total = header_.checksum + summed(total);
+        ranks::agree([&] { checkIntact(recorded == total, "its amplitudes do not match their checksum"); });
+    }
+
     [[nodiscard]] Precision ownPrecision() const {
         if (header_.bytesPerReal == sizeof(float)) return Precision::fp32;
         // Only a long double build has registers wider than double.
@@ -185,30 +242,32 @@ private:
     }
 
     void checkIntact(bool condition, std::string_view fault) const {
-        checkAlways(condition, "The checkpoint '{}' is damaged: {}. Load another copy.", path_, fault);
+        checkAlways(condition, "The checkpoint '{}' is damaged: {}. Load another copy.", file_.path(), fault);
     }
 
     void read(void* data, std::size_t bytes) { checkIntact(file_.read(data, bytes) == bytes, "it is cut short"); }
 
-    void readHeader() {
+    void readHeader(std::optional<std::size_t> offset) {
+        if (offset) file_.seek(*offset);
         header_.magic = {};
         const std::size_t numRead = file_.read(&header_, sizeof header_);
-        checkAlways(header_.magic == signature, "'{}' is not a checkpoint. Give a file that saveQuregToFile wrote.",
-                    path_);
+        checkAlways(offset || header_.magic == signature,
+                    "'{}' is not a checkpoint. Give a file that saveQuregToFile wrote.", file_.path());
         checkIntact(numRead == sizeof header_, "it is cut short");
         checkIntact(header_.checksum == header_.computeChecksum(), "its header does not match its checksum");
         checkAlways(
             header_.version == currentVersion,
-            "The checkpoint '{}' has format version {}, but this library reads version {}. Use a newer library.", path_,
-            header_.version, currentVersion);
+            "The checkpoint '{}' has format version {}, but this library reads version {}. Use a newer library.",
+            file_.path(), header_.version, currentVersion);
 
         const std::size_t width = header_.bytesPerReal;
         checkIntact(header_.numQubits >= 1 && header_.isDensityMatrix <= 1 && header_.numBits() <= maxBits &&
                         (width == sizeof(float) || width == sizeof(double) || width == sizeof(DoublePair)),
                     "its header describes no register");
-        const std::size_t expected = sizeof header_ + (2 * width << header_.numBits()) + sizeof(Checksum);
+        const std::size_t expected = offset.value_or(0) + size();
         const std::size_t actual = file_.size().value_or(expected);
-        checkIntact(actual == expected, fmt::format("it has {} bytes, but should have {}", actual, expected));
+        checkIntact(offset ? actual >= expected : actual == expected,
+                    fmt::format("it has {} bytes, but should have {}", actual, expected));
     }
 
     template <typename Stored>
@@ -243,8 +302,7 @@ private:
         return total;
     }
 
-    std::string path_;
-    files::InputFile file_;
+    files::InputFile& file_;
     Header header_;
     Magnitude magnitude_;  ///< It stays zero unless wider numbers are read as floats.
 };
@@ -252,29 +310,45 @@ private:
 }  // namespace
 
 void save(Register& source, const std::string& path) {
-    if (!source.isDistributed() || source.numLocalAmps() >= maxChunkAmps) {
-        saveWholeChunks(source, path);
-        return;
-    }
-    RegisterSpec spec = source.spec();
-    spec.numRankBits = 0;
-    Register whole(spec);
-    state::setToClone(whole, source);
-    ranks::agree([&] {
-        if (ranks::isRoot()) saveWholeChunks(whole, path);
+    withWholeChunks(source, [&](Register& whole) {
+        const ranks::Alone alone(!whole.isDistributed());
+        files::SharedFile file(path, whole.isDistributed());
+        writeWholeChunks(file, 0, whole, path);
+        file.commit();
     });
 }
 
 std::unique_ptr<Register> load(const std::string& path, std::optional<Precision> precision,
                                environment::Request deployment) {
     environment::requireLive();
+    std::optional<files::InputFile> file;
     std::optional<Loader> loader;
     {
         // Unless distribution is demanded, only the header can say whether other ranks take part.
         const ranks::Alone alone(deployment.distribution != 1);
-        ranks::agree([&] { loader.emplace(path); });
+        ranks::agree([&] { loader.emplace(file.emplace(path)); });
     }
     return loader->load(precision, deployment);  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+std::size_t sizeOf(const RegisterSpec& spec) { return headerOf(spec).fileSize(); }
+
+void writeWithin(files::SharedFile& file, std::size_t offset, Register& source, const std::string& path) {
+    withWholeChunks(source, [&](Register& whole) { writeWholeChunks(file, offset, whole, path); });
+}
+
+std::size_t verifyWithin(files::InputFile& file, std::size_t offset) {
+    std::unique_ptr<Loader> loader;
+    ranks::agree([&] { loader = std::make_unique<Loader>(file, offset); });
+    loader->verify();
+    return loader->size();
+}
+
+void readWithin(files::InputFile& file, std::size_t offset, Register& target) {
+    const ranks::Alone alone(!target.isDistributed());
+    std::unique_ptr<Loader> loader;
+    ranks::agree([&] { loader = std::make_unique<Loader>(file, offset); });
+    loader->fill(target);
 }
 
 }  // namespace quest::checkpoint

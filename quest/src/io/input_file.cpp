@@ -26,6 +26,10 @@ void InputFile::skip(std::size_t bytes) {
     if (bytes > 0 && fseeko(file_.get(), static_cast<off_t>(bytes), SEEK_CUR) != 0) fail();
 }
 
+void InputFile::seek(std::size_t offset) {
+    if (fseeko(file_.get(), static_cast<off_t>(offset), SEEK_SET) != 0) fail();
+}
+
 std::optional<std::size_t> InputFile::size() const {
     struct stat status{};
     if (fstat(fileno(file_.get()), &status) != 0) fail();

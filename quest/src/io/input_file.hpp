@@ -18,6 +18,9 @@ public:
     std::size_t read(void* data, std::size_t bytes);
 
     void skip(std::size_t bytes);
+    void seek(std::size_t offset);
+
+    [[nodiscard]] const std::string& path() const { return path_; }
 
     /// Returns nothing for a pipe or a device.
     [[nodiscard]] std::optional<std::size_t> size() const;

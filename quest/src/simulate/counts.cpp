@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/host_memory.hpp"
+#include "io/words.hpp"
 #include "simulate/shots/draws.hpp"
 
 namespace quest::circuit {
@@ -195,6 +196,17 @@ void Counts::writeText(Index entry, std::string& text) const {
         if (position > 0) end--;
         for (Index k = 0; k < size; k++) *--end = static_cast<char>('0' + static_cast<int>(bitOf(key, position++)));
     }
+}
+
+void Counts::writeTo(files::WordWriter& write) const { write(registerSizes_, words_, counts_); }
+
+Counts Counts::readFrom(files::WordReader& read) {
+    std::vector<Index> registerSizes;
+    read(registerSizes);
+    Counts counts(std::move(registerSizes));
+    read(counts.words_, counts.counts_);
+    files::WordReader::require(counts.words_.size() == counts.numWords_ * counts.counts_.size());
+    return counts;
 }
 
 }  // namespace quest::circuit

@@ -13,6 +13,11 @@
 #include "core/backend/state_kernels.hpp"
 #include "core/base/philox.hpp"
 
+namespace quest::files {
+class WordReader;
+class WordWriter;
+}  // namespace quest::files
+
 namespace quest::circuit {
 
 struct RunRecord;
@@ -72,6 +77,10 @@ public:
 
     /// Writes in Qiskit's order: bit 0 is rightmost, and a space separates bit registers.
     void writeText(Index entry, std::string& text) const;
+
+    /// These two pass on the bit registers and the entries.
+    void writeTo(files::WordWriter& write) const;
+    static Counts readFrom(files::WordReader& read);
 
     /// The mean number of times in a shot that each noise rule acted. It is set last, since merging drops it.
     void setNoiseRuleUses(std::vector<double> uses) { noiseRuleUses_ = std::move(uses); }

@@ -70,6 +70,7 @@ void FlatRunner::applyGateStep(Register& state) {
     if (operation) return apply(state, *operation);
     const Event event = circuit_->eventOf(*step);
     numOperations_ += std::ssize(places);
+    if (isSkipping_) return;
     if (event.kind == Event::Kind::preparation)
         prepareFromZero(state, *event.preparation, places);
     else
@@ -80,7 +81,7 @@ void FlatRunner::apply(Register& state, Operation operation) {
     numOperations_++;
     const bool isIdentity =
         operation.support() == 0 && operation.elements.size() == 1 && operation.elements[0] == Real{1};
-    if (!isIdentity) state.apply(std::move(operation));
+    if (!isIdentity && !isSkipping_) state.apply(std::move(operation));
 }
 
 void FlatRunner::weighBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const {
@@ -139,7 +140,7 @@ void FlatRunner::applyChannelBranch(Register& state, const Decision& decision) {
     isNormalised_ = false;
     if (!isReading_ && decision.branch == 0 && firstBranch) return apply(state, *firstBranch);
     numOperations_++;
-    applyMatrixToVector(state, places, scaled(branch.kraus, 1 / std::sqrt(decision.weight)));
+    if (!isSkipping_) applyMatrixToVector(state, places, scaled(branch.kraus, 1 / std::sqrt(decision.weight)));
 }
 
 }  // namespace quest::circuit

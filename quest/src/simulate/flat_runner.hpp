@@ -41,6 +41,7 @@ public:
     Stop advance(Register& state, Index pauseAt);
     void weighBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const;
     void take(Register& state, const Decision& decision);
+    void setSkipping(bool isSkipping) { isSkipping_ = isSkipping; }
 
     [[nodiscard]] std::uint64_t drawNumber() const { return quest::drawNumber(std::ssize(decisions_), isReading_); }
     [[nodiscard]] Index numOperations() const { return numOperations_; }
@@ -67,6 +68,7 @@ private:
     Index numOperations_ = 0;
     bool isReading_ = false;  ///< Whether the present fork is at its second draw.
     bool isNormalised_ = true;
+    bool isSkipping_ = false;
 };
 
 }  // namespace quest::circuit

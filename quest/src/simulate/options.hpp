@@ -18,6 +18,15 @@ enum class RunPhase : std::uint8_t { simulating, writingState };
 /// Returns false to cancel the run.
 using ProgressHandler = std::function<bool(RunPhase phase, double fraction)>;
 
+class Journal;
+
+/// When a run that has a checkpoint saves and stops, as setCircuitCheckpointFile() describes.
+struct CheckpointTiming {
+    std::optional<double> interval{};
+    std::optional<double> timeLimit{};
+    std::optional<Index> operationsPerPause{};
+};
+
 struct RunOptions {
     static constexpr Index maxShots = 1'000'000'000'000'000;
 
@@ -38,6 +47,13 @@ struct RunOptions {
     bool recordsShots = false;
     std::optional<int> maxThreads{};
     std::optional<int> patience{};  ///< In seconds, as setCircuitOption() describes.
+
+    std::shared_ptr<Journal> checkpoint{};  ///< Only runResumably() uses it, to set `journal`.
+    CheckpointTiming timing{};
+
+    /// If set, the work is entered here, and may be stopped and resumed. It is null where threads or ranks each have
+    /// work of their own.
+    Journal* journal = nullptr;
 
     /// Adds the options on which the ranks that share a run must agree.
     void addTo(Fingerprint& print) const {

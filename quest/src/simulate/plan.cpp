@@ -301,13 +301,17 @@ bool isShared(const RegisterSpec& spec, const RunOptions& options) {
     return options.isCollective || (spec.numRankBits > 0 && !options.modelledRankBits);
 }
 
-void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options) {
-    if (ranks::count() == 1) return;
+Fingerprint fingerprintOf(const BoundProgram& bound, const RunOptions& options) {
     Fingerprint print;
     print.add(fingerprintOf(bound.program));
     for (const std::optional<Value>& input : bound.inputs) addValue(print, input.value_or(Value{}));
     options.addTo(print);
-    ranks::noteSharedWork(print);
+    return print;
+}
+
+void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options) {
+    if (ranks::count() == 1) return;
+    ranks::noteSharedWork(fingerprintOf(bound, options));
     ranks::barrier();
 }
 

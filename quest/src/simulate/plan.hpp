@@ -65,6 +65,9 @@ RegisterSpec deploy(const BoundProgram& bound, const Plan& plan, const RunOption
 /// Whether a run on such a register needs every rank.
 bool isShared(const RegisterSpec& spec, const RunOptions& options);
 
+/// Of the circuit, the inputs and the options on which ranks must agree.
+Fingerprint fingerprintOf(const BoundProgram& bound, const RunOptions& options);
+
 /// Collective. Refuses ranks whose circuits, inputs or options differ.
 void checkSameOnAllRanks(const BoundProgram& bound, const RunOptions& options);
 

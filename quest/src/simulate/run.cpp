@@ -42,7 +42,7 @@ public:
           state_(registerFor(spec, isModel())) {}
 
     RunResult run() {
-        RunResult result = run_.run([this](const ShotShare& share) {
+        RunResult result = run_.run({}, [this](const ShotShare& share) {
             run_.walkTree(TrajectoryRunner(context_), state_, run_.treeOptions(share), visitor());
         });
         result.traffic = state_.traffic();
@@ -57,7 +57,7 @@ private:
     ShotVisitor<TrajectoryRunner> visitor() {
         ShotVisitor<TrajectoryRunner> visitor;
         visitor.onEnd = [this](const TrajectoryRunner& trajectory, Register& state, ShotGroup group, int thread) {
-            finish(trajectory, state, group, run_.tallyOf(thread));
+            run_.count(group, thread, [&](ShotGroup shots, Tally& tally) { finish(trajectory, state, shots, tally); });
         };
         visitor.onSnapshot = [this](const TrajectoryRunner& trajectory, Register& state, ShotGroup group, Index turn) {
             run_.keeper().visit(state, trajectory, group, turn);

@@ -33,7 +33,12 @@ public:
           sampler_(outputBitsOf(job.circuit, plan.places), run_.emptyCounts()) {}
 
     RunResult run() {
-        RunResult result = run_.run([this](const ShotShare& share) {
+        Fingerprint method;
+        for (const FlatStep& step : job_.circuit.steps) {
+            method.add(step.kind, step.condition);
+            for (const int qubit : step.qubits) method.add(qubit);
+        }
+        RunResult result = run_.run(method, [this](const ShotShare& share) {
             if (const std::unique_ptr<ShotRunner> runner = chooseRunner())
                 runInWaves(*runner, share);
             else
@@ -64,12 +69,14 @@ private:
     }
 
     void runInWaves(ShotRunner& runner, const ShotShare& share) {
-        const auto onEnd = [this](const WaveEnding& ending, int thread) { finish(ending, run_.tallyOf(thread)); };
+        const auto onEnd = [this](const WaveEnding& ending, int thread) {
+            run_.count(ending.group, thread, [&](ShotGroup shots, Tally& tally) { finish(ending, shots, tally); });
+        };
         const auto onProgress = [this](Index numShotsDone) {
             run_.reportSimulated(static_cast<double>(numShotsDone) / static_cast<double>(options_.numShots));
         };
         Waves waves(shotCircuit_, runner, {run_.seed(), share, run_.maxThreads(), onEnd, onProgress});
-        if (options_.numShots <= job_.maxShotsInWave) {
+        if (options_.numShots <= job_.maxShotsInWave && !run_.resumesHistory()) {
             waves.add({0, options_.numShots});
         } else {
             ShotTreeOptions tree = run_.treeOptions(share);
@@ -87,7 +94,7 @@ private:
 
     ShotVisitor<FlatRunner> visitor() {
         return {.onEnd = [this](const FlatRunner& flat, Register& ended, ShotGroup group, int thread) {
-            finish(flat, ended, group, run_.tallyOf(thread));
+            run_.count(group, thread, [&](ShotGroup shots, Tally& tally) { finish(flat, ended, shots, tally); });
         }};
     }
 
@@ -101,11 +108,11 @@ private:
         run_.observe(ended, flat.isNormalised(), group, tally);
     }
 
-    void finish(const WaveEnding& ending, Tally& tally) const {
-        const ShotGroup group = ending.group;
+    void finish(const WaveEnding& ending, ShotGroup group, Tally& tally) const {
+        const std::span samples = ending.samples.first(ending.samples.empty() ? 0 : group.count);
         Stopwatch stopwatch;
         RandomStream random = streamAtEnd(run_.seed(), group.first);
-        tally.addHistory(group, sampler_.count(ending.samples, group.count, random, outputsSetBy(ending.decisions)));
+        tally.addHistory(group, sampler_.count(samples, group.count, random, outputsSetBy(ending.decisions)));
         countRuleUses(ending.decisions, group, tally);
         tally.expectation.add(ending.expectation, group.count);
         tally.samplingSeconds += stopwatch.lap();

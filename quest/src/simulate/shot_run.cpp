@@ -56,17 +56,20 @@ ShotRun::ShotRun(const BoundProgram& bound, const Plan& plan, const RegisterSpec
     if (keeper_ && maxThreads_ > 1) keeper_->postponeVisits();
 }
 
-RunResult ShotRun::run(const std::function<void(const ShotShare& share)>& simulate) try {
+RunResult ShotRun::run(const Fingerprint& method, const std::function<void(const ShotShare& share)>& simulate) try {
+    if (options_.journal != nullptr) openEntry(method);
     std::optional<Tally> shared = dividesAmongRanks() ? runOnReplicas(simulate) : std::nullopt;
     if (!shared) {
         // Ranks that failed may not be in step, so each must see to itself.
-        const ranks::Alone alone(dividesAmongRanks());
-        startTallies();
-        simulate({});
+        isOutOfStep_ = dividesAmongRanks();
+        const ranks::Alone alone(isOutOfStep_);
+        simulateShare({}, simulate);
     }
     Tally tally = shared ? std::move(*shared) : sumTallies();
     Stopwatch merging;
+    if (resumed_) tally.add(std::move(*resumed_));
     tally.counts.merge();
+    if (progress_) progress_->finish([&](WordWriter& write) { tally.writeTo(write); });
     tally.counts.setNoiseRuleUses(tally.meanRuleUses());
     if (keeper_) tally.counts.setRecord(std::make_shared<RunRecord>(std::move(*keeper_).finish(tally)));
 
@@ -93,25 +96,43 @@ bool ShotRun::dividesAmongRanks() const {
 
 /// Rounding could make unlike ranks divide a large group differently. The number of shots would show that.
 std::optional<Tally> ShotRun::runOnReplicas(const std::function<void(const ShotShare&)>& simulate) {
-    std::optional<Tally> tally;
-    const bool hasSucceeded = replicas_.emplace().run([&] {
-        startTallies();
-        simulate(ShotShare(numShots(), ranks::own(), ranks::count()));
-        tally = sumTallies();
-    });
+    if (progress_)
+        replicas_.emplace([this] { progress_->poll(true); }, options_.journal->secondsBetweenPolls());
+    else
+        replicas_ = Replicas();
+    const bool hasSucceeded =
+        replicas_->run([&] { simulateShare(ShotShare(numShots(), ranks::own(), ranks::count()), simulate); });
     replicas_.reset();
-    if (!hasSucceeded || !tally) return std::nullopt;
-    tally->addOtherRanks();
-    if (tally->numShots != numShots()) tally.reset();
+    if (!hasSucceeded) return std::nullopt;
+    Tally tally = sumTallies();
+    tally.addOtherRanks();
+    if (tally.numShots + (resumed_ ? resumed_->numShots : 0) != numShots()) return std::nullopt;
     return tally;
 }
 
-void ShotRun::startTallies() {
-    tallies_.assign(maxThreads_, {.counts = emptyCounts_,
-                                  .expectation = ShotMean(boundOf(observable_)),
-                                  .ruleUses = std::vector<WideInteger>(bound_.noise.numRules()),
-                                  .keepsEndings = keeper_ && keeper_->needsEndings(),
-                                  .endings = emptyCounts_});
+void ShotRun::simulateShare(const ShotShare& share, const std::function<void(const ShotShare&)>& simulate) {
+    tallies_.assign(maxThreads_, blankTally());
+    progress_ ? progress_->forEachStart(share, replicas_.has_value(), simulate) : simulate(share);
+}
+
+void ShotRun::openEntry(const Fingerprint& method) {
+    const auto readTotals = [this](WordReader& read) { resumed_.emplace(blankTally()).readFrom(read); };
+    const auto writeTotals = [this](WordWriter& write) {
+        Tally total = blankTally();
+        for (const Tally& tally : tallies_) total.add(tally);
+        if (replicas_) total.addOtherRanks();
+        if (resumed_) total.add(*resumed_);
+        total.writeTo(write);
+    };
+    progress_.emplace(options_, EntryKind::shots, plan_, spec_, method, maxThreads_, readTotals, writeTotals);
+}
+
+Tally ShotRun::blankTally() const {
+    return {.counts = emptyCounts_,
+            .expectation = ShotMean(boundOf(observable_)),
+            .ruleUses = std::vector<WideInteger>(bound_.noise.numRules()),
+            .keepsEndings = keeper_ && keeper_->needsEndings(),
+            .endings = emptyCounts_};
 }
 
 /// The times become those of an average thread.
@@ -140,7 +161,8 @@ ShotTreeOptions ShotRun::treeOptions(const ShotShare& share) {
                          .maxSavedStates = options_.maxSavedStates,
                          .share = share,
                          .maxThreads = maxThreads_,
-                         .expectedOperations = plan_.numOperations};
+                         .expectedOperations = plan_.numOperations,
+                         .progress = progress_ ? &*progress_ : nullptr};
     if (isWatched_ || replicas_) tree.onProgress = [this](double fraction) { reportSimulated(fraction); };
     return tree;
 }
@@ -154,7 +176,10 @@ void ShotRun::report(RunPhase phase, double fraction) {
     if (isCommitted_) return;
     const bool isCancelled = options_.onProgress && !options_.onProgress(phase, fraction);
     if (replicas_ ? isCancelled : isWatched_ && ranks::any(isCancelled)) throw Cancelled();
-    if (replicas_) replicas_->poll();
+    if (replicas_) return replicas_->poll();
+    if (!progress_ || phase != RunPhase::simulating) return;
+    if (!isOutOfStep_) return progress_->poll(false);
+    if (options_.journal->mustStop()) throw Cancelled();
 }
 
 void ShotRun::observe(Register& state, bool isNormalised, ShotGroup group, Tally& tally) const {

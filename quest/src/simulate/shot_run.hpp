@@ -9,6 +9,7 @@
 
 #include "simulate/plan.hpp"
 #include "simulate/run_record.hpp"
+#include "simulate/shot_progress.hpp"
 #include "simulate/shot_tree.hpp"
 
 namespace quest::circuit {
@@ -36,8 +37,9 @@ public:
             std::vector<Index> registerSizes, std::vector<PauliTerm> observable);
 
     /// `simulate` must add every group of its share to a tally. If ranks have divided the shots and one fails, it is
-    /// called again for all the shots, so that every rank meets the error that it would meet alone.
-    RunResult run(const std::function<void(const ShotShare& share)>& simulate);
+    /// called again for all the shots, so that every rank meets the error that it would meet alone. A run that
+    /// resumes calls it once for each start. `method` is as in ShotProgress.
+    RunResult run(const Fingerprint& method, const std::function<void(const ShotShare& share)>& simulate);
 
     // The rest are for `simulate`.
 
@@ -45,7 +47,16 @@ public:
     [[nodiscard]] int maxThreads() const { return maxThreads_; }
     [[nodiscard]] const Counts& emptyCounts() const { return emptyCounts_; }
     [[nodiscard]] const std::vector<PauliTerm>& observable() const { return observable_; }
-    Tally& tallyOf(int thread) { return tallies_[thread]; }
+
+    /// Whether the tree must start from a history that a checkpoint holds.
+    [[nodiscard]] bool resumesHistory() const { return progress_ && progress_->resumed() != nullptr; }
+
+    /// Calls `add(shots, tally)` for a group that has ended. The shots are its first, and nearly always all.
+    template <typename Add>
+    void count(ShotGroup group, int thread, const Add& add) {
+        const auto addToTally = [&](ShotGroup shots) { add(shots, tallies_[thread]); };
+        progress_ ? progress_->count(group, thread, addToTally) : addToTally(group);
+    }
 
     /// Only for a program with snapshots.
     RecordKeeper& keeper() { return *keeper_; }
@@ -72,7 +83,9 @@ private:
     [[nodiscard]] Index numShots() const { return isModel() ? 1 : options_.numShots; }
     [[nodiscard]] bool dividesAmongRanks() const;
     std::optional<Tally> runOnReplicas(const std::function<void(const ShotShare&)>& simulate);
-    void startTallies();
+    void simulateShare(const ShotShare& share, const std::function<void(const ShotShare&)>& simulate);
+    void openEntry(const Fingerprint& method);
+    [[nodiscard]] Tally blankTally() const;
     Tally sumTallies();
     void report(RunPhase phase, double fraction);
 
@@ -90,6 +103,9 @@ private:
     std::unique_ptr<RecordKeeper> keeper_;
     std::vector<Tally> tallies_;        ///< One for each thread.
     std::optional<Replicas> replicas_;  ///< While the ranks work on different shots.
+    std::optional<ShotProgress> progress_;
+    std::optional<Tally> resumed_;  ///< That of earlier processes.
+    bool isOutOfStep_ = false;      ///< Whether replicas have failed, and each now runs every shot.
     double fractionDone_ = 0;
     double writingSeconds_ = 0;
     bool isCommitted_ = false;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
+#include <utility>
 
 #include "core/backend/costs.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/initialisations.hpp"
 #include "simulate/flat_runner.hpp"
+#include "simulate/shot_progress.hpp"
 #include "simulate/shots/draws.hpp"
 #include "simulate/shots/state_copies.hpp"
 #include "simulate/shots/threads.hpp"
@@ -28,13 +30,14 @@ template <typename Runner>
 class SavedState {
 public:
     /// Without a copy, it stands for the start of the circuit.
-    SavedState(Runner runner, std::unique_ptr<Register> copy, StateCopies& copies)
-        : runner_(std::move(runner)), copy_(std::move(copy)), copies_(copies) {}
+    SavedState(Runner runner, std::unique_ptr<Register> copy, StateCopies& copies, std::vector<Decision> decisions = {})
+        : runner_(std::move(runner)), decisions_(std::move(decisions)), copy_(std::move(copy)), copies_(copies) {}
     SavedState(const SavedState&) = delete;
     SavedState& operator=(const SavedState&) = delete;
     ~SavedState() { copies_.giveBack(std::move(copy_)); }
 
     [[nodiscard]] const Runner& runner() const { return runner_; }
+    [[nodiscard]] const std::vector<Decision>& decisions() const { return decisions_; }
     [[nodiscard]] bool hasCopy() const { return copy_ != nullptr; }
 
     void restore(Register& state) {
@@ -49,6 +52,7 @@ public:
 
 private:
     Runner runner_;
+    std::vector<Decision> decisions_;  ///< Those before it, if the run has a checkpoint.
     std::unique_ptr<Register> copy_;
     StateCopies& copies_;
     std::mutex mutex_;
@@ -62,6 +66,7 @@ struct Branch {
     std::shared_ptr<SavedState<Runner>> saved;
     std::shared_ptr<const std::vector<Decision>> path{};  ///< From there to the fork. It is null at the start.
     Decision decision{};
+    const PausedHistory* resumed = nullptr;  ///< If set, it has the decisions from the start.
 };
 
 /// Keeps the error that one thread would have met first. Groups whose turn comes before it must still run.
@@ -177,6 +182,8 @@ private:
             path_ = *current_.path;
             path_.push_back(current_.decision);
         }
+        if (options_.progress != nullptr) beginHistory(runner);
+        nextPause_ = resuming_ != nullptr ? resuming_->numOperations : pauseAfter(runner);
         for (const Decision& decision : path_) {
             if (advance(runner, true) != Stop::fork) return;
             runner.take(state_, decision);
@@ -192,13 +199,36 @@ private:
         tree_.numShotsDone += current_.group.count;
     }
 
+    void beginHistory(Runner& runner) {
+        if (current_.resumed != nullptr) path_ = current_.resumed->decisions;
+        history_.decisions = current_.saved->decisions();
+        history_.decisions.insert(history_.decisions.end(), path_.begin(), path_.end());
+        resuming_ = current_.resumed != nullptr && options_.progress->hasState() ? current_.resumed : nullptr;
+        runner.setSkipping(resuming_ != nullptr);
+    }
+
+    /// The runner has skipped to the pause at which its state was saved.
+    void resume(Runner& runner) {
+        const PausedHistory& saved = *std::exchange(resuming_, nullptr);
+        WordReader::require(runner.numOperations() == saved.numOperations && runner.drawNumber() == saved.drawNumber);
+        options_.progress->loadState(state_);
+        runner.setSkipping(false);
+    }
+
+    [[nodiscard]] Index pauseAfter(const Runner& runner) const {
+        return ((runner.numOperations() / interval_) + 1) * interval_;
+    }
+
     /// Goes to the next fork or the end. It stops at a pause only if the group is abandoned.
     Stop advance(Runner& runner, bool isReplay) {
         while (!isAbandoned()) {
-            const Stop stop = runner.advance(state_, ((runner.numOperations() / interval_) + 1) * interval_);
+            const Stop stop = runner.advance(state_, nextPause_);
+            if (resuming_ != nullptr) WordReader::require(stop == Stop::pause || (stop == Stop::fork && isReplay));
             if (stop == Stop::fork || stop == Stop::end) return stop;
             if (stop == Stop::snapshot && !isReplay) visitor_.onSnapshot(runner, state_, current_.group, current_.turn);
-            if (stop == Stop::pause) pause(runner);
+            if (stop != Stop::pause) continue;
+            resuming_ != nullptr ? resume(runner) : pause(runner);
+            nextPause_ = pauseAfter(runner);
         }
         return Stop::pause;
     }
@@ -206,11 +236,20 @@ private:
     void pause(const Runner& runner) {
         offerWork();
         // A flush could cost a distributed register an exchange, and reporting progress must not change its plan.
-        if (options_.onProgress && !state_.isDistributed()) state_.flushed().wait();
+        // With a checkpoint, the queue must not hold more work than there is time for.
+        if (options_.progress != nullptr || (options_.onProgress && !state_.isDistributed())) state_.flushed().wait();
+        const bool isOffered = options_.progress != nullptr && thread_ == 0;
+        if (isOffered) {
+            history_.group = current_.group;
+            history_.numOperations = runner.numOperations();
+            history_.drawNumber = runner.drawNumber();
+            options_.progress->offer(&history_, &state_);
+        }
         const double share = static_cast<double>(runner.numOperations()) /
                              static_cast<double>(std::max(options_.expectedOperations, runner.numOperations()));
         // A group that may still divide has most of its work ahead.
         report(share * (hasMetFork_ ? 1 : static_cast<double>(current_.group.count)), isInTeam_);
+        if (isOffered) options_.progress->offer(nullptr, nullptr);
     }
 
     /// Divides the current group at a new fork, and leaves it as the part that goes on. Returns false if none does.
@@ -232,6 +271,7 @@ private:
         current_.group = next.group;
         current_.decision = {next.branch, weights_[next.branch]};
         if (next.group.count > 1) path_.push_back(current_.decision);
+        if (options_.progress != nullptr) history_.decisions.push_back(current_.decision);
         return true;
     }
 
@@ -271,7 +311,8 @@ private:
         if (!copy) copy = tree_.copies.take();
         if (!copy) return;
         state::setToClone(*copy, state_);
-        current_.saved = std::make_shared<SavedState<Runner>>(runner, std::move(copy), tree_.copies);
+        current_.saved =
+            std::make_shared<SavedState<Runner>>(runner, std::move(copy), tree_.copies, history_.decisions);
         path_.clear();
     }
 
@@ -280,13 +321,19 @@ private:
     const ShotVisitor<Runner>& visitor_;
     Register& state_;
     int thread_;
-    Index interval_ = operationsPerProgressReport(state_);
+    Index interval_ = options_.progress != nullptr ? options_.progress->journal().operationsPerPause(state_)
+                                                   : operationsPerProgressReport(state_);
+    Index nextPause_ = 0;
     bool isInTeam_ = false;
     bool hasMetFork_ = false;
 
     std::deque<Branch<Runner>> waiting_;  ///< The deepest is last.
     Branch<Runner> current_;
     std::vector<Decision> path_;  ///< Since the current group's saved state, for as long as the group can divide.
+
+    // These serve a checkpoint.
+    PausedHistory history_;
+    const PausedHistory* resuming_ = nullptr;  ///< While the runner skips to its pause.
 
     ShotDivider divider_{options_.seed};
     std::vector<Real> probabilities_;
@@ -317,7 +364,10 @@ bool walk(const Runner& start, Register& state, const ShotTreeOptions& options, 
     int numThreads = suitsThreads ? options.maxThreads : 1;
     Tree<Runner> tree{options, visitor, StateCopies(spec, options.maxSavedStates)};
     Walker<Runner> walker(tree, state, 0);
-    walker.add({{0, options.numShots}, 0, std::make_shared<SavedState<Runner>>(start, nullptr, tree.copies)});
+    const PausedHistory* const resumed = options.progress != nullptr ? options.progress->resumed() : nullptr;
+    walker.add({.group = resumed != nullptr ? resumed->group : ShotGroup{0, options.numShots},
+                .saved = std::make_shared<SavedState<Runner>>(start, nullptr, tree.copies),
+                .resumed = resumed});
 
     // A register that the threads could share stays shared until the histories have proved to be many.
     const Clock::time_point startTime = Clock::now();
@@ -340,8 +390,7 @@ bool walk(const Runner& start, Register& state, const ShotTreeOptions& options, 
 
 }  // namespace
 
-Index operationsPerProgressReport(const Register& state) {
-    constexpr Index fewest = 1024;
+Index operationsPerProgressReport(const Register& state, Index fewest) {
     constexpr Index most = 65536;
     const Index amplitudeUpdates = powerOfTwo(costsOf(state.spec().device).progressBits);
     return std::clamp(amplitudeUpdates / state.numLocalAmps(), fewest, most);

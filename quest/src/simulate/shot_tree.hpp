@@ -17,6 +17,8 @@
 
 namespace quest::circuit {
 
+class ShotProgress;
+
 struct ShotTreeOptions {
     Index numShots = 1;
     std::uint64_t seed = 0;
@@ -36,6 +38,9 @@ struct ShotTreeOptions {
     /// finished before each call, so that the estimate is true.
     std::function<void(double fraction)> onProgress{};
     Index expectedOperations = 1;
+
+    /// If set, the tree starts from the history that this resumes, and offers it the calling thread's at each pause.
+    ShotProgress* progress = nullptr;
 };
 
 /// `Runner` is TrajectoryRunner or FlatRunner.
@@ -56,7 +61,7 @@ struct ShotVisitor {
 };
 
 /// A tenth of a second's work or so, but never so few operations that fusion suffers.
-Index operationsPerProgressReport(const Register& state);
+Index operationsPerProgressReport(const Register& state, Index fewest = 1024);
 
 /// Returns whether several threads followed groups. If groups fail, the error is that which one thread would meet.
 template <typename Runner>

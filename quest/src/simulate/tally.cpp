@@ -1,6 +1,7 @@
 #include "simulate/tally.hpp"
 
 #include "core/backend/ranks.hpp"
+#include "io/words.hpp"
 
 namespace quest::circuit {
 
@@ -77,6 +78,21 @@ void Tally::addOtherRanks() {
     counts = ofAllRanks(counts);
     endings = ofAllRanks(endings);
     firstShots = ofAllRanks(firstShots);
+}
+
+void Tally::writeTo(files::WordWriter& write) const {
+    counts.writeTo(write);
+    ShotMean(expectation).archive(write);
+    write(ruleUses, numShots, numHistories);
+}
+
+void Tally::readFrom(files::WordReader& read) {
+    const Counts::Key zeroKey = counts.zeroKey();
+    const std::size_t numRules = ruleUses.size();
+    counts = Counts::readFrom(read);
+    expectation.archive(read);
+    read(ruleUses, numShots, numHistories);
+    files::WordReader::require(counts.zeroKey() == zeroKey && ruleUses.size() == numRules);
 }
 
 /// The whole part is found in integers, so that a number which all shots share stays exact.

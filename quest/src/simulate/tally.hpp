@@ -32,6 +32,10 @@ struct alignas(64) Tally {
     /// Collective. Adds the other ranks' tallies, except for their times.
     void addOtherRanks();
 
+    /// These two pass on the results, but neither the endings nor the times.
+    void writeTo(files::WordWriter& write) const;
+    void readFrom(files::WordReader& read);
+
     /// How often each noise rule acted in a shot.
     [[nodiscard]] std::vector<double> meanRuleUses() const;
 };

@@ -91,7 +91,7 @@ bool TrajectoryRunner::applyGate(Register& state, const Event& event) {
         if (mustCollapse(context_->keepsState ? all : nonDiagonal, all)) return false;
         basis_.forgetEach(nonDiagonal);
         numOperations_++;
-        applyWideGate(state, event, context_->places);
+        if (!isSkipping_) applyWideGate(state, event, context_->places);
         return true;
     }
     Operation operation = lower(event, context_->places);
@@ -106,7 +106,7 @@ void TrajectoryRunner::apply(Register& state, Operation operation) {
     numOperations_++;
     const bool isIdentity =
         operation.support() == 0 && operation.elements.size() == 1 && operation.elements[0] == Real{1};
-    if (!isIdentity) state.apply(std::move(operation));
+    if (!isIdentity && !isSkipping_) state.apply(std::move(operation));
 }
 
 bool TrajectoryRunner::prepare(Register& state, const Event& event) {
@@ -127,7 +127,7 @@ bool TrajectoryRunner::prepare(Register& state, const Event& event) {
     awaitingReset_ &= ~qubits;
     basis_.forget(places);
     numOperations_ += std::ssize(places);
-    if (context_->isModelled) return true;
+    if (context_->isModelled || isSkipping_) return true;
     if (overwrites)
         setToPrepared(state, *event.preparation, places);
     else
@@ -148,7 +148,7 @@ void TrajectoryRunner::reset(Register& state, int place) {
     if (basis_.isKnown(place)) {
         if (!basis_.isZero(place)) apply(state, gates::pauliString({bit(place), 0}));
     } else if (state.isDensityMatrix() && !hasBit(measured_, place)) {
-        applyToDensityMatrix(state, resetChannel(), {&place, 1});
+        if (!isSkipping_) applyToDensityMatrix(state, resetChannel(), {&place, 1});
     } else {
         awaitingReset_ |= bit(place);
         return;

@@ -72,6 +72,10 @@ public:
     void weighBranches(Register& state, std::vector<Real>& probabilities, std::vector<Real>& weights) const;
     void take(Register& state, const Decision& decision);
 
+    /// While it skips, the runner leaves the register alone, and must be given each decision. That takes it quickly to
+    /// a pause whose state is known.
+    void setSkipping(bool isSkipping) { isSkipping_ = isSkipping; }
+
     /// At a fork: a number that no other fork of this history has.
     [[nodiscard]] std::uint64_t drawNumber() const { return numForks_; }
 
@@ -165,6 +169,7 @@ private:
     std::vector<int> channelPlaces_;       ///< Those of the next channel's qubits, once it has been reached.
     std::size_t nextPauliError_ = 0;       ///< Of a Pauli-Lindblad channel that is under way.
     bool isNormalised_ = true;
+    bool isSkipping_ = false;
     Fork fork_ = Fork::none;
     int collapsing_ = 0;
     Index numOperations_ = 0;

@@ -48,7 +48,8 @@ bool TrajectoryRunner::applyChannel(Register& state) {
                                                        : Fork::firstPauliError;
         return false;
     }
-    if (!context_->isModelled || channel.numScratchCopies() == 0) applyToDensityMatrix(state, channel, channelPlaces_);
+    if (!isSkipping_ && (!context_->isModelled || channel.numScratchCopies() == 0))
+        applyToDensityMatrix(state, channel, channelPlaces_);
     basis_.forgetEach(flipped);
     numOperations_++;
     return true;
@@ -110,7 +111,7 @@ void TrajectoryRunner::applyKrausOperator(Register& state, const Channel::Branch
         return apply(state, placed(operationOf(std::move(matrix)), channelPlaces_));
     basis_.forget(channelPlaces_);
     numOperations_++;
-    applyMatrixToVector(state, channelPlaces_, matrix);
+    if (!isSkipping_) applyMatrixToVector(state, channelPlaces_, matrix);
 }
 
 }  // namespace quest::circuit

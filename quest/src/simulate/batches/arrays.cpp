@@ -80,6 +80,20 @@ Batch sliceOf(Batch batch, Index first, Index numSets) {
     return batch;
 }
 
+Fingerprint fingerprintOfSets(const Batch& batch) {
+    const auto bytesOf = [](const auto* numbers, Index size) {
+        return numbers == nullptr ? std::string_view()
+                                  : std::string_view(reinterpret_cast<const char*>(numbers), size * sizeof *numbers);
+    };
+    Fingerprint print;
+    print.add(batch.numSets, bytesOf(batch.seeds, batch.numSets),
+              bytesOf(batch.qubits.data(), std::ssize(batch.qubits)));
+    for (const auto& [array, rowSize] : inputsOf(batch)) print.add(bytesOf(batch.*array, batch.numSets * rowSize));
+    for (const auto& field : outputsOf(batch)) print.add(field.rowSize);
+    for (const auto& observable : batch.observables) observable->addTo(print);
+    return print;
+}
+
 void checkNumbers(const Batch& batch, Index first, Index numSets) {
     const Index width = batch.variables.size();
     if (const auto bad = findNotFinite(batch.values, first * width, (first + numSets) * width))

@@ -22,6 +22,9 @@ std::array<BatchField<double>, 7> outputsOf(const Batch& batch);
 /// The batch's sets from `first` on.
 Batch sliceOf(Batch batch, Index first, Index numSets);
 
+/// A hash of the sets, and of which results they are to have. The arrays must be on the host.
+Fingerprint fingerprintOfSets(const Batch& batch);
+
 /// Refuses a value or a weight that is not finite. The arrays must be on the host.
 void checkNumbers(const Batch& batch, Index first, Index numSets);
 

@@ -48,6 +48,14 @@ public:
             query.errors[k] = narrowed(std::sqrt(squaredDeviations_[k] / (numShots_ * (numShots_ - 1))));
     }
 
+    /// Hands the sums to a WordWriter or a WordReader.
+    template <typename Archive>
+    void archive(Archive& fields) {
+        fields(numShots_);
+        for (std::vector<Real>* const sums : {&means_, &squaredDeviations_})
+            for (Real& sum : *sums) fields(sum);
+    }
+
 private:
     PlacedReadings readings_;
     Index numObservables_;
@@ -68,14 +76,25 @@ RunResult findMeans(const Batch& query, const BoundProgram& bound, const RunOpti
     result.seed = options.seed ? *options.seed : drawSeed();
 
     Means means(query, plan.places);
+    const auto archive = [&](auto& fields) {
+        means.archive(fields);
+        fields(result.numHistories);
+    };
+    std::optional<ShotProgress> progress;
+    if (options.journal != nullptr)
+        progress.emplace(options, EntryKind::means, plan, result.spec, Fingerprint(), 1, archive, archive);
     const RunContext context{.boundProgram = bound, .places = plan.places, .keepsState = true};
     ShotTreeOptions tree{.numShots = options.numShots,
                          .seed = result.seed,
                          .maxSavedStates = options.maxSavedStates,
-                         .expectedOperations = plan.numOperations};
+                         .expectedOperations = plan.numOperations,
+                         .progress = progress ? &*progress : nullptr};
     const auto addHistory = [&](const TrajectoryRunner& trajectory, Register& ended, ShotGroup group, int /*thread*/) {
-        means.add(ended, trajectory.isNormalised(), group.count);
-        result.numHistories++;
+        const auto add = [&](ShotGroup shots) {
+            means.add(ended, trajectory.isNormalised(), shots.count);
+            result.numHistories++;
+        };
+        progress ? progress->count(group, 0, add) : add(group);
     };
     double fractionDone = 0;
     if (ranks::any(options.onProgress != nullptr))
@@ -83,8 +102,13 @@ RunResult findMeans(const Batch& query, const BoundProgram& bound, const RunOpti
             fractionDone = std::clamp(fraction, fractionDone, 1.0);
             if (ranks::any(options.onProgress && !options.onProgress(RunPhase::simulating, fractionDone)))
                 throw Cancelled();
+            if (progress) progress->poll(false);
         };
-    runShotTree(TrajectoryRunner(context), state, tree, {.onEnd = addHistory});
+    const auto simulate = [&](const ShotShare& share) {
+        tree.share = share;
+        runShotTree(TrajectoryRunner(context), state, tree, {.onEnd = addHistory});
+    };
+    progress ? progress->forEachStart({}, false, simulate) : simulate({});
     means.writeTo(query);
     result.traffic = state.traffic();
     return result;

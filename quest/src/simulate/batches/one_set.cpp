@@ -158,6 +158,7 @@ GateSequence SetEvaluator::prepare(const Recording& recording, const std::vector
     GateSequence sequence{recording.preparations, recording.gates,        plan_.places, observable,
                           recording.channels,     options_.maxSavedStates};
     if (onAnyRank(options_.onProgress != nullptr)) sequence.onProgress = [this](double fraction) { report(fraction); };
+    if (sequence.onProgress) sequence.journal = options_.journal;
     return sequence;
 }
 

@@ -9,6 +9,7 @@
 #include "simulate/batches/arrays.hpp"
 #include "simulate/batches/one_by_one.hpp"
 #include "simulate/batches/replicas.hpp"
+#include "simulate/batches/rounds.hpp"
 #include "simulate/batches/task.hpp"
 #include "simulate/batches/together.hpp"
 #include "simulate/shot_run.hpp"
@@ -84,11 +85,24 @@ std::vector<unsigned long long> drawSeeds(Index numSets, bool areShared) {
     return seeds;
 }
 
+std::optional<RunResult> runSets(const Batch& query, const RunOptions& options, SetRunner& runner, bool isReplicated,
+                                 int numThreads) try {
+    const auto run = [&](Index first, Index numSets, const ProgressHandler& onProgress) {
+        return isReplicated ? runOnReplicas(query, runner, first, numSets, onProgress)
+                            : runner.run(first, numSets, onProgress);
+    };
+    if (options.journal == nullptr) return run(0, query.numSets, options.onProgress);
+    return runInRounds(query, options, {run, isReplicated ? ranks::count() : 1, numThreads});
+} catch (const NeedsHost&) {
+    return std::nullopt;
+}
+
 }  // namespace
 
 bool hasCompany(const RunOptions& options) { return options.isCollective && ranks::count() > 1; }
 
 std::optional<RunResult> runQuery(Batch query, const RunOptions& options) {
+    if (query.numSets == 1 && options.journal != nullptr) return runInRounds(query, options);
     if (query.numSets == 1 && !query.isOnDevice) return OneByOne(query, options, 1).run(0, 1, options.onProgress);
 
     SetBinder binder(query);
@@ -109,6 +123,7 @@ std::optional<RunResult> runQuery(Batch query, const RunOptions& options) {
     const Index numOwnSets = query.numSets / (isReplicated ? ranks::count() : 1);
     const bool isAlone = isWhole && (isReplicated || !hasCompany(options));
     RunOptions own = options;
+    own.journal = nullptr;
     if (isAlone) {
         own.isCollective = false;
         own.distribution = 0;
@@ -118,15 +133,11 @@ std::optional<RunResult> runQuery(Batch query, const RunOptions& options) {
     if (query.isOnDevice && !together) return std::nullopt;
     const bool isShort = together && !isReplicated && together->estimateSeconds(numOwnSets) < minSecondsForEarlyCheck;
     if (!query.isOnDevice && !isShort) checkNumbers(query, 0, query.numSets);
+    const int numThreads = isAlone && !together ? chooseNumThreads(*outline, own, numOwnSets) : 1;
+    if (options.journal != nullptr && !together && !isReplicated && numThreads == 1) return runInRounds(query, options);
     std::unique_ptr<SetRunner> runner = std::move(together);
-    if (!runner)
-        runner = std::make_unique<OneByOne>(query, own, isAlone ? chooseNumThreads(*outline, own, numOwnSets) : 1);
-    if (isReplicated) return runOnReplicas(query, options, *runner);
-    try {
-        return runner->run(0, query.numSets, options.onProgress);
-    } catch (const NeedsHost&) {
-        return std::nullopt;
-    }
+    if (!runner) runner = std::make_unique<OneByOne>(query, own, numThreads);
+    return runSets(query, options, *runner, isReplicated, numThreads);
 }
 
 }  // namespace quest::circuit

@@ -10,21 +10,6 @@ namespace quest::circuit {
 
 namespace {
 
-void checkSameSets(const Batch& query) {
-    const auto bytesOf = [](const auto* numbers, Index size) {
-        return numbers == nullptr ? std::string_view()
-                                  : std::string_view(reinterpret_cast<const char*>(numbers), size * sizeof *numbers);
-    };
-    Fingerprint print;
-    print.add(query.numSets, bytesOf(query.seeds, query.numSets),
-              bytesOf(query.qubits.data(), std::ssize(query.qubits)));
-    for (const auto& [array, rowSize] : inputsOf(query)) print.add(bytesOf(query.*array, query.numSets * rowSize));
-    for (const auto& field : outputsOf(query)) print.add(field.rowSize);
-    for (const auto& observable : query.observables) observable->addTo(print);
-    ranks::noteSharedWork(print);
-    ranks::barrier();
-}
-
 /// Each set's counts travel as their number of entries, and then each entry's count and key.
 void shareCounts(const Batch& query, Index first, Index end) {
     std::vector<Mask> words;
@@ -64,20 +49,23 @@ bool suitsReplicas(const Batch& query, const RunOptions& options) {
     return query.numSets >= ranks::count() && !hasRecords;
 }
 
-RunResult runOnReplicas(const Batch& query, const RunOptions& options, SetRunner& runner) {
-    checkSameSets(query);
-    const Index first = query.numSets * ranks::own() / ranks::count();
-    const Index end = query.numSets * (ranks::own() + 1) / ranks::count();
+RunResult runOnReplicas(const Batch& whole, SetRunner& runner, Index firstSet, Index numSets,
+                        const ProgressHandler& handler) {
+    const Batch query = sliceOf(whole, firstSet, numSets);
+    ranks::noteSharedWork(fingerprintOfSets(query));
+    ranks::barrier();
+    const Index first = numSets * ranks::own() / ranks::count();
+    const Index end = numSets * (ranks::own() + 1) / ranks::count();
     Replicas replicas;
     const ProgressHandler onProgress = [&](RunPhase phase, double fraction) {
         if (ranks::count() > 1) replicas.poll();  // Within a set, the rank may be acting alone.
-        return !options.onProgress || options.onProgress(phase, fraction);
+        return !handler || handler(phase, fraction);
     };
     RunResult result;
     std::exception_ptr failure;
     const bool hasSucceeded = replicas.run([&] {
         try {
-            result = runner.run(first, end - first, onProgress);
+            result = runner.run(firstSet + first, end - first, onProgress);
         } catch (const Cancelled&) {
             throw;
         } catch (...) {

@@ -6,6 +6,7 @@
 #include "simulate/batches/arrays.hpp"
 #include "simulate/batches/one_set.hpp"
 #include "simulate/batches/query.hpp"
+#include "simulate/batches/rounds.hpp"
 #include "simulate/batches/trace.hpp"
 #include "simulate/cones/angles.hpp"
 #include "simulate/cones/cone_sum.hpp"
@@ -96,7 +97,12 @@ private:
     /// A set that has no cones runs whole, which also reports any fault of its values.
     RunResult runSetSomehow(Index set, const ProgressHandler& onProgress) {
         if (std::optional<RunResult> result = runSet(set, onProgress)) return std::move(*result);
-        return SetEvaluator(query_, options_).evaluate(set, onProgress);
+        if (options_.journal == nullptr) return SetEvaluator(query_, options_).evaluate(set, onProgress);
+        try {
+            return runInRounds(sliceOf(query_, set, 1), withProgress(onProgress));
+        } catch (const SourceError& error) {
+            failInPart(error, "set", set);
+        }
     }
 
     std::unique_ptr<Division> divide(Index set, Tape* tape) {

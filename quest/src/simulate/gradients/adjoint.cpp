@@ -11,6 +11,7 @@
 #include "simulate/apply_gate.hpp"
 #include "simulate/gradients/cuts.hpp"
 #include "simulate/gradients/mixed_adjoint.hpp"
+#include "simulate/gradients/sequence_progress.hpp"
 #include "simulate/preparation.hpp"
 #include "simulate/shot_tree.hpp"
 
@@ -39,10 +40,12 @@ double fractionOf(Index part, const GateSequence& sequence) {
     return static_cast<double>(part) / static_cast<double>(sequence.gates.size());
 }
 
-void applyGates(const GateSequence& sequence, Register& state, double share) {
-    const Index interval = operationsPerProgressReport(state);
+void applyGates(const GateSequence& sequence, Register& state, double share, SequenceProgress* progress = nullptr) {
+    const Index interval =
+        progress != nullptr ? sequence.journal->operationsPerPause(state) : operationsPerProgressReport(state);
     setToPrepared(state, sequence.preparations, sequence.places);
     SequencePoint point;
+    if (progress != nullptr) point = progress->resume({&state}).value_or(point);
     while (sequence.onProgress && point.gate + interval < std::ssize(sequence.gates)) {
         const Index gate = point.gate + interval;
         const auto channel = std::ranges::lower_bound(sequence.channels, gate, {}, &RecordedChannel::position);
@@ -50,6 +53,7 @@ void applyGates(const GateSequence& sequence, Register& state, double share) {
         applySteps(state, sequence, std::exchange(point, next), next);
         catchUp(state);
         sequence.onProgress(share * fractionOf(gate, sequence));
+        if (progress != nullptr) progress->pause(point, {&state});
     }
     applySteps(state, sequence, point, endOf(sequence));
     if (sequence.onFinalState) sequence.onFinalState(state);
@@ -68,31 +72,40 @@ Segment segmentOf(std::span<const Event> gates, std::span<const int> places) {
     return segment;
 }
 
+/// Adds to the derivative by a node.
+using SlopeAdder = std::function<void(Node node, double slope)>;
+
+SlopeAdder adderTo(Tape& tape) {
+    return [&tape](Node node, double slope) { tape.addSlope(node, slope); };
+}
+
 /// Takes one pair of registers back through a segment. The segment's light cone, if any, runs on a smaller pair.
 class BackwardPass {
 public:
-    /// The constructor only plans, so the device may still be working on the states.
-    BackwardPass(const GateSequence& sequence, Segment segment, std::deque<StatePair>& pairs, std::size_t level)
+    /// The constructor only plans, so the device may still be working on the states. Only a segment that is first in
+    /// its sequence can have a cone.
+    BackwardPass(const GateSequence& sequence, Segment segment, std::deque<StatePair>& pairs, std::size_t level,
+                 bool isFirst = true)
         : sequence_(sequence),
           pairs_(pairs),
           level_(level),
           ket_(pairs[level].ket),
           bra_(pairs[level].bra),
-          cone_(coneThatFits(segment)),
+          cone_(isFirst ? coneThatFits(segment) : std::nullopt),
           segment_(cone_ ? std::move(cone_->outer) : std::move(segment)),
           // Long strings would each need an exchange of their own.
           finder_(segment_.gates, segment_.places,
                   ket_.isDistributed() ? ket_.spec().numLocalBits() / 2 : maxIndexBits),
           cut_(finder_.next()) {}
 
-    void run(Tape& tape) {
+    void run(const SlopeAdder& addSlope) {
         while (cut_) {
             const Cut cut = std::move(*cut_);
             retreatTo(cut.position);
             cut_ = finder_.next();  // The host finds the next cut while the device works.
-            measure(cut, tape);
+            measure(cut, addSlope);
         }
-        if (cone_) enter(*cone_, tape);
+        if (cone_) enter(*cone_, addSlope);
     }
 
     /// Undoes the gates that `run` had no need to.
@@ -101,14 +114,14 @@ public:
     }
 
 private:
-    void enter(Cone& cone, Tape& tape) {
+    void enter(Cone& cone, const SlopeAdder& addSlope) {
         retreatTo(0);
         StatePair& inner = pairs_[level_ + 1];
         fuseAndDiscard(inner, [&] {
             BackwardPass backward(sequence_, std::move(cone.inner), pairs_, level_ + 1);
             state::setToSlice(inner.ket, ket_, cone.qubits);
             state::setToSlice(inner.bra, bra_, cone.qubits);
-            backward.run(tape);
+            backward.run(addSlope);
         });
     }
 
@@ -159,7 +172,7 @@ private:
         applyWideGate(bra_, inverse, segment_.places);
     }
 
-    void measure(const Cut& cut, Tape& tape) {
+    void measure(const Cut& cut, const SlopeAdder& addSlope) {
         std::map<std::pair<Mask, Mask>, std::size_t> numbers;
         std::vector<PauliTerm> terms;
         for (const Probe& probe : cut.probes)
@@ -167,8 +180,8 @@ private:
                 terms.push_back({probe.string});
         const std::vector<Real> overlaps = overlapsWhere(cut.controls, terms);
         for (const Probe& probe : cut.probes)
-            tape.addSlope(probe.node,
-                          static_cast<double>(2 * probe.weight * overlaps[numbers[{probe.string.x, probe.string.z}]]));
+            addSlope(probe.node,
+                     static_cast<double>(2 * probe.weight * overlaps[numbers[{probe.string.x, probe.string.z}]]));
     }
 
     /// The projector on the controls is half of 1 minus the reflection about them.
@@ -200,6 +213,83 @@ private:
     Index position_ = std::ssize(segment_.gates);
 };
 
+/// Goes back through a sequence in pieces, at whose ends both registers are at one place. Channels need that, and so
+/// does a checkpoint.
+class PiecewiseGradient {
+public:
+    PiecewiseGradient(const GateSequence& sequence, std::deque<StatePair>& pairs)
+        : sequence_(sequence),
+          unwatched_{sequence.preparations, sequence.gates, sequence.places, sequence.observable},
+          pairs_(pairs),
+          pair_(pairs.front()) {
+        if (sequence.journal != nullptr) progress_ = std::make_unique<SequenceProgress>(sequence, pair_.ket.spec());
+    }
+
+    Real run(Tape& tape) {
+        addSlope_ = adderTo(tape);
+        if (progress_) addSlope_ = [this](Node node, double slope) { progress_->slopes[node] += slope; };
+        Real energy = 0;
+        fuseAndDiscard(pair_, [&] {
+            const std::optional<SequencePoint> resumed =
+                progress_ ? progress_->resume({&pair_.ket, &pair_.bra}) : std::nullopt;
+            energy = resumed ? progress_->energy : goForward();
+            if (progress_) progress_->energy = energy;
+            const SequencePoint from = resumed.value_or(endOf(sequence_));
+            if (!pair_.ket.isDensityMatrix()) return goBackInPieces(from.gate);
+            goBackThroughChannels(sequence_, pair_, from, std::bind_front(&PiecewiseGradient::undo, this),
+                                  std::bind_front(&PiecewiseGradient::pause, this));
+        });
+        if (progress_)
+            for (const auto& [node, slope] : progress_->slopes) tape.addSlope(node, slope);
+        return energy;
+    }
+
+private:
+    /// With the observable's matrix as the bra, a generator on the row qubits gives the derivative as it does for a
+    /// vector.
+    Real goForward() {
+        applyGates(sequence_, pair_.ket, forwardShare, progress_.get());
+        if (pair_.ket.isDensityMatrix()) {
+            const Real energy = state::expectationOfPauliSum(pair_.ket, sequence_.observable).real();
+            state::setToPauliSum(pair_.bra, sequence_.observable);
+            return energy;
+        }
+        pair_.ket.ordered();
+        state::setToProduct(pair_.bra, sequence_.observable, pair_.ket);
+        return state::innerProduct(pair_.ket, pair_.bra).real();
+    }
+
+    void goBackInPieces(Index end) {
+        const Index size = sequence_.journal->operationsPerPause(pair_.ket);
+        const Index numFixed = std::ranges::find_if(sequence_.gates, dependsOnVariables) - sequence_.gates.begin();
+        while (end > numFixed) {
+            const Index first = std::max<Index>(end - size, 0);
+            undo(sequence_.gates.subspan(first, end - first), first > numFixed);
+            end = first;
+            sequence_.onProgress(1 - ((1 - forwardShare) * fractionOf(end, sequence_)));
+            if (end > numFixed) pause({end, 0});
+        }
+    }
+
+    void undo(std::span<const Event> gates, bool mustEndAtFirst) {
+        BackwardPass backward(unwatched_, segmentOf(gates, sequence_.places), pairs_, 0,
+                              gates.data() == sequence_.gates.data());
+        backward.run(addSlope_);
+        if (mustEndAtFirst) backward.rewind();
+    }
+
+    void pause(SequencePoint point) {
+        if (progress_) progress_->pause(point, {&pair_.ket, &pair_.bra});
+    }
+
+    const GateSequence& sequence_;
+    GateSequence unwatched_;
+    std::deque<StatePair>& pairs_;
+    StatePair& pair_;
+    std::unique_ptr<SequenceProgress> progress_;
+    SlopeAdder addSlope_;
+};
+
 }  // namespace
 
 Traffic Workspace::traffic() const {
@@ -215,8 +305,9 @@ Traffic Workspace::traffic() const {
 Real Workspace::energyOf(const GateSequence& sequence) {
     Register& state = lone_ ? *lone_ : lone_.emplace(spec_);
     Real energy = 0;
+    const auto progress = sequence.journal != nullptr ? std::make_unique<SequenceProgress>(sequence, spec_) : nullptr;
     fuseAndDiscard(state, [&] {
-        applyGates(sequence, state, 1);
+        applyGates(sequence, state, 1, progress.get());
         if (!sequence.observable.empty()) energy = state::expectationOfPauliSum(state, sequence.observable).real();
     });
     return energy;
@@ -224,7 +315,7 @@ Real Workspace::energyOf(const GateSequence& sequence) {
 
 Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
     StatePair& pair = pairs_.empty() ? pairs_.emplace_back(spec_) : pairs_.front();
-    if (spec_.isDensityMatrix) return differentiateMixed(sequence, tape);
+    if (spec_.isDensityMatrix || sequence.journal != nullptr) return PiecewiseGradient(sequence, pairs_).run(tape);
     Real energy = 0;
     fuseAndDiscard(pair, [&] {
         applyGates(sequence, pair.ket, forwardShare);
@@ -232,24 +323,7 @@ Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
         BackwardPass backward(sequence, segmentOf(sequence.gates, sequence.places), pairs_, 0);
         state::setToProduct(pair.bra, sequence.observable, pair.ket);
         energy = state::innerProduct(pair.ket, pair.bra).real();
-        backward.run(tape);
-    });
-    return energy;
-}
-
-/// With the observable's matrix as the bra, a generator on the row qubits gives the derivative as it does for a vector.
-Real Workspace::differentiateMixed(const GateSequence& sequence, Tape& tape) {
-    StatePair& pair = pairs_.front();
-    const GateSequence unwatched{sequence.preparations, sequence.gates, sequence.places, sequence.observable};
-    Real energy = 0;
-    fuseAndDiscard(pair, [&] {
-        applyGates(sequence, pair.ket, forwardShare);
-        energy = state::expectationOfPauliSum(pair.ket, sequence.observable).real();
-        goBackThroughChannels(sequence, pair, [&](std::span<const Event> gates, bool mustEndAtFirst) {
-            BackwardPass backward(unwatched, segmentOf(gates, sequence.places), pairs_, 0);
-            backward.run(tape);
-            if (mustEndAtFirst) backward.rewind();
-        });
+        backward.run(adderTo(tape));
     });
     return energy;
 }

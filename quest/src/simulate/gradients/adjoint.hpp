@@ -37,8 +37,6 @@ public:
     Real differentiate(const GateSequence& sequence, Tape& tape);
 
 private:
-    Real differentiateMixed(const GateSequence& sequence, Tape& tape);
-
     RegisterSpec spec_;
     std::optional<Register> lone_;
     std::deque<StatePair> pairs_;  ///< Each pair holds the cone of the pair before. All take under 2.3 registers.

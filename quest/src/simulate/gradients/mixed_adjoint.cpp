@@ -23,17 +23,17 @@ Channel adjointOfWide(Channel channel) {
 
 class MixedBackwardPass {
 public:
-    MixedBackwardPass(const GateSequence& sequence, StatePair& pair, const GateUndoer& undoGates)
-        : sequence_(sequence), ket_(pair.ket), bra_(pair.bra), undoGates_(undoGates) {
+    MixedBackwardPass(const GateSequence& sequence, StatePair& pair, const GateUndoer& undoGates,
+                      const PauseHandler& onPause)
+        : sequence_(sequence), ket_(pair.ket), bra_(pair.bra), undoGates_(undoGates), onPause_(onPause) {
         findStretches();
     }
 
-    void run() {
-        state::setToPauliSum(bra_, sequence_.observable);
-        if (starts_.empty()) return;
-        const Index last = std::ssize(starts_) - 1;
-        starts_.push_back(endOf(sequence_));
-        undoStretch(last);
+    void run(SequencePoint from) {
+        const Index last =
+            std::ranges::upper_bound(starts_, from.channel, {}, &SequencePoint::channel) - starts_.begin() - 1;
+        if (last < 0) return;
+        undoStretch(last, from);
         if (last > 0) undoStretches(0, last, {}, numCopiesThatFit());
     }
 
@@ -112,19 +112,19 @@ private:
             const SequencePoint next = starts_[stretch + 1];
             compute(ket_, saved, {next.gate, next.channel - 1});
             undoChannel(sequence_.channels[next.channel - 1], false);
-            undoStretch(stretch);
+            onPause_({next.gate, next.channel - 1});
+            undoStretch(stretch, {next.gate, next.channel - 1});
         }
     }
 
-    void undoStretch(Index stretch) {
+    void undoStretch(Index stretch, SequencePoint point) {
         const SequencePoint start = starts_[stretch];
-        const bool isLast = stretch + 2 == std::ssize(starts_);
-        SequencePoint point = starts_[stretch + 1];
-        for (point.channel -= isLast ? 0 : 1; point.channel > start.channel; point.channel--) {
+        for (; point.channel > start.channel; point.channel--) {
             const RecordedChannel& channel = sequence_.channels[point.channel - 1];
             undoGatesBetween(channel.position, point.gate, true);
             undoChannel(channel, true);
             point.gate = channel.position;
+            onPause_({point.gate, point.channel - 1});
         }
         undoGatesBetween(start.gate, point.gate, stretch > 0);
     }
@@ -153,13 +153,15 @@ private:
     Register& ket_;
     Register& bra_;
     const GateUndoer& undoGates_;
-    std::vector<SequencePoint> starts_;  ///< Of the stretches, and then the end of the last.
+    const PauseHandler& onPause_;
+    std::vector<SequencePoint> starts_;  ///< Of the stretches.
 };
 
 }  // namespace
 
-void goBackThroughChannels(const GateSequence& sequence, StatePair& pair, const GateUndoer& undoGates) {
-    MixedBackwardPass(sequence, pair, undoGates).run();
+void goBackThroughChannels(const GateSequence& sequence, StatePair& pair, SequencePoint from,
+                           const GateUndoer& undoGates, const PauseHandler& onPause) {
+    MixedBackwardPass(sequence, pair, undoGates, onPause).run(from);
 }
 
 }  // namespace quest::circuit

@@ -18,7 +18,12 @@ constexpr Real maxGrowthOfErrors(Precision precision) { return precision == Prec
 /// is false, it may stop after the last derivative.
 using GateUndoer = std::function<void(std::span<const Event> gates, bool mustEndAtFirst)>;
 
-/// The ket holds the sequence's final state. Both registers are overwritten.
-void goBackThroughChannels(const GateSequence& sequence, StatePair& pair, const GateUndoer& undoGates);
+/// Called where both registers are at one place, from which the way back can resume.
+using PauseHandler = std::function<void(SequencePoint point)>;
+
+/// The registers are at `from`, which is the place of a pause or the sequence's end. At the end, the ket holds the
+/// final state and the bra the observable's matrix. Both are overwritten.
+void goBackThroughChannels(const GateSequence& sequence, StatePair& pair, SequencePoint from,
+                           const GateUndoer& undoGates, const PauseHandler& onPause);
 
 }  // namespace quest::circuit

@@ -10,6 +10,8 @@
 
 namespace quest::circuit {
 
+class Journal;
+
 /// It may hold any part of a recording, on a register of only the qubits that this part acts on.
 struct GateSequence {
     std::span<const Event> preparations;  ///< As in Recording.
@@ -25,6 +27,9 @@ struct GateSequence {
 
     /// If set, this is called once, to read the state in which the gates end.
     std::function<void(Register& state)> onFinalState{};
+
+    /// If set, the work is entered here, and may be stopped and resumed. There must then be an `onProgress`.
+    Journal* journal = nullptr;
 };
 
 /// A place in a sequence, as the numbers of gates and of channels before it.

@@ -27,20 +27,26 @@ bool Replicas::run(const std::function<void()>& work) {
         own = Status::failed;
     }
     while (status_ == Status::working) meet(own);
+    if (errorOfMeeting_) std::rethrow_exception(errorOfMeeting_);
     if (status_ == Status::interrupted || own == Status::interrupted) throw Interruption();
     if (status_ == Status::cancelled) throw Cancelled();
     return status_ == Status::finished;
 }
 
 void Replicas::poll() {
-    constexpr std::chrono::seconds interval(1);
-    if (status_ == Status::working && std::chrono::steady_clock::now() - lastMeeting_ >= interval)
+    if (status_ == Status::working && std::chrono::steady_clock::now() - lastMeeting_ >= interval_)
         meet(Status::working);
     if (status_ != Status::working) throw Cancelled();
 }
 
 void Replicas::meet(Status own) {
     status_ = static_cast<Status>(std::ranges::max(ranks::gather(static_cast<Index>(own))));
+    try {
+        if (status_ == Status::working && onMeeting_) onMeeting_();
+    } catch (...) {
+        errorOfMeeting_ = std::current_exception();
+        status_ = Status::cancelled;
+    }
     lastMeeting_ = std::chrono::steady_clock::now();
 }
 

@@ -5,9 +5,10 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 #include <functional>
 
-#include "core/backend/shot_batch.hpp"
+#include "simulate/shots/shot_ranges.hpp"
 
 namespace quest::circuit {
 
@@ -24,8 +25,16 @@ public:
 
     /// Whether this rank follows a part of a group that it has followed so far.
     [[nodiscard]] bool follows(ShotGroup part, ShotGroup whole) const {
-        return isLarge(part) || !isLarge(whole) || owns(part);
+        return (isLarge(part) || !isLarge(whole) || owns(part)) && (leftOut_ == nullptr || !leftOut_->covers(part));
     }
+
+    /// Whether this rank follows a group that resumes from a checkpoint, where it has this number.
+    [[nodiscard]] bool resumes(ShotGroup group, Index number) const {
+        return isLarge(group) || number % numRanks_ == rank_;
+    }
+
+    /// From now on, no group of only these shots is followed. They must outlive the share.
+    void leaveOut(const ShotRanges& shots) { leftOut_ = &shots; }
 
     /// Whether this rank counts a group that it has followed to the end.
     [[nodiscard]] bool counts(ShotGroup group) const { return !isLarge(group) || owns(group); }
@@ -37,16 +46,22 @@ private:
     Index blockSize_ = INT64_MAX;  ///< Blocks of this many shot numbers are dealt to the ranks in turn.
     int rank_ = 0;
     int numRanks_ = 1;
+    const ShotRanges* leftOut_ = nullptr;
 };
 
 /// Lets ranks that work at their own pace stop together.
 class Replicas {
 public:
+    /// `onMeeting`, if set, is called on all ranks at each meeting after which the work goes on. It may be collective.
+    /// If it throws, which it must do on all ranks or none, the work stops and run() throws the same.
+    explicit Replicas(std::function<void()> onMeeting = {}, double secondsBetweenMeetings = 1)
+        : onMeeting_(std::move(onMeeting)), interval_(secondsBetweenMeetings) {}
+
     /// Collective. Returns whether `work` succeeded on every rank. If it threw Cancelled or Interruption on any, all
     /// throw that. Its only collective calls may be those of poll().
     bool run(const std::function<void()>& work);
 
-    /// The work must call this often. About once a second it meets the other ranks, and throws if one has stopped.
+    /// The work must call this often. From time to time it meets the other ranks, and throws if one has stopped.
     void poll();
 
 private:
@@ -55,6 +70,9 @@ private:
 
     void meet(Status own);
 
+    std::function<void()> onMeeting_;
+    std::chrono::duration<double> interval_;
+    std::exception_ptr errorOfMeeting_;
     Status status_ = Status::working;
     std::chrono::steady_clock::time_point lastMeeting_ = std::chrono::steady_clock::now();
 };

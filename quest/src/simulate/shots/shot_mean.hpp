@@ -25,6 +25,13 @@ public:
     [[nodiscard]] Real mean() const;
     [[nodiscard]] Real standardError() const;
 
+    /// Hands every field to a WordWriter or a WordReader.
+    template <typename Archive>
+    void archive(Archive& fields) {
+        fields(unitExponent_, numShots_, least_, greatest_, isFinite_, highs_, lows_, highSquares_, products_,
+               lowSquares_);
+    }
+
 private:
     [[nodiscard]] bool isConstant() const { return numShots_ == 0 || least_ == greatest_; }
 
