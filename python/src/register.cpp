@@ -57,13 +57,7 @@ void Register::synchronize() {
     if (!isPartWay_) syncSubQuregToGpu(qureg_, 0, 0);
 }
 
-bool Register::isSinglePrecision() const {
-    // getQuregStorage would pin a distributed register for good. Its message buffer is null in single precision.
-    if (qureg_.isDistributed != 0) return qureg_.cpuCommBuffer == nullptr;
-    const int numRealBits = getQuregStorage(qureg_).numRealBits;
-    releaseQuregStorage(qureg_);
-    return numRealBits == 32;
-}
+bool Register::isSinglePrecision() const { return getQuregNumRealBits(qureg_) == 32; }
 
 QuregStorage Register::pin() {
     const QuregStorage storage = getQuregStorage(get());

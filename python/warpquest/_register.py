@@ -334,7 +334,8 @@ class Register(Gates):
         """A view of the register's own memory, for `from_dlpack` in NumPy, CuPy, PyTorch or JAX.
 
         It shows the state whenever a call on the register returns, so while it lives, gates are applied one call at a
-        time. If the register is distributed, it is this rank's share.
+        time. If the register is distributed, it is this rank's share. A register that is split into parts has no
+        one address, and is refused.
         """
         if dl_device == DLPACK_CPU and self._is_on_gpu and copy is not False:
             return self.numpy().__dlpack__(max_version=max_version)

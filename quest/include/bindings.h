@@ -29,7 +29,11 @@ void applyQuESTGate(Qureg qureg, int gate, const int* qubits, const double* angl
 
 /// Finishes the register's work, restores its qubit order, and describes its own memory, in any precision.
 /// Until a matching releaseQuregStorage(), that memory shows the state after every call, whatever QUEST_EXECUTION is.
+/// A register in parts has no one address, and is refused.
 QuregStorage getQuregStorage(Qureg qureg);
+
+/// The bits in each part of an amplitude, as in QuregStorage, for any register. It does not flush the register.
+int getQuregNumRealBits(Qureg qureg);
 
 /// Ends the use of what one getQuregStorage() gave. After the last, gates may be queued again, unless the register is
 /// distributed: its ranks may not release it at the same moment.

@@ -77,7 +77,14 @@ typedef struct {
     double numBytesSent;  ///< By all ranks together.
 
     qindex numNoiseRules;  ///< Those of the noise model. getNoiseRuleUses() tells how often each acted.
-    qindex reserved[12];
+
+    /// If the state was in parts, or else zeros. numPasses and numBytesSent then count its passes and copies.
+    qindex numVisits;  ///< The times that its parts were brought through the GPUs.
+    qindex numGpus;
+    double numBytesOnGpus;
+    double numBytesOnHost;
+
+    qindex reserved[8];
 } CircuitResult;
 
 /// A built-in gate, of OpenQASM, Qiskit or Braket.

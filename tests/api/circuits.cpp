@@ -32,7 +32,8 @@ void replay(const std::vector<Step>& steps, Qureg qureg, const Deployment& deplo
 
 void forEachEagerHostDeployment(const std::function<void(const Deployment&, bool)>& body) {
     forEachDeploymentAndKind([&](const Deployment& deployment, bool isDensityMatrix) {
-        if (deployment.isEager && !deployment.isGpu && !deployment.isSingle) body(deployment, isDensityMatrix);
+        if (deployment.isEager && !deployment.isGpu && !deployment.isSingle && !deployment.isInParts())
+            body(deployment, isDensityMatrix);
     });
 }
 

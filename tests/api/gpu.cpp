@@ -102,7 +102,7 @@ void runExercises(const std::vector<Circuit>& exercise, const Deployment& deploy
 
 std::vector<Deployment> gpuDeployments() {
     std::vector<Deployment> onGpu = deployments();
-    std::erase_if(onGpu, [](const Deployment& deployment) { return !deployment.isGpu; });
+    std::erase_if(onGpu, [](const Deployment& deployment) { return !deployment.isGpu || deployment.isInParts(); });
     return onGpu;
 }
 

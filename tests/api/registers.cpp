@@ -29,6 +29,11 @@ void forEachVisibleDeployment(const std::function<void(const Deployment&, bool)>
     });
 }
 
+/// A register in parts has a mirror, as a GPU's does. One of 16 amplitudes is never split.
+bool hasMirror(Qureg qureg, const Deployment& deployment) {
+    return deployment.isGpu || (deployment.isInParts() && qureg.numAmps > 16);
+}
+
 /// Leaves gates in the queue and qubits out of order.
 void stir(Qureg qureg, oracle::State& state) {
     applyHadamard(qureg, 0);
@@ -145,13 +150,13 @@ TEST_CASE("after syncQuregFromGpu, cpuAmps holds the state in order", "[register
         const oracle::State before = state;
         stir(qureg, state);
         syncSubQuregFromGpu(qureg, 2, 3);
-        oracle::Vector expected = deployment.isGpu ? before.amps : state.amps;
+        oracle::Vector expected = hasMirror(qureg, deployment) ? before.amps : state.amps;
         std::copy_n(state.amps.begin() + 2, 3, expected.begin() + 2);
         requireClose(rawAmplitudesOf(qureg), expected);
 
         stir(qureg, state);
         syncQuESTEnv();
-        requireClose(rawAmplitudesOf(qureg), deployment.isGpu ? expected : state.amps);
+        requireClose(rawAmplitudesOf(qureg), hasMirror(qureg, deployment) ? expected : state.amps);
     });
 }
 
@@ -170,7 +175,7 @@ TEST_CASE("raw writes between the sync calls become the state", "[registers]") {
         syncQuregFromGpu(qureg);
         state.amps[6] = qureg.cpuAmps[6] = 0.25;
         qureg.cpuAmps[5] = 0.75;
-        if (!deployment.isGpu) state.amps[5] = 0.75;
+        if (!hasMirror(qureg, deployment)) state.amps[5] = 0.75;
         syncSubQuregToGpu(qureg, 6, 2);
         requireState(qureg, state);
     });

@@ -67,6 +67,7 @@ TEST_CASE("an interrupted read loses no gate", "[bindings]") {
 TEST_CASE("storage is the register's own memory, in order", "[bindings]") {
     const OwnedCircuit circuit(qasm3("qubit[6] q; x q[0]; swap q[0], q[4];"));
     forEachDeployment([&](const Deployment& deployment) {
+        if (deployment.isInParts()) return;
         const Owned qureg(deployment.create(6));
         applyCircuit(qureg, circuit);
         const QuregStorage storage = getQuregStorage(qureg);

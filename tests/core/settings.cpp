@@ -146,7 +146,7 @@ TEST_CASE_METHOD(CleanSettings, "every setting takes the spellings that people t
     for (const Row& row : table) {
         const std::string plain = spell(row, row.max);
         std::vector<std::string> good{" " + plain, plain + " ", plain + "\r"};
-        std::vector<std::string> bad{plain + ".5", "0x100", "-32", "99999999999", plain + " 1"};
+        std::vector<std::string> bad{plain + ".5", "0x100", "-32", "9999999999999", plain + " 1"};
         if (row.type == Type::choice)
             good.push_back(static_cast<char>(std::toupper(plain[0])) + plain.substr(1));
         else

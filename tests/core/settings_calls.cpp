@@ -86,6 +86,13 @@ TEST_CASE("every setting can be listed, set and read by name", "[settings]") {
             REQUIRE_REFUSED(setQuESTNumericSetting, name, 0);
             REQUIRE_REFUSED(getQuESTNumericSetting, name);
             CHECK(getQuESTSetting(name) == row.choices[1]);
+        } else if (row.type == quest::settings::Type::list) {
+            setQuESTSetting(name, " 3, 0,15 ,0");
+            REQUIRE_REFUSED(setQuESTNumericSetting, name, 1);
+            for (const char* bad : {"16", "0,", ",0", "0 1", "-1", "0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0"})
+                REQUIRE_REFUSED(setQuESTSetting, name, bad);
+            CHECK(getQuESTSetting(name) == std::string("3,0,15,0"));
+            CHECK(quest::settings::getList(row.setting) == std::vector{3, 0, 15, 0});
         } else {
             setQuESTNumericSetting(name, row.max);
             REQUIRE_REFUSED(setQuESTNumericSetting, name, row.max + 1);

@@ -197,6 +197,17 @@ def test_dlpack_shares_the_gpus_memory(consumer, precision):
     assert_shares_memory(module.from_dlpack, to_numpy, "gpu", precision)
 
 
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_a_register_in_parts_is_copied_but_not_shared(device, precision):
+    state = random_state(7)
+    with wq.settings.override(split="cpu", gpu_memory=256):
+        register = wq.Register.from_numpy(state, device=device, precision=precision).x(6)
+    with pytest.raises(ValueError, match="split into parts"):
+        register.__dlpack__()
+    assert register.precision == precision
+    assert_close(register.numpy(), np.roll(state, 64), 1e-6)
+
+
 @pytest.mark.parametrize("density", [False, True])
 def test_a_view_shows_the_state_after_every_call(density):
     register, twin = (wq.Register(6, density=density, device="cpu") for _ in range(2))

@@ -1,5 +1,6 @@
 #include "support/deployments.hpp"
 
+#include <algorithm>
 #include <array>
 #include <catch2/catch.hpp>
 #include <string_view>
@@ -44,6 +45,23 @@ constexpr std::pair<Row, std::array<const char*, 3>> distributedRows[] = {
     {{"gpu", "native", "",         ""},          {"",    "",    "ipc"}},
     {{"gpu", "single", "eager",    "4"},         {"512", "4KiB", "staged"}},
 };
+
+struct PartsRow {
+    Row row;
+    int shareBits;
+    const char* gpus;
+    const char* exchange;
+};
+
+/// One GPU and the host; several GPUs that hold everything; and several, with no peer access, and the host.
+constexpr PartsRow partsRows[] = {
+    {{"cpu", "native", "deferred", ""},          1, "0",       ""},
+    {{"cpu", "single", "deferred", "4", "2KiB"}, 2, "0,1,2,3", ""},
+    {{"cpu", "native", "eager",    ""},          2, "0,1",     "staged"},
+    {{"gpu", "native", "deferred", ""},          1, "0",       ""},
+    {{"gpu", "single", "deferred", "4", "2KiB"}, 2, "0,0,0,0", ""},
+    {{"gpu", "native", "eager",    ""},          2, "0,0",     "staged"},
+};
 // clang-format on
 
 Deployment toDeployment(const Row& row) {
@@ -61,11 +79,23 @@ Deployment toDeployment(const Row& row) {
     return deployment;
 }
 
+/// States that a test does not create itself, such as a circuit's, are split if they have more than 8 qubits.
+Deployment toDeployment(const PartsRow& parts) {
+    Deployment deployment = toDeployment(parts.row);
+    deployment.partsShareBits = parts.shareBits;
+    deployment.settings.insert(deployment.settings.end(), {{"QUEST_SPLIT", deployment.isGpu ? "on" : "cpu"},
+                                                           {"QUEST_GPU_MEMORY", "4KiB"},
+                                                           {"QUEST_GPUS", parts.gpus},
+                                                           {"QUEST_GPU_EXCHANGE", parts.exchange}});
+    return deployment;
+}
+
 std::vector<Deployment> offered(std::vector<Deployment> candidates) {
     const QuESTEnv environment = getQuESTEnv();
     std::erase_if(candidates, [&](const Deployment& deployment) {
         return (deployment.isGpu && !environment.isGpuAccelerated) ||
-               (deployment.isMultithreaded && !environment.isMultithreaded);
+               (deployment.isMultithreaded && !environment.isMultithreaded) ||
+               (deployment.isInParts() && environment.numNodes > 1);
     });
     return candidates;
 }
@@ -94,6 +124,12 @@ std::string Deployment::name() const {
 
 Qureg Deployment::create(int numQubits, bool isDensityMatrix) const {
     const auto creator = isSingle ? createSinglePrecisionQureg : createCustomQureg;
+    SettingValues cap;
+    if (isInParts()) {
+        const qindex bytes = (isSingle ? 8 : qindex{sizeof(qcomp)}) << (numQubits * (isDensityMatrix ? 2 : 1));
+        cap.emplace_back("QUEST_GPU_MEMORY", std::to_string(std::max<qindex>(bytes >> partsShareBits, 128)));
+    }
+    const ScopedSettings scope(cap);
     return creator(numQubits, isDensityMatrix ? 1 : 0, isDistributed ? 1 : 0, isGpu ? 1 : 0, isMultithreaded ? 1 : 0);
 }
 
@@ -107,6 +143,7 @@ const std::vector<Deployment>& deployments() {
     static const std::vector<Deployment> all = [] {
         std::vector<Deployment> candidates;
         for (const Row& row : rows) candidates.push_back(toDeployment(row));
+        for (const PartsRow& row : partsRows) candidates.push_back(toDeployment(row));
         return offered(candidates);
     }();
     return all;

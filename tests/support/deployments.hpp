@@ -35,6 +35,12 @@ struct Deployment {
     SettingValues settings = {};
     bool isDistributed = false;
 
+    /// If this is not 0, `create` lets each GPU, or each stand-in for one, hold 1 / 2^this of the register.
+    int partsShareBits = 0;
+
+    /// Whether its registers are split into parts, unless they are tiny. Like a GPU's, they then have a mirror.
+    [[nodiscard]] bool isInParts() const { return partsShareBits != 0; }
+
     [[nodiscard]] std::string name() const;
     [[nodiscard]] Qureg create(int numQubits, bool isDensityMatrix = false) const;
 

@@ -60,9 +60,10 @@ class CuStateVec(Peer):
     def precision_for(case: Case) -> str:
         return "single" if case.is_single else "double"
 
-    def __init__(self, case: Case, threads: int) -> None:
+    def __init__(self, case: Case, threads: int, qubits_on_card: int | None = None) -> None:
         super().__init__(case, threads)
         command = [f"{built_timer().name}/timer", self.precision_for(case), str(case.bits), str(case.probe)]
+        command.append(str(qubits_on_card or case.bits))
         self.timer = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.version = self.reply().strip()
 

@@ -1,5 +1,5 @@
 /** @file
- * Times circuits on cuStateVec Ex, for custatevec.py: timer single|double QUBITS PROBE_INDEX
+ * Times circuits on cuStateVec Ex, for custatevec.py: timer single|double QUBITS PROBE_INDEX QUBITS_ON_CARD
  *
  * It prints the library's version, then answers each job on its input with the seconds taken and the probed amplitude.
  * A job is a fusion width (0 for the default), the gates that prepare the state, and the gates to time. Every list
@@ -47,10 +47,10 @@ struct Gate {
 template <typename T>
 class Simulator {
 public:
-    explicit Simulator(int numQubits) : ones_(numQubits, 1) {
+    Simulator(int numQubits, int numOnCard) : ones_(numQubits, 1) {
         constexpr int currentDevice = -1;
         custatevecExDictionaryDescriptor_t layout = nullptr;
-        check(custatevecExConfigureStateVectorSingleDevice(&layout, type, numQubits, numQubits, currentDevice, 0),
+        check(custatevecExConfigureStateVectorSingleDevice(&layout, type, numQubits, numOnCard, currentDevice, 0),
               "describe the state");
         check(custatevecExStateVectorCreateSingleProcess(&state_, layout, nullptr, 0, nullptr), "create the state");
     }
@@ -76,7 +76,14 @@ public:
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 
-    std::complex<double> amplitude(custatevecIndex_t index) {
+    /// A state that is partly on the host is left with its qubits out of order.
+    std::complex<double> amplitude(custatevecIndex_t basisState) {
+        std::vector<int> qubitAt(ones_.size());
+        check(custatevecExStateVectorGetProperty(state_, CUSTATEVEC_EX_SV_PROP_WIRE_ORDERING, qubitAt.data(),
+                                                 qubitAt.size() * sizeof(int)),
+              "give the order of its qubits");
+        custatevecIndex_t index = 0;
+        for (std::size_t bit = 0; bit < qubitAt.size(); bit++) index |= ((basisState >> qubitAt[bit]) & 1) << bit;
         std::complex<T> value;
         check(custatevecExStateVectorGetState(state_, &value, type, index, index + 1, 1), "read an amplitude");
         wait();
@@ -106,8 +113,8 @@ private:
 };
 
 template <typename T>
-void serve(int numQubits, custatevecIndex_t probe) {
-    Simulator<T> simulator(numQubits);
+void serve(int numQubits, custatevecIndex_t probe, int numOnCard) {
+    Simulator<T> simulator(numQubits, numOnCard);
     const std::size_t version = custatevecGetVersion();
     std::cout << version / 10000 << '.' << version / 100 % 100 << '.' << version % 100 << std::endl;
     std::cout.precision(17);
@@ -129,5 +136,6 @@ void serve(int numQubits, custatevecIndex_t probe) {
 int main(int argc, char** argv) {
     const std::vector<std::string> words(argv, argv + argc);
     std::ios::sync_with_stdio(false);
-    (words.at(1) == "single" ? serve<float> : serve<double>)(std::stoi(words.at(2)), std::stoll(words.at(3)));
+    (words.at(1) == "single" ? serve<float> : serve<double>)(std::stoi(words.at(2)), std::stoll(words.at(3)),
+                                                             std::stoi(words.at(4)));
 }

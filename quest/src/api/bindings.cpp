@@ -11,16 +11,28 @@
 using namespace quest;
 using namespace quest::api;
 
+namespace {
+
+int numRealBitsOf(const Register& source) {
+    return static_cast<int>(bytesPerAmplitude(source.spec().precision) / 2 * CHAR_BIT);
+}
+
+}  // namespace
+
 QuregStorage getQuregStorage(Qureg qureg) {
     return call(__func__, [&] {
         const Locked source(qureg);
         source->addView();
         const bool isOnGpu = source->spec().device == Device::gpu;
         return QuregStorage{.amps = isOnGpu ? source->deviceData() : source->hostData(),
-                            .numRealBits = static_cast<int>(bytesPerAmplitude(source->spec().precision) / 2 * CHAR_BIT),
+                            .numRealBits = numRealBitsOf(*source),
                             .gpuOrdinal = isOnGpu ? gpu::ordinal() : -1,
                             .reserved = {}};
     });
+}
+
+int getQuregNumRealBits(Qureg qureg) {
+    return call(__func__, [&] { return numRealBitsOf(*Locked(qureg)); });
 }
 
 void releaseQuregStorage(Qureg qureg) {

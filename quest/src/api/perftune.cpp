@@ -31,6 +31,8 @@ Setting numericSetting(const char* name) {
     const settings::Row& row = settings::rowOf(setting);
     checkAlways(row.type != settings::Type::choice,
                 "The values of {} are words. Use getQuESTSetting or setQuESTSetting.", row.name);
+    checkAlways(row.type != settings::Type::list, "The value of {} is a list. Use getQuESTSetting or setQuESTSetting.",
+                row.name);
     return setting;
 }
 

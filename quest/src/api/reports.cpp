@@ -141,10 +141,20 @@ void printParameters(const Qureg& qureg, const Register& source) {
         {{"numNodes", to_string(qureg.numNodes)},
          {"numAmpsPerNode", to_string(qureg.numAmpsPerNode)},
          {"layout", source.isDistributed() ? "distributed"
+                    : source.isInParts()   ? "one process, in parts"
                     : ranks::count() > 1   ? fmt::format("replicated on all {} ranks, not distributed", ranks::count())
                                            : "one process"}});
-    text += section("memory", {{"cpuAmps", isOnGpu ? bytes + " (reserved; used only by a sync)" : bytes},
-                               {"gpuAmps", isOnGpu ? bytes : "N/A"}});
+    const bool isMirrored = isOnGpu || source.isInParts();
+    text += section("memory", {{"cpuAmps", isMirrored ? bytes + " (reserved; used only by a sync)" : bytes},
+                               {"gpuAmps", isOnGpu && !source.isInParts() ? bytes : "N/A"}});
+    if (source.isInParts()) {
+        const Traffic traffic = source.traffic();
+        text += section("parts", {{"numGpus", to_string(traffic.numGpus)},
+                                  {"onGpus", formatBytes(traffic.bytesOnGpus)},
+                                  {"onHost", formatBytes(traffic.bytesOnHost)},
+                                  {"numVisits", to_string(traffic.numVisits)},
+                                  {"copied", formatBytes(traffic.bytesSent)}});
+    }
     currentStyle().printLines(std::move(text));
 }
 

@@ -170,7 +170,9 @@ void describePlan(CLI::App& command, PlanArguments& plan) {
                     "Of each rank (default: 100, or 2000 with --device gpu)")
         ->type_name("GB/s")
         ->check(checkPositive);
-    command.add_option("--network-bandwidth", plan.networkBandwidth, "Out of each rank (default: 25)")
+    command
+        .add_option("--network-bandwidth", plan.networkBandwidth,
+                    "Out of each rank (default: 25); for a state in parts, into and out of each GPU (default: 70)")
         ->type_name("GB/s")
         ->check(checkPositive);
     describeSimulation(command, plan.run);

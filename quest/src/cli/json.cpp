@@ -42,6 +42,13 @@ Json trafficOf(const CircuitResult& result) {
     return {{"passes", result.numPasses}, {"exchanges", result.numExchanges}, {"bytesSent", result.numBytesSent}};
 }
 
+Json partsOf(const CircuitResult& result) {
+    return {{"gpus", result.numGpus},
+            {"bytesOnGpus", result.numBytesOnGpus},
+            {"bytesOnHost", result.numBytesOnHost},
+            {"visits", result.numVisits}};
+}
+
 Json withoutCounts(const RunReport& report) {
     const RunArguments& arguments = report.arguments;
     const CircuitResult& result = report.result;
@@ -60,7 +67,8 @@ Json withoutCounts(const RunReport& report) {
     document["precision"] = report.precision();
     document["deployment"] = {{"device", report.device()}, {"threads", result.numThreads}, {"ranks", result.numNodes}};
     if (report.numRanks > result.numNodes) document["deployment"]["replicas"] = report.numRanks;
-    if (result.numNodes > 1) document["traffic"] = trafficOf(result);
+    if (result.numNodes > 1 || result.numGpus > 0) document["traffic"] = trafficOf(result);
+    if (result.numGpus > 0) document["parts"] = partsOf(result);
     document["settings"] = settings(Kernels::thoseThatDiffer);
     document["timings"] = {{"parse", report.parseSeconds},         {"start", report.startSeconds},
                            {"simulate", result.simulationSeconds}, {"sample", result.samplingSeconds},
@@ -105,7 +113,7 @@ void printJson(const RunReport& report) {
 
 void printPlanJson(const RunReport& report, const Estimate& estimate) {
     const CircuitResult& plan = report.result;
-    const Json document{
+    Json document{
         {"version", WARPQUEST_VERSION_STRING},
         {"file", report.arguments.file},
         {"qubits", report.numQubits},
@@ -123,6 +131,7 @@ void printPlanJson(const RunReport& report, const Estimate& estimate) {
           {"exchanges", estimate.exchangeSeconds},
           {"total", estimate.passSeconds + estimate.exchangeSeconds}}},
     };
+    if (plan.numGpus > 0) document["parts"] = partsOf(plan);
     fmt::print("{}\n", textOf(document));
 }
 

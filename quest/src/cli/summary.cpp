@@ -80,6 +80,31 @@ std::string describeQubits(const RunReport& report) {
     return counted(report.numQubits, "qubit") + (peak < report.numQubits ? fmt::format(" ({} simulated)", peak) : "");
 }
 
+std::string describeParts(const CircuitResult& result) {
+    return fmt::format("{} on {} and {} on the host", inUnits(result.numBytesOnGpus), counted(result.numGpus, "GPU"),
+                       inUnits(result.numBytesOnHost));
+}
+
+/// The GPUs or ranks that work side by side.
+double numWorkersOf(const CircuitResult& plan) {
+    return static_cast<double>(std::max<qindex>(plan.numGpus, plan.numNodes));
+}
+
+void printPlanInParts(const CircuitResult& plan) {
+    fmt::print("  parts            {}\n", describeParts(plan));
+    fmt::print("  passes           {}\n", plan.numPasses);
+    fmt::print("  visits           {}\n", plan.numVisits);
+    fmt::print("  bytes sent       {}\n", inUnits(plan.numBytesSent));
+}
+
+void printPlanOnRanks(const CircuitResult& plan, const Estimate& estimate) {
+    fmt::print("  memory per rank  {}\n", inUnits(estimate.bytesPerRank));
+    fmt::print("  passes           {}\n", plan.numPasses);
+    fmt::print("  exchanges        {}\n", plan.numExchanges);
+    fmt::print("  bytes sent       {} in all, {} per rank\n", inUnits(plan.numBytesSent),
+               inUnits(plan.numBytesSent / plan.numNodes));
+}
+
 }  // namespace
 
 void printSummary(const RunReport& report) {
@@ -100,7 +125,10 @@ void printSummary(const RunReport& report) {
     }
     if (arguments.wantsGradient) printGradient(report.gradient);
     if (arguments.stateFile) fmt::print("State saved to {}\n", *arguments.stateFile);
-    if (result.numNodes > 1)
+    if (result.numGpus > 0)
+        fmt::print("In parts, {}; {} sent {}\n", describeParts(result), counted(result.numVisits, "visit"),
+                   inUnits(result.numBytesSent));
+    else if (result.numNodes > 1)
         fmt::print("Distributed over {} ranks, which sent {} in {}\n", result.numNodes, inUnits(result.numBytesSent),
                    counted(result.numExchanges, "exchange"));
     else if (report.numRanks > 1 && result.numHistories > 1)
@@ -124,20 +152,20 @@ Estimate::Estimate(const PlanArguments& arguments, const CircuitResult& plan)
     : bytesPerRank(std::ldexp(plan.numRealBits / 4.0, plan.numSimulatedQubits * (plan.isDensityMatrix ? 2 : 1)) /
                    plan.numNodes),
       memoryBandwidth(arguments.memoryBandwidth.value_or(plan.isGpuAccelerated ? 2000 : 100)),
-      networkBandwidth(arguments.networkBandwidth.value_or(25)),
+      networkBandwidth(arguments.networkBandwidth.value_or(plan.numGpus > 0 ? 70 : 25)),
       // A pass reads and writes all of a rank's share.
-      passSeconds(2 * bytesPerRank * static_cast<double>(plan.numPasses) / (1e9 * memoryBandwidth)),
-      exchangeSeconds(plan.numBytesSent / plan.numNodes / (1e9 * networkBandwidth)) {}
+      passSeconds(2 * bytesPerRank * plan.numNodes / numWorkersOf(plan) * static_cast<double>(plan.numPasses) /
+                  (1e9 * memoryBandwidth)),
+      exchangeSeconds(plan.numBytesSent / numWorkersOf(plan) / (1e9 * networkBandwidth)) {}
 
 void printPlan(const RunReport& report, const Estimate& estimate) {
     const CircuitResult& plan = report.result;
     fmt::print("{}: {} and {} gates on {} {} ranks, in {} precision\n\n", report.arguments.file, describeQubits(report),
                plan.numGates, plan.numNodes, plan.isGpuAccelerated ? "GPU" : "CPU", report.precision());
-    fmt::print("  memory per rank  {}\n", inUnits(estimate.bytesPerRank));
-    fmt::print("  passes           {}\n", plan.numPasses);
-    fmt::print("  exchanges        {}\n", plan.numExchanges);
-    fmt::print("  bytes sent       {} in all, {} per rank\n", inUnits(plan.numBytesSent),
-               inUnits(plan.numBytesSent / plan.numNodes));
+    if (plan.numGpus > 0)
+        printPlanInParts(plan);
+    else
+        printPlanOnRanks(plan, estimate);
     fmt::print(
         "  estimated time   {:.3g} s: {:.3g} s of passes at {:g} GB/s, and {:.3g} s of exchanges at {:g} GB/s\n\n",
         estimate.passSeconds + estimate.exchangeSeconds, estimate.passSeconds, estimate.memoryBandwidth,

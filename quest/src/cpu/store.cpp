@@ -2,9 +2,11 @@
 
 #include <cstring>
 #include <functional>
+#include <optional>
 
 #include "core/backend/backends.hpp"
 #include "core/backend/costs.hpp"
+#include "core/backend/part_device.hpp"
 #include "core/backend/store.hpp"
 #include "core/base/errors.hpp"
 #include "core/base/host_memory.hpp"
@@ -48,13 +50,14 @@ constexpr int maxBitsForDirectPass = 9;
 template <typename T>
 class HostStore final : public Store {
 public:
-    HostStore(const StoreSpec& spec, const KernelSet<T>& kernels)
+    /// Allocates the amplitudes, unless `borrowed` holds them.
+    HostStore(const StoreSpec& spec, const KernelSet<T>& kernels, void* borrowed = nullptr)
         : Store(spec),
-          memory_(bytesOf(numAmps()), HostMemory::Use::whole),
+          data_(borrowed != nullptr ? borrowed : allocate()),
           kernels_(kernels),
           tiles_(spec, amps(), kernels.tile) {}
 
-    [[nodiscard]] void* data() const override { return memory_.data(); }
+    [[nodiscard]] void* data() const override { return data_; }
     [[nodiscard]] TileShape tileShape() const override { return chooseTileShape(spec(), maxThreads()); }
 
     void apply(const Operation& operation) override {
@@ -103,7 +106,7 @@ public:
 private:
     static Index bytesOf(Index count) { return count * static_cast<Index>(sizeof(Amplitude<T>)); }
 
-    [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(memory_.data()); }
+    [[nodiscard]] Amplitude<T>* amps() const { return static_cast<Amplitude<T>*>(data_); }
     [[nodiscard]] std::byte* bytesAt(Index start) const { return static_cast<std::byte*>(data()) + bytesOf(start); }
     [[nodiscard]] int maxThreads() const { return numThreads(spec()); }
 
@@ -144,8 +147,16 @@ private:
         });
     }
 
-    HostMemory memory_;
-    ObservedAllocation observed_{{Space::host, "quest::amplitudes", memory_.data(), numAmps() * sizeof(Amplitude<T>)}};
+    void* allocate() {
+        const std::size_t bytes = bytesOf(numAmps());
+        void* const own = memory_.emplace(bytes, HostMemory::Use::whole).data();
+        observed_.emplace(Allocation{Space::host, "quest::amplitudes", own, bytes});
+        return own;
+    }
+
+    std::optional<HostMemory> memory_;
+    std::optional<ObservedAllocation> observed_;
+    void* data_;
     KernelSet<T> kernels_;
     TileEngine<T> tiles_;
     std::unique_ptr<StateKernels> stateKernels_ = makeStateKernels(*this);
@@ -154,19 +165,21 @@ private:
 }  // namespace
 
 template <typename T>
-std::unique_ptr<Store> makeStoreWith(const StoreSpec& spec, const KernelSet<T>& kernels) {
+std::unique_ptr<Store> makeStoreWith(const StoreSpec& spec, const KernelSet<T>& kernels, void* data) {
     if (spec.numBits > maxStoreBits) throw std::bad_alloc();
-    return std::make_unique<HostStore<T>>(spec, kernels);
+    return std::make_unique<HostStore<T>>(spec, kernels, data);
 }
 
-template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<float>&);
-template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<double>&);
+template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<float>&, void*);
+template std::unique_ptr<Store> makeStoreWith(const StoreSpec&, const KernelSet<double>&, void*);
 
-std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
-    if (spec.precision == Precision::fp32) return makeStoreWith(spec, vectorKernels<float>());
-    if (spec.precision == Precision::fp64) return makeStoreWith(spec, vectorKernels<double>());
+std::unique_ptr<Store> makeStore(const StoreSpec& spec) { return makeView(spec, nullptr); }
+
+std::unique_ptr<Store> makeView(const StoreSpec& spec, void* data) {
+    if (spec.precision == Precision::fp32) return makeStoreWith(spec, vectorKernels<float>(), data);
+    if (spec.precision == Precision::fp64) return makeStoreWith(spec, vectorKernels<double>(), data);
 #if QUEST_FLOAT_PRECISION == 4
-    return makeStoreWith(spec, scalarKernels<long double>());
+    return makeStoreWith(spec, scalarKernels<long double>(), data);
 #else
     throw InputError("long double amplitudes need a library built with QUEST_FLOAT_PRECISION=4");
 #endif

@@ -10,8 +10,8 @@
 
 namespace quest::cpu {
 
-/// As makeStore, with the given kernels rather than the machine's best. T is the real type of `spec`.
+/// As makeView, with the given kernels rather than the machine's best. T is the real type of `spec`.
 template <typename T>
-std::unique_ptr<Store> makeStoreWith(const StoreSpec& spec, const KernelSet<T>& kernels);
+std::unique_ptr<Store> makeStoreWith(const StoreSpec& spec, const KernelSet<T>& kernels, void* data = nullptr);
 
 }  // namespace quest::cpu

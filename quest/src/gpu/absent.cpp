@@ -3,6 +3,8 @@
  */
 #include "core/backend/backends.hpp"
 #include "core/backend/batch.hpp"
+#include "core/backend/gpu_choice.hpp"
+#include "core/backend/part_device.hpp"
 #include "core/backend/shot_batch.hpp"
 #include "core/base/errors.hpp"
 
@@ -16,7 +18,20 @@ namespace {
         "-DQUEST_ENABLE_HIP=ON for AMD.");
 }
 
+class NoRuntime final : public Runtime {
+public:
+    std::optional<std::string> whyNoneVisible() override { return whyUnavailable(); }
+    int numVisible() override { return 0; }
+    int current() override { refuse(); }
+    Status probe(int /*ordinal*/) override { refuse(); }
+};
+
 }  // namespace
+
+Runtime& runtime() {
+    static Runtime& instance = *new NoRuntime;
+    return instance;
+}
 
 const char* platform() { return "none"; }
 
@@ -27,6 +42,10 @@ const DeviceInfo& device() { refuse(); }
 std::size_t freeBytes() { refuse(); }
 
 std::unique_ptr<Store> makeStore(const StoreSpec& /*spec*/) { refuse(); }
+
+std::unique_ptr<PartDevice> makePartDevice(int /*ordinal*/, std::size_t /*bytes*/, const StoreSpec& /*spec*/) {
+    refuse();
+}
 
 std::unique_ptr<ShotRunner> makeShotRunner(const ShotCircuit& /*circuit*/) { refuse(); }
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& /*circuit*/, const BatchSpec& /*spec*/) { refuse(); }
@@ -39,7 +58,7 @@ void copyToDevice(void* /*destination*/, const void* /*source*/, std::size_t /*b
 
 void copyArray(double* /*destination*/, const double* /*source*/, Index /*size*/) { refuse(); }
 
-DeviceId bindToDevice(int /*rankOnNode*/) { refuse(); }
+DeviceId selectHome() { refuse(); }
 
 int ordinal() { refuse(); }
 

@@ -118,6 +118,13 @@ public:
           memory_(deviceMemory(numAmps() * sizeof(Amplitude<T>), "quest::amplitudes")),
           kernels_(makeStateKernels(*this, *stream_)) {}
 
+    /// Borrows the stream and the memory.
+    GpuStore(const StoreSpec& spec, Stream& stream, void* data)
+        : Store(spec),
+          stream_(&stream, [](Stream* /*stream*/) noexcept {}),
+          memory_(static_cast<std::byte*>(data), [](void* /*memory*/) noexcept {}),
+          kernels_(makeStateKernels(*this, stream)) {}
+
     [[nodiscard]] void* data() const override { return memory_.get(); }
 
     [[nodiscard]] TileShape tileShape() const override { return chooseTileShape(spec(), device()); }
@@ -245,6 +252,11 @@ private:
 std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
     if (spec.precision == Precision::fp32) return std::make_unique<GpuStore<float>>(spec);
     return std::make_unique<GpuStore<double>>(spec);
+}
+
+std::unique_ptr<Store> makeView(const StoreSpec& spec, Stream& stream, void* data) {
+    if (spec.precision == Precision::fp32) return std::make_unique<GpuStore<float>>(spec, stream, data);
+    return std::make_unique<GpuStore<double>>(spec, stream, data);
 }
 
 }  // namespace quest::gpu

@@ -92,6 +92,8 @@ void estimateCosts(Plan& plan, const DryRun& dryRun, const RunOptions& options) 
     plan.numHistories = numHistoriesOf(dryRun, plan.isDensityMatrix, options.numShots);
     plan.numSnapshotVisits = plan.numHistories * static_cast<double>(dryRun.numSnapshots);
     const Workload workload = workloadOf(dryRun, plan.numQubits, plan.isDensityMatrix, plan.numHistories);
+    plan.numUpdates = workload.numOperations;
+    plan.numMemoryPasses = workload.numMemoryPasses;
     plan.cpuSeconds = cpuSecondsOf(workload, plan);
     plan.gpuSeconds = workload.seconds(gpu::costs.seconds);
     if (plan.mayFork && !plan.isDensityMatrix && dryRun.numSnapshots == 0)
@@ -186,30 +188,67 @@ RegisterSpec modelFor(const Plan& plan, const RunOptions& options, int numRankBi
                       false,          numRankBits};
     spec.isMultithreaded =
         environment::current().isMultithreaded && spec.numLocalBits() >= settings::get(Setting::minQubitsForThreads);
+    const bool maySplit = numRankBits == 0 && settings::get(Setting::split) != static_cast<int>(Split::off);
+    if (maySplit && spec.device == Device::gpu && gpuMemoryCap() != SIZE_MAX) spec.maxBytesPerGpu = gpuMemoryCap();
     return spec;
 }
 
+/// What a device can do for a plan.
+struct Offer {
+    int maxQubits = 0;
+    bool isFaster = false;  ///< Than the CPU.
+    const char* limit = "";
+};
+
+splitting::Purpose purposeOf(const Plan& plan) {
+    return {.isPrivate = true,
+            .numAlike = (plan.isDoubled ? 2 : 1) + plan.numScratchCopies,
+            .numOperations = plan.numUpdates,
+            .numReads = plan.numMemoryPasses};
+}
+
+Offer offerOfWhole(const Plan& plan, const RegisterSpec& spec) {
+    return {maxQubitsWithCopies(spec, plan.numScratchCopies) - (plan.isDoubled ? 1 : 0), false,
+            spec.device == Device::gpu ? "the GPU holds" : "memory holds"};
+}
+
+/// Parts are considered only if the state does not fit whole, since that starts the driver on every GPU.
+Offer offerOfGpu(const Plan& plan, RegisterSpec spec, bool isFasterWhole) {
+    spec.device = Device::gpu;
+    Offer whole = offerOfWhole(plan, spec);
+    whole.isFaster = isFasterWhole;
+    if (plan.numQubits <= whole.maxQubits) return whole;
+    const splitting::Purpose purpose = purposeOf(plan);
+    spec.maxBytesPerGpu = splitting::allowanceFor(spec, purpose);
+    const int inParts = splitting::maxQubits(spec, purpose.numAlike);
+    if (inParts <= whole.maxQubits) return whole;
+    return {inParts, splitting::isPreferred(spec, purpose), "the GPU and the host together hold"};
+}
+
 RegisterSpec place(const Program& program, const Plan& plan, const RunOptions& options, bool isGpuFaster) {
-    const bool maySplit = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
-    const auto numThatFit = [&](Device device) {
-        return maxQubitsWithCopies({plan.numQubits, plan.isDensityMatrix, options.precision, device, false,
-                                    maySplit ? ranks::numBits() : 0},
-                                   plan.numScratchCopies) -
-               (plan.isDoubled ? 1 : 0);
-    };
+    const bool mayDistribute = options.distribution != 0 && ranks::count() > 1 && plan.numQubits >= ranks::numBits();
+    const RegisterSpec onCpu{plan.numQubits,
+                             plan.isDensityMatrix,
+                             options.precision,
+                             Device::cpu,
+                             environment::current().isMultithreaded,
+                             mayDistribute ? ranks::numBits() : 0};
     const bool hasGpu = environment::current().isGpuAccelerated && options.precision != Precision::extended;
     Device device = options.device.value_or(Device::cpu);
-    if (!options.device && hasGpu) {
-        const int onGpu = std::min(numThatFit(Device::gpu), plan.numQubits);
-        const int onCpu = std::min(numThatFit(Device::cpu), plan.numQubits);
-        if (onGpu == onCpu ? isGpuFaster : onGpu > onCpu) device = Device::gpu;
+    Offer offer = offerOfWhole(plan, onCpu);
+    if (hasGpu && options.device != Device::cpu) {
+        const Offer ofGpu = offerOfGpu(plan, onCpu, isGpuFaster);
+        const int onHost = std::min(offer.maxQubits, plan.numQubits);
+        const int onGpu = std::min(ofGpu.maxQubits, plan.numQubits);
+        if (onGpu == onHost ? ofGpu.isFaster : onGpu > onHost) device = Device::gpu;
+        if (device == Device::gpu) offer = ofGpu;
     }
-    if ((device == Device::cpu || hasGpu) && plan.numQubits > numThatFit(device))
-        refuseSize(program, plan, options, numThatFit(device),
-                   device == Device::gpu ? "the GPU holds" : "memory holds");
+    if ((device == Device::cpu || hasGpu) && plan.numQubits > offer.maxQubits)
+        refuseSize(program, plan, options, offer.maxQubits, offer.limit);
     return environment::deploy(
         plan.numQubits, plan.isDensityMatrix,
-        {.distribution = maySplit ? options.distribution : 0, .gpu = device == Device::gpu ? 1 : 0}, options.precision);
+        {.distribution = mayDistribute ? options.distribution : 0, .gpu = device == Device::gpu ? 1 : 0},
+        options.precision, purposeOf(plan));
 }
 
 DryRun countStepsOf(const FlatCircuit& circuit) {

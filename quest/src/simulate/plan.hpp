@@ -26,6 +26,8 @@ struct Plan {
     // Rough estimates, which serve only to choose a device and how to use it.
     double numHistories = 1;
     double numSnapshotVisits = 0;  ///< Of all the histories.
+    double numUpdates = 0;         ///< The operations of all the histories.
+    double numMemoryPasses = 0;    ///< Of all the histories, besides those that apply operations.
     double cpuSeconds = 0;
     double gpuSeconds = 0;          ///< With one history at a time.
     double waveSeconds = HUGE_VAL;  ///< With many on the GPU at once.

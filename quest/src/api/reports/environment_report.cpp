@@ -63,15 +63,17 @@ Fields gpuFields(const State& state) {
         return fields;
     }
     const gpu::DeviceInfo& device = gpu::device();
-    fields.insert(fields.end(), {{"gpuName", fmt::format("{} ({})", device.name, device.architecture)},
-                                 {"numMultiprocessors", to_string(device.numMultiprocessors)},
-                                 {"warpSize", to_string(device.warpSize)},
-                                 {"maxThreadsPerBlock", to_string(device.maxThreadsPerBlock)},
-                                 {"sharedMemoryPerBlock", memory(device.maxSharedBytesPerBlock)},
-                                 {"hasDoubleTensorCores", flag(device.hasDoubleTensorCores)},
-                                 {"gpuMemory", memory(device.totalBytes)},
-                                 {"gpuMemoryFree", memory(gpu::freeBytes())},
-                                 {"gpuCache", memory(gpu::scratchBytes())}});
+    fields.insert(fields.end(),
+                  {{"homeGpu", fmt::format("{} of {} visible", gpu::ordinal(), gpu::runtime().numVisible())},
+                   {"gpuName", fmt::format("{} ({})", device.name, device.architecture)},
+                   {"numMultiprocessors", to_string(device.numMultiprocessors)},
+                   {"warpSize", to_string(device.warpSize)},
+                   {"maxThreadsPerBlock", to_string(device.maxThreadsPerBlock)},
+                   {"sharedMemoryPerBlock", memory(device.maxSharedBytesPerBlock)},
+                   {"hasDoubleTensorCores", flag(device.hasDoubleTensorCores)},
+                   {"gpuMemory", memory(device.totalBytes)},
+                   {"gpuMemoryFree", memory(gpu::freeBytes())},
+                   {"gpuCache", memory(gpu::scratchBytes())}});
     return fields;
 }
 

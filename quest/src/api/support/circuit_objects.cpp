@@ -116,6 +116,10 @@ CircuitResult describeRun(const RunResult& run, Index numShots) {
     result.numPasses = run.traffic.numPasses;
     result.numExchanges = run.traffic.numExchanges;
     result.numBytesSent = run.traffic.bytesSent;
+    result.numVisits = run.traffic.numVisits;
+    result.numGpus = run.traffic.numGpus;
+    result.numBytesOnGpus = run.traffic.bytesOnGpus;
+    result.numBytesOnHost = run.traffic.bytesOnHost;
     result.simulationSeconds = run.simulationSeconds;
     result.samplingSeconds = run.samplingSeconds;
     result.observableSeconds = run.observableSeconds;

@@ -12,6 +12,7 @@
 
 #include "api/support/launcher.hpp"
 #include "core/backend/backends.hpp"
+#include "core/backend/gpu_choice.hpp"
 #include "core/backend/network.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/checks.hpp"
@@ -89,8 +90,10 @@ void warnOfMisspeltVariables() {
 
 std::string whyNoGpu(int flag) {
     if (flag == 0) return "the program declined it";
+    settings::readVariables();  // For QUEST_GPUS. They are read again once the GPU's limits are known.
     std::string reason = gpu::whyUnavailable().value_or("");
     checkAlways(flag != 1 || reason.empty(), "A GPU was demanded, but none can be used: {}", reason);
+    if (!reason.empty() && gpu::runtime().numVisible() > 0) warn(fmt::format("Running on the CPU, since {}.", reason));
     return reason;
 }
 

@@ -68,7 +68,7 @@ DiagMatr allocateDiagMatr(int numQubits) {
 }
 
 FullStateDiagMatr allocateFullStateDiagMatr(int numQubits, environment::Request request) {
-    const RegisterSpec spec = environment::deploy(numQubits, false, request);
+    const RegisterSpec spec = environment::deploy(numQubits, false, request, nativePrecision, std::nullopt);
     std::unique_ptr<Record> record;
     const ranks::Alone alone(spec.numRankBits == 0);
     ranks::agree(

@@ -24,8 +24,10 @@ constinit std::atomic<bool> isHeaderInUse = false;
 
 Field& fieldOf(Device device) { return fields[device == Device::gpu ? 1 : 0]; }
 
-/// The fields are null for a register whose amplitudes are not of type qcomp.
-bool isWatched(const Register& target) { return target.spec().precision == nativePrecision && !target.isExposed(); }
+/// The fields are null for a register whose amplitudes are not of type qcomp. One in parts offers only a mirror.
+bool isWatched(const Register& target) {
+    return target.spec().precision == nativePrecision && !target.isExposed() && !target.isInParts();
+}
 
 void countUnexposed(const Register& target, int change) {
     __atomic_fetch_add(&fieldOf(target.spec().device).numUnexposed, change, __ATOMIC_RELEASE);
@@ -46,10 +48,12 @@ void exposeLive(Device device, Which which) {
 }
 
 void noteNamed(Device device) {
+    if (device == Device::gpu) splitting::noteGpuAmpsNamed();
     if (!fieldOf(device).isNamed.exchange(true)) exposeLive(device, Which::distributed);
 }
 
 void notePlain(Device device) {
+    if (device == Device::gpu) splitting::noteGpuAmpsNamed();
     if (!fieldOf(device).isPlain.exchange(true)) exposeLive(device, Which::all);
 }
 

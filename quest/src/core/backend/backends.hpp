@@ -65,15 +65,15 @@ struct DeviceInfo {
 /// "CUDA", "HIP", or "none" in a build without a GPU back end.
 const char* platform();
 
-/// Why no GPU can be used, or nothing if one can. The first call starts the driver, which is slow.
+/// Why no GPU can be used, or nothing if one can. The first success starts the driver, which is slow, and chooses the
+/// home GPU for good (gpu_choice.hpp).
 std::optional<std::string> whyUnavailable();
 
 /// The tile shape that a store with this spec would have on a data-centre GPU. It works without a GPU.
 TileShape tileShapeOf(const StoreSpec& spec);
 
-// The rest need an available GPU.
+// The rest need an available GPU, and work on the home GPU whichever one the calling thread has selected.
 
-/// Throws DeviceError, naming the option to rebuild with, if the library holds no code for this GPU.
 const DeviceInfo& device();
 
 std::size_t freeBytes();
@@ -95,10 +95,10 @@ void releaseScratch();
 /// Differs between any two GPUs.
 using DeviceId = std::array<char, 16>;
 
-/// Makes all threads use one of the visible GPUs, taken in turn. Call it before any other use of a GPU.
-DeviceId bindToDevice(int rankOnNode);
+/// Leaves the home GPU selected in this thread, for MPI and for the program's own kernels.
+DeviceId selectHome();
 
-/// The number of the GPU in use, among those that are visible.
+/// The number of the home GPU, among those that are visible.
 int ordinal();
 
 /// Host memory that kernels can reach. `allocatePinned` throws std::bad_alloc.

@@ -124,7 +124,8 @@ private:
 
     void fill(Real, Index, Real) override {}
     void fillDebug() override {}
-    void fillRandom(std::uint64_t, std::uint64_t) override {}
+    Real sumRandomWeights(std::uint64_t, std::uint64_t) override { return 1; }
+    void fillRandom(std::uint64_t, std::uint64_t, Real) override {}
     void fillPauliMatrix(const std::vector<PauliTerm>&) override {}
     void read(const Region&, Complex*) override {}
     void write(const Region&, const Complex*) override {}

@@ -14,11 +14,17 @@
 
 namespace quest {
 
-/// What a distributed register's operations have cost. It is the same on every rank.
+/// What the operations of a register on ranks or in parts have cost. It is the same on every rank.
 struct Traffic {
     Index numPasses = 0;  ///< Passes over a rank's memory, fused or not.
     Index numExchanges = 0;
     double bytesSent = 0;  ///< By all ranks together. A modelled run could overflow an integer.
+
+    // The rest are zeros unless the state is in parts. Bytes are then sent between the GPUs and the host.
+    Index numVisits = 0;
+    int numGpus = 0;
+    double bytesOnGpus = 0;
+    double bytesOnHost = 0;
 };
 
 class Shard final : public Store {
@@ -44,6 +50,7 @@ public:
     void applyGathered(const Operation& operation);
 
     [[nodiscard]] void* data() const override { return local_.data(); }
+    [[nodiscard]] bool isInParts() const override { return local_.isInParts(); }
     [[nodiscard]] TileShape tileShape() const override { return shape_; }
     void apply(const Operation& operation) override;
     void run(const Pass& pass) override;

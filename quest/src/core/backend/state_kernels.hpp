@@ -6,7 +6,7 @@
  * Where a kernel treats the store as a matrix, the lower half of the index bits are the row.
  *
  * In a distributed state, flat indices and the results of routes count from the start of the whole, and the amplitudes
- * of other ranks read as zero. Results are this rank's part. Only fillRandom and sample talk to the other ranks.
+ * of other ranks read as zero. Results are this rank's part. Only `sample` talks to the other ranks.
  * Device code includes this file, so it is C++17.
  */
 #pragma once
@@ -118,11 +118,23 @@ struct WideMatrix {
     bool isTransposed = false;
 };
 
+/// Shots are drawn from integers, called tickets, that are shared out in proportion to weight.
+struct Tickets {
+    Index before = 0;  ///< Held by lower ranks, or by earlier parts.
+    Index own = 0;
+    Index inAll = 0;
+};
+
 struct Shots {
     Index count = 0;
     std::uint64_t key = 0;
     BitRoutes outcomeOf;   ///< From a basis state to the outcome that it counts for.
     Index firstState = 0;  ///< The basis state that a rank's populations start at.
+
+    /// For one part of a state, the caller gives the whole state's weight and this part's tickets, which must outnumber
+    /// its basis states. The shots that fall in other parts are left out.
+    Real totalWeight = 0;
+    Tickets tickets{};
 };
 
 /// The result of a reduction that a device may still be working on. It may outlive the store that started it.
@@ -157,8 +169,11 @@ public:
     /// Every amplitude becomes `background`, but the one at `peak` becomes `peakValue`.
     virtual void fill(Real background, Index peak, Real peakValue) = 0;
     virtual void fillDebug() = 0;
-    virtual void fillRandom(std::uint64_t key, std::uint64_t stream) = 0;
     virtual void fillPauliMatrix(const std::vector<PauliTerm>& terms) = 0;
+
+    /// The squared norm of the Gaussians that fillRandom would draw, which it divides by the root of `totalWeight`.
+    virtual Real sumRandomWeights(std::uint64_t key, std::uint64_t stream) = 0;
+    virtual void fillRandom(std::uint64_t key, std::uint64_t stream, Real totalWeight) = 0;
 
     virtual void read(const Region& region, Complex* table) = 0;
     virtual void write(const Region& region, const Complex* table) = 0;

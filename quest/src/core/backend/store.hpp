@@ -56,6 +56,9 @@ public:
     /// Interleaved real and imaginary parts, in the device's memory. The address never changes.
     [[nodiscard]] virtual void* data() const = 0;
 
+    /// A store in parts has no data(), and takes no operation with more than maxOperationTargets non-diagonal qubits.
+    [[nodiscard]] virtual bool isInParts() const { return false; }
+
     /// May change with the settings between calls.
     [[nodiscard]] virtual TileShape tileShape() const = 0;
 

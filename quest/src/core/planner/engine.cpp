@@ -11,7 +11,7 @@ Engine::Engine(Shard& shard) : store_(shard), shard_(&shard), rankBits_(shard.ra
 
 // NOLINTNEXTLINE(misc-no-recursion): the parts of a wide rotation are narrow.
 void Engine::defer(Operation operation) {
-    if (rankBits_ != 0 && isWide(operation)) {
+    if ((rankBits_ != 0 || isInParts_) && isWide(operation)) {
         applyWide(std::move(operation));
         return;
     }
@@ -26,7 +26,7 @@ void Engine::defer(Operation operation) {
 
 // NOLINTNEXTLINE(misc-no-recursion)
 void Engine::applyWide(Operation rotation) {
-    if (countBits(rotation.nonDiagonalQubits()) <= store_.spec().numBits) {
+    if (!isInParts_ && countBits(rotation.nonDiagonalQubits()) <= store_.spec().numBits) {
         makeLocal(rotation.nonDiagonalQubits());
         store_.apply(relabelled(std::move(rotation), map_));
         return;

@@ -21,8 +21,9 @@ public:
     /// Submits the operation, and all before it, leaving the qubits in order.
     void applyNow(const Operation& operation) {
         flush(QubitOrder::restored);
-        if (rankBits_ == 0 || (operation.nonDiagonalQubits() & rankBits_) == 0) {
-            untouched_ = untouched_.within(~operation.nonDiagonalQubits());
+        const Mask moved = operation.nonDiagonalQubits();
+        if (isInParts_ ? countBits(moved) <= maxOperationTargets : (moved & rankBits_) == 0) {
+            untouched_ = untouched_.within(~moved);
             store_.apply(operation);
             return;
         }
@@ -53,12 +54,14 @@ public:
 private:
     void runQueue(QubitOrder order);
 
-    /// The search for exchanges cannot take a wide operation, so on ranks each has a pass of its own.
+    /// The search for exchanges cannot take a wide operation, so on ranks each has a pass of its own. If a
+    /// share is too small for that, or the store is in parts, CNOTs before and after make it narrow.
     void applyWide(Operation rotation);
 
     Store& store_;
     Shard* shard_ = nullptr;  ///< The store, if it is a shard.
     Mask rankBits_ = 0;
+    bool isInParts_ = store_.isInParts();
     Queue queue_;
     BitMap map_;
     Controls untouched_;  ///< The index bits on which all non-zero amplitudes are believed to agree.

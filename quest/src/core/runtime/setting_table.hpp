@@ -20,6 +20,7 @@ enum class Type : std::uint8_t {
     warps,   ///< A number of threads that makes whole warps. The GPU in use replaces the range.
     size,    ///< Bytes, spelt with an optional unit.
     choice,  ///< An index into the row's choices.
+    list,    ///< A few small numbers, spelt with commas. setting_values.cpp says how they are packed.
 };
 
 struct Row {

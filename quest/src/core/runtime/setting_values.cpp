@@ -1,6 +1,7 @@
 #include "core/runtime/setting_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -45,6 +46,22 @@ std::optional<std::int64_t> parseNumber(std::string_view text, bool allowsUnit) 
     std::from_chars(digits.data(), digits.data() + digits.size(), number);
     number = std::min(number, largest / *scale) * *scale;
     return negative ? -number : number;
+}
+
+/// A list is a number in this base, with digits from 1 to the base, and its first entry lowest. Entry k is digit k + 1.
+constexpr int listBase = 16;
+constexpr int maxListLength = 15;
+
+std::optional<std::int64_t> parseList(std::string_view text) {
+    if (std::ranges::count(text, ',') >= maxListLength) return {};
+    for (std::int64_t value = 0;;) {
+        const std::size_t start = text.rfind(',') + 1;
+        const auto entry = parseNumber(trim(text.substr(start)), false);
+        if (!entry || *entry < 0 || *entry >= listBase) return {};
+        value = (value * listBase) + *entry + 1;
+        if (start == 0) return value;
+        text = text.substr(0, start - 1);
+    }
 }
 
 std::string spellSize(std::int64_t bytes) {
@@ -106,8 +123,15 @@ bool equalIgnoringCase(std::string_view a, std::string_view b) {
                               [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
+std::vector<int> unpackList(std::int64_t value) {
+    std::vector<int> entries;
+    for (; value > 0; value = (value - 1) / listBase) entries.push_back(static_cast<int>((value - 1) % listBase));
+    return entries;
+}
+
 std::string spell(const Row& row, std::int64_t value) {
     if (value == automatic) return "auto";
+    if (row.type == Type::list) return fmt::format("{}", fmt::join(unpackList(value), ","));
     if (row.type == Type::choice) return std::string(row.choices.at(static_cast<std::size_t>(value)));
     return row.type == Type::size ? spellSize(value) : std::to_string(value);
 }
@@ -139,6 +163,8 @@ std::optional<std::int64_t> Rule::parse(std::string_view text, std::string_view 
     if (row_->type == Type::choice) {
         for (std::int64_t choice = min_; choice <= max_; choice++)
             if (equalIgnoringCase(text, spell(*row_, choice))) value = choice;
+    } else if (row_->type == Type::list) {
+        value = parseList(text);
     } else {
         value = parseNumber(text, row_->type == Type::size);
     }
@@ -164,6 +190,9 @@ std::string Rule::description() const {
             break;
         case Type::size:
             offer("a whole number of bytes, KiB, MiB or GiB " + range, true);
+            break;
+        case Type::list:
+            offer(fmt::format("up to {} numbers from 0 to {} with commas between", maxListLength, listBase - 1), true);
             break;
         case Type::choice:
             for (std::int64_t choice = min_; choice <= max_; choice++) offer(spell(*row_, choice), choice == max_);

@@ -43,6 +43,9 @@ private:
 /// The spelling of a valid value.
 std::string spell(const Row& row, std::int64_t value);
 
+/// The numbers that the value of a list holds.
+std::vector<int> unpackList(std::int64_t value);
+
 std::string_view trim(std::string_view text);
 
 bool equalIgnoringCase(std::string_view a, std::string_view b);

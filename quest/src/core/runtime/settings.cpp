@@ -138,6 +138,8 @@ std::int64_t get(Setting setting, const StoreSpec& store) {
     return resolve(setting, tunedFor(store)).value;
 }
 
+std::vector<int> getList(Setting setting) { return unpackList(get(setting)); }
+
 void set(Setting setting, std::int64_t value) {
     ruleOf(setting).check(value, rowOf(setting).name);
     recordCall(setting, value);

@@ -28,6 +28,7 @@ enum class Execution : std::uint8_t { deferred, eager };
 enum class GpuStages : std::uint8_t { tensor, portable };
 enum class GpuExchange : std::uint8_t { ipc, direct, staged };
 enum class LiveQubits : std::uint8_t { on, off };
+enum class Split : std::uint8_t { on, off, cpu };
 
 namespace settings {
 
@@ -36,6 +37,9 @@ std::int64_t get(Setting setting);
 
 /// The value for one store. A tuning profile may have a special value for the store's device, precision and size.
 std::int64_t get(Setting setting, const StoreSpec& store);
+
+/// The numbers of a setting that is a list. There are none if it is automatic.
+std::vector<int> getList(Setting setting);
 
 /// Gives a value as the user's call, which beats every other source.
 void set(Setting setting, std::int64_t value);

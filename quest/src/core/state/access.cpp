@@ -92,6 +92,7 @@ std::unique_ptr<Register> vectorLike(const Register& model, int numQubits) {
     spec.numQubits = numQubits;
     spec.isDensityMatrix = false;
     spec.numRankBits = 0;
+    spec.maxBytesPerGpu = 0;
     return std::make_unique<Register>(spec);
 }
 
@@ -104,7 +105,7 @@ void requireOnePrecision(const Register& first, const Register& second) {
 }
 
 PureOperand::PureOperand(Register& pure, const Register& density) {
-    if (pure.isDistributed() || pure.spec().device != density.spec().device ||
+    if (pure.isDistributed() || pure.isInParts() || pure.spec().device != density.spec().device ||
         pure.spec().precision != density.spec().precision) {
         copy_ = vectorLike(density, pure.numQubits());
         setToClone(*copy_, pure);

@@ -55,7 +55,7 @@ void* addressOf(const Store& store, Index index);
 /// The part of `domain`, on all index bits, that lies in the store, if any does.
 std::optional<Domain> ownPart(Domain domain, const Store& store);
 
-/// A new state vector with the precision and device of `model`, not distributed.
+/// A new state vector with the precision and device of `model`, neither distributed nor in parts.
 std::unique_ptr<Register> vectorLike(const Register& model, int numQubits);
 
 /// Throws InputError if the two differ in precision.

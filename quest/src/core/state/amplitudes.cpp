@@ -18,6 +18,8 @@ bool isPlainCopy(Register& state, Index count) {
     constexpr Index longShare = 8;
     if (sizeof(std::complex<U>) != bytesPerAmplitude(state.spec().precision)) return false;
     state.flushed();
+    // Scattered amplitudes would have to be picked from many parts, and a range this long is seldom the only one read.
+    if (state.isInParts() && count >= powerOfTwo(partBits) / longShare) return true;
     return count >= state.numAmps() / longShare || state.map().isIdentity();
 }
 

@@ -15,6 +15,7 @@
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 #include "core/base/output.hpp"
+#include "core/runtime/settings.hpp"
 
 namespace quest {
 
@@ -78,6 +79,15 @@ int maxQubitsWithin(std::size_t bytes, const RegisterSpec& spec) {
     return numAmps == 0 ? 0 : (highestBit(numAmps) + spec.numRankBits) / (spec.isDensityMatrix ? 2 : 1);
 }
 
+/// A state may fill its cap, though not the free memory.
+int maxQubitsUnderCap(std::size_t bytes, const RegisterSpec& spec) {
+    return maxQubitsWithin(spec.device == Device::gpu && gpuMemoryCap() < bytes ? gpuMemoryCap() + 1 : bytes, spec);
+}
+
+double numBitsOf(const RegisterSpec& spec) {
+    return (spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0)) - spec.numRankBits;
+}
+
 const char* describeMemory(Device device) {
     if (device == Device::gpu) return "the GPU's free memory";
     if (roomUnderProcessLimits() < shareOfHost()) return "the memory left under this process's ulimit";
@@ -91,11 +101,26 @@ std::size_t availableBytes(Device device) {
 }
 
 std::size_t spareBytes(Device device) {
-    if (device == Device::gpu) return gpu::freeBytes() / 8 * 7;
+    if (device == Device::gpu) return std::min(gpu::freeBytes() / 8 * 7, gpuMemoryCap());
     return std::min(leftOf(shareOfHost() / 2, currentUsage().resident), roomUnderProcessLimits() / 2);
 }
 
-int maxQubitsThatFit(const RegisterSpec& spec) { return maxQubitsWithin(availableBytes(spec.device), spec); }
+std::size_t residentBytes() { return currentUsage().resident; }
+
+std::size_t gpuMemoryCap() {
+    const std::int64_t cap = settings::get(Setting::gpuMemory);
+    return cap == automatic ? SIZE_MAX : static_cast<std::size_t>(cap);
+}
+
+double bytesPerRank(const RegisterSpec& spec) {
+    return std::exp2(numBitsOf(spec)) * static_cast<double>(bytesPerAmplitude(spec.precision));
+}
+
+bool hasRoomFor(const RegisterSpec& spec) {
+    return spec.numQubits <= maxQubitsWithin(availableBytes(spec.device), spec);
+}
+
+int maxQubitsThatFit(const RegisterSpec& spec) { return maxQubitsUnderCap(availableBytes(spec.device), spec); }
 
 void agreeOnCapacity(bool usesGpu) {
     if (ranks::count() == 1) return;
@@ -105,25 +130,30 @@ void agreeOnCapacity(bool usesGpu) {
 
 int maxQubitsOnAllRanks(const RegisterSpec& spec) {
     if (ranks::count() == 1) return maxQubitsThatFit(spec);
-    return maxQubitsWithin(spec.device == Device::gpu ? commonGpuBytes : commonHostBytes, spec);
+    return maxQubitsUnderCap(spec.device == Device::gpu ? commonGpuBytes : commonHostBytes, spec);
 }
 
 std::size_t hostBytesOnAllRanks() { return ranks::count() == 1 ? availableBytes(Device::cpu) : commonHostBytes; }
 
-void refuseForSize(const RegisterSpec& spec) {
-    const double numBits = spec.numQubits * (spec.isDensityMatrix ? 2.0 : 1.0) - spec.numRankBits;
-    const double bytes = std::exp2(numBits) * static_cast<double>(bytesPerAmplitude(spec.precision));
+std::string describeNeed(const RegisterSpec& spec) {
+    const double numBits = numBitsOf(spec);
+    return fmt::format("A {} of {} qubits needs {}{}", spec.isDensityMatrix ? "density matrix" : "state vector",
+                       spec.numQubits,
+                       numBits < 80 ? formatBytes(bytesPerRank(spec)) : fmt::format("2^{} amplitudes", numBits),
+                       spec.numRankBits > 0 ? " on each rank" : "");
+}
+
+void refuseForSize(const RegisterSpec& spec, const std::string& advice) {
     const int maxQubits = maxQubitsThatFit(spec);
-    const std::string need =
-        fmt::format("A {} of {} qubits needs {}{}", spec.isDensityMatrix ? "density matrix" : "state vector",
-                    spec.numQubits, numBits < 80 ? formatBytes(bytes) : fmt::format("2^{} amplitudes", numBits),
-                    spec.numRankBits > 0 ? " on each rank" : "");
-    const char* memory = describeMemory(spec.device);
     if (spec.numQubits <= maxQubits)
-        throw InputError(
-            fmt::format("{}, which could not be allocated from {}. Free some, or use fewer qubits.", need, memory));
-    throw InputError(fmt::format("{}, but {} is {}. The largest that fits has {} qubits.", need, memory,
-                                 formatBytes(static_cast<double>(availableBytes(spec.device))), maxQubits));
+        throw InputError(fmt::format("{}, which could not be allocated from {}. Free some, or use fewer qubits.",
+                                     describeNeed(spec), describeMemory(spec.device)));
+    const std::size_t available = availableBytes(spec.device);
+    const bool isCapped = spec.device == Device::gpu && gpuMemoryCap() < available;
+    throw InputError(fmt::format("{}, but {} is {}. The largest that fits has {} qubits.{}{}", describeNeed(spec),
+                                 isCapped ? "QUEST_GPU_MEMORY" : describeMemory(spec.device),
+                                 formatBytes(static_cast<double>(isCapped ? gpuMemoryCap() : available)), maxQubits,
+                                 advice.empty() ? "" : " ", advice));
 }
 
 }  // namespace quest

@@ -45,6 +45,23 @@ bool shouldDistribute(const RegisterSpec& replicated, int flag) {
                                                    replicated.numQubits > maxQubitsOnAllRanks(replicated));
 }
 
+/// A state that the home GPU cannot hold is split, unless it may go to the CPU and would be better off there.
+RegisterSpec fitted(RegisterSpec spec, bool mayLeaveGpu, const std::optional<splitting::Purpose>& purpose) {
+    if (purpose) spec.maxBytesPerGpu = splitting::allowanceFor(spec, *purpose);
+    // Register asks for the free memory in any case, so a state that has no choice need not ask twice.
+    const bool isSettled = !mayLeaveGpu && (spec.maxBytesPerGpu != 0 || !purpose);
+    if (spec.device == Device::cpu || isSettled || spec.numQubits <= maxQubitsOnAllRanks(spec)) return spec;
+    RegisterSpec onCpu = spec;
+    onCpu.device = Device::cpu;
+    onCpu.maxBytesPerGpu = 0;
+    if (mayLeaveGpu && spec.numQubits <= maxQubitsOnAllRanks(onCpu))
+        return purpose && splitting::isPreferred(spec, *purpose) ? spec : onCpu;
+    if (purpose)
+        if (const std::optional<std::string> reason = splitting::whyForbidden(spec, *purpose))
+            refuseForSize(spec, *reason);
+    return spec;
+}
+
 /// OpenMP's threads, the GPU's driver and MPI do not survive a fork.
 void continueInChild() {
     hasForked = true;
@@ -102,7 +119,8 @@ const State& current() {
     return *state;
 }
 
-RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request, Precision precision) {
+RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request, Precision precision,
+                    const std::optional<splitting::Purpose>& purpose) {
     const State& offered = current();
     checkAlways(numQubits >= 1, "The number of qubits is {}. Make it at least 1.", numQubits);
     checkFlags(request);
@@ -124,7 +142,8 @@ RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request, Precis
                             resolve(request.threads, offered.isMultithreaded, numBits, Setting::minQubitsForThreads),
                             numRankBits};
     };
-    return placed(shouldDistribute(placed(0), request.distribution) ? ranks::numBits() : 0);
+    return fitted(placed(shouldDistribute(placed(0), request.distribution) ? ranks::numBits() : 0),
+                  request.gpu == automatic, purpose);
 }
 
 void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator) {
@@ -142,7 +161,7 @@ void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator) {
 void bindRanksToGpus(bool mayShare) {
     if (ranks::count() == 1) return;
     gpu::DeviceId own{};
-    ranks::agree([&] { own = gpu::bindToDevice(comm::world().rankOnNode); });
+    ranks::agree([&] { own = gpu::selectHome(); });
     std::vector<gpu::DeviceId> all = ranks::concatenate(&own, 1);
     std::ranges::sort(all);
     const auto numGpus = std::unique(all.begin(), all.end()) - all.begin();

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/state/register.hpp"
+#include "core/state/splitting.hpp"
 
 namespace quest::environment {
 
@@ -53,12 +54,14 @@ const State& current();
 inline void requireLive() { current(); }
 
 /// Chooses a register's device, threads and distribution, and refuses bad flags. Register checks that it fits.
-RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request = {}, Precision precision = nativePrecision);
+/// What has no `purpose` is not a state, and is never split into parts.
+RegisterSpec deploy(int numQubits, bool isDensityMatrix, Request request = {}, Precision precision = nativePrecision,
+                    const std::optional<splitting::Purpose>& purpose = splitting::Purpose{});
 
 /// Starts MPI, or checks that the user has started it. `communicator` is the address of an MPI_Comm, or null.
 void joinRanks(bool isWanted, bool userOwnsMpi, const void* communicator);
 
-/// Gives each rank a GPU of its node, in turn. It is collective.
+/// Selects the GPU that each rank has taken, and checks that they differ. It is collective.
 void bindRanksToGpus(bool mayShare);
 
 /// Prints the text once and ends the job, whether all ranks call this or only some.

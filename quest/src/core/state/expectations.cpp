@@ -11,6 +11,7 @@
 #include "core/operations/paulis.hpp"
 #include "core/state/access.hpp"
 #include "core/state/initialisations.hpp"
+#include "core/state/parts/piecewise.hpp"
 
 namespace quest::state {
 
@@ -120,6 +121,13 @@ std::vector<Real> overlapsOfCopies(Register& bra, const std::vector<PauliTerm>& 
     return wholeKet->ordered().kernels().overlapPauliTerms(terms, settled(*wholeBra).data());
 }
 
+std::vector<Real> overlapsInPieces(Register& bra, const std::vector<PauliTerm>& terms, Register& ket) {
+    std::vector<Real> overlaps;
+    for (const Complex overlap : piecewise::overlaps(bra.ordered(), terms, ket.ordered()))
+        overlaps.push_back(overlap.imag());
+    return overlaps;
+}
+
 }  // namespace
 
 Complex expectationOfPauliSum(Register& source, std::span<const PauliTerm> terms) {
@@ -160,11 +168,13 @@ Complex innerProduct(Register& a, Register& b) {
     if (a.isDensityMatrix() != b.isDensityMatrix())
         return b.isDensityMatrix() ? overlap(a, b) : std::conj(overlap(b, a));
     requireOnePrecision(a, b);
+    if (a.isInParts() || b.isInParts()) return piecewise::innerProduct(a.ordered(), b.ordered());
     return isOnlySecondDistributed(a, b) ? std::conj(braket(b, a)) : braket(a, b);
 }
 
 Real squaredDistance(Register& a, Register& b) {
     requireOnePrecision(a, b);
+    if (a.isInParts() || b.isInParts()) return piecewise::squaredDistance(a.ordered(), b.ordered());
     Register& own = isOnlySecondDistributed(a, b) ? b : a;
     Register& other = &own == &a ? b : a;
     Store& store = own.ordered();
@@ -172,6 +182,7 @@ Real squaredDistance(Register& a, Register& b) {
 }
 
 std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms, Register& ket) {
+    if (bra.isInParts() || ket.isInParts()) return overlapsInPieces(bra, terms, ket);
     const int numBits = ket.spec().numLocalBits();
     if (std::ranges::any_of(terms, [&](const PauliTerm& term) { return countBits(term.string.x) > numBits; }))
         return overlapsOfCopies(bra, terms, ket);

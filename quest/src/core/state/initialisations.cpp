@@ -12,6 +12,7 @@
 #include "core/base/errors.hpp"
 #include "core/state/access.hpp"
 #include "core/state/amplitudes.hpp"
+#include "core/state/parts/piecewise.hpp"
 
 namespace quest::state {
 
@@ -60,6 +61,10 @@ PauliTerm onColumns(const PauliTerm& term, int numQubits) {
 /// Sets `target` to the sum times `workspace`. The sum is on vector qubits, and may flip rank bits, which leaves the
 /// shares of `workspace` on other ranks. Returns the rank bits whose flip would bring them back.
 Mask multiplyOverRanks(Register& target, const std::vector<PauliTerm>& terms, Register& workspace) {
+    if (target.isInParts() || workspace.isInParts()) {
+        piecewise::multiply(target.overwritten(), terms, workspace.ordered());
+        return 0;
+    }
     noteTerms(target, terms);
     const int numBits = target.spec().numLocalBits();
     std::map<Mask, std::vector<PauliTerm>> byRankFlips{{0, {}}};
@@ -75,6 +80,27 @@ Mask multiplyOverRanks(Register& target, const std::vector<PauliTerm>& terms, Re
         store.wait();
     }
     return flipped;
+}
+
+void fillRandom(Register& pure, std::uint64_t key, std::uint64_t stream) {
+    StateKernels& kernels = pure.overwritten().kernels();
+    kernels.fillRandom(key, stream, summedOverRanks(pure, kernels.sumRandomWeights(key, stream)).real());
+}
+
+/// As StateKernels::trace, from one register to another.
+void traceInto(Register& target, Store& source, const BitRoutes& kept, const BitRoutes& traced, int numTracedBits) {
+    Store& store = target.overwritten();
+    source.wait();
+    if (store.isInParts() || source.isInParts()) {
+        BitRoutes routes;
+        for (int k = 0; k < numTracedBits + store.spec().numBits; k++)
+            for (const int place : BitsOf(k < numTracedBits ? traced(bit(k)) : kept(bit(k - numTracedBits))))
+                routes.add(k, place);
+        piecewise::trace(store, source, routes, numTracedBits);
+    } else {
+        store.kernels().trace(source.data(), kept, traced, powerOfTwo(numTracedBits));
+    }
+    store.wait();
 }
 
 }  // namespace
@@ -120,7 +146,7 @@ void setRandomPure(Register& target, std::uint64_t key) {
     if (target.isDensityMatrix())
         setRandomMixed(target, 1, key);
     else
-        target.overwritten().kernels().fillRandom(key, 0);
+        fillRandom(target, key, 0);
 }
 
 void setRandomMixed(Register& density, Index numPureStates, std::uint64_t key) {
@@ -128,7 +154,7 @@ void setRandomMixed(Register& density, Index numPureStates, std::uint64_t key) {
     Store& store = density.overwritten();
     for (Index k = 0; k < numPureStates; k++) {
         if (k > 0 && !density.isDistributed()) throwIfInterrupted();
-        pure->overwritten().kernels().fillRandom(key, k);
+        fillRandom(*pure, key, k);
         store.kernels().mixPure(k == 0 ? 0 : 1, 1 / static_cast<Real>(numPureStates), settled(*pure).data());
         store.wait();
     }
@@ -144,7 +170,9 @@ void setToClone(Register& target, Register& source) {
     Store& original = settled(source);
     Store& store = target.overwritten();
     const bool isAlike = target.isDistributed() == source.isDistributed();
-    if (isAlike && store.spec().device == original.spec().device)
+    if (target.isInParts() || source.isInParts())
+        piecewise::copy(store, original);
+    else if (isAlike && store.spec().device == original.spec().device)
         store.kernels().copyFrom(original);
     else if (isAlike && store.spec().precision == original.spec().precision)
         transfer(store, original, 0);
@@ -155,14 +183,20 @@ void setToClone(Register& target, Register& source) {
 
 void setToWeightedSum(Register& target, std::span<const WeightedRegister> terms) {
     std::vector<WeightedAmplitudes> inputs;
-    inputs.reserve(terms.size());
+    std::vector<piecewise::WeightedStore> stores;
+    bool isAnyInParts = target.isInParts();
     for (const auto& [weight, source] : terms) {
         requireOnePrecision(target, *source);
-        inputs.push_back({weight, settled(*source).data()});
+        stores.push_back({weight, &settled(*source)});
+        inputs.push_back({weight, stores.back().store->data()});
+        isAnyInParts |= source->isInParts();
     }
     // If the target is an input, it has just been put in order, and has no queue to lose.
     Store& store = target.overwritten();
-    store.kernels().combine(0, store.numAmps(), inputs);
+    if (isAnyInParts)
+        piecewise::combine(store, stores);
+    else
+        store.kernels().combine(0, store.numAmps(), inputs);
     store.wait();
 }
 
@@ -176,7 +210,7 @@ void mixWith(Register& density, Register& other, Real probability) {
         return;
     }
     requireOnePrecision(density, other);
-    if (density.spec().device != other.spec().device)
+    if (density.spec().device != other.spec().device && !density.isInParts() && !other.isInParts())
         mixAcrossDevices(density, other, probability);
     else
         setToWeightedSum(density,
@@ -195,8 +229,8 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
     std::vector<int> splitting;
     for (const int qubit : BitsOf(keptQubits)) splitting.push_back(qubit + source.numQubits());
     splitting.erase(splitting.begin(), splitting.end() - source.spec().numRankBits);
-    Store& original = source.splitOn(splitting);
-    original.wait();
+    // A source in parts is read in tables, each of which lies in few parts if it is in order.
+    Store& original = source.isInParts() ? source.ordered() : source.splitOn(splitting);
 
     BitRoutes kept;
     BitRoutes traced;
@@ -213,9 +247,7 @@ void setToPartialTrace(Register& target, Register& source, Mask tracedOut) {
             kept.add(target.numQubits() + numKept++, columnBit);
         }
     }
-    Store& store = target.overwritten();
-    store.kernels().trace(original.data(), kept, traced, powerOfTwo(numTraced));
-    store.wait();
+    traceInto(target, original, kept, traced, numTraced);
     source.flushed();
 }
 
@@ -237,10 +269,7 @@ void setToSlice(Register& target, Register& source, Mask kept) {
     BitRoutes routes;
     int numRouted = 0;
     for (const int qubit : BitsOf(kept)) routes.add(numRouted++, source.map()[qubit]);
-    original.wait();
-    Store& store = target.overwritten();
-    store.kernels().trace(original.data(), routes, {}, 1);
-    store.wait();
+    traceInto(target, original, routes, {}, 0);
 }
 
 }  // namespace quest::state

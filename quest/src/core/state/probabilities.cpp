@@ -6,6 +6,7 @@
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
 #include "core/state/access.hpp"
+#include "core/state/parts/piecewise.hpp"
 
 namespace quest::state {
 
@@ -126,7 +127,9 @@ LikelyOutcome outcomeAtThreshold(Register& source, std::span<const int> qubits, 
 
 Real purity(Register& source) {
     Store& store = source.flushed();
-    const Real squaredNorm = summedOverRanks(source, store.kernels().innerProduct(store.data())).real();
+    const Complex own =
+        source.isInParts() ? piecewise::innerProduct(store, store) : store.kernels().innerProduct(store.data());
+    const Real squaredNorm = summedOverRanks(source, own).real();
     return source.isDensityMatrix() ? squaredNorm : squaredNorm * squaredNorm;
 }
 

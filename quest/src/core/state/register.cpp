@@ -13,6 +13,8 @@
 #include "core/runtime/events.hpp"
 #include "core/runtime/settings.hpp"
 #include "core/state/capacity.hpp"
+#include "core/state/parts/store.hpp"
+#include "core/state/splitting.hpp"
 
 namespace quest {
 
@@ -34,8 +36,16 @@ StoreSpec shareOf(const RegisterSpec& spec, int rank) {
             spec.isMultithreaded, spec.numRankBits, spec.numRankBits > 0 ? Index{rank} << spec.numLocalBits() : 0};
 }
 
-std::unique_ptr<Store> makeStore(const StoreSpec& spec) {
+std::unique_ptr<Store> makeStore(const StoreSpec& spec, const std::optional<parts::Layout>& layout) {
+    if (layout) return std::make_unique<parts::PartedStore>(spec, *layout, parts::hardwareFor(spec));
     return spec.device == Device::gpu ? gpu::makeStore(spec) : cpu::makeStore(spec);
+}
+
+std::unique_ptr<Store> makeModel(const RegisterSpec& spec) {
+    if (spec.maxBytesPerGpu == 0 || spec.numLocalBits() <= parts::minWindowBits ||
+        bytesPerRank(spec) <= static_cast<double>(spec.maxBytesPerGpu))
+        return makeModelStore(shareOf(spec, 0));
+    return std::make_unique<parts::PartedStore>(shareOf(spec, 0), splitting::modelledLayoutOf(spec));
 }
 
 /// How many gates after a read are applied directly, before later ones are queued. On a small store all of them are. On
@@ -63,15 +73,16 @@ Value sharedIf(bool isDistributed, Value value) {
 
 }  // namespace
 
-struct Register::Parts {
-    Parts(const RegisterSpec& spec, Modelled /*tag*/)
-        : store(makeModelStore(shareOf(spec, 0))), shard(std::make_unique<Shard>(*store, nullptr)), engine(*shard) {}
+struct Register::Inner {
+    Inner(const RegisterSpec& spec, Modelled /*tag*/)
+        : store(makeModel(spec)), shard(std::make_unique<Shard>(*store, nullptr)), engine(*shard) {}
 
-    explicit Parts(const RegisterSpec& spec)
-        : store(makeStore(shareOf(spec, ranks::own()))),
+    Inner(const RegisterSpec& spec, const std::optional<parts::Layout>& layout)
+        : hostReservation(layout ? splitting::reserveOnHost(*layout) : nullptr),
+          store(makeStore(shareOf(spec, ranks::own()), layout)),
           shard(spec.numRankBits > 0 ? std::make_unique<Shard>(*store, comm::makeLink(*store)) : nullptr),
           engine(shard ? Engine(*shard) : Engine(*store)) {
-        if (spec.device != Device::gpu) return;
+        if (spec.device != Device::gpu && !layout) return;
         if (shard) deviceToken.reset(gpu::allocate(sizeof hostToken));
         const std::size_t bytes = store->numAmps() * bytesPerAmplitude(spec.precision);
         mirror.emplace(bytes, HostMemory::Use::sparse);
@@ -104,6 +115,7 @@ struct Register::Parts {
         return *store;
     }
 
+    std::shared_ptr<void> hostReservation;
     std::unique_ptr<Store> store;
     std::unique_ptr<Shard> shard;
     Engine engine;
@@ -115,7 +127,7 @@ struct Register::Parts {
     bool isExposed = false;
     Index numViews = 0;
     Index roundOfLastChange = -1;
-    Index maxDirectGates = maxDirectGatesOn(store->spec());
+    Index maxDirectGates = store->isInParts() ? 0 : maxDirectGatesOn(store->spec());
     Index numDirectGates = 0;  ///< Since the last read.
 };
 
@@ -127,16 +139,22 @@ Register::Register(const RegisterSpec& spec) : spec_(spec) {
         constexpr int maxTinyQubits = 10;
         const bool isTiny =
             spec.device == Device::cpu && spec.numQubits <= maxTinyQubits / (spec.isDensityMatrix ? 2 : 1);
-        if (!isTiny && spec.numQubits > maxQubitsThatFit(spec)) refuseForSize(spec);
+        const bool isSplit = splitting::isNeeded(spec);
+        const std::optional<parts::Layout> layout = isSplit ? splitting::layoutOf(spec) : std::nullopt;
+        if (isSplit && !layout) splitting::refuse(spec);
+        // Deciding not to split a GPU's state has already shown that it fits.
+        const bool isChecked = isSplit || (spec.device == Device::gpu && spec.maxBytesPerGpu != 0);
+        if (!isTiny && !isChecked && !hasRoomFor(spec)) refuseForSize(spec);
         try {
-            parts_ = std::make_unique<Parts>(spec);
+            inner_ = std::make_unique<Inner>(spec, layout);
         } catch (const std::bad_alloc&) {
+            if (isSplit) splitting::refuse(spec);
             refuseForSize(spec);
         }
     });
 }
 
-Register::Register(const RegisterSpec& spec, Modelled tag) : spec_(spec), parts_(std::make_unique<Parts>(spec, tag)) {}
+Register::Register(const RegisterSpec& spec, Modelled tag) : spec_(spec), inner_(std::make_unique<Inner>(spec, tag)) {}
 
 Register::~Register() = default;
 
@@ -159,16 +177,16 @@ void Register::apply(Operation operation) {
 
 void Register::applyToVector(Operation operation) {
     willChange();
-    if (parts_->numDirectGates < parts_->maxDirectGates && parts_->mayApplyDirectly()) {
-        parts_->numDirectGates++;
-        parts_->engine.applyNow(operation);
+    if (inner_->numDirectGates < inner_->maxDirectGates && inner_->mayApplyDirectly()) {
+        inner_->numDirectGates++;
+        inner_->engine.applyNow(operation);
         return;
     }
-    if (parts_->shard) ranks::noteSharedWork(fingerprintOf(operation));
-    if (parts_->defers())
-        parts_->engine.defer(std::move(operation));
+    if (inner_->shard) ranks::noteSharedWork(fingerprintOf(operation));
+    if (inner_->defers())
+        inner_->engine.defer(std::move(operation));
     else
-        parts_->engine.applyNow(operation);
+        inner_->engine.applyNow(operation);
 }
 
 void Register::applyOnRight(Operation operation) {
@@ -176,81 +194,86 @@ void Register::applyOnRight(Operation operation) {
 }
 
 void Register::fuse(const std::function<void()>& body) {
-    if (parts_->defers()) {
+    if (inner_->defers()) {
         body();
         return;
     }
-    parts_->isFusing = true;
+    inner_->isFusing = true;
     try {
         body();
     } catch (...) {
-        parts_->isFusing = false;
+        inner_->isFusing = false;
         throw;
     }
-    parts_->isFusing = false;
+    inner_->isFusing = false;
     ordered();
 }
 
 Store& Register::flushed() {
-    if (parts_->engine.isSettled()) return parts_->flush(QubitOrder::any);
-    const bool isOrderNeeded = parts_->mayApplyDirectly() || !parts_->defers();
-    return parts_->flush(isOrderNeeded ? QubitOrder::restored : QubitOrder::any);
+    if (inner_->engine.isSettled()) return inner_->flush(QubitOrder::any);
+    const bool isOrderNeeded = inner_->mayApplyDirectly() || !inner_->defers();
+    return inner_->flush(isOrderNeeded ? QubitOrder::restored : QubitOrder::any);
 }
 
-Store& Register::ordered() { return parts_->flush(QubitOrder::restored); }
+Store& Register::ordered() { return inner_->flush(QubitOrder::restored); }
 
 void Register::synchronise() {
-    if (!parts_->isInconsistent()) ordered().wait();
+    if (!inner_->isInconsistent()) inner_->flush(isInParts() ? QubitOrder::any : QubitOrder::restored).wait();
 }
 
 void Register::willChange() {
-    parts_->checkConsistent();
+    inner_->checkConsistent();
     marks_.modify(Device::gpu);
-    if (parts_->shard) parts_->roundOfLastChange = ranks::round();
+    if (inner_->shard) inner_->roundOfLastChange = ranks::round();
 }
 
 void Register::discard() {
     marks_.modify(Device::gpu);
-    if (parts_->shard) parts_->roundOfLastChange = ranks::round();
-    parts_->engine.forget();
-    parts_->numDirectGates = 0;
+    if (inner_->shard) inner_->roundOfLastChange = ranks::round();
+    inner_->engine.forget();
+    inner_->numDirectGates = 0;
 }
 
 Store& Register::overwritten() {
     discard();
-    return *parts_->store;
+    return *inner_->store;
 }
 
-void Register::expectBasisState(Index index) { parts_->engine.expectBasisState(index); }
+void Register::expectBasisState(Index index) { inner_->engine.expectBasisState(index); }
 
 Store& Register::holding(Mask qubits) {
-    parts_->checkConsistent();
-    parts_->engine.makeLocal(qubits);
-    return *parts_->store;
+    inner_->checkConsistent();
+    inner_->engine.makeLocal(qubits);
+    return *inner_->store;
 }
 
 Store& Register::splitOn(const std::vector<int>& qubits) {
-    parts_->checkConsistent();
-    parts_->engine.splitOn(qubits);
-    return *parts_->store;
+    inner_->checkConsistent();
+    inner_->engine.splitOn(qubits);
+    return *inner_->store;
 }
 
 void Register::permuteBy(const std::vector<Operation>& operations) {
-    for (const Operation& operation : operations) parts_->engine.defer(operation);
+    for (const Operation& operation : operations) inner_->engine.defer(operation);
 }
 
-void Register::flipRankBits(Mask bits) { parts_->shard->flip(bits); }
+void Register::flipRankBits(Mask bits) { inner_->shard->flip(bits); }
 
-Index Register::firstIndex() const { return parts_->store->spec().firstIndex; }
+Index Register::firstIndex() const { return inner_->store->spec().firstIndex; }
 
-Traffic Register::traffic() const { return parts_->shard ? parts_->shard->traffic() : Traffic{}; }
+bool Register::isInParts() const { return inner_->store->isInParts(); }
+
+Traffic Register::traffic() const {
+    if (isInParts()) return static_cast<parts::PartedStore&>(*inner_->store).traffic();
+    return inner_->shard ? inner_->shard->traffic() : Traffic{};
+}
 
 void* Register::tokenBuffer(Device device) const {
     if (!isDistributed()) return nullptr;
-    return device == Device::gpu ? parts_->deviceToken.get() : &parts_->hostToken;
+    return device == Device::gpu ? inner_->deviceToken.get() : &inner_->hostToken;
 }
 
-const BitMap& Register::map() const { return parts_->engine.map(); }
+const BitMap& Register::map() const { return inner_->engine.map(); }
 
 Real Register::drawUniform() const { return sharedIf(isDistributed(), generator::uniform()); }
 
@@ -266,42 +289,47 @@ void Register::expose() {
         const ranks::Advice advice(exposureAdvice);
         synchronise();
     }
-    parts_->store->orderWithProgram();
-    parts_->isExposed = true;
+    inner_->store->orderWithProgram();
+    inner_->isExposed = true;
 }
 
-bool Register::isExposed() const { return parts_->isExposed; }
+bool Register::isExposed() const { return inner_->isExposed; }
 
-bool Register::hasViews() const { return parts_->numViews > 0; }
+bool Register::hasViews() const { return inner_->numViews > 0; }
 
 void Register::addView() {
+    checkAlways(!isInParts(),
+                "The register is split into parts, so its amplitudes have no one address to share. Copy them, or use "
+                "a register that one GPU can hold.");
     synchronise();
-    parts_->numViews++;
+    inner_->numViews++;
 }
 
 void Register::removeView() {
-    checkAlways(parts_->numViews > 0,
+    checkAlways(inner_->numViews > 0,
                 "The register's storage is not in use. Release it once for each getQuregStorage.");
-    if (!isDistributed()) parts_->numViews--;
+    if (!isDistributed()) inner_->numViews--;
 }
 
-void* Register::hostData() const { return parts_->mirror ? parts_->mirror->data() : parts_->store->data(); }
+void* Register::hostData() const { return inner_->mirror ? inner_->mirror->data() : inner_->store->data(); }
 
-void* Register::deviceData() const { return parts_->mirror ? parts_->store->data() : nullptr; }
+void* Register::deviceData() const { return inner_->mirror ? inner_->store->data() : nullptr; }
 
 void Register::copyToHost(Index start, Index count) {
     const ranks::Advice advice(syncAdvice);
+    if (isInParts()) ordered();
     synchronise();
-    if (parts_->mirror)
-        parts_->store->download(start, count,
+    if (inner_->mirror)
+        inner_->store->download(start, count,
                                 static_cast<std::byte*>(hostData()) + start * bytesPerAmplitude(spec_.precision));
 }
 
 void Register::copyToDevice(Index start, Index count) {
     const ranks::Advice advice(syncAdvice);
+    if (isInParts()) ordered();
     synchronise();
-    if (parts_->mirror)
-        parts_->store->upload(start, count,
+    if (inner_->mirror)
+        inner_->store->upload(start, count,
                               static_cast<std::byte*>(hostData()) + start * bytesPerAmplitude(spec_.precision));
 }
 

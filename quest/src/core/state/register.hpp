@@ -54,6 +54,9 @@ struct RegisterSpec {
     bool isMultithreaded = false;
     int numRankBits = 0;  ///< It is divided among 2^numRankBits ranks.
 
+    /// If this is not 0, a state that is larger, or that the home GPU has no room for, is split into parts.
+    std::size_t maxBytesPerGpu = 0;
+
     [[nodiscard]] int numVectorQubits() const { return isDensityMatrix ? 2 * numQubits : numQubits; }
     [[nodiscard]] int numLocalBits() const { return numVectorQubits() - numRankBits; }
 };
@@ -77,6 +80,9 @@ public:
     [[nodiscard]] Index numAmps() const { return powerOfTwo(spec_.numVectorQubits()); }
 
     [[nodiscard]] bool isDistributed() const { return spec_.numRankBits > 0; }
+
+    /// Whether several GPUs, or a GPU and the host, hold it. Its store then has no data(), and it is not distributed.
+    [[nodiscard]] bool isInParts() const;
 
     /// This rank's share: the flat indices from firstIndex() on, while the qubits are in order.
     [[nodiscard]] Index numLocalAmps() const { return powerOfTwo(spec_.numLocalBits()); }
@@ -131,7 +137,7 @@ public:
     [[nodiscard]] std::uint64_t drawKey() const;
     void shuffle(std::span<Index> order) const;
 
-    /// Flushes, restores qubit order and waits.
+    /// Flushes and waits. It also restores qubit order, unless the register is in parts, which no program can see.
     void synchronise();
 
     /// The program may now hold the amplitudes' address, so the register is eager from here on, unless the user has
@@ -140,6 +146,7 @@ public:
     [[nodiscard]] bool isExposed() const;
 
     /// While it has a view, the register is eager whatever the user has demanded.
+    /// Throws InputError if the register is in parts.
     void addView();
     void removeView();
 
@@ -149,13 +156,13 @@ public:
     /// The amplitudes of a CPU register, or a GPU register's mirror, whose pages cost nothing until they are touched.
     [[nodiscard]] void* hostData() const;
 
-    /// Null for a CPU register.
+    /// Null for a CPU register, and for one in parts.
     [[nodiscard]] void* deviceData() const;
 
     /// An address for Qureg's communication buffers, which must not be null although exchanges do not use them.
     [[nodiscard]] void* tokenBuffer(Device device) const;
 
-    /// Zeros unless the register is distributed or modelled.
+    /// Zeros unless the register is distributed, in parts or modelled.
     [[nodiscard]] Traffic traffic() const;
 
     /// These synchronise, then copy a range of this rank's share between a GPU register and its mirror.
@@ -168,13 +175,13 @@ public:
     void willChange();
 
 private:
-    struct Parts;
+    struct Inner;
 
     [[nodiscard]] bool hasViews() const;
 
     RegisterSpec spec_;
     Marks marks_;
-    std::unique_ptr<Parts> parts_;
+    std::unique_ptr<Inner> inner_;
 };
 
 }  // namespace quest

@@ -100,7 +100,7 @@ public:
 
     /// Makes the copy that a matrix needs on a GPU. A modelled register has no memory there, and needs none.
     void copyToDeviceOf(const Register& target) {
-        if (target.deviceData() == nullptr) return;
+        if (target.spec().device != Device::gpu || target.hostData() == nullptr) return;
         const ranks::Alone alone(!target.isDistributed());
         ranks::agree([&] {
             try {

@@ -76,6 +76,7 @@ double tensorFlopsPerSecond(std::size_t /*numBlocks*/, std::byte* /*memory*/) { 
 }  // namespace
 
 PeakRates measurePeakRates() {
+    const DeviceScope scope;
     constexpr std::size_t bytesPerThread = itemsPerThread * sizeof(Amplitude<double>);
     const std::size_t bytes = std::min(std::size_t{2} << 30, freeBytes() / 2);
     const Memory memory = deviceMemory(bytes, "quest::peakRates");

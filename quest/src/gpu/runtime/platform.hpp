@@ -36,15 +36,18 @@ inline constexpr int maxHighRegisterBlockSize = 384;
 
 #if QUEST_COMPILE_HIP
 
+#define cudaDeviceCanAccessPeer hipDeviceCanAccessPeer
+#define cudaDeviceEnablePeerAccess hipDeviceEnablePeerAccess
 #define cudaDeviceProp hipDeviceProp_t
 #define cudaDeviceSynchronize hipDeviceSynchronize
 #define cudaErrorCudartUnloading hipErrorDeinitialized
 #define cudaErrorMemoryAllocation hipErrorOutOfMemory
 #define cudaErrorNoDevice hipErrorNoDevice
 #define cudaErrorNotReady hipErrorNotReady
+#define cudaErrorPeerAccessAlreadyEnabled hipErrorPeerAccessAlreadyEnabled
 #define cudaError_t hipError_t
-#define cudaEventCreate hipEventCreate
 #define cudaEventCreateWithFlags hipEventCreateWithFlags
+#define cudaEventDefault hipEventDefault
 #define cudaEventDestroy hipEventDestroy
 #define cudaEventDisableTiming hipEventDisableTiming
 #define cudaEventElapsedTime hipEventElapsedTime
@@ -83,6 +86,7 @@ inline constexpr int maxHighRegisterBlockSize = 384;
 #define cudaStreamCreate hipStreamCreate
 #define cudaStreamDestroy hipStreamDestroy
 #define cudaStreamSynchronize hipStreamSynchronize
+#define cudaStreamWaitEvent hipStreamWaitEvent
 #define cudaStream_t hipStream_t
 #define cudaSuccess hipSuccess
 
@@ -95,6 +99,9 @@ namespace quest::gpu {
 
 inline constexpr const char* platformName = "HIP";
 inline constexpr const char* architecturesOption = "CMAKE_HIP_ARCHITECTURES";
+
+/// Selecting a device costs nothing, so the driver's contexts are not needed.
+inline constexpr const char* driverLibrary = nullptr;
 
 /// The runtime reports a missing driver as a missing device.
 inline bool lacksDriver() { return false; }
@@ -119,6 +126,8 @@ inline bool meansNoCodeForDevice(hipError_t status) {
            status == hipErrorInvalidImage || status == hipErrorInvalidKernelFile ||
            status == hipErrorSharedObjectInitFailed;
 }
+
+inline bool meansHeldByAnother(hipError_t status) { return status == hipErrorContextAlreadyInUse; }
 
 using Uuid = hipUUID;
 inline hipError_t readUuid(Uuid& uuid, int device) { return hipDeviceGetUuid(&uuid, device); }
@@ -154,6 +163,7 @@ namespace quest::gpu {
 
 inline constexpr const char* platformName = "CUDA";
 inline constexpr const char* architecturesOption = "CMAKE_CUDA_ARCHITECTURES";
+inline constexpr const char* driverLibrary = "libcuda.so.1";
 
 inline bool lacksDriver() {
     int version = 0;
@@ -176,6 +186,10 @@ inline bool hasFastDoubleTensorCores(const cudaDeviceProp& properties, const cud
 inline bool meansNoCodeForDevice(cudaError_t status) {
     return status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
            status == cudaErrorUnsupportedPtxVersion;
+}
+
+inline bool meansHeldByAnother(cudaError_t status) {
+    return status == cudaErrorDevicesUnavailable || status == cudaErrorDeviceAlreadyInUse;
 }
 
 using Uuid = cudaUUID_t;

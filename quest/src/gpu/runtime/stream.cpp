@@ -59,21 +59,28 @@ unsigned numBlocksIn(const Grid& grid, int blockSize, const StoreSpec& store) {
 
 }  // namespace
 
-Stream::Lease Stream::lease(const StoreSpec& store) {
-    useBoundDevice();
+Stream::Lease Stream::lease(const StoreSpec& store) { return lease(store, gpu::ordinal()); }
+
+Stream::Lease Stream::lease(const StoreSpec& store, int ordinal) {
     const std::scoped_lock lock(pool().mutex);
-    if (pool().idle.empty()) {
-        pool().idle.reserve(pool().all.size() + 1);  // So that returnToPool cannot fail.
-        pool().idle.push_back(&pool().all.emplace_back());
-    }
-    Lease lease(pool().idle.back(), returnToPool);
-    pool().idle.pop_back();
+    std::vector<Stream*>& idle = pool().idle;
+    idle.reserve(pool().all.size() + 1);  // So that returnToPool cannot fail.
+    const auto found = std::find_if(idle.rbegin(), idle.rend(), [&](Stream* s) { return s->ordinal_ == ordinal; });
+    Lease lease(found != idle.rend() ? *found : &pool().all.emplace_back(ordinal), returnToPool);
+    std::erase(idle, lease.get());
     lease->store_ = &store;
     lease->handle_ = lease->own_;
     return lease;
 }
 
-Stream::Stream() {
+int Stream::ordinalOf(cudaStream_t handle) {
+    const std::scoped_lock lock(pool().mutex);
+    const auto found = std::ranges::find(pool().all, handle, &Stream::own_);
+    return found != pool().all.end() ? found->ordinal_ : gpu::ordinal();
+}
+
+Stream::Stream(int ordinal) : ordinal_(ordinal) {
+    const DeviceScope scope(ordinal_);
     // A blocking stream, so that users' own kernels on the default stream are ordered with ours.
     check(cudaStreamCreate(&own_), "create a stream");
     for (StagingArea& area : staging_)
@@ -81,13 +88,14 @@ Stream::Stream() {
 }
 
 Stream::~Stream() {
+    const DeviceScope scope(ordinal_);
     for (const StagingArea& area : staging_) warnIfFailed(cudaEventDestroy(area.drained), "destroy an event");
     warnIfFailed(cudaStreamDestroy(own_), "destroy a stream");
 }
 
 void Stream::launchErased(const KernelInfo& info, const Work& work, Variants kernel, const Grid& grid,
                           void** arguments) {
-    useBoundDevice();
+    const DeviceScope scope(ordinal_);
     const Setting setting = settings::blockSizeSettingOf(info.name);
     auto blockSize = static_cast<int>(settings::get(setting, *store_));
     if (blockSize == automatic) blockSize = automaticBlockSize(kernel, info.name, grid);
@@ -123,6 +131,7 @@ int Stream::automaticBlockSize(Variants kernel, const char* name, const Grid& gr
 }
 
 void Stream::copy(void* destination, const void* source, std::size_t bytes) {
+    const DeviceScope scope(ordinal_);
     quest::launch(copyLaunch("quest::copy", Device::gpu, destination, source, bytes, handle_), [&] {
         check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, handle_), "copy memory");
     });
@@ -141,6 +150,7 @@ const void* Stream::upload(const void* source, std::size_t bytes) {
 }
 
 void Stream::switchStagingArea(std::size_t bytes) {
+    const DeviceScope scope(ordinal_);
     check(cudaEventRecord(staging_[0].drained, handle_), "record an event");
     std::swap(staging_[0], staging_[1]);
     StagingArea& area = staging_[0];
@@ -151,15 +161,14 @@ void Stream::switchStagingArea(std::size_t bytes) {
     area.capacity = 0;
     const std::size_t capacity = std::max(2 * bytes, minStagingBytes);
     area.host = pinnedMemory(capacity);
-    area.device = deviceMemory(capacity, "quest::staging");
+    area.device = deviceMemoryOn(ordinal_, capacity, "quest::staging");
     area.capacity = capacity;
 }
 
 void* Stream::scratch(std::size_t bytes) {
     if (bytes > scratchBytes_) {
-        scratch_.reset();
-        scratchBytes_ = 0;
-        scratch_ = deviceMemory(bytes);
+        dropScratch();
+        scratch_ = deviceMemoryOn(ordinal_, bytes);
         scratchBytes_ = bytes;
     }
     return scratch_.get();
@@ -176,11 +185,18 @@ void* Stream::pinnedScratch(std::size_t bytes) {
 void Stream::releaseScratch() {
     pinnedScratch_.reset();
     pinnedScratchBytes_ = 0;
+    dropScratch();
+}
+
+void Stream::dropScratch() {
+    // Freeing memory is only known to wait for the home GPU.
+    if (scratch_ && ordinal_ != gpu::ordinal()) waitForDevice(ordinal_);
     scratch_.reset();
     scratchBytes_ = 0;
 }
 
 void Stream::wait(const char* reason) {
+    const DeviceScope scope(ordinal_);
     quest::launch({{reason, Pattern::wait}, Device::gpu, {}},
                   [&] { check(cudaStreamSynchronize(handle_), "finish its work"); });
 }

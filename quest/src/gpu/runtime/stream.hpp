@@ -41,9 +41,10 @@ public:
     using Lease = std::unique_ptr<Stream, void (*)(Stream*) noexcept>;
 
     /// Launches take the settings of `store`, which must outlive the lease.
-    static Lease lease(const StoreSpec& store);
+    static Lease lease(const StoreSpec& store);  ///< On the home GPU.
+    static Lease lease(const StoreSpec& store, int ordinal);
 
-    Stream();
+    explicit Stream(int ordinal);
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
     ~Stream();
@@ -92,6 +93,12 @@ public:
     /// The native stream, for events and for libraries such as Thrust.
     [[nodiscard]] cudaStream_t handle() const { return handle_; }
 
+    /// The stream's GPU. Its methods select that themselves, but whoever uses the handle needs a DeviceScope.
+    [[nodiscard]] int ordinal() const { return ordinal_; }
+
+    /// The GPU of the stream that has this handle.
+    static int ordinalOf(cudaStream_t handle);
+
 private:
     /// Pinned memory that upload() fills, and an event that marks when the device has read it.
     struct StagingArea {
@@ -114,7 +121,9 @@ private:
     void launchErased(const KernelInfo& info, const Work& work, Variants kernel, const Grid& grid, void** arguments);
     int automaticBlockSize(Variants kernel, const char* name, const Grid& grid);
     void switchStagingArea(std::size_t bytes);
+    void dropScratch();
 
+    int ordinal_;
     const StoreSpec* store_ = nullptr;
     std::map<std::pair<const void*, std::size_t>, int> automaticBlockSizes_;  ///< By kernel and shared memory.
     cudaStream_t own_ = nullptr;
@@ -128,5 +137,12 @@ private:
 
 /// Starts copying a reduction's result, a Real or a complex pair, to the host. Later work may overwrite `sum`.
 std::unique_ptr<PendingSum> startFetchOn(Stream& stream, const void* sum, std::size_t bytes);
+
+/// As PartDevice::mark and PartDevice::await.
+std::shared_ptr<void> recordMarker(Stream& stream);
+void awaitMarker(Stream& stream, const std::shared_ptr<void>& marker);
+
+/// As PartDevice::view (store.cpp).
+std::unique_ptr<Store> makeView(const StoreSpec& spec, Stream& stream, void* data);
 
 }  // namespace quest::gpu

@@ -104,6 +104,7 @@ void sort(Job& job) {
 
 void run(void (*algorithm)(Job&), const KernelInfo& info, const Work& work, Stream& stream, Index* values, Index count,
          kernels::Workspace workspace) {
+    const DeviceScope scope(stream.ordinal());
     Job job{values, static_cast<std::size_t>(count), stream.handle(), WorkspaceAllocator(workspace)};
     // The library chooses its own block size, which is not known.
     launch({info, Device::gpu, work, 0, stream.handle()}, [&] { algorithm(job); });

@@ -63,7 +63,7 @@ void applyGates(const GateSequence& sequence, Register& state, double share, Seq
 bool mayHaveCone(Register& state) {
     const int numTileBits = state.flushed().tileShape().numBits;
     const int minQubits = costsOf(state.spec().device).minBitsForGradientCone(numTileBits);
-    return !state.isDistributed() && state.numQubits() >= minQubits;
+    return !state.isDistributed() && !state.isInParts() && state.numQubits() >= minQubits;
 }
 
 Segment segmentOf(std::span<const Event> gates, std::span<const int> places) {

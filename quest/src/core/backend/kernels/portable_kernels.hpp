@@ -41,11 +41,12 @@ public:
 
     void fillDebug() override { forEachAmp(FillDebug<T>{amps(), firstIndex()}); }
 
-    void fillRandom(std::uint64_t key, std::uint64_t stream) override {
-        const Gaussians gaussians{key, stream, slice().first};
-        Real norm = sumOverAmps(RandomNorm{gaussians});
-        if (isDistributed()) ranks::sum(&norm, 1);
-        forEachAmp(FillRandom<T>{amps(), gaussians, 1 / std::sqrt(norm)});
+    Real sumRandomWeights(std::uint64_t key, std::uint64_t stream) override {
+        return sumOverAmps(RandomNorm{{key, stream, slice().first}});
+    }
+
+    void fillRandom(std::uint64_t key, std::uint64_t stream, Real totalWeight) override {
+        forEachAmp(FillRandom<T>{amps(), {key, stream, slice().first}, 1 / std::sqrt(totalWeight)});
     }
 
     void fillPauliMatrix(const std::vector<PauliTerm>& terms) override {

@@ -36,11 +36,10 @@ void Tally::mergeLastTwo() {
 
 Tickets ticketsOfAllRanks(Index own) {
     const std::vector<Index> all = ranks::gather(own);
-    return {std::reduce(all.begin(), all.begin() + ranks::own()), std::reduce(all.begin(), all.end())};
+    return {std::reduce(all.begin(), all.begin() + ranks::own()), own, std::reduce(all.begin(), all.end())};
 }
 
-std::vector<OutcomeCount> countsOfAllRanks(std::vector<OutcomeCount> own) {
-    std::erase_if(own, [](const OutcomeCount& entry) { return entry.outcome == elsewhere; });
+std::vector<OutcomeCount> countsOfAllRanks(const std::vector<OutcomeCount>& own) {
     Tally tally;
     for (int rank = 0; rank < ranks::count(); rank++)
         tally.add(ranks::fromRoot(rank == ranks::own() ? own : std::vector<OutcomeCount>{}, rank));

@@ -60,13 +60,8 @@ struct IssueTickets {
     }
 };
 
-/// The outcome of a shot that falls to another rank.
+/// The outcome of a shot that falls to another rank or part.
 inline constexpr Index elsewhere = -1;
-
-struct Tickets {
-    Index before = 0;  ///< Held by lower ranks.
-    Index inAll = 0;
-};
 
 template <typename Source>
 struct DrawShots {
@@ -92,11 +87,13 @@ struct DrawShots {
         const Index numTickets = tickets.inAll;
         const double draw = toUniform(philox(shots.key, 0, firstShot + i).low);
         const auto scaled = static_cast<Index>(draw * static_cast<double>(numTickets));
-        const Index ticket = (scaled < numTickets ? scaled : numTickets - 1) - tickets.before;
-        if (ticket < 0 || ticket >= ticketEnds[numBlocks - 1]) {
+        const Index drawn = (scaled < numTickets ? scaled : numTickets - 1) - tickets.before;
+        if (drawn < 0 || drawn >= tickets.own) {
             outcomes[i] = elsewhere;
             return;
         }
+        // A part's blocks, which each round down, may have a few tickets less than the part was given.
+        const Index ticket = drawn < ticketEnds[numBlocks - 1] ? drawn : ticketEnds[numBlocks - 1] - 1;
         const Index block = firstAbove(ticketEnds, numBlocks, ticket);
         const Index withinBlock = ticket - (block == 0 ? 0 : ticketEnds[block - 1]);
         const Index basisState = walk(block * blockSize, static_cast<Real>(withinBlock) / ticketsInAll * total);
@@ -156,7 +153,7 @@ void checkTotalWeight(Real total);
 
 /// These two are collective.
 Tickets ticketsOfAllRanks(Index own);
-std::vector<OutcomeCount> countsOfAllRanks(std::vector<OutcomeCount> own);
+std::vector<OutcomeCount> countsOfAllRanks(const std::vector<OutcomeCount>& own);
 
 /// The scratch arrays of a batch of shots.
 struct ShotArrays {
@@ -204,14 +201,15 @@ std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, 
 
     const Chance<Source> chance{populations};
     const Real* blockSums = reduce(executor, ofBlocks, chance, blockPartials);
-    Real total = sumOf(executor, ofTotal, Partials<Real>{blockSums}, totalPartials);
+    const bool isPart = shots.tickets.inAll > 0;
+    Real total = isPart ? shots.totalWeight : sumOf(executor, ofTotal, Partials<Real>{blockSums}, totalPartials);
     if (isDistributed) ranks::sum(&total, 1);
     checkTotalWeight(total);
     executor.forEach(numBlocks, IssueTickets{ticketEnds, blockSums, total});
     executor.scan(ticketEnds, numBlocks, arrays.workspace);
-    Tickets tickets;
-    fetch(executor, &tickets.inAll, ticketEnds + numBlocks - 1, 1);
-    if (isDistributed) tickets = ticketsOfAllRanks(tickets.inAll);
+    Tickets tickets = shots.tickets;
+    if (!isPart) tickets.own = tickets.inAll = fetchOne(executor, ticketEnds + numBlocks - 1);
+    if (isDistributed) tickets = ticketsOfAllRanks(tickets.own);
 
     Tally tally;
     DrawShots<Source> draw{outcomes, chance, ticketEnds, numBlocks, powerOfTwo(blockBits), total, tickets, shots, 0};
@@ -222,7 +220,9 @@ std::vector<OutcomeCount> sample(Executor& executor, const Source& populations, 
         tally.add(countOutcomes(executor, arrays, numShots));
         draw.firstShot += numShots;
     }
-    return isDistributed ? countsOfAllRanks(tally.finish()) : tally.finish();
+    std::vector<OutcomeCount> own = tally.finish();
+    if (!own.empty() && own.front().outcome == elsewhere) own.erase(own.begin());
+    return isDistributed ? countsOfAllRanks(own) : std::move(own);
 }
 
 }  // namespace quest::kernels
