@@ -149,8 +149,9 @@ void stop() {
 bool areAllFailing() noexcept {
     using namespace std::chrono;
     if (current.numRanks == 1 || !isMpiRunning()) return true;
-    // Higher ranks wait longer, so that of several that fail, the lowest ends the job before the others print.
-    const auto deadline = steady_clock::now() + seconds(3) + milliseconds(500) * std::min(current.rank, 60);
+    // Higher ranks wait longer, so that of several that fail, the lowest ends the job before the others print. A
+    // launcher takes over a second to end the ranks of another node.
+    const auto deadline = steady_clock::now() + seconds(3) + milliseconds(1500) * std::min(current.rank, 20);
     MPI_Request request = MPI_REQUEST_NULL;
     int isDone = 0;
     if (MPI_Ibarrier(failing, &request) != MPI_SUCCESS) return false;
