@@ -27,6 +27,8 @@ function(run count)
 endfunction()
 
 file(STRINGS tests/fixtures/resume/jobs.txt lines REGEX "^[^#]")
+# Only here is each share of a state large enough for its rank to write it.
+list(APPEND lines "@/wide.qasm --shots 50 --distribute on")
 foreach(line IN LISTS lines)
     string(REPLACE "@" "tests/fixtures/resume" line "${line}")
     separate_arguments(arguments UNIX_COMMAND "${line}")
