@@ -196,7 +196,7 @@ TEST_CASE("a state in parts is right, and orders all work that shares memory", "
         Random random(machine[0]);
         exercise(store, random);
         store.apply(gates::phase(Complex(0, 1), {}));
-        store.visitor();  // This starts the pass, which is then still running when the store is destroyed.
+        store.start();  // The pass is still running when the store is destroyed.
     }
     REQUIRE(referee.numRaces == 0);
     REQUIRE(referee.numOutOfReach == 0);

@@ -187,6 +187,7 @@ TEST_CASE_METHOD(CleanSettings, "every setting takes the spellings that people t
 
 TEST_CASE_METHOD(CleanSettings, "each setting refuses what lies outside its range", "[settings]") {
     for (const Row& row : table) {
+        if (row.type == Type::list) continue;  // Its range is that of each entry, which settings_calls.cpp tests.
         CAPTURE(row.name);
         for (const std::string& text : {std::to_string(row.min - 1), std::to_string(row.max + 1), std::string("-1"),
                                         std::string("nonsense"), std::string(30, '9')})

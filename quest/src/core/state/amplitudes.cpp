@@ -16,10 +16,11 @@ namespace {
 template <typename U>
 bool isPlainCopy(Register& state, Index count) {
     constexpr Index longShare = 8;
+    constexpr Index longRangeInParts = 1 << 16;
     if (sizeof(std::complex<U>) != bytesPerAmplitude(state.spec().precision)) return false;
     state.flushed();
     // Scattered amplitudes would have to be picked from many parts, and a range this long is seldom the only one read.
-    if (state.isInParts() && count >= powerOfTwo(partBits) / longShare) return true;
+    if (state.isInParts() && count >= longRangeInParts) return true;
     return count >= state.numAmps() / longShare || state.map().isIdentity();
 }
 

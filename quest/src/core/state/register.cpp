@@ -111,6 +111,7 @@ struct Register::Inner {
     Store& flush(QubitOrder order) {
         checkConsistent();
         engine.flush(order);
+        if (store->isInParts()) static_cast<parts::PartedStore&>(*store).start();
         numDirectGates = 0;
         return *store;
     }

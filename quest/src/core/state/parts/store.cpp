@@ -103,6 +103,9 @@ void PartedStore::startWaiting(std::optional<Mask> neededNext) {
             FlushState flush{.isInterruptible = false};
             runInPasses(step.operations, shard, map, QubitOrder::restored, flush);
             numPasses = shard.traffic().numPasses;
+            // Profiles count a gate once, in the first window that it changes.
+            for (Operation& operation : step.operations)
+                if (operation.controls.within(outside).admit(window.spec().firstIndex)) operation.numGates = 0;
         };
         visitor_.run(visit);
         numPasses_ += numPasses;

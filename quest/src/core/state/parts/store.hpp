@@ -41,7 +41,10 @@ public:
     /// The kernels whose operand is the data() of a second state are not offered. piecewise.hpp does their work.
     [[nodiscard]] StateKernels& kernels() override { return model_ ? model_->kernels() : *kernels_; }
 
-    // These two first start every pass that has been given.
+    /// Starts every pass that has been given, and does not wait.
+    void start() { startWaiting(); }
+
+    // These two call `start` first.
     Slots& slots();
     Visitor& visitor();
 
