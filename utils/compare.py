@@ -3,11 +3,12 @@
 
     utils/compare.py --quest build/quest                         the standard cases, on the GPU if there is one
     utils/compare.py --quest build/quest --device cpu --without aer 22 22:single
+    utils/compare.py --quest build/quest --files ghz.qasm vqe.qasm       your own circuits, in OpenQASM 2 or 3
     utils/compare.py --redraw cpu.json gpu.json --output speed   tables and chart from earlier figures
 
 The CPU's peers are the Python packages qsimcirq, qiskit-aer and qulacs. The GPU's is cuStateVec Ex, which needs nvcc
-and the package custatevec-cu13, or CUQUANTUM_ROOT. The chart needs matplotlib. OMP_NUM_THREADS sets everyone's threads.
-The exit status is 1 if a simulator fails or an amplitude differs.
+and the package custatevec-cu13, or CUQUANTUM_ROOT. The chart needs matplotlib, and files need qiskit[qasm3-import].
+OMP_NUM_THREADS sets everyone's threads. The exit status is 1 if a simulator fails or an amplitude differs.
 """
 
 import argparse
@@ -15,11 +16,13 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from comparison import report
 from comparison.cpu_peers import Aer, Qsim, Qulacs
 from comparison.custatevec import CuStateVec
+from comparison.files import cases_of
 from comparison.measurement import Comparison, Peer, Record, disagreements
 from comparison.warpquest import WarpQuEST
 from comparison.workloads import Case
@@ -43,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     source.add_argument("--quest", metavar="PATH", help="the quest command")
     source.add_argument("--redraw", metavar="JSON", nargs="+", type=Path, help="measure nothing, and use these figures")
     parser.add_argument("cases", metavar="CASE", nargs="*", type=parse_case, help="QUBITS, then :single or :noisy")
+    parser.add_argument("--files", metavar="QASM", nargs="+", type=Path, default=[], help="circuits of gates alone")
     parser.add_argument("--device", choices=PEERS)
     parser.add_argument("--seed", type=int, default=1, help="of the circuits (default: 1)")
     parser.add_argument("--runs", type=int, default=3, help="the best of this many is reported (default: 3)")
@@ -58,13 +62,13 @@ def save(path: str, text: str) -> None:
     Path(path).write_text(text, encoding="utf-8")
 
 
-def measure(options: argparse.Namespace) -> list[Record]:
+def measure(options: argparse.Namespace, folder: Path) -> list[Record]:
     quest = WarpQuEST(options.quest, options.device, options.seed)
     fusion = options.fusion and options.fusion.lower().replace(",", " ").split()
     peers = [peer for peer in PEERS[quest.device] if peer not in map(PEER_NAMES.get, options.without)]
     comparison = Comparison(quest, peers, options.runs, fusion, options.tune_qubits)
     cases = []
-    for case in options.cases or map(parse_case, STANDARD_CASES[quest.device]):
+    for case in [*options.cases, *cases_of(options.files, folder)] or map(parse_case, STANDARD_CASES[quest.device]):
         cases.append(comparison.measure(case))
         save(f"{options.output}.json", json.dumps({"format": FORMAT, "cases": cases}, indent=1) + "\n")
     return cases
@@ -88,7 +92,11 @@ def read_cases(path: Path) -> list[Record]:
 
 def main() -> int:
     options = parse_arguments()
-    cases = [case for path in options.redraw for case in read_cases(path)] if options.redraw else measure(options)
+    if options.redraw:
+        cases = [case for path in options.redraw for case in read_cases(path)]
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            cases = measure(options, Path(folder))
     tables = "\n".join(map(report.markdown, cases))
     print(tables)
     save(f"{options.output}.md", tables)

@@ -90,6 +90,9 @@ class CompareTest(unittest.TestCase):
     def test_ratios_are_averaged_geometrically(self) -> None:
         own, peer = ({"workloads": {"a": {"seconds": a}, "b": {"seconds": b}}} for a, b in ((1, 2), (2, 16)))
         self.assertAlmostEqual(report.mean_speedup(peer, own), 4)
+        self.assertEqual(report.mean_without_adder(peer, own), "")
+        own["workloads"]["adder"], peer["workloads"]["adder"] = {"seconds": 1}, {"seconds": 100}
+        self.assertEqual(report.mean_without_adder(peer, own), ", or 4.00 without adder")
 
     def test_saved_figures_give_the_same_tables(self) -> None:
         measured = compare(

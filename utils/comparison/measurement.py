@@ -102,7 +102,7 @@ class Comparison:
                 print(f"Leaving out {peer.name}: {error}", file=sys.stderr)
 
     def measure_peer(self, kind: type[Peer], case: Case, names: list[str]) -> Record:
-        trial = replace(case, qubits=min(case.qubits, self.tune_qubits or case.qubits))
+        trial = case if case.files else replace(case, qubits=min(case.qubits, self.tune_qubits or case.qubits))
         print(f"Timing {kind.name} on {case.qubits} qubits", file=sys.stderr)
         with closing(kind(trial, self.quest.threads)) as peer:
             runs = self.runs if trial == case else 1

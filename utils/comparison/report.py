@@ -37,6 +37,16 @@ def mean_speedup(peer: Record, own: Record) -> float:
     return math.exp(statistics.fmean(map(math.log, speedups(peer, own))))
 
 
+def mean_without_adder(peer: Record, own: Record) -> str:
+    """That workload is only classical logic, whose large ratio flatters the mean."""
+    others = {name: result for name, result in own["workloads"].items() if name != "adder"}
+    return (
+        f", or {mean_speedup(peer, {'workloads': others}):.2f} without adder"
+        if 0 < len(others) < len(own["workloads"])
+        else ""
+    )
+
+
 def table_row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |\n"
 
@@ -53,7 +63,7 @@ def markdown(case: Record) -> str:
         times = (f"{milliseconds(result['seconds'])} ({result['fusion']})" for result in peer["workloads"].values())
         ratios = (f"{ratio:.2f}" for ratio in speedups(peer, own))
         columns.append([f"{label(peer, own)}, ms (fusion)", "--:", *times, ""])
-        columns.append(["Ratio", "--:", *ratios, f"**{mean_speedup(peer, own):.2f}**"])
+        columns.append(["Ratio", "--:", *ratios, f"**{mean_speedup(peer, own):.2f}**{mean_without_adder(peer, own)}"])
     return f"**{title(case)}: {case['hardware']}**\n\n" + "".join(map(table_row, zip(*columns, strict=True)))
 
 

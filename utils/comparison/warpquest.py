@@ -34,7 +34,9 @@ class WarpQuEST:
         return self.output("bench", "--qubits", case.qubits, "--seed", self.seed, *arguments)
 
     def workload(self, name: str, case: Case) -> Workload:
-        return Workload(name, case, parse_gates(self.bench(case, "--qasm", name)))
+        file = next((file for file in case.files if file.stem == name), None)
+        text = file.read_text(encoding="utf-8") if file else self.bench(case, "--qasm", name)
+        return Workload(name, case, parse_gates(text))
 
     def time(self, case: Case, runs: int) -> list[dict[str, Any]]:
         """The records of `quest bench`, one for each workload."""
@@ -43,4 +45,7 @@ class WarpQuEST:
             arguments.append("--single")
         if case.is_noisy:
             arguments += ["--noisy", *NOISY_WORKLOADS]
-        return list(json.loads(self.bench(case, *arguments))["results"])
+        records = list(json.loads(self.bench(case, *arguments, *map(str, case.files)))["results"])
+        for record, file in zip(records, case.files, strict=False):
+            record["name"] = file.stem
+        return records

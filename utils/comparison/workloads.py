@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 Matrix = list[list[complex]]
 
@@ -19,6 +20,9 @@ class Case:
     qubits: int
     is_single: bool = False
     is_noisy: bool = False
+    files: tuple[
+        Path, ...
+    ] = ()  # Timed in place of the built-in circuits. They are in the form that parse_gates reads.
 
     @property
     def bits(self) -> int:
