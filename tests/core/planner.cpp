@@ -29,9 +29,15 @@ public:
 
     void run(const Pass& pass) override {
         numMemoryPasses++;
-        REQUIRE(countBits(pass.tile) == shape_.numBits);
+        REQUIRE(countBits(pass.tile) >= shape_.numBits);
+        REQUIRE(countBits(pass.tile) <= shape_.mostBits());
         REQUIRE(isSubset(pass.tile, lowBits(spec().numBits)));
-        REQUIRE(isSubset(lowBits(shape_.numLowBits) | pass.destination.displaced(), pass.tile));
+        REQUIRE(isSubset(lowBits(shape_.numLowBits), pass.tile));
+        REQUIRE(pass.destination(pass.tile) == pass.tile);
+        REQUIRE(isSubset((countBits(pass.tile) <= shape_.maxBitsToSwapOutside ? pass.destination.then(pass.destination)
+                                                                              : pass.destination)
+                             .displaced(),
+                         pass.tile));
         REQUIRE(std::ranges::all_of(pass.operations, [&](const Operation& operation) {
             return isSubset(operation.nonDiagonalQubits(), pass.tile) &&
                    countBits(operation.nonDiagonalQubits()) <= maxOperationTargets &&
@@ -102,8 +108,15 @@ std::vector<Operation> merged(const std::vector<Operation>& operations) {
 
 TEST_CASE("the engine gives the state of applying each operation in turn") {
     Random random(21);
-    for (const auto& [numBits, shape] :
-         {std::pair{3, TileShape{3, 0}}, {6, {4, 0}}, {7, {5, 1}}, {8, {6, 2}}, {9, {7, 3}}, {9, {9, 3}}})
+    for (const auto& [numBits, shape] : {std::pair{3, TileShape{3, 0}},
+                                         {6, {4, 0}},
+                                         {7, {5, 1}},
+                                         {8, {6, 2}},
+                                         {9, {7, 3}},
+                                         {9, {9, 3}},
+                                         {8, {4, 0, 1, 1, 5}},
+                                         {10, {5, 1, 0, 3, 7}},
+                                         {10, {6, 2, 3, 3}}})
         for (int trial = 0; trial < 8; trial++) {
             CAPTURE(numBits, shape.numBits, trial);
             const ScopedSetting queueBytes(Setting::queueBytes, trial % 4 == 3 ? 3000 : 1 << 20);
@@ -129,7 +142,7 @@ TEST_CASE("the engine gives the state of applying each operation in turn") {
 TEST_CASE("long reversible circuits are planned rightly on up to 45 qubits") {
     Random random(22);
     for (const auto& [numBits, numGates] : {std::pair{34, 150}, {45, 60}, {18, 6000}}) {
-        CheckingStore store(numBits, {12, 3});
+        CheckingStore store(numBits, GENERATE(TileShape{12, 3}, TileShape{12, 3, 0, 3, 14}));
         Engine engine(store);
         Mask expected = 0;
         for (int k = 0; k < numGates; k++) {
@@ -200,6 +213,19 @@ TEST_CASE("swaps move no data until order is needed, and then at most twice") {
     engine.flush(QubitOrder::restored);
     REQUIRE(store.numMemoryPasses == 2);
     REQUIRE(store.basisState == expected);
+}
+
+TEST_CASE("with clusters, the passes of a chain also reverse its qubits") {
+    constexpr int numBits = 30;
+    CheckingStore store(numBits, {12, 3, 0, 3, 14});
+    store.basisState = bit(numBits - 1);
+    Engine engine(store);
+    for (int q = numBits - 1; q > 0; q--) engine.defer(controlledNot(q - 1, bit(q)));
+    engine.defer(controlledNot(4));
+    for (int q = 0; q < numBits / 2; q++) engine.defer(Operation::swap(q, numBits - 1 - q));
+    engine.flush(QubitOrder::restored);
+    CHECK(store.basisState == (lowBits(numBits) & ~bit(25)));
+    CHECK(store.numMemoryPasses == 3);
 }
 
 TEST_CASE("a full queue runs without being asked") {

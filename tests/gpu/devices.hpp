@@ -14,7 +14,8 @@ inline const gpu::DeviceInfo hopper{.name = "H100",
                                     .warpSize = 32,
                                     .maxThreadsPerBlock = 1024,
                                     .maxSharedBytesPerBlock = 227 << 10,
-                                    .hasDoubleTensorCores = true};
+                                    .hasDoubleTensorCores = true,
+                                    .hasClusters = true};
 
 inline const gpu::DeviceInfo instinct{.name = "MI250X",
                                       .architecture = "gfx90a",

@@ -1,6 +1,7 @@
 #include "emulator.hpp"
 
 #include <limits>
+#include <set>
 
 namespace quest::test {
 
@@ -13,25 +14,46 @@ class Block {
 public:
     Block(Emulation& emulation, const DeviceInfo& device) : emulation_(emulation), device_(device) {}
 
-    void load(const TileLayout& layout, Mask first) {
+    void load(const TileLayout& layout, Index share) {
         checkSharedMemory(device_, sizeof(Amplitude<T>) << layout.numBits);
-        tileBits_ = layout.bits;
+        layout_ = &layout;
+        share_ = share;
         const T poison = std::numeric_limits<T>::quiet_NaN();
         tile_.assign(powerOfTwo(layout.numBits), {poison, poison});
-        forEachSpot(layout, [&](const TileSpot& spot) {
-            tile_.at(spot.loadedTo) = toAmplitude<T>(emulation_.amps.at(first + spot.index));
+        forEachSpot(layout.load, layout.sourceOf(share), [&](const TileSpot& spot) {
+            tile_.at(spot.offset) =
+                toAmplitude<T>(layout.loadedOnlyIf.admit(spot.index) ? emulation_.amps.at(spot.index) : 0);
         });
-        checkBanks(layout.numBatches(), [&](unsigned thread) { return layout.batch(thread).loadedTo; });
     }
 
-    void store(const TileLayout& layout, Mask first) {
-        forEachSpot(layout, [&](const TileSpot& spot) {
-            emulation_.amps.at(first + spot.index) = {tile_.at(spot.storedFrom).re, tile_.at(spot.storedFrom).im};
+    void store() {
+        forEachSpot(layout_->store, layout_->destinationOf(share_), [&](const TileSpot& spot) {
+            emulation_.amps.at(spot.index) = {tile_.at(spot.offset).re, tile_.at(spot.offset).im};
         });
-        checkBanks(layout.numBatches(), [&](unsigned thread) { return layout.batch(thread).storedFrom; });
     }
 
-    void run(const RegisterPass& pass, const RegisterStage& stage, Mask first) {
+    static void exchange(std::vector<Block>& cluster, const ShareExchange& exchange) {
+        std::set<const void*> touched;
+        for (unsigned self = 0; self < cluster.size(); self++) {
+            Block& block = cluster[self];
+            const auto batch = [&](unsigned number) {
+                return exchange.batch(number, block.layout_->clusterBitsOf(self));
+            };
+            for (unsigned number = 0; number < exchange.numBatches(); number++)
+                for (int k = 0; k < exchange.batchLength; k++) {
+                    const ShareExchange::Swap swap = batch(number);
+                    Amplitude<T>& own = block.tile_.at(swap.own ^ exchange.inBatch[k]);
+                    Amplitude<T>& theirs = cluster.at(self ^ swap.distance).tile_.at(swap.theirs ^ exchange.inBatch[k]);
+                    if (!touched.insert(&own).second || !touched.insert(&theirs).second)
+                        throw std::logic_error("Two threads exchange one amplitude");
+                    std::swap(own, theirs);
+                }
+            block.checkBanks(1U << exchange.numBatchBits, [&](unsigned thread) { return batch(thread).theirs; });
+        }
+    }
+
+    void run(const RegisterPass& pass, const RegisterStage& stage) {
+        const Mask first = layout_->firstIndexOfTile(share_) | stage.indexOfShare(layout_->clusterBitsOf(share_));
         if (data_.empty())
             for (const Amplitude<double> value : pass.data) data_.push_back(convertTo<T>(value));
         const auto numBlocks = static_cast<unsigned>(tile_.size() / blockLength);
@@ -46,17 +68,19 @@ public:
         checkBanks(numBlocks, [&](unsigned thread) { return combine(stage.blockOffsets, thread); });
     }
 
-    void run(const TensorPass& pass, const TensorStage& stage, Mask first) {
+    void run(const TensorPass& pass, const TensorStage& stage) {
         if (device_.warpSize != fragment::numLanes)
             throw std::logic_error(device_.name + " has warps of another width");
         ChunkWord chunk{};
         for (unsigned number = 0; number < tile_.size() >> numChunkBits; number++) {
             // A warp begins anywhere, and then counts up.
-            chunk = number % 3 == 0 ? stage.chunk(number) : stage.chunkAfter(chunk, number);
+            chunk =
+                number % 3 == 0 ? stage.chunk(static_cast<unsigned>(share_), number) : stage.chunkAfter(chunk, number);
+            if (number % 2 == 0 && stage.chunkAfter(chunk, 1).matrix() != chunk.matrix())
+                throw std::logic_error("A pair of chunks has two matrices");
             Chunk input = loadChunk(stage, chunk);
-            if (stage.phases.firstRow != PhaseTables::none)
-                applyPhases(pass.phaseRows, stage.phases, number, extractBits(first, ~tileBits_), input);
-            storeProduct(pass.matrices.at(stage.matrixForTile(first) + chunk.matrix()), input, stage, chunk);
+            if (stage.phases.firstRow != PhaseTables::none) applyPhases(pass.phaseRows, stage.phases, number, input);
+            storeProduct(pass.strips, input, stage, chunk);
         }
         checkBanks(fragment::numLanes,
                    [&](unsigned lane) { return stage.offsetsOf<T>(lane).input[0] / sizeof(tile_[0]); });
@@ -66,7 +90,7 @@ public:
 
 private:
     /// This is indexed by row and column. Tensor stages compute in double precision, whatever the tile holds.
-    using Chunk = std::array<std::array<Amplitude<double>, 1 << numColumnBits>, blockLength>;
+    using Chunk = std::array<std::array<Amplitude<double>, blockLength>, blockLength>;
 
     /// Warps run in any order. The emulator runs the last warp first.
     template <typename Visit>
@@ -77,10 +101,11 @@ private:
     }
 
     template <typename Visit>
-    void forEachSpot(const TileLayout& layout, const Visit& visit) const {
-        forEachThread(layout.numBatches(), [&](unsigned number) {
-            for (const TileSpot& spot : layout.inBatch) visit(layout.batch(number) ^ spot);
+    void forEachSpot(const TileTransfer& transfer, Mask first, const Visit& visit) {
+        forEachThread(layout_->numBatches(), [&](unsigned number) {
+            for (const TileSpot& spot : transfer.inBatch) visit(transfer.batch(number) ^ spot ^ TileSpot{first, 0});
         });
+        checkBanks(layout_->numBatches(), [&](unsigned thread) { return transfer.batch(thread).offset; });
     }
 
     void checkBlocksAreDisjoint(const RegisterStage& stage, unsigned numBlocks) const {
@@ -113,38 +138,41 @@ private:
         for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
             const LaneOffsets offsets = stage.offsetsOf<T>(lane);
             for (unsigned k = 0; k < fragment::chunkLength; k++) {
-                const auto [row, column] = fragment::ofInput(lane, k);
+                const auto [row, column] = stage.shape.ofInput(lane, k);
                 input[row][column] = convertTo<double>(at(chunk, offsets.input[k]));
             }
         }
         return input;
     }
 
-    void applyPhases(const std::vector<PhaseRow>& rows, const PhaseTables& tables, unsigned number, Index tileNumber,
+    void applyPhases(const std::vector<PhaseRow>& rows, const PhaseTables& tables, unsigned number,
                      Chunk& input) const {
-        for (unsigned column = 0; column < 1U << numColumnBits; column++) {
+        for (unsigned column = 0; column < PhaseTables::numColumns; column++) {
             const auto multiplyBy = [&](unsigned tableRow) {
                 for (int row = 0; row < blockLength; row++)
                     input[row][column] = input[row][column] * rows.at(tableRow).factors[row];
             };
             multiplyBy(tables.rowOfColumn(column));
             multiplyBy(tables.rowOfChunk(number));
-            tables.forEachRowOfTile(tileNumber, tile_.size() >> numChunkBits, multiplyBy);
+            tables.forEachRowOfShare(static_cast<unsigned>(share_), tile_.size() >> numChunkBits, multiplyBy);
         }
     }
 
     /// What a warp's mma instructions do between them.
-    void storeProduct(const TensorMatrix& packed, const Chunk& input, const TensorStage& stage, ChunkWord chunk) {
+    void storeProduct(const std::vector<MatrixStrip>& strips, const Chunk& input, const TensorStage& stage,
+                      ChunkWord chunk) {
         Amplitude<double> matrix[blockLength][blockLength] = {};
         for (unsigned lane = 0; lane < fragment::numLanes; lane++)
-            for (unsigned k = 0; k < fragment::matrixLength; k++) {
-                const auto [row, column] = fragment::ofMatrix(lane, k);
-                matrix[row][column] = packed.elements[k][lane];
+            for (int k = 0; k < stage.shape.matrixLength(); k++) {
+                const auto [row, column] = stage.shape.ofMatrix(lane, k);
+                const Amplitude<double> pair =
+                    strips.at(stage.stripOf(chunk) + (stage.shape.isReal ? k / 2 : k)).ofLane[lane];
+                matrix[row][column] = stage.shape.isReal ? Amplitude<double>{k % 2 == 0 ? pair.re : pair.im, 0} : pair;
             }
         for (unsigned lane = 0; lane < fragment::numLanes; lane++) {
             const LaneOffsets offsets = stage.offsetsOf<T>(lane);
             for (unsigned k = 0; k < fragment::chunkLength; k++) {
-                const auto [row, column] = fragment::ofOutput(lane, k);
+                const auto [row, column] = stage.shape.ofOutput(lane, k);
                 Amplitude<double> sum{0, 0};
                 for (int j = 0; j < blockLength; j++) sum = multiplyAdd(matrix[row][j], input[j][column], sum);
                 const Amplitude<T> plainlyRounded{static_cast<T>(sum.re), static_cast<T>(sum.im)};
@@ -156,7 +184,8 @@ private:
 
     Emulation& emulation_;
     const DeviceInfo& device_;
-    Mask tileBits_ = 0;
+    const TileLayout* layout_ = nullptr;
+    Index share_ = 0;
     std::vector<Amplitude<T>> tile_;
     std::vector<Amplitude<T>> data_;
 };
@@ -164,14 +193,21 @@ private:
 template <typename T, typename EncodedPass>
 Emulation emulateIn(const EncodedPass& pass, const oracle::Vector& amps, const DeviceInfo& device) {
     Emulation emulation{amps};
-    Block<T> block(emulation, device);
-    for (const auto& program : pass.programs)
-        for (Index number = 0; number < program.layout.numTiles; number++) {
-            const Mask first = program.layout.firstIndex(program.layout.numberOf(number));
-            block.load(program.layout, first);
-            for (int k = 0; k < program.numStages; k++) block.run(pass, program.stages[k], first);
-            block.store(program.layout, first);
+    for (const auto& program : pass.programs) {
+        const TileLayout& layout = program.layout;
+        if (layout.blocksPerCluster() > (device.hasClusters ? 8U : 1U))
+            throw std::length_error(device.name + " has no such clusters");
+        std::vector<Block<T>> cluster(layout.blocksPerCluster(), Block<T>(emulation, device));
+        for (Index visit = 0; visit < layout.numVisits();) {
+            for (Block<T>& block : cluster) block.load(layout, layout.shareAt(visit++));
+            for (int run = 0, k = 0; run <= program.numExchanges; run++) {
+                for (; k < program.endOfRun(run); k++)
+                    for (Block<T>& block : cluster) block.run(pass, program.stages[k]);
+                if (run < program.numExchanges) Block<T>::exchange(cluster, program.exchanges[run]);
+            }
+            for (Block<T>& block : cluster) block.store();
         }
+    }
     return emulation;
 }
 
@@ -185,19 +221,18 @@ Emulation emulate(const CompiledPass& pass, Precision precision, const oracle::V
     return std::visit(inPrecision, pass);
 }
 
-Emulation emulate(const BitSwapProgram& program, const oracle::Vector& amps, const DeviceInfo& device) {
+Emulation emulate(const TileLayout& bitSwaps, const oracle::Vector& amps, const DeviceInfo& device) {
     Emulation emulation{amps};
-    checkSharedMemory(device, 2 * sizeof(Amplitude<double>) << program.layout.numBits);
+    checkSharedMemory(device, 2 * sizeof(Amplitude<double>) << bitSwaps.numBits);
     Block<double> own(emulation, device);
     Block<double> other(emulation, device);
-    for (Index number = 0; number < program.layout.numTiles; number++) {
-        const Mask first = program.layout.firstIndex(number);
-        const Mask partner = program.partnerOf(first);
-        if (partner < first) continue;
-        own.load(program.layout, first);
-        other.load(program.layout, partner);
-        own.store(program.layout, partner);
-        other.store(program.layout, first);
+    for (Index number = 0; number < bitSwaps.numTiles; number++) {
+        const Index partner = bitSwaps.swaps.partnerOf(number);
+        if (partner < number) continue;
+        own.load(bitSwaps, number);
+        other.load(bitSwaps, partner);
+        own.store();
+        other.store();
     }
     return emulation;
 }

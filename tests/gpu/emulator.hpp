@@ -2,7 +2,7 @@
  * Runs the GPU's encoded programs on the host, one thread at a time, so that they are tested without a GPU.
  *
  * It throws if a program exceeds the device's limits, or if two threads of a portable kernel share an amplitude between
- * barriers, which would make the result depend on the width of a warp.
+ * barriers, which would make the result depend on the width of a warp. The blocks of a cluster are checked likewise.
  */
 #pragma once
 
@@ -22,7 +22,6 @@ struct Emulation {
 
 Emulation emulate(const gpu::CompiledPass& pass, Precision precision, const oracle::Vector& amps,
                   const gpu::DeviceInfo& device = hopper);
-Emulation emulate(const gpu::BitSwapProgram& program, const oracle::Vector& amps,
-                  const gpu::DeviceInfo& device = hopper);
+Emulation emulate(const gpu::TileLayout& bitSwaps, const oracle::Vector& amps, const gpu::DeviceInfo& device = hopper);
 
 }  // namespace quest::test

@@ -88,9 +88,13 @@ TEST_CASE("a GPU takes flips that leave few bits changed, and declines the rest 
     rare.reserve(numBits);
     for (int target = 0; target < numBits; target++)
         rare.push_back({target, Controls::allOnes(lowBits(numBits) & ~bit(target))});
+    // This one seldom changes bit 3, and then only in the last span.
+    std::vector<Flip> seldom = oracleOn(random, numBits, bit(0) | bit(9) | bit(17));
+    seldom.push_back(rare[3]);
     for (const auto& [flips, isTaken] : {std::pair{randomFlips(random, 50, numBits, 0b11'0000'1010'0010'0100), true},
                                          {oracleOn(random, numBits, bit(0) | bit(9) | bit(17)), true},
                                          {randomFlips(random, 200, numBits, lowBits(numBits)), false},
+                                         {seldom, true},
                                          {rare, false}}) {
         oracle::Vector after = before;
         for (Mask index = 0; isTaken && index < before.size(); index++) after[imageOf(index, flips)] = before[index];

@@ -5,7 +5,9 @@
 
 #include "core/base/errors.hpp"
 #include "core/operations/gates.hpp"
+#include "core/operations/matrix.hpp"
 #include "emulator.hpp"
+#include "gpu/program/parity_basis.hpp"
 #include "support/matchers.hpp"
 #include "support/operations.hpp"
 #include "support/scoped_setting.hpp"
@@ -48,10 +50,14 @@ void requireRunsOnAmd(const Pass& pass, const oracle::Vector& before, const orac
     }
 }
 
+gpu::TileGeometry inOneBlock(const Pass& pass, int numBits, Precision precision = Precision::fp64) {
+    return {numBits, pass.tile, countBits(pass.tile), bytesPerAmplitude(precision)};
+}
+
 /// Returns whether the tensor cores could take the pass.
-bool requireRuns(const Pass& pass, const oracle::Vector& before) {
+bool requireRuns(const Pass& pass, const oracle::Vector& before, bool needsClusters = false) {
     const oracle::Vector after = afterPass(pass, before);
-    requireRunsOnAmd(pass, before, after);
+    if (!needsClusters) requireRunsOnAmd(pass, before, after);
     bool usedTensorCores = false;
     for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
         const ScopedSetting forced = forceStages(kind);
@@ -61,7 +67,8 @@ bool requireRuns(const Pass& pass, const oracle::Vector& before) {
             usedTensorCores |= std::holds_alternative<gpu::TensorPass>(compiled);
             requireClose(emulate(compiled, precision, before).amps, after, toleranceOf(precision));
         }
-        requireOnGpu(before, [&](Store& store) { store.run(pass); }, after);
+        if (!needsClusters || (!gpu::whyUnavailable() && gpu::device().hasClusters))
+            requireOnGpu(before, [&](Store& store) { store.run(pass); }, after);
     }
     return usedTensorCores;
 }
@@ -73,6 +80,46 @@ Pass randomPass(Random& random, int numBits, TileShape shape, int numOperations,
         if (countBits(operation.diagonalQubits()) <= maxDiagonal) pass.operations.push_back(std::move(operation));
     }
     return pass;
+}
+
+/// X, or CX with a control of either value anywhere.
+Operation randomFlip(Random& random, int numBits, Mask tile) {
+    const int target = shuffled(random, tile)[0];
+    const Mask control = bit(random.integer(0, numBits - 1)) & ~bit(target);
+    return flipOf(target, {control, random.integer(0, 3) == 0 ? 0 : control});
+}
+
+/// Runs of flips, between operations of which some are real.
+Pass passWithFlips(Random& random, int numBits, TileShape shape, int numOperations, int maxDiagonal) {
+    Pass pass = randomPass(random, numBits, shape, numOperations, maxDiagonal);
+    const bool isReal = random.integer(0, 1) == 0;
+    for (Operation& operation : std::exchange(pass.operations, {})) {
+        for (int k = random.integer(0, 4); k > 0; k--)
+            pass.operations.push_back(randomFlip(random, numBits, pass.tile));
+        if (isReal && operation.kind != Operation::Kind::pauli)
+            for (Complex& element : operation.elements) element = element.real();
+        pass.operations.push_back(std::move(operation));
+    }
+    for (int k = 0; k < 6; k++) pass.operations.push_back(randomFlip(random, numBits, pass.tile));
+    return pass;
+}
+
+/// H on each bit of the tile in turn, after phases with all the bits before it and all those outside.
+Pass fourierPass(Random& random, int numBits, int numTileBits) {
+    Pass pass = emptyPass(random, numBits, {numTileBits, 3});
+    Mask done = lowBits(numBits) & ~pass.tile;
+    for (const int target : shuffled(random, pass.tile)) {
+        for (const int other : BitsOf(done))
+            pass.operations.push_back(
+                Operation::diagonal({other, target}, {1, Real{0.9}, {0, 1}, std::polar(Real{1}, Real(other))}));
+        pass.operations.push_back(gates::hadamard(target));
+        done |= bit(target);
+    }
+    return pass;
+}
+
+gpu::TensorPlan planFor(const Pass& pass, int numBits, gpu::TensorStyle style, int effort) {
+    return gpu::planTensorStages(pass, inOneBlock(pass, numBits), style, effort).value_or(gpu::TensorPlan{});
 }
 
 }  // namespace
@@ -87,8 +134,8 @@ TEST_CASE("register stages take any operation", "[kernels]") {
 
 TEST_CASE("tensor stages take operations with few diagonal qubits", "[kernels]") {
     Random random(2);
-    for (const auto& [numBits, tileBits] : {std::pair{7, 7}, {9, 8}, {11, 9}, {12, 11}, {14, 12}, {14, 13}}) {
-        const int maxDiagonal = std::min(tileBits - gpu::numChunkBits, gpu::Selector::capacity);
+    for (const auto& [numBits, tileBits] : {std::pair{8, 8}, {9, 8}, {11, 9}, {12, 11}, {14, 12}, {14, 13}}) {
+        const int maxDiagonal = std::min(tileBits - gpu::minTensorShareBits, gpu::TensorStage::maxSelectors);
         for (int trial = 0; trial < 15 - numBits; trial++)
             REQUIRE(requireRuns(randomPass(random, numBits, {tileBits, 3}, 40, maxDiagonal),
                                 random.vector(powerOfTwo(numBits))));
@@ -97,11 +144,11 @@ TEST_CASE("tensor stages take operations with few diagonal qubits", "[kernels]")
 
 TEST_CASE("a pass with more stages than a launch holds permutes its tile once") {
     Random random(3);
-    Pass pass = randomPass(random, 9, {8, 3}, 400, 1);
+    Pass pass = randomPass(random, 10, {9, 3}, 500, 1);
     pass.destination = {};
     pass.destination.swapImages(0, highestBit(pass.tile));
-    REQUIRE(gpu::encodeRegisterPass(pass, {9}, 1).programs.size() > 1);
-    REQUIRE(requireRuns(pass, random.vector(1 << 9)));
+    REQUIRE(gpu::encodeRegisterPass(pass, inOneBlock(pass, 10), 1).programs.size() > 1);
+    REQUIRE(requireRuns(pass, random.vector(1 << 10)));
 }
 
 TEST_CASE("phases between all pairs of qubits are gathered without loss") {
@@ -123,32 +170,103 @@ TEST_CASE("phases between all pairs of qubits are gathered without loss") {
 TEST_CASE("a Fourier transform takes one tensor stage for each four qubits", "[kernels]") {
     const int numBits = 14;
     Random random(9);
-    for (const int tileBits : {9, 12}) {
-        Pass pass = emptyPass(random, numBits, {tileBits, 3});
-        Mask done = lowBits(numBits) & ~pass.tile;
-        for (const int target : shuffled(random, pass.tile)) {
-            for (const int other : BitsOf(done))
-                pass.operations.push_back(
-                    Operation::diagonal({other, target}, {1, Real{0.9}, {0, 1}, std::polar(Real{1}, Real(other))}));
-            pass.operations.push_back(gates::hadamard(target));
-            done |= bit(target);
-        }
-        REQUIRE(gpu::planTensorStages(pass, true, 1).size() == 3);
+    for (const int tileBits : {10, 12}) {
+        const Pass pass = fourierPass(random, numBits, tileBits);
+        REQUIRE(planFor(pass, numBits, gpu::TensorStyle::leadingPhases, 1).stages.size() == 3);
         REQUIRE(requireRuns(pass, random.vector(powerOfTwo(numBits))));
     }
+}
+
+TEST_CASE("X and CX gates only change addresses", "[kernels]") {
+    Random random(12);
+    for (const auto& [numBits, tileBits] : {std::pair{10, 9}, {11, 10}, {13, 12}})
+        for (int trial = 0; trial < 8; trial++) {
+            const int maxDiagonal = tileBits - gpu::minTensorShareBits;
+            const Pass pass = passWithFlips(random, numBits, {tileBits, 3}, 2 * trial, maxDiagonal);
+            REQUIRE(std::ssize(planFor(pass, numBits, gpu::TensorStyle::freeFlips, 1).stages) <= 2 * trial);
+            REQUIRE(requireRuns(pass, random.vector(powerOfTwo(numBits))));
+        }
+}
+
+TEST_CASE("narrow stages and real matrices take fewer products", "[kernels]") {
+    Random random(13);
+    const auto flopsOf = [&](int numQubits, PauliMasks axis) {
+        Pass pass{lowBits(8), {}, {}};
+        for (int q = 0; q < numQubits; q++)
+            pass.operations.push_back(gates::pauliRotation({axis.x << q, axis.z << q}, Real(q + 1)));
+        REQUIRE(requireRuns(pass, random.vector(1 << 9)));
+        const gpu::TensorPlan plan = planFor(pass, 9, gpu::TensorStyle::freeFlips, 1);
+        return gpu::flopsPerAmplitude(gpu::encodeTensorPass(pass, plan, inOneBlock(pass, 9)).programs.at(0));
+    };
+    CHECK(flopsOf(4, {1, 0}) == 97);
+    CHECK(flopsOf(4, {1, 1}) == 64);
+    CHECK(flopsOf(3, {1, 0}) == 49);
+    CHECK(flopsOf(3, {1, 1}) == 32);
+}
+
+TEST_CASE("a search that mixes narrow and wide stages keeps the order of the operations") {
+    Random random(14);
+    for (int trial = 0; trial < 6; trial++) {
+        const Pass pass = passWithFlips(random, 11, {10, 3}, 30, 2);
+        const oracle::Vector before = random.vector(1 << 11);
+        const gpu::TensorPlan plan = planFor(pass, 11, gpu::TensorStyle::freeFlips, 64);
+        requireClose(emulate(gpu::encodeTensorPass(pass, plan, inOneBlock(pass, 11)), Precision::fp64, before).amps,
+                     afterPass(pass, before), 10 * toleranceOf(Precision::fp64));
+    }
+}
+
+TEST_CASE("the blocks of a cluster share a tile, and swap bits outside it", "[kernels]") {
+    Random random(15);
+    int numExchanges = 0;
+    for (const int shareBits : {4, 6, 10})
+        for (int trial = 0; trial < 16; trial++) {
+            const int clusterBits = trial % 4;
+            const int numBits = shareBits + (clusterBits == 3 || shareBits == 10 ? 4 : 5);
+            CAPTURE(shareBits, trial);
+            const ScopedSetting tile(Setting::gpuTileQubits, shareBits);
+            const ScopedSetting cluster(Setting::gpuClusterQubits, std::max(clusterBits, 1));
+            const TileShape shape{shareBits + clusterBits, std::min(shareBits - gpu::numSlots, 4)};
+            Pass pass = trial >= 12 && shareBits == 10 ? fourierPass(random, numBits, shape.numBits)
+                                                       : passWithFlips(random, numBits, shape, trial / 4 * 9, 1);
+            const oracle::Qubits outside = shuffled(random, lowBits(numBits) & ~pass.tile);
+            for (std::size_t k = trial / 4 % 2; k + 1 < outside.size(); k += 2)
+                pass.destination.swapImages(outside[k], outside[k + 1]);
+            REQUIRE(requireRuns(pass, random.vector(powerOfTwo(numBits)), true) == (shareBits == 10));
+            const gpu::TileGeometry geometry{numBits, pass.tile, shareBits, 16};
+            numExchanges += gpu::encodeRegisterPass(pass, geometry, 1).programs.at(0).numExchanges;
+        }
+    REQUIRE(numExchanges > 40);
+}
+
+TEST_CASE("a cluster leaves out the bits that its pass does not need") {
+    const Pass pass{lowBits(14), {gates::hadamard(13)}, {}};
+    const StoreSpec store{30, Precision::fp64, Device::gpu};
+    CHECK(gpu::geometryOf(pass, store, hopper).tile == (lowBits(11) | bit(13)));
+    CHECK(gpu::chooseTileShape(store, hopper).mostBits() == 15);
+    CHECK(gpu::chooseTileShape(store, instinct).maxClusterBits == 0);
+}
+
+TEST_CASE("slower tensor cores leave more passes to the other units") {
+    Pass pass{lowBits(12), {}, {}};
+    for (int q = 0; q < 4; q++) pass.operations.push_back(gates::pauliRotation({bit(q), 0}, Real{1}));
+    gpu::DeviceInfo device = hopper;
+    CHECK(std::holds_alternative<gpu::TensorPass>(gpu::compile(pass, {30, Precision::fp64, Device::gpu}, device)));
+    device.multiplyAdds.fp64Tensor /= 4;
+    CHECK(std::holds_alternative<gpu::RegisterPass>(gpu::compile(pass, {30, Precision::fp64, Device::gpu}, device)));
 }
 
 TEST_CASE("tiles that hold only zeros are skipped", "[kernels]") {
     Random random(10);
     for (int trial = 0; trial < 4; trial++) {
-        Pass pass = randomPass(random, 13, {9, 3}, 30, 2);
+        Pass pass = randomPass(random, 13, {9, 3}, 30, 1);
         const Mask outside = lowBits(13) & ~pass.tile;
         pass.occupied = {depositBits(0b1101, outside), depositBits(trial == 0 ? 0 : 0b1001, outside)};
+        pass.occupiedInTile = {depositBits(0b10010, pass.tile), depositBits(0b10 * (trial % 2), pass.tile)};
         oracle::Vector amps = random.vector(1 << 13);
         for (Mask index = 0; index < amps.size(); index++)
-            if (!pass.occupied.admit(index)) amps[index] = 0;
+            if (!pass.occupied.admit(index) || !pass.occupiedInTile.admit(index)) amps[index] = 0;
         REQUIRE(requireRuns(pass, amps));
-        REQUIRE(gpu::encodeRegisterPass(pass, {13}, 1).programs.at(0).layout.numTiles == 2);
+        REQUIRE(gpu::encodeRegisterPass(pass, inOneBlock(pass, 13), 1).programs.at(0).layout.numTiles == 2);
     }
 }
 
@@ -171,14 +289,12 @@ TEST_CASE("a chain of gates that conserve parity takes one stage for each four l
             pass.operations.push_back(
                 gates::pauliRotation({0, bit(chain[link]) | (link % 2 == 0 ? 0 : bit(outside))}, Real(link)));
         }
-    const std::optional<gpu::ParityPass> rewritten = gpu::inParityBasis(pass);
-    REQUIRE(rewritten);
-    const auto stages = gpu::planTensorStages(rewritten->pass, false, 8);
-    REQUIRE(stages.size() == 2);
+    const Pass rewritten = gpu::inParityBasis(pass).value_or(Pass{});
+    const gpu::TensorPlan plan = planFor(rewritten, numBits, gpu::TensorStyle::freeFlips, 8);
+    REQUIRE(plan.stages.size() == 2);
     const oracle::Vector before = random.vector(powerOfTwo(numBits));
     for (const Precision precision : precisions) {
-        const auto encoded =
-            gpu::encodeTensorPass(rewritten->pass, rewritten->basis, stages, specFor(before, precision));
+        const auto encoded = gpu::encodeTensorPass(rewritten, plan, inOneBlock(pass, numBits, precision));
         requireClose(emulate(encoded, precision, before).amps, afterPass(pass, before), 10 * toleranceOf(precision));
     }
     REQUIRE(std::get<gpu::TensorPass>(gpu::compile(pass, {30, Precision::fp64, Device::gpu}, hopper))
@@ -236,23 +352,24 @@ TEST_CASE("forcing portable stages also turns off asynchronous copies") {
     for (const GpuStages kind : {GpuStages::portable, GpuStages::tensor}) {
         const ScopedSetting forced = forceStages(kind);
         const bool isPortable = kind == GpuStages::portable;
-        REQUIRE(gpu::encodeRegisterPass(pass, {10}, 1).programs.at(0).layout.isCopiedPlainly == isPortable);
-        REQUIRE(gpu::encodeBitSwaps({}, 10, 8, 16).layout.isCopiedPlainly == isPortable);
+        REQUIRE(gpu::encodeRegisterPass(pass, inOneBlock(pass, 10), 1).programs.at(0).layout.isCopiedPlainly ==
+                isPortable);
+        REQUIRE(gpu::encodeBitSwaps({}, 10, 8, 16).isCopiedPlainly == isPortable);
     }
 }
 
 TEST_CASE("tiles of a 45-qubit register are indexed with 64 bits") {
     Pass pass{lowBits(11) | bit(33), {}, {}};
     pass.destination.swapImages(0, 33);
-    const gpu::TileLayout layout = gpu::encodeRegisterPass(pass, {45}, 1).programs.at(0).layout;
+    const gpu::TileLayout layout = gpu::encodeRegisterPass(pass, inOneBlock(pass, 45), 1).programs.at(0).layout;
     REQUIRE(layout.numTiles == powerOfTwo(33));
-    REQUIRE(layout.firstIndex(layout.numTiles - 1) == (lowBits(45) & ~pass.tile));
-    REQUIRE(layout.inBatch[4].index == bit(33));
-    REQUIRE(layout.inBatch[4].storedFrom == layout.batch(1).loadedTo);
+    REQUIRE(layout.sourceOf(layout.shareAt(layout.numVisits() - 1)) == (lowBits(45) & ~pass.tile));
+    REQUIRE(layout.store.inBatch[4].index == bit(33));
+    REQUIRE(layout.store.inBatch[4].offset == layout.load.batch(1).offset);
 
     BitMap pairs;
     pairs.swapImages(20, 44);
-    REQUIRE(gpu::encodeBitSwaps(pairs, 45, 12, 16).partnerOf(bit(20) | bit(40)) == (bit(44) | bit(40)));
+    REQUIRE(gpu::encodeBitSwaps(pairs, 45, 12, 16).destinationOf(bit(10) | bit(30)) == (bit(44) | bit(40)));
 }
 
 TEST_CASE("any pairs of bits are exchanged in one pass", "[kernels]") {

@@ -11,7 +11,8 @@ namespace {
 
 /// A blank setting keeps its default.
 struct Row {
-    std::string_view device, precision, execution, tileQubits, queueBytes = {}, gpuStages = {}, gpuMaxBlocks = {};
+    std::string_view device, precision, execution, tileQubits, queueBytes = {}, gpuStages = {}, gpuMaxBlocks = {},
+                                                               gpuClusterQubits = {};
 };
 
 // Tiny tiles, queues and grids make small registers cross every threshold. Each value appears, though not each pair.
@@ -30,7 +31,8 @@ constexpr Row rows[] = {
     {"gpu",     "native", "eager",    "4", "",     "",         "3"},
     {"gpu",     "native", "deferred", "",  "",     "portable"},
     {"gpu",     "native", "deferred", "4", "2KiB", "portable", "1"},
-    {"gpu",     "native", "deferred", "7", "",     "tensor",   "2"},
+    {"gpu",     "native", "deferred", "8", "",     "tensor",   "2", "1"},
+    {"gpu",     "native", "deferred", "4", "",     "",         "3", "1"},
     {"gpu",     "native", "deferred", "8", "",     "",         "3"},
     {"gpu",     "single", "deferred", ""},
     {"gpu",     "single", "deferred", "7", "",     "portable", "2"},
@@ -76,6 +78,7 @@ Deployment toDeployment(const Row& row) {
     set("QUEST_QUEUE_BYTES", row.queueBytes);
     set("QUEST_GPU_STAGES", row.gpuStages);
     set("QUEST_GPU_MAX_BLOCKS", row.gpuMaxBlocks);
+    set("QUEST_GPU_CLUSTER_QUBITS", row.gpuClusterQubits);
     return deployment;
 }
 

@@ -43,12 +43,15 @@ void applyFusedGates(Qureg qureg) {
     }
     // With one thread and a large cache, a tile could hold all the qubits, and reorder them in an ordinary pass.
     setQuESTNumericSetting("cpu_tile_qubits", std::clamp(qureg.numQubits - 4, 4, 12));
+    setQuESTNumericSetting("gpu_cluster_qubits", 0);  // So could a cluster.
     for (int q = 0; q < qureg.numQubits / 2; q++) applySwap(qureg, q, qureg.numQubits - 1 - q);
     syncQuESTEnv();
     resetQuESTSetting("cpu_tile_qubits");
+    resetQuESTSetting("gpu_cluster_qubits");
 }
 
-/// Parities are computed and uncomputed over more qubits than two tiles hold, and leave one qubit changed.
+/// Parities are computed and uncomputed over more qubits than two tiles hold, and leave one qubit changed. Another
+/// changes so seldom that only trying every index finds it.
 void applyClassicalLogic(Qureg qureg) {
     const int top = qureg.numQubits - 1;
     setQuESTNumericSetting("gpu_tile_qubits", std::clamp((top - 1) / 2, 4, 12));
@@ -57,6 +60,9 @@ void applyClassicalLogic(Qureg qureg) {
             const int target = std::min(step, 2 * top - step);
             applyControlledPauliX(qureg, target - 1, target);
         }
+    std::vector<int> controls(top - 1);
+    std::iota(controls.begin(), controls.end(), 2);
+    applyMultiControlledPauliX(qureg, controls.data(), top - 1, 1);
     syncQuESTEnv();
     resetQuESTSetting("gpu_tile_qubits");
 }

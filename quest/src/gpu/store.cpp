@@ -3,16 +3,15 @@
  */
 #include <algorithm>
 #include <cmath>
-#include <new>
 #include <span>
 #include <utility>
 
 #include "core/backend/backends.hpp"
 #include "core/backend/state_kernels.hpp"
 #include "core/backend/store.hpp"
+#include "gpu/flip_runner.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/program/compile.hpp"
-#include "gpu/program/flip_encoder.hpp"
 #include "gpu/state/kernels.hpp"
 
 namespace quest::gpu {
@@ -52,62 +51,6 @@ private:
     std::vector<std::byte> bytes_;
     const std::byte* onDevice_ = nullptr;
 };
-
-const FlipStep* uploadSteps(Stream& stream, const std::vector<FlipStep>& steps) {
-    return static_cast<const FlipStep*>(stream.upload(steps.data(), steps.size() * sizeof(FlipStep)));
-}
-
-/// Tries every index, which for a few hundred gates takes as long as a pass.
-Mask findChangedBits(Stream& stream, FlipProgram whole, const std::vector<FlipStep>& steps, Mask* onDevice) {
-    Mask changed = 0;
-    stream.copy(onDevice, stream.upload(&changed, sizeof changed), sizeof changed);
-    whole.steps = uploadSteps(stream, steps);
-    launchFindChangedBits(stream, whole, onDevice);
-    stream.copy(&changed, onDevice, sizeof changed);
-    stream.wait("quest::readChangedBits");
-    return changed;
-}
-
-template <typename T>
-void applyBySpans(Store& store, Stream& stream, const FlipProgram& program, void* scratch, Index numGates) {
-    const Mask outer = lowBits(program.numBits) & ~program.span;
-    for (Mask number = 0; number < bit(countBits(outer)); number++) {
-        const Domain domain{program.span, depositBits(number, outer)};
-        launchGatherFlipped(stream, std::exchange(numGates, 0), static_cast<const Amplitude<T>*>(store.data()), program,
-                            domain.fixed, static_cast<Amplitude<T>*>(scratch));
-        store.kernels().unpack({domain, 0, domain.size()}, scratch);
-    }
-}
-
-/// Store::tryFlips. It declines if the run changes more bits than a span holds, or if there is no memory for a span.
-bool tryFlipsOn(Store& store, Stream& stream, const std::vector<Flip>& flips, Index numGates) {
-    const int numBits = store.spec().numBits;
-    const TileShape shape = store.tileShape();
-    const int spanBits = numSpanBits(numBits, shape);
-    if (spanBits == 0) return false;
-    const auto fits = [&](Mask changed) { return countBits(changed | lowBits(shape.numLowBits)) <= spanBits; };
-
-    const std::vector<FlipStep> steps = encodeFlips(flips, numBits);
-    Mask changed = 0;
-    for (const Flip& flip : flips) changed |= bit(flip.target);
-    const FlipProgram whole = makeFlipProgram(steps.data(), std::ssize(steps), numBits, changed, numBits);
-    if (!fits(changed) && !fits(sampleChangedBits(whole))) return false;
-
-    void* scratch = nullptr;
-    try {
-        scratch = stream.scratch(bytesPerAmplitude(store.spec().precision) << spanBits);
-    } catch (const std::bad_alloc&) {
-        return false;
-    }
-    if (!fits(changed)) changed = findChangedBits(stream, whole, steps, static_cast<Mask*>(scratch));
-    if (!fits(changed)) return false;
-
-    const FlipProgram program =
-        makeFlipProgram(uploadSteps(stream, steps), std::ssize(steps), numBits, changed, spanBits);
-    const auto apply = store.spec().precision == Precision::fp32 ? applyBySpans<float> : applyBySpans<double>;
-    apply(store, stream, program, scratch, numGates);
-    return true;
-}
 
 template <typename T>
 class GpuStore final : public Store {
@@ -166,7 +109,7 @@ public:
     [[nodiscard]] bool takesFlips() const override { return true; }
 
     bool tryFlips(const std::vector<Flip>& flips, Index numGates) override {
-        return tryFlipsOn(*this, *stream_, flips, numGates);
+        return tryFlipsBySpans(*this, *stream_, flips, numGates);
     }
 
     void upload(Index start, Index count, const void* source) override {
@@ -191,6 +134,9 @@ private:
     [[nodiscard]] Work memoryWorkOf(const Pass& pass) const {
         Work work = workOfMemoryPass(spec(), countBits(pass.tile), pass.occupied);
         work.numGates = numGatesIn(pass);
+        const Index read = work.bytesModified >> countBits(pass.occupiedInTile.mask);
+        work.bytesWritten += work.bytesModified - read;
+        work.bytesModified = read;
         return work;
     }
 
@@ -209,13 +155,13 @@ private:
     /// If a pass takes several launches, the first is credited with its gates.
     void launchPass(const TensorPass& pass, Work work) {
         UploadBatch batch;
-        const std::size_t matrices = batch.add(std::span(pass.matrices));
+        const std::size_t strips = batch.add(std::span(pass.strips));
         const std::size_t phaseRows = batch.add(std::span(pass.phaseRows));
         batch.send(*stream_);
         work.arithmetic = Arithmetic::fp64Tensor;
         for (const auto& program : pass.programs) {
             work.flops = flopsPerAmplitude(program) * work.problemSize;
-            launchTensorPass(*stream_, work, amps(), program, batch.at<TensorMatrix>(matrices),
+            launchTensorPass(*stream_, work, amps(), program, batch.at<MatrixStrip>(strips),
                              batch.at<PhaseRow>(phaseRows));
             work.numGates = 0;
         }

@@ -59,7 +59,15 @@ struct DeviceInfo {
     int numMultiprocessors = 0;
     std::size_t maxSharedBytesPerBlock = 0;
     std::size_t totalBytes = 0;
-    bool hasDoubleTensorCores = false;
+    bool hasDoubleTensorCores = false;  ///< Whether it has ones that are as fast as a data-centre GPU's other units.
+    bool hasClusters = false;
+
+    /// What a multiprocessor finishes in a clock. The defaults are an H100's.
+    struct MultiplyAdds {
+        int fp32 = 128;
+        int fp64 = 64;
+        int fp64Tensor = 128;
+    } multiplyAdds{};
 };
 
 /// "CUDA", "HIP", or "none" in a build without a GPU back end.

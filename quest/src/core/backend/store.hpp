@@ -19,22 +19,39 @@ class StateKernels;
 struct TileShape {
     int numBits = 0;     ///< At least maxOperationTargets + numLowBits, unless that is the whole store.
     int numLowBits = 0;  ///< The lowest index bits belong to every tile, so that memory moves in whole lines.
+
+    /// A GPU's cluster of blocks holds a tile with more bits. The planner adds the first number to every tile, and up
+    /// to the second where that saves a pass.
+    int minClusterBits = 0;
+    int maxClusterBits = 0;
+
+    int maxBitsToSwapOutside = 0;  ///< The largest tile whose pass can swap bits outside it.
+
+    [[nodiscard]] int usualBits() const { return numBits + minClusterBits; }
+    [[nodiscard]] int mostBits() const { return numBits + maxClusterBits; }
 };
 
 /// One memory pass: each tile is brought on chip, takes every operation, and is put back.
 struct Pass {
-    /// The index bits that vary within a tile: exactly TileShape::numBits of them, the low bits among them.
+    /// The index bits that vary within a tile: from TileShape::numBits to mostBits(), the low bits among them.
     Mask tile = 0;
 
     /// Each operation has at most maxOperationTargets non-diagonal qubits, all in the tile. Its diagonal qubits may be
     /// anywhere. None is a swap. The list may be empty.
     std::vector<Operation> operations;
 
-    /// Afterwards the amplitude at index j is stored at index destination(j). Only tile bits are displaced.
+    /// Afterwards the amplitude at index j is stored at index destination(j). Tile bits stay in the tile. Others are
+    /// displaced only in pairs that swap, if the TileShape allows that and nothing is `occupied`.
     BitMap destination;
 
     /// Every amplitude that this does not admit is zero, so its tile can be skipped. The bits are outside the tile.
     Controls occupied{};
+
+    /// The same for bits of the tile. A store may then read fewer amplitudes than it writes.
+    Controls occupiedInTile{};
+
+    bool isAwaited =
+        false;  ///< Whether the device is likely to be idle until it starts, so that it needs a quick plan.
 };
 
 /// X on one index bit, where the controls admit the index.

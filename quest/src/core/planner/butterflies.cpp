@@ -12,8 +12,8 @@ namespace quest {
 
 namespace {
 
-/// A run begins and ends with an operation that flips at least this many qubits, or is a rotation about as many Zs.
-/// Lighter ones fuse well as matrices.
+/// A run begins and ends with an operation that flips at least this many qubits, or is a rotation about as long a
+/// string. Lighter ones fuse well as matrices.
 constexpr int minWeightOfEnds = 3;
 
 /// A run has at most this many lighter operations in a row.
@@ -122,8 +122,7 @@ bool isFasterAsButterflies(std::span<const Operation> run, const Store& store) {
 
 std::vector<Run> findButterflyRuns(std::span<const Operation> operations, const Store& store) {
     const auto isHeavy = [&](Index k) {
-        const Mask flipped = operations[k].nonDiagonalQubits();
-        return countBits(flipped != 0 ? flipped : operations[k].string.z) >= minWeightOfEnds;
+        return countBits(operations[k].nonDiagonalQubits() | operations[k].string.z) >= minWeightOfEnds;
     };
     std::vector<Run> runs;
     for (Index first = 0; first < std::ssize(operations);) {

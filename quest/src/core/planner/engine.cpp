@@ -1,8 +1,12 @@
 #include "core/planner/engine.hpp"
 
+#include <utility>
+
+#include "core/backend/costs.hpp"
 #include "core/backend/shard.hpp"
 #include "core/base/errors.hpp"
 #include "core/operations/paulis.hpp"
+#include "core/planner/ladders.hpp"
 #include "core/runtime/settings.hpp"
 
 namespace quest {
@@ -20,8 +24,23 @@ void Engine::defer(Operation operation) {
         map_.swapImages(operation.targets[0], operation.targets[1]);
         return;
     }
-    queue_.push(relabelled(std::move(operation), map_));
-    if (queue_.bytes() >= settings::get(Setting::queueBytes)) flush(QubitOrder::any);
+    operation = relabelled(std::move(operation), map_);
+    const Index limit = settings::get(Setting::queueBytes);
+    // On a smaller store, looking for ladders would show in the time.
+    if (rankBits_ == 0 && store_.spec().numBits >= costsOf(store_.spec().device).searchBits &&
+        store_.takesButterflies()) {
+        unmergedBytes_ += static_cast<Index>(sizeof(Operation) + operation.elements.size() * sizeof(Complex));
+        unmerged_.push_back(std::move(operation));
+        if (unmergedBytes_ >= limit) queueUnmerged();
+    } else {
+        queue_.push(std::move(operation));
+    }
+    if (queue_.bytes() >= limit) flush(QubitOrder::any);
+}
+
+void Engine::queueUnmerged() {
+    unmergedBytes_ = 0;
+    for (Operation& operation : foldLadders(std::exchange(unmerged_, {}))) queue_.push(std::move(operation));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -54,8 +73,9 @@ void Engine::splitOn(const std::vector<int>& qubits) {
 }
 
 void Engine::runQueue(QubitOrder order) {
+    queueUnmerged();
     if (queue_.isEmpty() && order == QubitOrder::any) return;
-    FlushState flush{.untouched = untouched_};
+    FlushState flush{.untouched = untouched_, .isUntouchedCertain = std::exchange(isUntouchedCertain_, false)};
     if (rankBits_ != 0)
         runOnRanks(queue_.take(), *shard_, map_, order);
     else
@@ -70,12 +90,15 @@ void Engine::runQueue(QubitOrder order) {
 
 void Engine::forget() {
     queue_.take();
+    unmerged_.clear();
+    unmergedBytes_ = 0;
     map_ = {};
     untouched_ = {};
     isSettled_ = true;
 }
 
-void Engine::expectBasisState(Index index) {
+void Engine::expectBasisState(Index index, bool isCertain) {
+    isUntouchedCertain_ = isCertain;
     if (shard_ == nullptr) untouched_ = {lowBits(store_.spec().numBits), static_cast<Mask>(index)};
 }
 

@@ -33,6 +33,7 @@ public:
 
     void flush(QubitOrder order) {
         if (!isSettled_) runQueue(order);
+        doubtBasisState();
     }
 
     /// Whether the queue is empty and the qubits are in order.
@@ -45,14 +46,17 @@ public:
     /// Drops the queue and resets the map.
     void forget();
 
-    /// A hint, which is checked before it is used, that only this amplitude is not zero. Distributed states ignore it.
-    void expectBasisState(Index index);
+    /// A hint that only this amplitude is not zero. It is checked before use, unless it is certain and no flush has
+    /// since let a caller at the store. Distributed states ignore it.
+    void expectBasisState(Index index, bool isCertain = false);
+    void doubtBasisState() { isUntouchedCertain_ = false; }
 
     /// Each qubit's index bit, while the queue is empty.
     [[nodiscard]] const BitMap& map() const { return map_; }
 
 private:
     void runQueue(QubitOrder order);
+    void queueUnmerged();
 
     /// The search for exchanges cannot take a wide operation, so on ranks each has a pass of its own. If a
     /// share is too small for that, or the store is in parts, CNOTs before and after make it narrow.
@@ -63,8 +67,11 @@ private:
     Mask rankBits_ = 0;
     bool isInParts_ = store_.isInParts();
     Queue queue_;
+    std::vector<Operation> unmerged_;  ///< They follow the queue, whose merging would hide the ladders among them.
+    Index unmergedBytes_ = 0;
     BitMap map_;
     Controls untouched_;  ///< The index bits on which all non-zero amplitudes are believed to agree.
+    bool isUntouchedCertain_ = false;
     bool isSettled_ = true;
 };
 

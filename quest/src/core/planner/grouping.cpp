@@ -20,18 +20,9 @@ void addToEach(MaskPerQubit& masks, Mask qubits, Mask members) {
 }
 
 /// The operations that have been passed over, which later ones may overtake only by commuting with them.
-struct Blockage {
-    Mask nonDiagonal = 0;
-    Mask nonDiagonalInX = 0;
-
-    [[nodiscard]] bool stops(const Footprint& item) const {
-        return ((item.nonDiagonal & nonDiagonalInX) | (item.nonDiagonalInX & nonDiagonal)) != 0;
-    }
+struct Blockage : Footprint {
+    [[nodiscard]] bool stops(const Footprint& item) const { return !commutesWith(item); }
     [[nodiscard]] bool stopsAllOn(Mask qubits) const { return isSubset(qubits, nonDiagonal & nonDiagonalInX); }
-    void add(const Footprint& item) {
-        nonDiagonal |= item.nonDiagonal;
-        nonDiagonalInX |= item.nonDiagonalInX;
-    }
 };
 
 bool canGrowToGroup(Mask qubits, const GroupRules& rules) {
@@ -183,7 +174,8 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
         if (std::ranges::find(groups, group) == groups.end()) groups.push_back(group);
     }
     // Rewards ignore the limit on outside qubits, so those groups may run nothing. The first operation always fits.
-    if (rules.maxOutsideQubits < maxIndexBits) groups.push_back(fill(items.front().nonDiagonal, items, rules));
+    if (rules.maxOutsideQubits < maxIndexBits && countBits(items.front().nonDiagonal) <= rules.size)
+        groups.push_back(fill(items.front().nonDiagonal, items, rules));
     return groups;
 }
 
@@ -214,6 +206,31 @@ std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, co
     }
     found.free.resize(numTaken);
     return std::move(found.free);
+}
+
+void takeFreeItems(std::vector<Footprint>& items, std::vector<int>& positions) {
+    Blockage blockage;
+    std::size_t numKept = 0;
+    for (const Footprint& item : items) {
+        if (item.isFree && !blockage.stops(item)) {
+            positions.push_back(item.position);
+        } else {
+            blockage.add(item);
+            items[numKept++] = item;
+        }
+    }
+    items.resize(numKept);
+}
+
+Mask lastGroupFor(std::span<const Footprint> items, const GroupRules& rules) {
+    Mask qubits = rules.lastQubits;
+    for (const Footprint& item : items) {
+        qubits |= item.nonDiagonal;
+        if (countBits(qubits) > rules.maxLastSize) return 0;
+    }
+    qubits |= topUp(qubits & rules.anchors, rules.anchors, rules.numAnchors);
+    if (countBits(qubits) > rules.maxLastSize) return 0;
+    return countBits(qubits) < rules.size ? fill(qubits, items, rules) : qubits;
 }
 
 }  // namespace quest

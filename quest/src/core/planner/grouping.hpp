@@ -19,11 +19,22 @@ struct Footprint {
     Mask nonDiagonal = 0;     ///< The qubits on which it does not commute with Z.
     Mask nonDiagonalInX = 0;  ///< The qubits on which it does not commute with X.
     int position = 0;         ///< In the caller's list.
+    bool isFree = false;      ///< Whether it costs nothing between groups, and so needs no qubit in one.
 
     bool operator==(const Footprint& other) const = default;
 
-    /// Diagonal operations can run almost anywhere, so they count for little.
-    [[nodiscard]] int weight() const { return nonDiagonal == 0 ? 1 : 8 + 8 * countBits(nonDiagonal); }
+    [[nodiscard]] bool commutesWith(const Footprint& other) const {
+        return ((nonDiagonal & other.nonDiagonalInX) | (nonDiagonalInX & other.nonDiagonal)) == 0;
+    }
+
+    /// Makes this stand for the other's operations too.
+    void add(const Footprint& other) {
+        nonDiagonal |= other.nonDiagonal;
+        nonDiagonalInX |= other.nonDiagonalInX;
+    }
+
+    /// Diagonal and free operations can run almost anywhere, so they count for little.
+    [[nodiscard]] int weight() const { return nonDiagonal == 0 || isFree ? 1 : 8 + 8 * countBits(nonDiagonal); }
 
     /// Whether this is a diagonal on one qubit in `group` and one outside, and can run before the group's operations so
     /// far, whose non-diagonal qubits are `earlier`.
@@ -53,6 +64,13 @@ struct GroupRules {
     /// Exempts from that limit the operations for which Footprint::isLeadingPair holds.
     bool areLeadingPairsFree = false;
 
+    /// If this is not 0, the last group may have up to so many qubits, and holds `lastQubits` if it can.
+    int maxLastSize = 0;
+    Mask lastQubits = 0;
+
+    /// Whether a group may have one qubit less, for two thirds of the cost.
+    bool allowsNarrowGroups = false;
+
     bool operator==(const GroupRules& other) const = default;
 };
 
@@ -65,5 +83,11 @@ std::vector<Mask> proposeGroups(std::span<const Footprint> items, const GroupRul
 
 /// The indices in `items`, ascending, of the operations to run with `qubits` on chip.
 std::vector<int> runnableItems(std::span<const Footprint> items, Mask qubits, const GroupRules& rules);
+
+/// Removes the free operations that wait for no others, and appends their positions.
+void takeFreeItems(std::vector<Footprint>& items, std::vector<int>& positions);
+
+/// The qubits of a group that can run all the operations and meets the rules for the last, or 0 if there is none.
+Mask lastGroupFor(std::span<const Footprint> items, const GroupRules& rules);
 
 }  // namespace quest

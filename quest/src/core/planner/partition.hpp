@@ -15,6 +15,7 @@ namespace quest {
 struct Group {
     Mask qubits = 0;
     std::vector<int> members;  ///< Footprint::position of its operations, in the order to apply them.
+    int numFree = 0;  ///< So many at the end are free, and follow the group. A first group may have only those.
 };
 
 struct Partition {
@@ -27,7 +28,12 @@ struct Partition {
 Partition searchGroups(std::span<const Footprint> items, const GroupRules& rules, int effort, int maxGroups,
                        PlanRandom& random);
 
-/// Groups all of `operations`. Members are indices into it.
-std::vector<Group> partition(std::span<const Operation> operations, const GroupRules& rules, int effort = 1);
+/// Groups all of the items.
+std::vector<Group> partition(std::span<const Footprint> items, const GroupRules& rules, int effort);
+
+/// Members are indices into `operations`.
+inline std::vector<Group> partition(std::span<const Operation> operations, const GroupRules& rules, int effort = 1) {
+    return partition(footprintsOf(operations), rules, effort);
+}
 
 }  // namespace quest

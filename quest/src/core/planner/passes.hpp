@@ -20,6 +20,7 @@ enum class QubitOrder : std::uint8_t { any, restored };
 /// What the steps of one flush hand on to each other. Each step leaves it in terms of the current index bits.
 struct FlushState {
     Controls untouched{};  ///< The index bits on which all non-zero amplitudes agree, and their values.
+    bool isUntouchedCertain = false;
     bool isInterruptible = true;
 
     /// The operations that did not run because of isInterrupted(). Once there are any, nothing more runs.
@@ -36,7 +37,7 @@ bool takesMorePassesThan(int numPasses, std::span<const Operation> operations, c
 void runInPasses(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush);
 
 /// As runInPasses, but allows wide operations, and first takes out the parts that have a cheaper method than whole
-/// passes (schedule.cpp). It checks FlushState::untouched against the amplitudes before relying on it.
+/// passes (schedule.cpp). Unless FlushState::untouched is certain, it checks that against the amplitudes first.
 void runOnStore(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush);
 
 // The rest are collective (exchanges.cpp).

@@ -215,7 +215,7 @@ void runReversibleRuns(std::vector<Operation>& operations, Store& store, BitMap&
 void runNarrow(std::vector<Operation> operations, Store& store, BitMap& map, QubitOrder order, FlushState& flush) {
     Controls& untouched = flush.untouched;
     if (!operations.empty() && untouched.mask != 0) {
-        if (isWorthChecking(untouched, store) && isZeroOutside(untouched, store)) {
+        if (isWorthChecking(untouched, store) && (flush.isUntouchedCertain || isZeroOutside(untouched, store))) {
             operations = simplifyUntouched(std::move(operations), store, untouched);
             runLightCones(operations, store, flush);
         } else {

@@ -108,6 +108,11 @@ struct Register::Inner {
                     "The ranks changed this register in different ways, so it holds no state. Initialise it again.");
     }
 
+    void noteAddressIsKnown() {
+        isAddressKnown = true;
+        engine.doubtBasisState();
+    }
+
     Store& flush(QubitOrder order) {
         checkConsistent();
         engine.flush(order);
@@ -126,6 +131,7 @@ struct Register::Inner {
     std::optional<ObservedAllocation> observedMirror;
     bool isFusing = false;
     bool isExposed = false;
+    bool isAddressKnown = false;  ///< Whether the program could write to the amplitudes unseen.
     Index numViews = 0;
     Index roundOfLastChange = -1;
     Index maxDirectGates = store->isInParts() ? 0 : maxDirectGatesOn(store->spec());
@@ -240,7 +246,7 @@ Store& Register::overwritten() {
     return *inner_->store;
 }
 
-void Register::expectBasisState(Index index) { inner_->engine.expectBasisState(index); }
+void Register::expectBasisState(Index index) { inner_->engine.expectBasisState(index, !inner_->isAddressKnown); }
 
 Store& Register::holding(Mask qubits) {
     inner_->checkConsistent();
@@ -312,9 +318,15 @@ void Register::removeView() {
     if (!isDistributed()) inner_->numViews--;
 }
 
-void* Register::hostData() const { return inner_->mirror ? inner_->mirror->data() : inner_->store->data(); }
+void* Register::hostData() const {
+    inner_->noteAddressIsKnown();
+    return inner_->mirror ? inner_->mirror->data() : inner_->store->data();
+}
 
-void* Register::deviceData() const { return inner_->mirror ? inner_->store->data() : nullptr; }
+void* Register::deviceData() const {
+    inner_->noteAddressIsKnown();
+    return inner_->mirror ? inner_->store->data() : nullptr;
+}
 
 void Register::copyToHost(Index start, Index count) {
     const ranks::Advice advice(syncAdvice);

@@ -26,20 +26,24 @@ __device__ __forceinline__ void forEachWord(const FlipProgram& program, Index nu
     }
 }
 
+__device__ __forceinline__ void report(Mask bits, Mask* changed) {
+    if (bits != 0 && !isSubset(bits, *static_cast<volatile Mask*>(changed)))
+        atomicOr(reinterpret_cast<unsigned long long*>(changed), bits);
+}
+
 __global__ __launch_bounds__(maxBlockSize) void findChangedBits(const FlipProgram program, Index numWords,
                                                                 Mask* changed) {
     forEachWord(program, numWords, 0, [&](const FlipWord& word, Mask /*firstIndex*/, Mask /*place*/) {
-        const Mask own = word.changedBits();
-        if (!isSubset(own, *static_cast<volatile Mask*>(changed)))
-            atomicOr(reinterpret_cast<unsigned long long*>(changed), own);
+        report(word.changedAmong(program.moved), changed);
     });
 }
 
 template <typename T>
 __global__ __launch_bounds__(maxBlockSize) void gatherFlipped(const FlipProgram program, Index numWords,
                                                               const Amplitude<T>* amps, Mask outside,
-                                                              Amplitude<T>* gathered) {
+                                                              Amplitude<T>* gathered, Mask* changed) {
     forEachWord(program, numWords, outside, [&](const FlipWord& word, Mask firstIndex, Mask place) {
+        report(word.changedAmong(program.watched), changed);
         word.gather(amps, firstIndex, gathered + place);
     });
 }
@@ -65,16 +69,17 @@ void launchFindChangedBits(Stream& stream, const FlipProgram& program, Mask* cha
 
 template <typename T>
 void launchGatherFlipped(Stream& stream, Index numGates, const Amplitude<T>* amps, const FlipProgram& program,
-                         Mask outside, Amplitude<T>* gathered) {
+                         Mask outside, Amplitude<T>* gathered, Mask* changed) {
     static constexpr KernelInfo info{"quest::gatherFlipped"};
     Work work;
     work.bytesRead = work.bytesWritten = Index{sizeof(Amplitude<T>)} << countBits(program.span);
     work.numGates = numGates;
-    launchOnWords(stream, info, work, gatherFlipped<T>, program, amps, outside, gathered);
+    launchOnWords(stream, info, work, gatherFlipped<T>, program, amps, outside, gathered, changed);
 }
 
-template void launchGatherFlipped(Stream&, Index, const Amplitude<float>*, const FlipProgram&, Mask, Amplitude<float>*);
+template void launchGatherFlipped(Stream&, Index, const Amplitude<float>*, const FlipProgram&, Mask, Amplitude<float>*,
+                                  Mask*);
 template void launchGatherFlipped(Stream&, Index, const Amplitude<double>*, const FlipProgram&, Mask,
-                                  Amplitude<double>*);
+                                  Amplitude<double>*, Mask*);
 
 }  // namespace quest::gpu

@@ -21,21 +21,22 @@ void launchSingleOperation(Stream& stream, Amplitude<T>* amps, const StoreSpec& 
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix* matrices, const PhaseRow* phaseRows);
+                      const MatrixStrip* strips, const PhaseRow* phaseRows);
 
 template <typename T, typename C>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
                         const Instruction* instructions, const Amplitude<C>* data);
 
 template <typename T>
-void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const BitSwapProgram& program);
+void launchBitSwaps(Stream& stream, const Work& work, Amplitude<T>* amps, const TileLayout& layout);
 
 /// Adds to `*changed` the bits in which any index of the span differs from its source.
 void launchFindChangedBits(Stream& stream, const FlipProgram& program, Mask* changed);
 
 /// Writes the new amplitudes of one span contiguously into `gathered`. `outside` has the index bits outside the span.
+/// They are wrong if it adds any of the watched bits to `*changed`.
 template <typename T>
 void launchGatherFlipped(Stream& stream, Index numGates, const Amplitude<T>* amps, const FlipProgram& program,
-                         Mask outside, Amplitude<T>* gathered);
+                         Mask outside, Amplitude<T>* gathered, Mask* changed);
 
 }  // namespace quest::gpu

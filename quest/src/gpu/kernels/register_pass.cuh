@@ -17,19 +17,17 @@ __global__ __launch_bounds__(MaxThreads,
     Amplitude<T>* const tile = sharedTile<T>();
     const TileLayout& layout = program.layout;
     const unsigned numBlocks = 1U << (layout.numBits - numSlots);
-    for (Index visit = blockIdx.x; visit < layout.numTiles; visit += gridDim.x) {
-        const Mask first = layout.firstIndex(layout.numberOf(visit));
-        startLoadingPortableTile(tile, amps + first, layout);
-        finishCopiesToShared();
-        __syncthreads();
-        for (int k = 0; k < program.numStages; k++) {
+    for (Index visit = blockIdx.x; visit < layout.numVisits(); visit += gridDim.x) {
+        const Index share = layout.shareAt(visit);
+        const Mask firstOfTile = layout.firstIndexOfTile(share);
+        startLoadingShare(tile, amps, share, layout);
+        finishShare(tile, amps, share, program, [&](int k) {
             ArgumentElement<RegisterStage> stage = program.stages[k];
+            const Mask first = firstOfTile | stage.indexOfShare(layout.clusterBitsOf(share));
+            __syncthreads();
             for (unsigned block = threadIdx.x; block < numBlocks; block += blockDim.x)
                 RegisterBlock<T, C>(tile, stage, block, first).run(instructions, data);
-            __syncthreads();
-        }
-        storeTile(tile, amps + first, layout);
-        __syncthreads();
+        });
     }
 }
 
@@ -37,9 +35,8 @@ template <typename T, typename C>
 void launchRegisterPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<RegisterStage>& program,
                         const Instruction* instructions, const Amplitude<C>* data) {
     static constexpr KernelInfo info{"quest::registerPass"};
-    const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
     stream.launchEither(info, work, registerPass<T, C, maxHighRegisterBlockSize>, registerPass<T, C, maxBlockSize>,
-                        grid, amps, instructions, data, program);
+                        gridFor<T>(program.layout), amps, instructions, data, program);
 }
 
 }  // namespace quest::gpu

@@ -15,7 +15,7 @@ namespace quest::gpu {
 namespace {
 
 using fragment::chunkLength;
-using fragment::matrixLength;
+using fragment::Shape;
 
 /// A lane's part of a chunk x + iy.
 template <typename T>
@@ -53,67 +53,113 @@ struct ChunkFragment {
 
 /// A lane's part of a matrix a + ib, arranged so that three real products make the complex one:
 /// with s = a(x + y), the product with x + iy is (s - (a + b)y) + i(s + (b - a)x).
+template <bool IsNarrow, bool IsReal>
 class MatrixFragment {
 public:
-    __device__ __forceinline__ void load(const TensorMatrix& matrix, unsigned lane) {
+    __device__ __forceinline__ void load(const MatrixStrip* strips, unsigned lane) {
         QUEST_UNROLL
-        for (int k = 0; k < matrixLength; k++) {
-            const Amplitude<double> element = matrix.elements[k][lane];
-            real_[k] = element.re;
-            negatedSum_[k] = -element.re - element.im;
-            difference_[k] = element.im - element.re;
+        for (int k = 0; k < Shape{IsNarrow, IsReal}.numStrips(); k++) {
+            const Amplitude<double> pair = strips[k].ofLane[lane];
+            if constexpr (IsReal) {
+                real_[2 * k] = pair.re;
+                real_[2 * k + 1] = pair.im;
+            } else {
+                real_[k] = pair.re;
+                negatedSum_[k] = -pair.re - pair.im;
+                difference_[k] = pair.im - pair.re;
+            }
         }
     }
 
     __device__ __forceinline__ ChunkFragment<double> operator*(const ChunkFragment<double>& chunk) const {
-        double sum[chunkLength];
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) sum[k] = chunk.x[k] + chunk.y[k];
-        double shared[chunkLength];
         ChunkFragment<double> product;
-        tensorMultiplyAdd(shared, real_, sum, {0, 0, 0, 0});
-        tensorMultiplyAdd(product.x, negatedSum_, chunk.y, shared);
-        tensorMultiplyAdd(product.y, difference_, chunk.x, shared);
+        if constexpr (IsReal) {
+            multiplyAdd(product.x, real_, chunk.x, {0, 0, 0, 0});
+            multiplyAdd(product.y, real_, chunk.y, {0, 0, 0, 0});
+        } else {
+            Part sum;
+            QUEST_UNROLL
+            for (int k = 0; k < chunkLength; k++) sum[k] = chunk.x[k] + chunk.y[k];
+            Part shared;
+            multiplyAdd(shared, real_, sum, {0, 0, 0, 0});
+            multiplyAdd(product.x, negatedSum_, chunk.y, shared);
+            multiplyAdd(product.y, difference_, chunk.x, shared);
+        }
         return product;
     }
 
 private:
-    double real_[matrixLength], negatedSum_[matrixLength], difference_[matrixLength];
+    using Part = double[chunkLength];
+    using Elements = double[Shape{IsNarrow, IsReal}.matrixLength()];
+
+    __device__ __forceinline__ static void multiplyAdd(Part& result, const Elements& matrix, const Part& part,
+                                                       const Part& added) {
+        if constexpr (IsNarrow)
+            tensorMultiplyAdd(result, part, matrix, added);
+        else
+            tensorMultiplyAdd(result, matrix, part, added);
+    }
+
+    Elements real_, negatedSum_, difference_;
 };
 
-/// A lane's part of a stage's leading phases, with the factors that are the same for all chunks multiplied out.
+/// The chunks of every stage that belong to one warp.
+struct WarpRange {
+    unsigned lane, firstChunk, endChunk;
+};
+
+__device__ __forceinline__ WarpRange rangeOfThisWarp(const TileLayout& layout) {
+    // Reading it from one lane tells the compiler that the whole warp has the same value.
+    const unsigned thread = threadNumber();
+    const unsigned warp = readLane(thread / warpWidth, 0);
+    const unsigned numWarps = blockDim.x / warpWidth;
+    const unsigned numPairs = numChunksIn(layout) / 2;
+    return {thread % warpWidth, 2 * ((warp * numPairs + numWarps - 1) / numWarps),
+            2 * (((warp + 1) * numPairs + numWarps - 1) / numWarps)};
+}
+
+/// A lane's part of a stage's leading phases, with the factors that are the same for all its chunks multiplied out.
 class PhaseFragment {
 public:
-    __device__ __forceinline__ PhaseFragment(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
-                                             unsigned numChunks, unsigned lane)
-        : ofChunks_(rows + tables.rowOfChunk(0)), lane_(lane) {
+    __device__ __forceinline__ PhaseFragment(const PhaseTables& tables, const PhaseRow* rows, unsigned share,
+                                             unsigned numChunks, const WarpRange& warp)
+        : tables_(tables),
+          rows_(rows),
+          lane_(warp.lane),
+          dependsOnChunk_(tables.rowOfChunk(warp.firstChunk) < tables.rowOfChunk(warp.endChunk - 1)) {
+        // Each lane finds the factor for one row, and the lanes then take the rows that they need.
+        const auto factorIn = [&](unsigned row) { return rows[row].factors[lane_ % blockLength]; };
+        Amplitude<double> ofRow =
+            dependsOnChunk_ ? Amplitude<double>{1, 0} : factorIn(tables.rowOfChunk(warp.endChunk - 1));
+        tables.forEachRowOfShare(share, numChunks, [&](unsigned row) { ofRow = ofRow * factorIn(row); });
         QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++)
-            common_[k] = factorIn(rows[tables.rowOfColumn(fragment::ofInput(lane, k).column)], k);
-        tables.forEachRowOfTile(tileNumber, numChunks, [&](unsigned row) {
-            QUEST_UNROLL
-            for (int k = 0; k < chunkLength; k++) common_[k] = common_[k] * factorIn(rows[row], k);
-        });
+        for (int k = 0; k < chunkLength; k++) {
+            const auto [row, column] = Shape{}.ofInput(lane_, k);
+            common_[k] = rows[tables.rowOfColumn(column)].factors[row] *
+                         Amplitude<double>{readLane(ofRow.re, row), readLane(ofRow.im, row)};
+        }
     }
 
     __device__ __forceinline__ ChunkFragment<double> operator()(ChunkFragment<double> chunk, unsigned number) const {
-        QUEST_UNROLL
-        for (int k = 0; k < chunkLength; k++) {
-            const Amplitude<double> product =
-                common_[k] * Amplitude<double>{chunk.x[k], chunk.y[k]} * factorIn(ofChunks_[number], k);
-            chunk.x[k] = product.re;
-            chunk.y[k] = product.im;
-        }
+        const auto multiply = [&](const auto& factorOf) {
+            QUEST_UNROLL
+            for (int k = 0; k < chunkLength; k++) {
+                const Amplitude<double> product = factorOf(k) * Amplitude<double>{chunk.x[k], chunk.y[k]};
+                chunk.x[k] = product.re;
+                chunk.y[k] = product.im;
+            }
+        };
+        multiply([&](int k) { return common_[k]; });
+        if (dependsOnChunk_)
+            multiply([&](int k) { return rows_[tables_.rowOfChunk(number)].factors[Shape{}.ofInput(lane_, k).row]; });
         return chunk;
     }
 
 private:
-    __device__ __forceinline__ Amplitude<double> factorIn(const PhaseRow& row, int k) const {
-        return row.factors[fragment::ofInput(lane_, k).row];
-    }
-
-    const PhaseRow* ofChunks_;
+    PhaseTables tables_;
+    const PhaseRow* rows_;
     unsigned lane_;
+    bool dependsOnChunk_;
     Amplitude<double> common_[chunkLength];
 };
 
@@ -124,132 +170,117 @@ struct NoPhases {
     }
 };
 
-/// The chunks of every stage that belong to one warp.
-struct WarpRange {
-    unsigned lane, firstChunk, endChunk;
-};
-
-__device__ __forceinline__ WarpRange rangeOfThisWarp(const TileLayout& layout) {
-    // Reading it from one lane tells the compiler that the whole warp has the same value.
-    const unsigned warp = readLane(threadIdx.x / warpWidth, 0);
-    const unsigned numWarps = blockDim.x / warpWidth;
-    const unsigned numChunks = numChunksIn(layout);
-    return {threadIdx.x % warpWidth, (warp * numChunks + numWarps - 1) / numWarps,
-            ((warp + 1) * numChunks + numWarps - 1) / numWarps};
+__device__ __forceinline__ void prefetchMatrix(const TensorStage& stage, const MatrixStrip* strips, ChunkWord chunk,
+                                               unsigned lane) {
+    constexpr unsigned bytesPerLine = 128;
+    // Spare lanes repeat a line. A branch here would make the compiler doubt that the warp stays together.
+    const unsigned offset = lane * bytesPerLine & (stage.numStrips * unsigned{sizeof(MatrixStrip)} - 1);
+    prefetchLine(reinterpret_cast<const char*>(strips + stage.stripOf(chunk)) + offset);
 }
 
-/// A warp's first chunk and matrix in a stage. They are found one stage early, so that the matrix can be prefetched.
-struct StageEntry {
-    const TensorMatrix* matrices;
-    ChunkWord chunk;
-
-    __device__ __forceinline__ StageEntry(const TensorStage& stage, const TensorMatrix* allMatrices, Mask firstIndex,
-                                          const WarpRange& warp)
-        : matrices(allMatrices + stage.matrixForTile(firstIndex)), chunk(stage.chunk(warp.firstChunk)) {
-        prefetch(chunk, warp);
-    }
-
-    __device__ __forceinline__ void prefetch(ChunkWord ofChunk, const WarpRange& warp) const {
-        prefetchLine(reinterpret_cast<const char*>(matrices + ofChunk.matrix()) +
-                     warp.lane * (sizeof(TensorMatrix) / warpWidth));
-    }
-};
-
 /// Prefetches all the rows of phases that this warp will need, so that their cache misses overlap.
-__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow* rows, Index tileNumber,
+__device__ __forceinline__ void prefetchPhases(const PhaseTables& tables, const PhaseRow* rows, unsigned share,
                                                unsigned numChunks, const WarpRange& warp) {
     // A row takes two cache lines.
     const auto prefetch = [&](unsigned row) { prefetchLine(&rows[row].factors[warp.lane % 2 * (blockLength / 2)]); };
     const unsigned pair = warp.lane / 2;
-    prefetch(tables.rowOfColumn(pair % (1U << numColumnBits)));
+    prefetch(tables.rowOfColumn(pair % PhaseTables::numColumns));
     if (warp.firstChunk + pair < warp.endChunk) prefetch(tables.rowOfChunk(warp.firstChunk + pair));
-    tables.forEachRowOfTile(tileNumber, numChunks, prefetch);
+    tables.forEachRowOfShare(share, numChunks, prefetch);
 }
 
 /// The barrier that ends the previous stage is here, so that the matrix loads while other warps finish.
-/// Each chunk is loaded while the one before is multiplied.
-template <typename T, typename Phases>
-__device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& stage, const StageEntry& entry,
-                                         const Phases& withPhases, const WarpRange& warp) {
+template <bool IsNarrow, bool IsReal, typename T, typename Phases = NoPhases>
+__device__ __forceinline__ void runStage(Amplitude<T>* amps, const TensorStage& stage, const MatrixStrip* strips,
+                                         ChunkWord even, const WarpRange& warp, Phases withPhases = {}) {
     char* const tile = reinterpret_cast<char*>(amps);
-    ChunkWord current = entry.chunk;
-    MatrixFragment matrix;
+    MatrixFragment<IsNarrow, IsReal> matrix;
     const auto loadMatrix = [&](ChunkWord chunk, unsigned number) {
-        matrix.load(entry.matrices[chunk.matrix()], warp.lane);
-        const unsigned later = number + stage.chunksPerMatrix;
-        if (later < warp.endChunk) entry.prefetch(stage.chunk(later), warp);
+        matrix.load(strips + stage.stripOf(chunk), warp.lane);
+        const unsigned change = (number | (stage.chunksPerMatrix - 1)) + 1;
+        if (change < warp.endChunk) prefetchMatrix(stage, strips, stage.chunkAfter(chunk, change), warp.lane);
     };
-    loadMatrix(current, warp.firstChunk);
+    loadMatrix(even, warp.firstChunk);
     const LaneOffsets offsets = stage.offsetsOf<T>(warp.lane);
     __syncthreads();
     if (warp.firstChunk == warp.endChunk) return;
 
-    constexpr bool isSingle = std::is_same_v<T, float>;
-    const auto store = [&](ChunkFragment<double> product) {
+    const auto productOf = [&](const ChunkFragment<T>& chunk, unsigned number) {
+        ChunkFragment<double> product = matrix * withPhases(chunk.template as<double>(), number);
         // Without phases, it is enough that the encoder has dropped the matrix's rounding error.
-        if constexpr (isSingle && !std::is_same_v<Phases, NoPhases>) {
+        if constexpr (std::is_same_v<T, float> && !std::is_same_v<Phases, NoPhases>) {
             QUEST_UNROLL
             for (int k = 0; k < chunkLength; k++) {
                 product.x[k] = dropRoundingError(product.x[k]);
                 product.y[k] = dropRoundingError(product.y[k]);
             }
         }
-        product.as<T>().store(tile, current, offsets);
+        return product.as<T>();
     };
-
-    // A chunk of floats is also converted, and given its phases, while the tensor cores work on the one before. That
-    // saves a tenth of the time, but would cost doubles 2%.
-    const auto productOf = [&](const ChunkFragment<double>& chunk, unsigned number) {
-        return isSingle ? matrix * chunk : matrix * withPhases(chunk, number);
-    };
-    ChunkFragment<T> loaded;
-    loaded.load(tile, current, offsets);
-    ChunkFragment<double> chunk =
-        isSingle ? withPhases(loaded.template as<double>(), warp.firstChunk) : loaded.template as<double>();
     QUEST_KEEP_LOOP
-    for (unsigned number = warp.firstChunk + 1; number < warp.endChunk; number++) {
-        const ChunkWord upcoming = stage.chunkAfter(current, number);
-        loaded.load(tile, upcoming, offsets);
-        const ChunkFragment<double> product = productOf(chunk, number - 1);
-        if constexpr (isSingle) chunk = withPhases(loaded.template as<double>(), number);
-        store(product);
-        if (upcoming.matrix() != current.matrix()) loadMatrix(upcoming, number);
-        current = upcoming;
-        if constexpr (!isSingle) chunk = loaded;
+    for (unsigned number = warp.firstChunk;;) {
+        const ChunkWord odd = stage.chunkAfter(even, 1);
+        ChunkFragment<T> first;
+        ChunkFragment<T> second;
+        first.load(tile, even, offsets);
+        second.load(tile, odd, offsets);
+        // After the last pair it is not used, but its carry must still be in range.
+        const ChunkWord upcoming = stage.chunkAfter(odd, (number + 2) | (1U << (TensorStage::maxChunkNumberBits - 1)));
+        const ChunkFragment<T> firstProduct = productOf(first, number);
+        const ChunkFragment<T> secondProduct = productOf(second, number + 1);
+        firstProduct.store(tile, even, offsets);
+        secondProduct.store(tile, odd, offsets);
+        number += 2;
+        if (number == warp.endChunk) return;
+        even = upcoming;
+        if ((number & (stage.chunksPerMatrix - 1)) == 0) loadMatrix(even, number);
     }
-    store(productOf(chunk, warp.endChunk - 1));
 }
 
 template <typename T, int MaxThreads>
-__global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps,
-                                                            const TensorMatrix* __restrict__ matrices,
+__global__ __launch_bounds__(MaxThreads, 1) void tensorPass(Amplitude<T>* amps, const MatrixStrip* __restrict__ strips,
                                                             const PhaseRow* __restrict__ phaseRows,
                                                             const __grid_constant__ TileProgram<TensorStage> program) {
     Amplitude<T>* const tile = sharedTile<T>();
     const TileLayout& layout = program.layout;
-    const WarpRange warp = rangeOfThisWarp(layout);
-    for (Index visit = blockIdx.x; visit < layout.numTiles; visit += gridDim.x) {
-        const Index number = layout.numberOf(visit);
-        const Mask first = layout.firstIndex(number);
-        startLoadingTile(tile, amps + first, layout);
-        StageEntry upcoming(program.stages[0], matrices, first, warp);
-        finishCopiesToShared();
+    for (Index visit = blockIdx.x; visit < layout.numVisits(); visit += gridDim.x) {
+        const auto share = static_cast<unsigned>(layout.shareAt(visit));
+        startLoadingShare(tile, amps, share, layout);
+        const WarpRange warp = rangeOfThisWarp(layout);
+
+        // While the share loads, the warp finds its first chunk in each stage. Lane k keeps that of stage k.
+        static_assert(TileProgram<TensorStage>::maxStages <= warpWidth);
+        unsigned firstChunks = 0;
         QUEST_KEEP_LOOP
         for (int k = 0; k < program.numStages; k++) {
-            const StageEntry entry = upcoming;
-            if (k + 1 < program.numStages) upcoming = StageEntry(program.stages[k + 1], matrices, first, warp);
-            const TensorStage& stage = program.stages[k];
-            if (stage.phases.firstRow == PhaseTables::none) {
-                runStage(tile, stage, entry, NoPhases{}, warp);
-            } else {
-                prefetchPhases(stage.phases, phaseRows, number, numChunksIn(layout), warp);
-                runStage(tile, stage, entry,
-                         PhaseFragment(stage.phases, phaseRows, number, numChunksIn(layout), warp.lane), warp);
-            }
+            const ChunkWord chunk = program.stages[k].chunk(share, warp.firstChunk);
+            if (warp.lane == static_cast<unsigned>(k)) firstChunks = chunk.word;
         }
-        __syncthreads();
-        storeTile(tile, amps + first, layout);
-        __syncthreads();
+        // A stage's operands are prefetched one stage early.
+        const auto prefetch = [&](int k) {
+            if (k == program.numStages) return;
+            const TensorStage& stage = program.stages[k];
+            prefetchMatrix(stage, strips, {readLane(firstChunks, k)}, warp.lane);
+            if (stage.phases.firstRow != PhaseTables::none)
+                prefetchPhases(stage.phases, phaseRows, share, numChunksIn(layout), warp);
+        };
+        prefetch(0);
+        finishShare(tile, amps, share, program, [&](int k) {
+            const TensorStage& stage = program.stages[k];
+            const ChunkWord first{readLane(firstChunks, k)};
+            prefetch(k + 1);
+            if (stage.phases.firstRow != PhaseTables::none)
+                runStage<false, false>(tile, stage, strips, first, warp,
+                                       PhaseFragment(stage.phases, phaseRows, share, numChunksIn(layout), warp));
+            else if (stage.shape.isNarrow && stage.shape.isReal)
+                runStage<true, true>(tile, stage, strips, first, warp);
+            else if (stage.shape.isNarrow)
+                runStage<true, false>(tile, stage, strips, first, warp);
+            else if (stage.shape.isReal)
+                runStage<false, true>(tile, stage, strips, first, warp);
+            else
+                runStage<false, false>(tile, stage, strips, first, warp);
+        });
     }
 }
 
@@ -259,15 +290,14 @@ constexpr KernelInfo info{"quest::tensorPass"};
 
 template <typename T>
 void launchTensorPass(Stream& stream, const Work& work, Amplitude<T>* amps, const TileProgram<TensorStage>& program,
-                      const TensorMatrix* matrices, const PhaseRow* phaseRows) {
-    const Grid grid = gridOfBlocks(program.layout.numTiles, sizeof(Amplitude<T>) << program.layout.numBits);
-    stream.launchEither(info, work, tensorPass<T, maxHighRegisterBlockSize>, tensorPass<T, maxBlockSize>, grid, amps,
-                        matrices, phaseRows, program);
+                      const MatrixStrip* strips, const PhaseRow* phaseRows) {
+    stream.launchEither(info, work, tensorPass<T, maxHighRegisterBlockSize>, tensorPass<T, maxBlockSize>,
+                        gridFor<T>(program.layout), amps, strips, phaseRows, program);
 }
 
 template void launchTensorPass(Stream&, const Work&, Amplitude<float>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix*, const PhaseRow*);
+                               const MatrixStrip*, const PhaseRow*);
 template void launchTensorPass(Stream&, const Work&, Amplitude<double>*, const TileProgram<TensorStage>&,
-                               const TensorMatrix*, const PhaseRow*);
+                               const MatrixStrip*, const PhaseRow*);
 
 }  // namespace quest::gpu

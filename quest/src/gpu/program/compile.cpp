@@ -1,12 +1,14 @@
 #include "gpu/program/compile.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 
 #include "core/backend/backends.hpp"
 #include "core/backend/costs.hpp"
 #include "core/planner/passes.hpp"
 #include "core/runtime/settings.hpp"
+#include "gpu/program/parity_basis.hpp"
 
 namespace quest::gpu {
 
@@ -26,8 +28,6 @@ constinit const DeviceCosts costs{
 
 namespace {
 
-constexpr std::size_t bytesPerLine = 128;
-
 /// Three tiles of this size fit a multiprocessor, so that one computes while the others wait for memory.
 constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 
@@ -37,74 +37,120 @@ constexpr int maxBitsForHalfTiles = 22;
 /// With less planning effort, the store is so small that planning a pass twice would keep the GPU waiting.
 constexpr int minEffortForParities = 4;
 
+constexpr int maxEffortIfAwaited = 16;
+
 /// Below this size, multiplying matrices out costs more than any register stage, so no tensor stages are planned.
 constexpr int minBitsForTensorCores = 18;
-
-/// These costs only choose among the encodings of one pass, so they are not part of DeviceCosts. They are milliseconds
-/// on an H100 for 2^30 amplitudes in double precision, and only their ratios matter.
-namespace cost {
-constexpr double tensorStage = 2.2;
-constexpr double tensorMatrixChange = 0.05;  ///< For each matrix that a tile uses.
-constexpr double tensorLeadingPhases = 3;
-constexpr double registerStage = 1.1;
-constexpr double instruction = 0.4;
-constexpr double multiply = 0.11;
-constexpr double hostMatrixProduct = 0.0005;  ///< The same for any number of amplitudes.
-}  // namespace cost
 
 bool isForced(GpuStages kind, const StoreSpec& store) {
     return settings::get(Setting::gpuStages, store) == static_cast<std::int64_t>(kind);
 }
 
-double costOf(const RegisterPass& pass) {
-    double total = cost::instruction * static_cast<double>(pass.instructions.size());
-    for (const auto& program : pass.programs)
-        total += cost::registerStage * program.numStages +
-                 cost::multiply * arithmeticPerAmplitude(program, pass.instructions).multiplies;
-    return total;
-}
+/// Chooses among the encodings of one pass. The unit is about a millisecond for 2^30 amplitudes on an H100, where the
+/// constants were measured. Another GPU's arithmetic costs more or less in proportion to its rates.
+class EncodingCosts {
+public:
+    EncodingCosts(const StoreSpec& store, const DeviceInfo& device)
+        : numBits_(store.numBits),
+          multiply_(perMultiply / (store.precision == Precision::fp32 && !computesInDouble(store, device)
+                                       ? device.multiplyAdds.fp32
+                                       : device.multiplyAdds.fp64)),
+          tensorMultiply_(perTensorMultiply / device.multiplyAdds.fp64Tensor) {}
 
-/// On a small register, the host takes longer to multiply the matrices out than the GPU takes to apply them.
-double costOf(const Pass& pass, const std::vector<TensorStagePlan>& stages, const StoreSpec& store) {
-    double onDevice = 0;
-    double onHost = 0;
-    for (const TensorStagePlan& stage : stages) {
-        onDevice += cost::tensorStage + std::ldexp(cost::tensorMatrixChange, countBits(stage.selectors & pass.tile)) +
-                    (stage.leadingPhases.empty() ? 0 : cost::tensorLeadingPhases);
-        onHost += std::ldexp(cost::hostMatrixProduct, countBits(stage.selectors)) *
-                  static_cast<double>(stage.inMatrix.size());
+    [[nodiscard]] double of(const RegisterPass& pass) const {
+        double total = perInstruction * static_cast<double>(pass.instructions.size());
+        for (const auto& program : pass.programs)
+            total += perRegisterStage * program.numStages +
+                     multiply_ * arithmeticPerAmplitude(program, pass.instructions).multiplies;
+        return total;
     }
-    return std::max(onDevice, std::ldexp(onHost, 30 - store.numBits));
-}
 
-std::vector<TensorStagePlan> cheapestTensorStages(const Pass& pass, const StoreSpec& store) {
-    std::vector<TensorStagePlan> phased = planTensorStages(pass, true, planningEffort(store));
-    const auto isPairPhase = [](const Operation& operation) {
-        return operation.nonDiagonalQubits() == 0 && countBits(operation.diagonalQubits()) == 2;
-    };
-    if (std::ranges::none_of(pass.operations, isPairPhase)) return phased;
-    std::vector<TensorStagePlan> plain = planTensorStages(pass, false, planningEffort(store));
-    return std::move(costOf(pass, plain, store) <= costOf(pass, phased, store) ? plain : phased);
-}
+    /// On a small register, the host takes longer to multiply the matrices out than the GPU takes to apply them.
+    [[nodiscard]] double of(const Pass& pass, const TensorPlan& plan) const {
+        double onDevice = 0;
+        double onHost = 0;
+        for (const TensorStagePlan& stage : plan.stages) {
+            const double strips = stage.shape.numStrips();
+            onDevice += perTensorStage + tensorMultiply_ * stage.shape.multipliesPerAmplitude() +
+                        std::ldexp(perStrip * strips, countBits(stage.selectors & pass.tile)) +
+                        (stage.leadingPhases.empty() ? 0 : multipliesForPhases * multiply_);
+            onHost += std::ldexp(perHostProduct, countBits(stage.selectors) - (stage.shape.isNarrow ? 1 : 0)) *
+                      static_cast<double>(stage.inMatrix.size());
+        }
+        return std::max(onDevice, std::ldexp(onHost, 30 - numBits_));
+    }
 
-/// A pass's tensor stages, in whichever coordinates make them cheaper.
-struct TensorPlan {
-    std::optional<ParityPass> inParities;
-    std::vector<TensorStagePlan> stages;
-    double cost = 0;
+private:
+    static constexpr double perRegisterStage = 1.1;
+    static constexpr double perInstruction = 0.4;
+    static constexpr double perTensorStage = 0.7;
+    static constexpr double perStrip = 0.006;         ///< Of the matrices that one share uses.
+    static constexpr double perHostProduct = 0.0005;  ///< The same for any number of amplitudes.
+    static constexpr double multipliesForPhases = 12;
+
+    // At a rate of one in a clock.
+    static constexpr double perMultiply = 7;
+    static constexpr double perTensorMultiply = 4;
+
+    int numBits_;
+    double multiply_, tensorMultiply_;
 };
 
-TensorPlan planForTensorCores(const Pass& pass, const StoreSpec& store) {
-    TensorPlan plain{std::nullopt, cheapestTensorStages(pass, store)};
-    plain.cost = costOf(pass, plain.stages, store);
-    if (plain.stages.empty() || planningEffort(store) < minEffortForParities) return plain;
+/// The cheapest tensor stages that have been found for a pass.
+class TensorChoice {
+public:
+    TensorChoice(const Pass& pass, const TileGeometry& geometry, const EncodingCosts& encodingCosts, int effort)
+        : geometry_(geometry), costs_(encodingCosts), effort_(effort) {
+        if (!offer(pass, TensorStyle::freeFlips)) return;
+        const auto isPairPhase = [](const Operation& operation) {
+            return operation.nonDiagonalQubits() == 0 && countBits(operation.diagonalQubits()) == 2;
+        };
+        if (std::ranges::any_of(pass.operations, isPairPhase)) offer(pass, TensorStyle::leadingPhases);
+        if (effort < minEffortForParities) return;
+        std::optional<Pass> rewritten = inParityBasis(pass);
+        if (rewritten && offer(*rewritten, TensorStyle::freeFlips)) rewritten_ = std::move(rewritten);
+    }
 
-    std::optional<ParityPass> rewritten = inParityBasis(pass);
-    if (!rewritten) return plain;
-    std::vector<TensorStagePlan> stages = cheapestTensorStages(rewritten->pass, store);
-    const double cost = costOf(rewritten->pass, stages, store);
-    if (stages.empty() || cost >= plain.cost) return plain;
-    return {std::move(rewritten), std::move(stages), cost};
+    /// Infinite if the tensor cores cannot take the pass.
+    [[nodiscard]] double cost() const { return cost_; }
+
+    [[nodiscard]] TensorPass encode(const Pass& pass) const {
+        return encodeTensorPass(rewritten_ ? *rewritten_ : pass, plan_, geometry_);
+    }
+
+private:
+    bool offer(const Pass& pass, TensorStyle style) {
+        std::optional<TensorPlan> plan = planTensorStages(pass, geometry_, style, effort_);
+        if (!plan || costs_.of(pass, *plan) >= cost_) return false;
+        cost_ = costs_.of(pass, *plan);
+        plan_ = std::move(*plan);
+        return true;
+    }
+
+    const TileGeometry& geometry_;
+    const EncodingCosts& costs_;
+    int effort_;
+    double cost_ = HUGE_VAL;
+    TensorPlan plan_;
+    std::optional<Pass> rewritten_;
+};
+
+CompiledPass compileWith(const Pass& pass, const TileGeometry& geometry, const StoreSpec& store,
+                         const DeviceInfo& device) {
+    const EncodingCosts encodingCosts(store, device);
+    const bool isTensorForced = isForced(GpuStages::tensor, store);
+    std::optional<TensorChoice> tensor;
+    if ((store.numBits >= minBitsForTensorCores || isTensorForced) && computesInDouble(store, device))
+        tensor.emplace(pass, geometry, encodingCosts,
+                       std::min(planningEffort(store), pass.isAwaited ? maxEffortIfAwaited : INT_MAX));
+    if (tensor && isTensorForced && tensor->cost() < HUGE_VAL) return tensor->encode(pass);
+
+    // Where both kinds are possible, tensor stages nearly always win on a large store.
+    const int effort = tensor && tensor->cost() < HUGE_VAL ? std::min(planningEffort(store), 4) : planningEffort(store);
+    RegisterPass inRegisters = encodeRegisterPass(pass, geometry, effort);
+    inRegisters.computesInDouble = computesInDouble(store, device);
+    if (tensor && tensor->cost() < encodingCosts.of(inRegisters)) return tensor->encode(pass);
+    return inRegisters;
 }
 
 }  // namespace
@@ -118,7 +164,28 @@ TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
         numBits = highestBit(std::min(preferred, device.maxSharedBytesPerBlock / 2) / amplitudeBytes);
     numBits =
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
-    return {numBits, std::clamp(numBits - maxOperationTargets, 0, highestBit(bytesPerLine / amplitudeBytes))};
+    TileShape shape{numBits, TileGeometry{.numShareBits = numBits, .bytesPerAmplitude = amplitudeBytes}.numLowBits()};
+
+    // On a small store a pass is too short to repay the start of a cluster.
+    const auto clusterBits = static_cast<int>(settings::get(Setting::gpuClusterQubits, store));
+    if (!device.hasClusters || (clusterBits == automatic && store.numBits <= maxBitsForHalfTiles)) return shape;
+    shape.maxClusterBits = std::min(clusterBits == automatic ? maxClusterBits : clusterBits, store.numBits - numBits);
+    shape.minClusterBits = clusterBits == automatic ? 0 : shape.maxClusterBits;
+    // A cluster that swaps bits outside the tile holds two tiles.
+    if (shape.maxClusterBits > 0 && shape.minClusterBits < maxClusterBits)
+        shape.maxBitsToSwapOutside = numBits + std::min(shape.maxClusterBits, maxClusterBits - 1);
+    return shape;
+}
+
+TileGeometry geometryOf(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
+    TileGeometry geometry{store.numBits, pass.tile, countBits(pass.tile), bytesPerAmplitude(store.precision)};
+    const TileShape shape = chooseTileShape(store, device);
+    if (shape.maxClusterBits == 0 || geometry.numShareBits <= shape.numBits) return geometry;
+    const Mask needed =
+        nonDiagonalQubitsOf(pass.operations) | (pass.destination.displaced() & pass.tile) | lowBits(shape.numLowBits);
+    geometry.tile = topUp(needed, pass.tile, shape.numBits);
+    geometry.numShareBits = shape.numBits;
+    return geometry;
 }
 
 TileShape tileShapeOf(const StoreSpec& spec) {
@@ -132,16 +199,11 @@ bool computesInDouble(const StoreSpec& store, const DeviceInfo& device) {
 }
 
 CompiledPass compile(const Pass& pass, const StoreSpec& store, const DeviceInfo& device) {
-    TensorPlan plan;
-    const bool mayGain = store.numBits >= minBitsForTensorCores || isForced(GpuStages::tensor, store);
-    if (mayGain && computesInDouble(store, device)) plan = planForTensorCores(pass, store);
-    if (plan.stages.empty() || !isForced(GpuStages::tensor, store)) {
-        RegisterPass inRegisters = encodeRegisterPass(pass, store, planningEffort(store));
-        inRegisters.computesInDouble = computesInDouble(store, device);
-        if (plan.stages.empty() || costOf(inRegisters) < plan.cost) return inRegisters;
-    }
-    return plan.inParities ? encodeTensorPass(plan.inParities->pass, plan.inParities->basis, plan.stages, store)
-                           : encodeTensorPass(pass, {}, plan.stages, store);
+    const TileGeometry geometry = geometryOf(pass, store, device);
+    if (geometry.tile == pass.tile) return compileWith(pass, geometry, store, device);
+    Pass smaller = pass;
+    smaller.tile = geometry.tile;
+    return compileWith(smaller, geometry, store, device);
 }
 
 }  // namespace quest::gpu

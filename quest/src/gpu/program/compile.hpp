@@ -17,6 +17,9 @@ using CompiledPass = std::variant<RegisterPass, TensorPass>;
 
 TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device);
 
+/// How the blocks hold a pass's tile. A cluster leaves out the bits that the pass does not need.
+TileGeometry geometryOf(const Pass& pass, const StoreSpec& store, const DeviceInfo& device);
+
 /// Whether gates are applied in double precision even to a store of floats, as they are where that is fast. A matrix
 /// rounded to floats is not quite unitary, so repeating a gate changes the norm steadily: by -3e-8 for each Hadamard.
 bool computesInDouble(const StoreSpec& store, const DeviceInfo& device);

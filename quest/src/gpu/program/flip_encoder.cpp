@@ -28,13 +28,16 @@ std::vector<FlipStep> encodeFlips(const std::vector<Flip>& flips, int numStoreBi
     for (auto number = flips.size(); number-- > 0;) {
         const Flip& flip = flips[number];
         Mask rest = flip.controls.mask;
+        const bool isPlain = countBits(rest) <= 2 && flip.controls.values == rest;
+        const FlipStep::Kind plain = countBits(rest) == 2 ? FlipStep::Kind::twoControls : FlipStep::Kind::oneControl;
         do {
             FlipStep& step = steps.emplace_back();
+            step.kind = isPlain ? plain : FlipStep::Kind::general;
             for (int k = 0; k < 2; k++, rest &= rest - 1) {
-                step.controls[k] = static_cast<std::uint8_t>(rest != 0 ? lowestBit(rest) : slices.ones());
+                step.controls[k] = rest != 0 ? lowestBit(rest) : slices.ones();
                 step.inversions[k] = rest != 0 && !hasBit(flip.controls.values, lowestBit(rest)) ? -1 : 0;
             }
-            step.target = static_cast<std::uint8_t>(rest == 0 ? flip.target : slices.sink());
+            step.target = rest == 0 ? flip.target : slices.sink();
             step.endsGate = rest == 0 ? -1 : 0;
         } while (rest != 0);
     }
@@ -61,7 +64,7 @@ Mask sampleChangedBits(const FlipProgram& program) {
     Mask changed = 0;
     for (int k = 0; k < numSampledWords; k++) {
         word.run(random());
-        changed |= word.changedBits();
+        changed |= word.changedAmong(program.moved);
     }
     return changed;
 }

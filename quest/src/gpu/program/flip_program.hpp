@@ -14,9 +14,13 @@ namespace quest::gpu {
 inline constexpr int numWordBits = 6;
 
 /// ANDs two slices, each perhaps inverted, into a condition, and XORs that into a third. A longer gate takes several.
-struct alignas(8) FlipStep {
-    std::uint8_t controls[2];
-    std::uint8_t target;
+struct alignas(16) FlipStep {
+    /// The first two are whole gates whose controls must be 1, which take fewer instructions.
+    enum class Kind : std::uint8_t { oneControl, twoControls, general };
+
+    int controls[2];
+    int target;
+    Kind kind;
     std::int8_t inversions[2];  ///< -1 to invert that control, and else 0.
     std::int8_t endsGate;       ///< -1 in the last step of a gate, and else 0.
 };
@@ -26,8 +30,9 @@ struct FlipProgram {
     int numSteps = 0;
     int numBits = 0;
 
-    Mask span = 0;   ///< The index bits that one launch runs through.
-    Mask moved = 0;  ///< Holds every bit in which an index can differ from its source.
+    Mask span = 0;     ///< The index bits that one launch runs through.
+    Mask moved = 0;    ///< The bits in which an index is expected to differ from its source.
+    Mask watched = 0;  ///< The other bits in which it might.
 
     /// The six bits of the span in which a word's indices differ, the fastest first; and the same bits when the span's
     /// are numbered from 0.
@@ -59,7 +64,8 @@ public:
     QUEST_HOST_DEVICE FlipWord(const FlipProgram& program, Mask* slices, unsigned stride)
         : program_(program), slices_(slices), stride_(stride) {}
 
-    /// Runs the steps. Afterwards, each moved bit's slice marks the indices whose source differs in that bit.
+    /// Runs the steps. Afterwards, each moved or watched bit's slice marks the indices whose source differs in that
+    /// bit.
     QUEST_HOST_DEVICE void run(Mask firstIndex) {
         for (int position = 0; position < program_.numBits; position++) slice(position) = initial(position, firstIndex);
         slice(program_.ones()) = ~Mask{0};
@@ -67,18 +73,22 @@ public:
         Mask condition = ~Mask{0};
         for (int k = 0; k < program_.numSteps; k++) {
             const FlipStep step = program_.steps[k];
-            condition &= (slice(step.controls[0]) ^ spread(step.inversions[0])) &
-                         (slice(step.controls[1]) ^ spread(step.inversions[1]));
+            const Mask first = slice(step.controls[0]);
+            if (step.kind != FlipStep::Kind::general) {
+                slice(step.target) ^= step.kind == FlipStep::Kind::oneControl ? first : first & slice(step.controls[1]);
+                continue;
+            }
+            condition &= (first ^ spread(step.inversions[0])) & (slice(step.controls[1]) ^ spread(step.inversions[1]));
             slice(step.target) ^= condition;
             condition |= spread(step.endsGate);
         }
-        for (Mask rest = program_.moved; rest != 0; rest &= rest - 1)
+        for (Mask rest = program_.moved | program_.watched; rest != 0; rest &= rest - 1)
             slice(lowestBit(rest)) ^= initial(lowestBit(rest), firstIndex);
     }
 
-    [[nodiscard]] QUEST_HOST_DEVICE Mask changedBits() const {
+    [[nodiscard]] QUEST_HOST_DEVICE Mask changedAmong(Mask bits) const {
         Mask changed = 0;
-        for (Mask rest = program_.moved; rest != 0; rest &= rest - 1)
+        for (Mask rest = bits; rest != 0; rest &= rest - 1)
             if (slice(lowestBit(rest)) != 0) changed |= bit(lowestBit(rest));
         return changed;
     }

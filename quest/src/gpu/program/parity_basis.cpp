@@ -9,6 +9,24 @@ namespace quest::gpu {
 
 namespace {
 
+struct ParityBasis {
+    std::array<Mask, maxIndexBits> next{}, previous{};  ///< Each bit's neighbours in its chain, if any.
+    std::vector<Operation> ladder;                      ///< Turns the index bits into coordinates.
+
+    [[nodiscard]] Mask indexOf(Mask coordinates) const {
+        Mask index = coordinates;
+        for (const int coordinate : BitsOf(coordinates)) index ^= next[coordinate];
+        return index;
+    }
+
+    /// The coordinates that determine these index bits.
+    [[nodiscard]] Mask coordinatesOf(Mask positions) const {
+        Mask coordinates = positions;
+        for (const int position : BitsOf(positions)) coordinates |= previous[position];
+        return coordinates;
+    }
+};
+
 bool conservesPairParity(const Operation& operation) {
     if (operation.kind != Operation::Kind::dense || operation.targets.size() != 2 || operation.controls.mask != 0)
         return false;
@@ -33,6 +51,7 @@ std::optional<ParityBasis> findChains(const Pass& pass) {
             position = lowestBit(basis.next[position]);
             if (basis.previous[position] != 0) return std::nullopt;
             basis.previous[position] = own;
+            basis.ladder.push_back(flipOf(position, Controls::allOnes(own)));
             neighbours[position] &= ~own;
         }
     }
@@ -65,29 +84,18 @@ void rewriteLink(const Operation& operation, const ParityBasis& basis, std::vect
 
 }  // namespace
 
-Mask ParityBasis::indexOf(Mask coordinates) const {
-    Mask index = coordinates;
-    for (const int coordinate : BitsOf(coordinates)) index ^= next[coordinate];
-    return index;
-}
-
-Mask ParityBasis::coordinatesOf(Mask positions) const {
-    Mask coordinates = positions;
-    for (const int position : BitsOf(positions)) coordinates |= previous[position];
-    return coordinates;
-}
-
-std::optional<ParityPass> inParityBasis(const Pass& pass) {
+std::optional<Pass> inParityBasis(const Pass& pass) {
     const std::optional<ParityBasis> basis =
         nonDiagonalQubitsOf(pass.operations) != 0 ? findChains(pass) : std::nullopt;
     if (!basis) return std::nullopt;
-    ParityPass result{*basis, {pass.tile, {}, pass.destination, pass.occupied}};
+    Pass result{pass.tile, basis->ladder, pass.destination, pass.occupied, pass.occupiedInTile};
     for (const Operation& operation : pass.operations) {
         if (operation.nonDiagonalQubits() == 0)
-            result.pass.operations.push_back(rewriteDiagonal(operation, *basis));
+            result.operations.push_back(rewriteDiagonal(operation, *basis));
         else
-            rewriteLink(operation, *basis, result.pass.operations);
+            rewriteLink(operation, *basis, result.operations);
     }
+    result.operations.insert(result.operations.end(), basis->ladder.rbegin(), basis->ladder.rend());
     return result;
 }
 

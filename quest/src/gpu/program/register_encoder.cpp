@@ -9,7 +9,6 @@
 #include "core/operations/matrix.hpp"
 #include "core/operations/operation.hpp"
 #include "core/planner/partition.hpp"
-#include "gpu/program/swizzle.hpp"
 
 namespace quest::gpu {
 
@@ -245,16 +244,31 @@ private:
     PendingPhases phases_;
 };
 
-RegisterStage layOutStage(Mask tile, Mask slots, const Swizzle& swizzle) {
-    RegisterStage stage;
+/// Register stages leave no gate to the addresses, so each bit of a place is an index bit.
+void layOutStage(RegisterStage& stage, Mask slots, const TileGeometry& geometry, const Swizzle& swizzle) {
     std::ranges::transform(Targets::of(slots), stage.slotOffsets,
-                           [&](int position) { return swizzle.offsetOf(position); });
-    const std::vector<int> others = swizzle.orderForThreads(tile & ~slots);
-    for (std::size_t k = 0; k < others.size(); k++) {
-        stage.blockOffsets[k] = swizzle.offsetOf(others[k]);
-        stage.blockPositions[k] = static_cast<std::uint8_t>(others[k]);
+                           [&](int position) { return swizzle.offsetOf(geometry.addressOf(bit(position))); });
+    std::vector<int> positions;
+    std::vector<Address> offsets;
+    Mask others = 0;
+    for (int k = 0; k < swizzle.places().size(); k++) {
+        positions.push_back(lowestBit(geometry.indexOf(swizzle.places().vectors()[k])));
+        offsets.push_back(swizzle.offsetAt(Address{1} << k));
+        if (k >= geometry.numShareBits)
+            stage.clusterPositions[k - geometry.numShareBits] = static_cast<std::uint8_t>(positions[k]);
+        else if (!hasBit(slots, positions[k]))
+            others |= bit(k);
     }
-    return stage;
+    // Neighbouring threads differ in as many bits as possible that spread over the banks.
+    Mask leading = 0;
+    for (const int k : BitsOf(others))
+        if (swizzle.spreadsOverBanks(offsets, leading | bit(k))) leading |= bit(k);
+    int next = 0;
+    for (const Mask part : {leading, others & ~leading})
+        for (const int k : BitsOf(part)) {
+            stage.blockOffsets[next] = static_cast<std::uint16_t>(offsets[k]);
+            stage.blockPositions[next++] = static_cast<std::uint8_t>(positions[k]);
+        }
 }
 
 ArithmeticCount arithmeticPerEnabledAmplitude(int code) {
@@ -277,21 +291,27 @@ ArithmeticCount arithmeticPerEnabledAmplitude(int code) {
 
 }  // namespace
 
-RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort) {
-    const Swizzle swizzle(store.numBits, pass.tile, pass.destination, bytesPerAmplitude(store.precision));
+RegisterPass encodeRegisterPass(const Pass& pass, const TileGeometry& geometry, int effort) {
     const std::vector<Group> groups = partition(pass.operations, {.universe = pass.tile, .size = numSlots}, effort);
     RegisterPass encoded;
     InstructionWriter writer(encoded);
     std::vector<RegisterStage> stages;
+    std::vector<StageFlips> flips;
     for (const Group& group : groups) {
-        RegisterStage& stage = stages.emplace_back(layOutStage(pass.tile, group.qubits, swizzle));
+        std::ranges::transform(Targets::of(group.qubits), flips.emplace_back().begin(),
+                               [&](int position) { return geometry.addressOf(bit(position)); });
+        RegisterStage& stage = stages.emplace_back();
         stage.firstInstruction = static_cast<unsigned>(encoded.instructions.size());
         writer.useSlots(group.qubits);
         for (const int member : group.members) writer.write(pass.operations[member]);
         if (&group == &groups.back()) writer.writeAllPhases();
         stage.endInstruction = static_cast<unsigned>(encoded.instructions.size());
     }
-    encoded.programs = makePrograms(swizzle, stages, pass.occupied);
+    encoded.programs = makePrograms<RegisterStage>(pass, geometry, flips, Frame<Mask>(geometry.numStoreBits),
+                                                   [&](std::size_t k, const Swizzle& swizzle) {
+                                                       layOutStage(stages[k], groups[k].qubits, geometry, swizzle);
+                                                       return stages[k];
+                                                   });
     return encoded;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/backend/store.hpp"
 #include "gpu/program/register_stage.hpp"
+#include "gpu/program/tile_route.hpp"
 
 namespace quest::gpu {
 
@@ -23,7 +24,7 @@ struct RegisterPass {
         false;  ///< Even if the store holds floats. Otherwise `data` is rounded to the store's type.
 };
 
-RegisterPass encodeRegisterPass(const Pass& pass, const StoreSpec& store, int effort);
+RegisterPass encodeRegisterPass(const Pass& pass, const TileGeometry& geometry, int effort);
 
 /// The average arithmetic of one launch for each amplitude.
 ArithmeticCount arithmeticPerAmplitude(const TileProgram<RegisterStage>& program,

@@ -57,12 +57,21 @@ struct RegisterStage {
 
     std::uint16_t slotOffsets[numSlots] = {};
 
-    /// The tile's other bits, which number the blocks.
+    /// The share's other bits, which number the blocks.
     std::uint16_t blockOffsets[maxBlockBits] = {};
     std::uint8_t blockPositions[maxBlockBits] = {};
 
+    std::uint8_t clusterPositions[maxClusterBits] = {};
+
     unsigned firstInstruction = 0;
     unsigned endInstruction = 0;
+
+    [[nodiscard]] QUEST_HOST_DEVICE Mask indexOfShare(unsigned clusterBits) const {
+        Mask index = 0;
+        QUEST_UNROLL
+        for (int k = 0; k < maxClusterBits; k++) index |= Mask{(clusterBits >> k) & 1} << clusterPositions[k];
+        return index;
+    }
 };
 
 /// One thread's block of amplitudes during a stage. The tile holds them as T, and the thread computes in C.
@@ -72,8 +81,8 @@ public:
     using Amp = Amplitude<C>;
 
     QUEST_HOST_DEVICE RegisterBlock(Amplitude<T>* tile, const RegisterStage& stage, unsigned number,
-                                    Mask firstIndexOfTile)
-        : tile_(tile), stage_(stage), offset_(combine(stage.blockOffsets, number)), index_(firstIndexOfTile) {
+                                    Mask firstIndexOfShare)
+        : tile_(tile), stage_(stage), offset_(combine(stage.blockOffsets, number)), index_(firstIndexOfShare) {
         QUEST_UNROLL
         for (int k = 0; k < RegisterStage::maxBlockBits; k++)
             index_ |= Mask{(number >> k) & 1} << stage.blockPositions[k];

@@ -1,70 +1,49 @@
 /** @file
- * Lays a tile out in shared memory so that neighbouring threads use different banks.
+ * Lays a share out in shared memory so that neighbouring threads use different banks.
  *
- * The banks hold 128 bytes side by side. Each tile bit flips its own bit of the offset, and a pattern in the low bits
- * that choose the bank. Threads that differ in bits with linearly independent patterns never collide.
+ * An amplitude's place is its position in its share, followed by the cluster bits of the block that holds it. The banks
+ * hold 128 bytes side by side. Each bit of a position flips its own bit of the offset, and a pattern in the low bits
+ * that choose the bank. Threads that differ by vectors with linearly independent patterns never collide.
  */
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <vector>
 
-#include "core/base/bit_map.hpp"
-#include "gpu/program/parity_basis.hpp"
+#include "gpu/program/basis.hpp"
 #include "gpu/program/tile_layout.hpp"
 
 namespace quest::gpu {
 
-class Swizzle {
+class BankPatterns {
 public:
-    /// For the tile with these index bits, stored with the given permutation of them.
-    Swizzle(int numStoreBits, Mask tile, const BitMap& destination, std::size_t bytesPerElement);
+    /// The tile is stored along the positions `storedLowest`, which are in echelon form, so those are spread too.
+    BankPatterns(int numShareBits, std::size_t bytesPerElement, const std::vector<Address>& storedLowest);
 
-    /// What an index bit of the tile contributes to an offset.
-    [[nodiscard]] std::uint16_t offsetOf(int position) const { return offsets_[position]; }
-    [[nodiscard]] std::uint16_t offsetOfIndex(Mask index) const;
+    /// It ignores the cluster bits.
+    [[nodiscard]] std::uint16_t offsetAt(Address place) const {
+        return static_cast<std::uint16_t>(combine(offsets_, place));
+    }
 
-    /// A swizzle that takes the coordinates of `basis` for index bits. Load and store the tile with the original
-    /// swizzle.
-    [[nodiscard]] Swizzle inBasis(const ParityBasis& basis) const;
-
-    /// Whether threads that differ in just these index bits all use different banks.
-    [[nodiscard]] bool spreadsOverBanks(Mask positions) const;
-
-    /// The members of `positions`, led by as many as possible that spread over the banks.
-    [[nodiscard]] std::vector<int> orderForThreads(Mask positions) const;
-
-    /// A layout that stores with the permutation, and one that stores each amplitude where it came from.
-    [[nodiscard]] TileLayout layout() const { return layoutFor(source_); }
-    [[nodiscard]] TileLayout layoutInPlace() const { return layoutFor({}); }
+    /// Whether threads whose offsets differ by the chosen ones of these all use different banks.
+    [[nodiscard]] bool spreadsOverBanks(const std::vector<Address>& offsets, Mask chosen) const;
 
 private:
-    [[nodiscard]] TileLayout layoutFor(const BitMap& source) const;
-
-    int numStoreBits_;
-    Mask tile_;
-    BitMap source_;
     int numBankBits_;
-    std::array<std::uint16_t, maxIndexBits> offsets_{};
+    std::uint16_t offsets_[maxTileBits] = {};
 };
 
-/// Spreads stages over as many launches as they need. Only the last launch permutes the tile.
-template <typename Stage>
-std::vector<TileProgram<Stage>> makePrograms(const Swizzle& swizzle, const std::vector<Stage>& stages,
-                                             Controls occupied) {
-    constexpr std::size_t maxStages = TileProgram<Stage>::maxStages;
-    std::vector<TileProgram<Stage>> programs;
-    std::size_t next = 0;
-    do {
-        TileProgram<Stage>& program = programs.emplace_back();
-        program.numStages = static_cast<int>(std::min(stages.size() - next, maxStages));
-        std::copy_n(stages.data() + next, program.numStages, program.stages);
-        next += program.numStages;
-        program.layout = next == stages.size() ? swizzle.layout() : swizzle.layoutInPlace();
-        program.layout.skipUnless(occupied);
-    } while (next < stages.size());
-    return programs;
-}
+/// Where a tile's amplitudes are, between two exchanges.
+class Swizzle : public BankPatterns {
+public:
+    Swizzle(Basis places, const BankPatterns& patterns) : BankPatterns(patterns), places_(std::move(places)) {}
+
+    /// An address's coordinates in this basis are its place.
+    [[nodiscard]] const Basis& places() const { return places_; }
+
+    [[nodiscard]] std::uint16_t offsetOf(Address address) const { return offsetAt(places_.coordinatesOf(address)); }
+
+private:
+    Basis places_;
+};
 
 }  // namespace quest::gpu

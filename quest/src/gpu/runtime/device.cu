@@ -35,6 +35,9 @@ DeviceInfo describeDevice() {
     info.maxSharedBytesPerBlock = maxSharedBytesOf(properties);
     info.totalBytes = properties.totalGlobalMem;
     info.hasDoubleTensorCores = hasFastDoubleTensorCores(properties, code);
+    info.hasClusters = hasClusters(properties, code);
+    const MultiplyAddRates rates = multiplyAddRatesOf(properties);
+    info.multiplyAdds = {rates[0], rates[1], rates[2]};
     return info;
 }
 

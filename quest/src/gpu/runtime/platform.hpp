@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 
@@ -31,6 +32,14 @@ inline constexpr std::size_t maxArgumentBytes = 4096 - (QUEST_COMPILE_HIP != 0 ?
 
 /// Blocks up to this size get 168 registers a thread, of a multiprocessor's 65,536. The largest blocks get 64.
 inline constexpr int maxHighRegisterBlockSize = 384;
+
+struct LaunchShape {
+    unsigned numBlocks, blocksPerCluster, blockSize;
+    std::size_t sharedBytes;
+};
+
+/// For each multiprocessor and clock: in single precision, in double, and in double on tensor cores.
+using MultiplyAddRates = std::array<int, 3>;
 
 }  // namespace quest::gpu
 
@@ -72,7 +81,6 @@ inline constexpr int maxHighRegisterBlockSize = 384;
 #define cudaIpcMemHandle_t hipIpcMemHandle_t
 #define cudaIpcMemLazyEnablePeerAccess hipIpcMemLazyEnablePeerAccess
 #define cudaIpcOpenMemHandle hipIpcOpenMemHandle
-#define cudaLaunchKernel hipLaunchKernel
 #define cudaMalloc hipMalloc
 #define cudaMallocHost hipHostMalloc
 #define cudaMemGetInfo hipMemGetInfo
@@ -121,6 +129,17 @@ inline bool hasFastDoubleTensorCores(const hipDeviceProp_t& /*properties*/, cons
     return false;
 }
 
+inline bool hasClusters(const hipDeviceProp_t& /*properties*/, const hipFuncAttributes& /*code*/) { return false; }
+
+/// The data-centre chips are those whose wavefronts have 64 lanes.
+inline MultiplyAddRates multiplyAddRatesOf(const hipDeviceProp_t& properties) {
+    return properties.warpSize == 64 ? MultiplyAddRates{64, 64, 64} : MultiplyAddRates{128, 4, 4};
+}
+
+inline hipError_t launchInClusters(const void* kernel, const LaunchShape& shape, void** arguments, hipStream_t stream) {
+    return hipLaunchKernel(kernel, dim3(shape.numBlocks), dim3(shape.blockSize), arguments, shape.sharedBytes, stream);
+}
+
 inline bool meansNoCodeForDevice(hipError_t status) {
     return status == hipErrorNoBinaryForGpu || status == hipErrorInvalidDeviceFunction ||
            status == hipErrorInvalidImage || status == hipErrorInvalidKernelFile ||
@@ -150,6 +169,18 @@ __device__ __forceinline__ void startCopyToShared(Amplitude<T>* destination, con
 
 __device__ __forceinline__ void finishCopiesToShared() {}
 
+__device__ __forceinline__ unsigned threadNumber() { return threadIdx.x; }
+
+// Every cluster is one block.
+__device__ __forceinline__ void arriveInCluster() {}
+__device__ __forceinline__ void waitForCluster() {}
+__device__ __forceinline__ void synchroniseCluster() { __syncthreads(); }
+
+template <typename T>
+__device__ __forceinline__ T* sharedMemoryOf(unsigned /*blockInCluster*/, T* own) {
+    return own;
+}
+
 /// The value of the lane whose number is this lane's XOR `distance`. Every lane of the warp must call it.
 __device__ __forceinline__ double exchangeAcross(double value, int distance) { return __shfl_xor(value, distance); }
 
@@ -178,9 +209,34 @@ inline std::string architectureOf(const cudaDeviceProp& properties) { return "sm
 
 inline std::size_t maxSharedBytesOf(const cudaDeviceProp& properties) { return properties.sharedMemPerBlockOptin; }
 
-/// Only data-centre chips, whose minor version is 0, have tensor cores that beat their own double-precision units.
+/// Only data-centre chips, whose minor version is 0, have many double-precision units. The tensor cores of an A100 or
+/// H100 are twice as fast as those, and a B200's are not.
+inline MultiplyAddRates multiplyAddRatesOf(const cudaDeviceProp& properties) {
+    if (properties.minor != 0 || properties.major > 10) return {properties.major < 8 ? 64 : 128, 2, 2};
+    if (properties.major <= 8) return {64, 32, 64};
+    return {128, 64, properties.major == 9 ? 128 : 64};
+}
+
 inline bool hasFastDoubleTensorCores(const cudaDeviceProp& properties, const cudaFuncAttributes& code) {
-    return code.ptxVersion >= 80 && properties.minor == 0 && properties.major >= 8 && properties.major <= 10;
+    return code.ptxVersion >= 80 && multiplyAddRatesOf(properties)[2] >= 64;
+}
+
+inline bool hasClusters(const cudaDeviceProp& properties, const cudaFuncAttributes& code) {
+    return code.ptxVersion >= 90 && properties.clusterLaunch != 0;
+}
+
+inline cudaError_t launchInClusters(const void* kernel, const LaunchShape& shape, void** arguments,
+                                    cudaStream_t stream) {
+    cudaLaunchAttribute cluster{};
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {shape.blocksPerCluster, 1, 1};
+    const cudaLaunchConfig_t config{dim3(shape.numBlocks),
+                                    dim3(shape.blockSize),
+                                    shape.sharedBytes,
+                                    stream,
+                                    &cluster,
+                                    shape.blocksPerCluster > 1 ? 1U : 0U};
+    return cudaLaunchKernelExC(&config, kernel, arguments);
 }
 
 inline bool meansNoCodeForDevice(cudaError_t status) {
@@ -210,6 +266,14 @@ using ArgumentElement = const T&;
 
 /// A block's size is always a multiple of this.
 inline constexpr int warpWidth = 32;
+
+/// threadIdx.x, which the compiler must read here. It would otherwise keep all that follows from it in registers
+/// across a kernel's outer loop, which usually runs once.
+__device__ __forceinline__ unsigned threadNumber() {
+    unsigned number = 0;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(number));
+    return number;
+}
 
 /// The value that lane `source` of this warp holds. Every lane must call it.
 template <typename T>
@@ -250,6 +314,57 @@ __device__ __forceinline__ void finishCopiesToShared() {
 #endif
 }
 
+// Code for a GPU without clusters is launched with one block in each, and never calls these.
+
+/// The halves of a barrier for all the threads of a cluster. Arriving does not publish a thread's stores.
+__device__ __forceinline__ void arriveInCluster() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+#endif
+}
+
+__device__ __forceinline__ void waitForCluster() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+#endif
+}
+
+/// A whole barrier, which does.
+__device__ __forceinline__ void synchroniseCluster() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+#endif
+    waitForCluster();
+}
+
+/// The same place in the shared memory of another block.
+template <typename T>
+__device__ __forceinline__ T* sharedMemoryOf([[maybe_unused]] unsigned blockInCluster, T* own) {
+#if __CUDA_ARCH__ >= 900
+    return static_cast<T*>(__cluster_map_shared_rank(own, blockInCluster));
+#else
+    return own;
+#endif
+}
+
+/// tensorMultiplyAdd for Ampere, which has only the 8x8x4 shape. Its fragments tile the larger ones.
+template <int N>
+__device__ __forceinline__ void multiplyAddInPieces(double (&d)[4], const double (&a)[2 * N], const double (&b)[N],
+                                                    const double (&c)[4]) {
+#if __CUDA_ARCH__ >= 800
+    for (int i = 0; i < 4; i++) d[i] = c[i];
+    for (int k = 0; k < N; k++)
+        for (int half = 0; half < 2; half++)
+            asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+                         : "+d"(d[2 * half]), "+d"(d[2 * half + 1])
+                         : "d"(a[2 * k + half]), "d"(b[k]));
+#else
+    // DeviceInfo::hasDoubleTensorCores is false for such code, so it is never launched.
+    (void)d, (void)a, (void)b, (void)c;
+    __trap();
+#endif
+}
+
 /// d = a * b + c on the tensor cores, for a 16x16 a and a 16x8 b spread over a warp as tensor_stage.hpp says.
 __device__ __forceinline__ void tensorMultiplyAdd(double (&d)[4], const double (&a)[8], const double (&b)[4],
                                                   const double (&c)[4]) {
@@ -260,18 +375,21 @@ __device__ __forceinline__ void tensorMultiplyAdd(double (&d)[4], const double (
         : "=d"(d[0]), "=d"(d[1]), "=d"(d[2]), "=d"(d[3])
         : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(a[4]), "d"(a[5]), "d"(a[6]), "d"(a[7]), "d"(b[0]), "d"(b[1]),
           "d"(b[2]), "d"(b[3]), "d"(c[0]), "d"(c[1]), "d"(c[2]), "d"(c[3]));
-#elif __CUDA_ARCH__ >= 800
-    // Ampere has only the 8x8x4 shape, whose fragments tile the larger ones.
-    for (int i = 0; i < 4; i++) d[i] = c[i];
-    for (int k = 0; k < 4; k++)
-        for (int half = 0; half < 2; half++)
-            asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-                         : "+d"(d[2 * half]), "+d"(d[2 * half + 1])
-                         : "d"(a[2 * k + half]), "d"(b[k]));
 #else
-    // DeviceInfo::hasDoubleTensorCores is false for such code, so it is never launched.
-    (void)d, (void)a, (void)b, (void)c;
-    __trap();
+    multiplyAddInPieces(d, a, b, c);
+#endif
+}
+
+/// The same for a 16x8 a and an 8x8 b.
+__device__ __forceinline__ void tensorMultiplyAdd(double (&d)[4], const double (&a)[4], const double (&b)[2],
+                                                  const double (&c)[4]) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile(
+        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%10,%11,%12,%13};"
+        : "=d"(d[0]), "=d"(d[1]), "=d"(d[2]), "=d"(d[3])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]), "d"(c[0]), "d"(c[1]), "d"(c[2]), "d"(c[3]));
+#else
+    multiplyAddInPieces(d, a, b, c);
 #endif
 }
 

@@ -54,7 +54,8 @@ unsigned numBlocksIn(const Grid& grid, int blockSize, const StoreSpec& store) {
     Index numBlocks = grid.countsThreads ? (grid.count + blockSize - 1) / blockSize : grid.count;
     const Index cap = settings::get(Setting::gpuMaxBlocks, store);
     if (cap != automatic) numBlocks = std::min(numBlocks, cap);
-    return static_cast<unsigned>(std::clamp<Index>(numBlocks, 1, maxThreadsPerGrid / blockSize));
+    const Index numClusters = std::min(numBlocks, maxThreadsPerGrid / blockSize) / grid.blocksPerCluster;
+    return static_cast<unsigned>(std::max<Index>(numClusters, 1)) * grid.blocksPerCluster;
 }
 
 }  // namespace
@@ -105,7 +106,9 @@ void Stream::launchErased(const KernelInfo& info, const Work& work, Variants ker
     const unsigned numBlocks = numBlocksIn(grid, blockSize, *store_);
     grantSharedMemory(variant, info.name, grid.sharedBytes);
     quest::launch({info, Device::gpu, work, blockSize, handle_}, [&] {
-        check(cudaLaunchKernel(variant, dim3(numBlocks), dim3(blockSize), arguments, grid.sharedBytes, handle_),
+        check(launchInClusters(variant,
+                               {numBlocks, grid.blocksPerCluster, static_cast<unsigned>(blockSize), grid.sharedBytes},
+                               arguments, handle_),
               "launch ", info.name);
     });
 }

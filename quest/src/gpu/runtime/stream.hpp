@@ -27,6 +27,9 @@ struct Grid {
 
     /// The most threads for which a kernel's high-register variant was compiled.
     int highRegisterLimit = maxHighRegisterBlockSize;
+
+    /// Above 1 it needs DeviceInfo::hasClusters. The number of blocks is a multiple of it.
+    unsigned blocksPerCluster = 1;
 };
 
 /// A grid of `numBlocks` blocks, or as many as the settings and the device allow.

@@ -27,7 +27,8 @@ struct LoweredGroup {
     std::vector<Term> terms{};
 };
 
-std::vector<LoweredGroup> groupsOf(const std::vector<std::vector<PauliTerm>>& observables, const Frame& frame) {
+std::vector<LoweredGroup> groupsOf(const std::vector<std::vector<PauliTerm>>& observables,
+                                   const Frame<Address>& frame) {
     std::vector<LoweredGroup> groups;
     for (int k = 0; k < std::ssize(observables); k++) {
         std::map<std::pair<Address, bool>, std::vector<Term>> termsOf;
@@ -258,7 +259,7 @@ private:
         for (LoweredGroup group : plan.groups) {
             group.flip = coordinates.coordinatesOf(group.flip);
             for (Term& term : group.terms)
-                term.isNegated = overSlots(coordinates.onCoordinates(term.isNegated.atBase), slotBits);
+                term.isNegated = overSlots(onCoordinates(coordinates, term.isNegated.atBase), slotBits);
             std::ranges::stable_sort(group.terms, {}, [](const Term& term) { return term.isNegated.slots; });
             addGroup(group, pass.firstObservation);
         }
@@ -289,7 +290,8 @@ private:
     }
 
     void encodeDensityObservables() {
-        for (const LoweredGroup& group : groupsOf(request_.observables, Frame(lowered_.numQubits))) addGroup(group, 0);
+        for (const LoweredGroup& group : groupsOf(request_.observables, Frame<Address>(lowered_.numQubits)))
+            addGroup(group, 0);
         shape().numDensityObservations = static_cast<int>(encoded_.observations.size());
     }
 
@@ -334,7 +336,7 @@ private:
     void encodeButterfly(const LoweredButterfly& lowered, const Basis& coordinates, const Basis& axes) {
         const Address offsets[numAxes] = {axes.vectors()[0], axes.vectors()[1], axes.vectors()[2]};
         const auto placed = [&](Predicate predicate) {
-            return overSlots(coordinates.onCoordinates(predicate), offsets);
+            return overSlots(onCoordinates(coordinates, predicate), offsets);
         };
         const SlotPredicate selector = placed(lowered.selector);
         const SlotPredicate control = placed(lowered.controls.empty() ? always : lowered.controls.front());
@@ -353,7 +355,7 @@ private:
     }
 
     /// The map from a number to the address of the index that is `origin`, XOR flips[k] for each bit k of the number.
-    [[nodiscard]] AffineMap addressesOf(const Frame& frame, const std::vector<Address>& flips,
+    [[nodiscard]] AffineMap addressesOf(const Frame<Address>& frame, const std::vector<Address>& flips,
                                         Address origin = 0) const {
         AffineMap map{memory_.coordinatesOf(frame.origin() ^ frame.flipOf(origin))};
         std::ranges::transform(flips, map.columns,
@@ -362,7 +364,7 @@ private:
     }
 
     void encodeMaps() {
-        const Frame& frame = lowered_.frame;
+        const Frame<Address>& frame = lowered_.frame;
         const int numQubits = shape().isDensityMatrix ? shape().numQubits / 2 : shape().numQubits;
         const auto onDiagonal = [&](std::vector<Address> flips) {
             for (Address& flip : flips) flip |= shape().isDensityMatrix ? flip << numQubits : 0;
@@ -387,7 +389,7 @@ private:
         shape().numSampledBits = static_cast<int>(support.size());
         AffineMap states{least};
         std::ranges::copy(support, states.columns);
-        encoded_.maps = {addressesOf(Frame(lowered_.numQubits), unitVectors(shape().numQubits)),
+        encoded_.maps = {addressesOf(Frame<Address>(lowered_.numQubits), unitVectors(shape().numQubits)),
                          addressesOf(frame, unitVectors(shape().numQubits)),
                          addressesOf(frame, onDiagonal(measuredFirst.vectors())),
                          addressesOf(frame, onDiagonal(support), least), states};
@@ -399,7 +401,7 @@ private:
             shape().maxStrings = std::max(shape().maxStrings, step.numStrings);
         for (const ReadString& string : lowered_.strings)
             encoded_.strings.push_back(
-                {memory_.coordinatesOf(string.flip), memory_.onCoordinates(string.isNegated), string.isImaginary});
+                {memory_.coordinatesOf(string.flip), onCoordinates(memory_, string.isNegated), string.isImaginary});
         encoded_.decisions = std::move(lowered_.decisions);
         encoded_.numbers = std::move(lowered_.numbers);
     }

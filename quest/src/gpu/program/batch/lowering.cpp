@@ -70,7 +70,7 @@ public:
     Lowering(int numQubits, bool keepsGlobalPhase, bool isDensityMatrix)
         : keepsGlobalPhase_(keepsGlobalPhase), isDensityMatrix_(isDensityMatrix) {
         lowered_.numQubits = std::max(numQubits, minTileBits);
-        lowered_.frame = Frame(lowered_.numQubits);
+        lowered_.frame = Frame<Address>(lowered_.numQubits);
         lastButterflies_.assign(lowered_.numQubits, none);
     }
 
@@ -242,9 +242,9 @@ private:
     }
 
     int startButterfly(const Pairing& pairing) {
-        const Frame& frame = lowered_.frame;
+        const Frame<Address>& frame = lowered_.frame;
         const auto isOne = [&](Mask qubits) { return hasOddParity(pairing.first.values & qubits); };
-        const auto differs = [&](Mask qubits) { return frame.parityOf(qubits) ^ (isOne(qubits) ? always : 0); };
+        const auto differs = [&](Mask qubits) { return whereOdd(frame, qubits) ^ (isOne(qubits) ? always : 0); };
 
         // If the first index is fixed in the flipped qubits, the lowest of them tells the two apart. Each other one is
         // compared with it, so that a control holds at both addresses of a pair.
@@ -256,7 +256,7 @@ private:
         const auto number = static_cast<int>(fusions_.size());
         for (const int qubit : BitsOf(pairing.support())) lastButterflies_[qubit] = number;
         fusions_.push_back(
-            {pairing, pivot != 0 ? differs(pivot) : frame.parityOf(pairing.even), frame.parityOf(pairing.signs)});
+            {pairing, pivot != 0 ? differs(pivot) : whereOdd(frame, pairing.even), whereOdd(frame, pairing.signs)});
         lowered_.butterflies.push_back(std::move(butterfly));
         return number;
     }
@@ -304,12 +304,12 @@ bool LoweredButterfly::commutesWith(const LoweredButterfly& other) const {
     return !changesPredicatesOf(*this, other.flip) && !changesPredicatesOf(other, flip);
 }
 
-ReadString elementsOf(PauliMasks string, const Frame& frame) {
+ReadString elementsOf(PauliMasks string, const Frame<Address>& frame) {
     // A string's sign depends on the index that it reads, which differs from the row's in the Ys.
     const bool isImaginary = hasOddParity(string.x & string.z);
     const Complex phase = string.phase();
     const bool isNegated = (isImaginary ? -phase.imag() : phase.real()) < 0;
-    return {frame.flipOf(string.x), frame.parityOf(string.z) ^ (isNegated ? always : 0), isImaginary};
+    return {frame.flipOf(string.x), whereOdd(frame, string.z) ^ (isNegated ? always : 0), isImaginary};
 }
 
 std::optional<Lowered> lower(const BatchCircuit& circuit, bool keepsGlobalPhase) {

@@ -6,9 +6,20 @@
 
 #include <optional>
 
-#include "gpu/program/batch/basis.hpp"
+#include "gpu/program/basis.hpp"
+#include "gpu/program/batch/program.hpp"
 
 namespace quest::gpu::batch {
+
+/// Holds at the addresses whose indices have an odd number of ones among these qubits.
+inline Predicate whereOdd(const Frame<Address>& frame, Mask qubits) {
+    return frame.parityOf(qubits) | (frame.isOddAtZero(qubits) ? always : 0);
+}
+
+/// The predicate on coordinates that is the same as this one on vectors.
+inline Predicate onCoordinates(const Basis& basis, Predicate predicate) {
+    return basis.onCoordinates(predicate) | (predicate & always);
+}
 
 struct LoweredButterfly {
     Form form = Form::matrix;
@@ -28,8 +39,8 @@ struct LoweredButterfly {
 };
 
 struct Lowered {
-    int numQubits = 0;  ///< With idle ones, so that there are at least minTileBits.
-    Frame frame{0};     ///< After the last gate.
+    int numQubits = 0;        ///< With idle ones, so that there are at least minTileBits.
+    Frame<Address> frame{0};  ///< After the last gate.
     std::vector<LoweredButterfly> butterflies{};
     std::vector<PairMatrix> matrices{};
 
@@ -47,6 +58,6 @@ std::optional<Lowered> lower(const BatchCircuit& circuit, bool keepsGlobalPhase)
 std::optional<Lowered> lower(const ShotCircuit& circuit);
 
 /// The string's elements, in the row of each address.
-ReadString elementsOf(PauliMasks string, const Frame& frame);
+ReadString elementsOf(PauliMasks string, const Frame<Address>& frame);
 
 }  // namespace quest::gpu::batch

@@ -6,15 +6,17 @@
 #include <array>
 #include <vector>
 
-#include "gpu/program/batch/program.hpp"
+#include "core/base/bits.hpp"
 
-namespace quest::gpu::batch {
+namespace quest::gpu {
 
 using Address = std::uint32_t;
 
 /// Independent vectors, in the order in which they were added.
 class Basis {
 public:
+    static constexpr int maxSize = 32;
+
     [[nodiscard]] int size() const { return static_cast<int>(vectors_.size()); }
     [[nodiscard]] const std::vector<Address>& vectors() const { return vectors_; }
     [[nodiscard]] bool spans(Address vector) const { return reduce(vector).vector == 0; }
@@ -30,7 +32,7 @@ public:
     }
 
     /// Adds candidates in order, until there are `wanted` vectors.
-    void topUp(const std::vector<Address>& candidates, int wanted = maxQubits) {
+    void topUp(const std::vector<Address>& candidates, int wanted = maxSize) {
         for (auto next = candidates.begin(); next != candidates.end() && size() < wanted; ++next) add(*next);
     }
 
@@ -46,10 +48,10 @@ public:
         return sum;
     }
 
-    /// The predicate on coordinates that is the same as this one on vectors.
-    [[nodiscard]] Predicate onCoordinates(Predicate predicate) const {
-        Predicate result = predicate & always;
-        for (int k = 0; k < size(); k++) result |= Predicate{hasOddParity(predicate & vectors_[k])} << k;
+    /// The mask whose parity with a vector's coordinates is that of this mask with the vector.
+    [[nodiscard]] Address onCoordinates(Address mask) const {
+        Address result = 0;
+        for (int k = 0; k < size(); k++) result |= Address{hasOddParity(mask & vectors_[k])} << k;
         return result;
     }
 
@@ -69,20 +71,22 @@ private:
     }
 
     std::vector<Address> vectors_;
-    std::array<Combination, maxQubits> echelon_{};  ///< By their highest bits, which are the pivots.
+    std::array<Combination, maxSize> echelon_{};  ///< By their highest bits, which are the pivots.
     Address pivots_ = 0;
 };
 
-inline std::vector<Address> unitVectors(int count) {
-    std::vector<Address> vectors(count);
-    for (int k = 0; k < count; k++) vectors[k] = Address{1} << k;
+template <typename Vector = Address>
+std::vector<Vector> unitVectors(int count) {
+    std::vector<Vector> vectors(count);
+    for (int k = 0; k < count; k++) vectors[k] = Vector{1} << k;
     return vectors;
 }
 
 /// Where each amplitude lies, after the X, CX and swap gates so far. At first an address is the same as its index.
+template <typename Vector>
 class Frame {
 public:
-    explicit Frame(int numQubits) : columns_(unitVectors(numQubits)), rows_(columns_) {}
+    explicit Frame(int numQubits) : columns_(unitVectors<Vector>(numQubits)), rows_(columns_) {}
 
     void applyX(int target) { origin_ ^= columns_[target]; }
 
@@ -97,34 +101,32 @@ public:
     }
 
     /// The address of index 0.
-    [[nodiscard]] Address origin() const { return origin_; }
+    [[nodiscard]] Vector origin() const { return origin_; }
 
     /// How an address changes when these qubits are flipped.
-    [[nodiscard]] Address flipOf(Mask qubits) const { return combination(columns_, qubits); }
+    [[nodiscard]] Vector flipOf(Mask qubits) const { return combination(columns_, qubits); }
 
     /// The inverse of flipOf.
-    [[nodiscard]] Address qubitsFlippedBy(Address flip) const {
-        Address qubits = 0;
-        for (std::size_t q = 0; q < rows_.size(); q++) qubits |= Address{hasOddParity(rows_[q] & flip)} << q;
+    [[nodiscard]] Vector qubitsFlippedBy(Vector flip) const {
+        Vector qubits = 0;
+        for (std::size_t q = 0; q < rows_.size(); q++) qubits |= Vector{hasOddParity(rows_[q] & flip)} << q;
         return qubits;
     }
 
-    /// Holds at the addresses whose indices have an odd number of ones among these qubits.
-    [[nodiscard]] Predicate parityOf(Mask qubits) const {
-        const Address bits = combination(rows_, qubits);
-        return bits | (hasOddParity(bits & origin_) ? always : 0);
-    }
+    /// The mask whose parity with an address is that of these qubits at its index, or the opposite if isOddAtZero.
+    [[nodiscard]] Vector parityOf(Mask qubits) const { return combination(rows_, qubits); }
+    [[nodiscard]] bool isOddAtZero(Mask qubits) const { return hasOddParity(parityOf(qubits) & origin_); }
 
 private:
-    static Address combination(const std::vector<Address>& vectors, Mask qubits) {
-        Address sum = 0;
+    static Vector combination(const std::vector<Vector>& vectors, Mask qubits) {
+        Vector sum = 0;
         for (const int qubit : BitsOf(qubits)) sum ^= vectors[qubit];
         return sum;
     }
 
-    Address origin_ = 0;
-    std::vector<Address> columns_;
-    std::vector<Address> rows_;
+    Vector origin_ = 0;
+    std::vector<Vector> columns_;
+    std::vector<Vector> rows_;
 };
 
-}  // namespace quest::gpu::batch
+}  // namespace quest::gpu
