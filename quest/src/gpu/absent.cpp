@@ -47,6 +47,8 @@ std::unique_ptr<PartDevice> makePartDevice(int /*ordinal*/, std::size_t /*bytes*
     refuse();
 }
 
+std::shared_ptr<void> tryToPin(void* /*memory*/, std::size_t /*bytes*/) { refuse(); }
+
 std::unique_ptr<ShotRunner> makeShotRunner(const ShotCircuit& /*circuit*/) { refuse(); }
 std::unique_ptr<BatchRunner> makeBatchRunner(const BatchCircuit& /*circuit*/, const BatchSpec& /*spec*/) { refuse(); }
 

@@ -59,6 +59,9 @@ namespace gpu {
 /// Launches take the settings of `spec`. Throws std::bad_alloc if the block cannot be allocated.
 std::unique_ptr<PartDevice> makePartDevice(int ordinal, std::size_t bytes, const StoreSpec& spec);
 
+/// Pins whole pages of the host's memory for every GPU while the result lives. It is null if the driver declines.
+std::shared_ptr<void> tryToPin(void* memory, std::size_t bytes);
+
 }  // namespace gpu
 
 namespace cpu {

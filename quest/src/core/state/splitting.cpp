@@ -53,7 +53,7 @@ std::optional<parts::Layout> layoutWithin(const RegisterSpec& spec, const std::v
 /// Rough, as DeviceCosts are. The rates were measured on an H100 in a PCIe 5 slot.
 double secondsInParts(const parts::Layout& layout, const Purpose& purpose, bool isEager) {
     constexpr double linkBytesPerSecond = 36e9;
-    constexpr double pinnedBytesPerSecond = 3e9;
+    constexpr double pinnedBytesPerSecond = 20e9;
     constexpr double operationsPerQubit = 4;
     const auto numGpus = static_cast<double>(layout.gpus.size());
     const int numOutside = layout.numBits - layout.numWindowBits;

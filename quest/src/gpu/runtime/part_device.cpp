@@ -66,4 +66,13 @@ std::unique_ptr<PartDevice> makePartDevice(int ordinal, std::size_t bytes, const
     return std::make_unique<GpuPartDevice>(ordinal, bytes, spec);
 }
 
+std::shared_ptr<void> tryToPin(void* memory, std::size_t bytes) {
+    const DeviceScope scope;
+    if (!succeeds(cudaHostRegister(memory, bytes, cudaHostRegisterPortable))) return nullptr;
+    return {memory, [](void* pinned) {
+                const DeviceScope home;
+                warnIfFailed(cudaHostUnregister(pinned), "unpin host memory");
+            }};
+}
+
 }  // namespace quest::gpu

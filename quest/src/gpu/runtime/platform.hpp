@@ -76,6 +76,9 @@ using MultiplyAddRates = std::array<int, 3>;
 #define cudaGetErrorName hipGetErrorName
 #define cudaGetErrorString hipGetErrorString
 #define cudaGetLastError hipGetLastError
+#define cudaHostRegister hipHostRegister
+#define cudaHostRegisterPortable hipHostRegisterPortable
+#define cudaHostUnregister hipHostUnregister
 #define cudaIpcCloseMemHandle hipIpcCloseMemHandle
 #define cudaIpcGetMemHandle hipIpcGetMemHandle
 #define cudaIpcMemHandle_t hipIpcMemHandle_t

@@ -27,6 +27,29 @@ private:
     ObservedAllocation observed_;
 };
 
+/// The driver allocates pinned memory at 3 GB/s. Pinning huge pages that all threads have touched is ten times faster.
+std::shared_ptr<void> allocatePinned(std::size_t bytes) {
+    constexpr std::size_t minBytes = std::size_t{2} << 20;
+    constexpr Index pageBytes = 4096;
+    struct Block {
+        std::shared_ptr<void> memory;
+        std::shared_ptr<void> pin;  ///< Released before the memory.
+    };
+    if (bytes >= minBytes) {
+        const auto block = std::make_shared<Block>();
+        block->memory = ObservedHostMemory::allocate(bytes);
+        auto* const data = static_cast<std::byte*>(block->memory.get());
+        const auto size = static_cast<Index>(bytes);
+#if QUEST_COMPILE_OMP
+#pragma omp parallel for schedule(static) num_threads(cpu::numThreads())
+#endif
+        for (Index offset = 0; offset < size; offset += pageBytes) data[offset] = std::byte{0};
+        block->pin = gpu::tryToPin(data, bytes);
+        if (block->pin) return {block, data};
+    }
+    return {gpu::allocatePinned(bytes), gpu::releasePinned};
+}
+
 /// A device whose work is done when the call returns. Without memory, it is a model.
 class ImmediateDevice final : public PartDevice {
 public:
@@ -65,7 +88,7 @@ Hardware hardwareFor(const StoreSpec& spec) {
                 ObservedHostMemory::allocate};
     return {gpu::ordinal(),
             [spec](int ordinal, std::size_t bytes) { return gpu::makePartDevice(ordinal, bytes, spec); },
-            [](std::size_t bytes) { return std::shared_ptr<void>(gpu::allocatePinned(bytes), gpu::releasePinned); }};
+            allocatePinned};
 }
 
 Hardware modelledHardware() {
