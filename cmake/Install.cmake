@@ -3,8 +3,9 @@
 include(CMakePackageConfigHelpers)
 
 install(FILES quest/include/quest.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT Development)
-install(DIRECTORY quest/include/ ${quest_generated}/quest/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/quest/include
+install(DIRECTORY quest/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/quest/include
     COMPONENT Development FILES_MATCHING PATTERN *.h)
+install(FILES ${quest_generated}/quest_config.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/quest/include COMPONENT Development)
 install(TARGETS QuEST EXPORT QuESTTargets
     LIBRARY COMPONENT Runtime NAMELINK_COMPONENT Development
     ARCHIVE COMPONENT Development)

@@ -19,7 +19,10 @@ function(quest_write_config_header)
     list(APPEND renamed "COMPILE_OPENMP QUEST_COMPILE_OMP" "NUMA_AWARE QUEST_ENABLE_NUMA")
     list(TRANSFORM renamed REPLACE "^(.+) (.+)$" "#ifndef \\1\n#define \\1 \\2\n#endif\n")
     string(JOIN "" old_macros ${renamed})
-    configure_file(cmake/config.h.in ${quest_generated}/quest/include/config.h @ONLY)
+    # QuEST users' scripts name the build folder. Targets do not, since it may hold a parent project's own files.
+    foreach(folder IN ITEMS ${PROJECT_BINARY_DIR} ${quest_generated})
+        configure_file(cmake/quest_config.h.in ${folder}/quest_config.h @ONLY)
+    endforeach()
 endfunction()
 quest_write_config_header()
 
@@ -99,6 +102,11 @@ if(QUEST_ENABLE_HIP)
     list(APPEND quest_objects ${objects})
 endif()
 
+if(QUEST_WHY_NO_CUDA AND NOT QUEST_ENABLE_CUDA)
+    # pip hides CMake's output, so the library repeats the reason.
+    set_property(SOURCE ${quest_src}/gpu/absent.cpp PROPERTY COMPILE_DEFINITIONS "QUEST_WHY_NO_CUDA=\"${QUEST_WHY_NO_CUDA}\"")
+endif()
+
 if(QUEST_ENABLE_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
     # These kernels dispatch on an opcode, which nvcc would otherwise do by binary search.
     file(GLOB interpreters ${quest_src}/gpu/kernels/register_pass_*.cu ${quest_src}/gpu/kernels/batch.cu)
@@ -126,8 +134,8 @@ add_library(QuEST::QuEST ALIAS QuEST)
 if(QUEST_BUILD_TESTS)
     file(GENERATE OUTPUT $<TARGET_FILE:QuEST>.objects CONTENT "${quest_objects}")
 endif()
-target_include_directories(QuEST INTERFACE
-    "$<BUILD_INTERFACE:${quest_public_includes}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(QuEST INTERFACE "$<BUILD_INTERFACE:${quest_public_includes}>"
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/quest/include>)
 target_link_libraries(QuEST PRIVATE ${quest_libraries})
 # The soname is not QuEST's, libQuEST.so.4: a program must be rebuilt, and a stale one fails to load.
 set_target_properties(QuEST PROPERTIES

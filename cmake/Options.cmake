@@ -1,6 +1,7 @@
 # The build options, and the combinations of them that are refused.
 
 include(CheckLanguage)
+include(cmake/CudaSupport.cmake)
 
 # Earlier releases of QuEST had other names, as OLD=NEW. A parent project may use the old names for its own ends.
 set(renamed_options
@@ -104,16 +105,31 @@ if(QUEST_ENABLE_CUDA OR (NOT DEFINED QUEST_ENABLE_CUDA AND NOT QUEST_ENABLE_HIP 
         endif()
         check_language(CUDA)
     endif()
+    set(cuda_complaint "")
     if(CMAKE_CUDA_COMPILER)
+        quest_find_cuda_architectures(quest_cuda_architectures cuda_complaint ${CMAKE_CUDA_COMPILER})
+    elseif(QUEST_NVCC)
+        set(cuda_complaint "nvcc cannot compile a program. It may not support the C++ compiler, or CUDAARCHS")
+    endif()
+    if(NOT "${quest_cuda_architectures}" STREQUAL "")
         set(cuda_found ON)
+        if(cuda_complaint)
+            message(WARNING "One of this machine's GPUs will not be used, because ${cuda_complaint}.")
+        endif()
+    elseif(cuda_complaint AND NOT QUEST_ENABLE_CUDA)
+        message(WARNING "This build is for the CPU alone, because ${cuda_complaint}.")
+        set(QUEST_WHY_NO_CUDA "${cuda_complaint}" CACHE INTERNAL "")
     endif()
 endif()
-option(QUEST_ENABLE_CUDA "Use NVIDIA GPUs (default: where a CUDA compiler is found)" ${cuda_found})
+option(QUEST_ENABLE_CUDA "Use NVIDIA GPUs (default: where a CUDA compiler is found that supports them)" ${cuda_found})
 if(QUEST_ENABLE_CUDA AND QUEST_FLOAT_PRECISION EQUAL 4)
     message(FATAL_ERROR "GPUs have no long double. Set QUEST_FLOAT_PRECISION to 1 or 2, or QUEST_ENABLE_CUDA to OFF.")
 elseif(QUEST_ENABLE_CUDA AND NOT cuda_found)
-    message(FATAL_ERROR "QUEST_ENABLE_CUDA is on, but no working CUDA compiler was found. "
-        "Set CMAKE_CUDA_COMPILER to the path of nvcc, or QUEST_ENABLE_CUDA to OFF.")
+    if(NOT cuda_complaint)
+        set(cuda_complaint "no working CUDA compiler was found")
+    endif()
+    message(FATAL_ERROR "QUEST_ENABLE_CUDA is on, but ${cuda_complaint}. Set CMAKE_CUDA_COMPILER to the path of a "
+        "suitable nvcc, CMAKE_CUDA_ARCHITECTURES to the GPUs to build for, or QUEST_ENABLE_CUDA to OFF.")
 endif()
 
 option(QUEST_DISABLE_DEPRECATION_WARNINGS "Has no effect without QuEST's v3 API" OFF)

@@ -1,23 +1,8 @@
 # Languages, GPU architectures and the flags that all of the project's own targets share.
 
-# The architectures of this machine's GPUs; without one, sm_80 and sm_90, with PTX for later GPUs.
-function(quest_default_cuda_architectures result)
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-        OUTPUT_VARIABLE report RESULT_VARIABLE status ERROR_QUIET TIMEOUT 30)
-    if(status EQUAL 0 AND report MATCHES "^[0-9]+\\.[0-9]")
-        string(REPLACE "." "" report "${report}")
-        string(REGEX MATCHALL "[0-9]+" architectures "${report}")
-        list(REMOVE_DUPLICATES architectures)
-        set(${result} ${architectures} PARENT_SCOPE)
-    else()
-        set(${result} 80-real 90 PARENT_SCOPE)
-    endif()
-endfunction()
-
 if(QUEST_ENABLE_CUDA)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-        quest_default_cuda_architectures(architectures)
-        set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPUs to compile for")
+        set(CMAKE_CUDA_ARCHITECTURES ${quest_cuda_architectures} CACHE STRING "The GPUs to compile for")
     endif()
     enable_language(CUDA)
 endif()

@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # Headers that only gather others, or serve them.
-UNLISTED = {"linkage", "quest", "raw_amplitudes", "wrappers"}
+UNLISTED = {"config", "linkage", "program_defaults", "quest", "raw_amplitudes", "wrappers"}
 
 FILE_COMMENT = re.compile(r"/\*\* @file\n(.*?)\*/", re.DOTALL)
 ITEM = re.compile(

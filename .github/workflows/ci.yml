@@ -29,7 +29,7 @@ jobs:
       - name: Install what the checkout and the scripts need
         run: |
           apt-get update -qq
-          apt-get install -qq -y --no-install-recommends ca-certificates git python3 zstd
+          apt-get install -qq -y --no-install-recommends bzip2 ca-certificates git python3 zstd
           git config --global --add safe.directory '*'
       - uses: actions/checkout@v4
       - uses: actions/cache@v4
@@ -39,6 +39,10 @@ jobs:
           restore-keys: checks-
       - name: Check the change
         run: .ci/run
+      - uses: mamba-org/setup-micromamba@v2
+        if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
+        with:
+          init-shell: none
       - name: Check the release
         if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
         run: .ci/full

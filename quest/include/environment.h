@@ -8,6 +8,7 @@
 #define QUEST_ENVIRONMENT_H
 
 #include "quest/include/linkage.h"
+#include "quest/include/program_defaults.h"
 
 #include <stdbool.h>
 

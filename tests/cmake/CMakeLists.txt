@@ -7,6 +7,7 @@ function(add_script_test name)
 endfunction()
 
 add_script_test(setting_options)
+add_script_test(cuda_support)
 add_script_test(configure -DGENERATOR=${CMAKE_GENERATOR} -DCC=${CMAKE_C_COMPILER} -DCXX=${CMAKE_CXX_COMPILER})
 add_test(NAME build.settings_docs COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/SettingsDocs.cmake)
 
@@ -39,6 +40,7 @@ if(BUILD_SHARED_LIBS AND links_plainly AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF
     add_script_test(raw_amplitudes -DLIBRARY=$<TARGET_FILE:QuEST> -DGENERATED=${quest_generated} -DREAL=${real}
         -DCOMPILERS=${CMAKE_C_COMPILER}$<$<BOOL:${QUEST_TESTS_CLANG}>:,${QUEST_TESTS_CLANG}> -DLAUNCH=${launch_words})
     set_property(TEST build.raw_amplitudes PROPERTY ENVIRONMENT ${launch_variables})
+    add_script_test(by_hand -DLIBRARY=$<TARGET_FILE:QuEST> -DBUILD=${PROJECT_BINARY_DIR} -DCC=${CMAKE_C_COMPILER})
     if(NOT QUEST_ENABLE_HIP)
         add_script_test(raw_amplitudes_gpu -DLIBRARY=$<TARGET_FILE:QuEST> -DNVCC=${CMAKE_CUDA_COMPILER})
         set_property(TEST build.raw_amplitudes_gpu PROPERTY SKIP_REGULAR_EXPRESSION "Skipped: there is no GPU")

@@ -28,8 +28,8 @@ expect(succeed "_TENSOR_PASS\", [^\"]* 256, .*_SWAP_BITS\", [^\"]* 512, "
 expect(succeed "^'.x7b','.x0a',.*'.x7d','.x0a', $" ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/tuning/compiled_profile.inc)
 foreach(definition IN ITEMS "QUEST_FLOAT_PRECISION 1" "QUEST_COMPILE_OMP 0" "COMPILE_OPENMP QUEST_COMPILE_OMP"
         "QUEST_COMPILE_CUQUANTUM 0" "QUEST_UNSPECIFIED_DEFAULT_NUM_GPU_THREADS_PER_BLOCK 256")
-    expect(succeed "#define ${definition} " ${CMAKE_COMMAND} -E cat ${SCRATCH}/generated/quest/include/config.h)
+    expect(succeed "#define ${definition} " ${CMAKE_COMMAND} -E cat ${SCRATCH}/quest_config.h)
 endforeach()
 expect(succeed "QuEST-fp1Targets" ${CMAKE_COMMAND} -E cat ${SCRATCH}/package/QuEST-fp1Config.cmake)
 expect(succeed "CMAKE_BUILD_TYPE:STRING=Release" ${CMAKE_COMMAND} -N -L ${SCRATCH})
-expect(fail "Set the CMake option instead" ${CC} -E -DQUEST_FLOAT_PRECISION=1 ${SCRATCH}/generated/quest/include/config.h)
+expect(fail "Set the CMake option instead" ${CC} -E -DQUEST_FLOAT_PRECISION=1 ${SCRATCH}/quest_config.h)

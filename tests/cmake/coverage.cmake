@@ -15,7 +15,7 @@ if(NOT "initQuESTEnv" IN_LIST untested)
     message(FATAL_ERROR "No exported functions were found in ${LIBRARY}.")
 endif()
 
-# The header calls the hooks of raw_amplitudes.h, in the programs of raw_amplitudes.cmake.
+# The headers call these hooks, in the programs of raw_amplitudes.cmake and by_hand.cmake.
 list(FILTER untested EXCLUDE REGEX "^quest")
 list(REMOVE_ITEM untested ${called})
 if(untested)

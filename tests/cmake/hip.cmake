@@ -43,7 +43,7 @@ if(NOT all_metadata MATCHES "registerPass" OR all_metadata MATCHES "tensorPass")
 endif()
 
 foreach(macro IN ITEMS QUEST_COMPILE_HIP QUEST_COMPILE_CUDA)
-    expect(succeed "#define ${macro} 1" ${CMAKE_COMMAND} -E cat ${BUILD}/generated/quest/include/config.h)
+    expect(succeed "#define ${macro} 1" ${CMAKE_COMMAND} -E cat ${BUILD}/quest_config.h)
 endforeach()
 
 expect(succeed "" ${BUILD}/min_example)

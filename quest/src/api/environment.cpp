@@ -10,12 +10,16 @@
 #include "core/backend/network.hpp"
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"
+#include "core/runtime/settings.hpp"
 #include "core/state/environment.hpp"
 #include "quest/include/distribution.h"
 #include "quest/include/experimental.h"
 
 using namespace quest;
 using namespace quest::api;
+
+// Programs refer to this weakly, which would not bring a file of its own out of a static library.
+void questNoteThreadsPerBlock(int numThreads) { settings::noteProgramsThreadsPerBlock(numThreads); }
 
 void initQuESTEnv() {
     call(__func__, [&] { environment::start({}); });

@@ -9,6 +9,7 @@
 
 #include <span>
 
+#include "core/base/checks.hpp"
 #include "core/base/types.hpp"
 #include "io/sources.hpp"
 
@@ -16,7 +17,7 @@ namespace quest::circuit {
 
 template <typename... Args>
 [[noreturn, gnu::cold]] void refuseAs(Fault fault, fmt::format_string<Args...> format, Args&&... arguments) {
-    throw CircuitError(fault, fmt::vformat(format, fmt::make_format_args(arguments...)));
+    throw CircuitError(fault, fmt::vformat(textOfFormat(format), fmt::make_format_args(arguments...)));
 }
 
 void checkFinite(std::span<const Complex> elements);

@@ -12,10 +12,15 @@ namespace quest::gpu {
 
 namespace {
 
+#ifdef QUEST_WHY_NO_CUDA
+constexpr const char* reason = ", because " QUEST_WHY_NO_CUDA;
+#else
+constexpr const char* reason = "";
+#endif
+
 [[noreturn]] void refuse() {
-    throw InputError(
-        "This library was built without a GPU back end. Rebuild it with -DQUEST_ENABLE_CUDA=ON for NVIDIA, or "
-        "-DQUEST_ENABLE_HIP=ON for AMD.");
+    throw InputError(std::string("This library was built without a GPU back end") + reason +
+                     ". Rebuild it with -DQUEST_ENABLE_CUDA=ON for NVIDIA, or -DQUEST_ENABLE_HIP=ON for AMD.");
 }
 
 class NoRuntime final : public Runtime {
@@ -35,7 +40,9 @@ Runtime& runtime() {
 
 const char* platform() { return "none"; }
 
-std::optional<std::string> whyUnavailable() { return "the library was built without a GPU back end"; }
+std::optional<std::string> whyUnavailable() {
+    return std::string("the library was built without a GPU back end") + reason;
+}
 
 const DeviceInfo& device() { refuse(); }
 

@@ -107,7 +107,7 @@ Complex LineReader::coefficient() {
     const Real innerSign = isBracketed ? takeSignAndBlanks() : outerSign;
     const LineReader atNumber = *this;
     const auto magnitude = takeUnsigned();
-    if (!magnitude) atNumber.expected("a coefficient, such as 0.5 or 1-2i (begin a heading or a comment with #)");
+    if (!magnitude) atNumber.expected("a coefficient, such as 0.5 or 1-2i (begin a title or a comment with #)");
     const Real first = innerSign * *magnitude;
     const Complex value =
         takeAnyOf(imaginaryUnits) ? Complex(0, first) : Complex(first, takeImaginaryPart().value_or(0));

@@ -129,7 +129,7 @@ Reading readingOf(std::string_view text) try {
         return Spelling(term.paulis).hasUnnumberedLetter || containsAny(gap, "\t") ? Reading::row : Reading::rowOrSum;
     const bool mayBeIndex = !term.isBracketed && LineReader({end - 1, end}).atLetter() &&
                             number.find_first_not_of("0123456789") == std::string_view::npos &&
-                            !Spelling({term.paulis.data(), start + 1}).hasUnnumberedLetter;
+                            !Spelling(text.substr(0, start + 1 - text.data())).hasUnnumberedLetter;
     return mayBeIndex ? Reading::rowOrIndex : Reading::row;
 } catch (const TextError&) {
     return Reading::terms;

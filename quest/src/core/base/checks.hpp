@@ -29,23 +29,33 @@ bool isNumeric();
 
 }  // namespace validation
 
+/// fmt 9 offers only a conversion, which fmt 12 deprecates.
+template <typename Format>
+fmt::string_view textOfFormat(const Format& format) {
+#if FMT_VERSION >= 100000
+    return format.get();
+#else
+    return format;
+#endif
+}
+
 template <typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... arguments) {
-    validation::refuseFormatted(format, fmt::make_format_args(arguments...));
+    validation::refuseFormatted(textOfFormat(format), fmt::make_format_args(arguments...));
 }
 
 /// Checks even when validation is off. Use it where the call would otherwise be impossible, or would overrun memory.
 template <typename... Args>
 void checkAlways(bool condition, fmt::format_string<Args...> format, Args&&... arguments) {
     if (!condition) [[unlikely]]
-        validation::refuseFormatted(format, fmt::make_format_args(arguments...));
+        validation::refuseFormatted(textOfFormat(format), fmt::make_format_args(arguments...));
 }
 
 /// Checks only while validation is on.
 template <typename... Args>
 void checkIfValidating(bool condition, fmt::format_string<Args...> format, Args&&... arguments) {
     if (!condition && validation::isOn()) [[unlikely]]
-        validation::refuseFormatted(format, fmt::make_format_args(arguments...));
+        validation::refuseFormatted(textOfFormat(format), fmt::make_format_args(arguments...));
 }
 
 }  // namespace quest

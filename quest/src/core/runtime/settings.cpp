@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/checks.hpp"
 #include "core/runtime/events.hpp"
 #include "core/runtime/setting_table.hpp"
 #include "core/runtime/setting_values.hpp"
@@ -30,6 +31,9 @@ struct Sources {
     Layer call;
     Layer environment;
     Layer profile;  ///< The tuned values that have no size.
+    Layer program;  ///< The defaults that the program was compiled with, which replace the library's.
+    bool doProgramsFilesDiffer = false;
+    bool areVariablesRead = false;
 };
 
 struct Resolved {
@@ -89,10 +93,11 @@ const Layer* largestTunedOn(std::optional<Device> wanted) {
 }
 
 Resolved resolve(Setting setting, const Layer* sized = nullptr) {
-    const std::array<std::pair<const Layer*, const char*>, 4> strongestFirst{{{&sources.call, "call"},
+    const std::array<std::pair<const Layer*, const char*>, 5> strongestFirst{{{&sources.call, "call"},
                                                                               {&sources.environment, "environment"},
                                                                               {sized, "profile"},
-                                                                              {&sources.profile, "profile"}}};
+                                                                              {&sources.profile, "profile"},
+                                                                              {&sources.program, "compiled"}}};
     const Setting overall = rowOf(setting).isOfKernel() ? Setting::gpuThreadsPerBlock : setting;
     for (const auto& [layer, source] : strongestFirst) {
         if (layer == nullptr) continue;
@@ -119,12 +124,21 @@ void recordCall(Setting setting, std::optional<std::int64_t> value) {
     publish();
 }
 
+std::int64_t compiledValueOf(const Row& row) {
+    const std::scoped_lock lock(sources.mutex);
+    if (row.setting != Setting::gpuThreadsPerBlock && !row.isOfKernel()) return row.compiled;
+    checkAlways(!sources.doProgramsFilesDiffer,
+                "The program's files were compiled with different values of {}. Give them all the same.",
+                rowOf(Setting::gpuThreadsPerBlock).name);
+    return sources.program[indexOf(Setting::gpuThreadsPerBlock)].value_or(row.compiled);
+}
+
 std::optional<std::int64_t> readVariable(const Row& row, BlockLimits limits) {
     const Rule rule(row, limits);
     const char* text = std::getenv(row.name);
     const auto value = rule.parse(text != nullptr ? text : "", fmt::format("The environment variable {}", row.name));
     // The compiled value is checked again, because CMake could not know this GPU's limits.
-    if (!value) rule.check(row.compiled, fmt::format("The compiled value of {}", row.name));
+    if (!value) rule.check(compiledValueOf(row), fmt::format("The compiled value of {}", row.name));
     return value;
 }
 
@@ -176,13 +190,23 @@ bool isPinned(Setting setting) {
 }
 
 int threadsPerBlock() {
-    const std::int64_t value = describe(Setting::gpuThreadsPerBlock).number;
+    std::int64_t value = describe(Setting::gpuThreadsPerBlock).number;
+    if (value == automatic) value = compiledValueOf(rowOf(Setting::gpuThreadsPerBlock));
     return value == automatic ? QUEST_UNSPECIFIED_DEFAULT_NUM_GPU_THREADS_PER_BLOCK : static_cast<int>(value);
 }
 
 void setThreadsPerBlock(int numThreads) {
     ruleOf(Setting::gpuThreadsPerBlock).withoutAutomatic().check(numThreads, "The number of threads per block");
     recordCall(Setting::gpuThreadsPerBlock, numThreads);
+}
+
+void noteProgramsThreadsPerBlock(int numThreads) {
+    const std::scoped_lock lock(sources.mutex);
+    std::optional<std::int64_t>& value = sources.program[indexOf(Setting::gpuThreadsPerBlock)];
+    // A library that is loaded once the environment has started has no say.
+    if (sources.areVariablesRead) return;
+    sources.doProgramsFilesDiffer |= value && *value != numThreads;
+    value = numThreads;
 }
 
 void readVariables(BlockLimits limits) {
@@ -192,6 +216,7 @@ void readVariables(BlockLimits limits) {
     const std::scoped_lock lock(sources.mutex);
     sources.limits = limits;
     sources.environment = variables;
+    sources.areVariablesRead = true;
     publish();
 }
 

@@ -57,6 +57,10 @@ Setting named(std::string_view name);
 int threadsPerBlock();
 void setThreadsPerBlock(int numThreads);
 
+/// Takes the default that one of the program's files was compiled with. It may be called before any initialiser has
+/// run, so readVariables checks it.
+void noteProgramsThreadsPerBlock(int numThreads);
+
 /// What limits the threads per block. The defaults hold where no GPU is used.
 struct BlockLimits {
     int warpSize = 32;

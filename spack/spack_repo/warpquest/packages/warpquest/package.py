@@ -29,6 +29,8 @@ class Warpquest(CMakePackage, CudaPackage, ROCmPackage):
     conflicts("precision=extended", when="+cuda", msg="GPUs have no long double")
     conflicts("precision=extended", when="+rocm", msg="GPUs have no long double")
     conflicts("cuda_arch=none", when="+cuda", msg="Name the GPU's architecture, as in cuda_arch=90")
+    for _architecture in ("50", "52", "53", "60", "61", "62"):
+        conflicts(f"cuda_arch={_architecture}", msg="The kernels need sm_70 or later")
     conflicts("%gcc@:11", msg="GCC 12 is the oldest that is tested")
 
     depends_on("c", type="build")

@@ -1,0 +1,20 @@
+# The choice of GPU architectures, for toolkits and GPUs that this machine need not have.
+cmake_minimum_required(VERSION 3.21)
+include(${SOURCE}/cmake/CudaSupport.cmake)
+
+function(require version supported gpus expected pattern)
+    quest_choose_cuda_architectures(chosen complaint ${version} "${supported}" "${gpus}")
+    if(NOT chosen STREQUAL expected OR NOT complaint MATCHES "${pattern}")
+        message(SEND_ERROR "CUDA ${version} and the GPUs ${gpus} gave '${chosen}' and '${complaint}'.")
+    endif()
+endfunction()
+
+set(twelve 50 60 70 75 80 86 90)
+set(thirteen 100 120 75 80 86 90)
+require(13.0 "${thirteen}" "90;90;120" "90;120" "^$")
+require(12.0 "${twelve}" 70 70 "^$")
+require(12.0 "${twelve}" 120 90-virtual "^$")
+require(13.0 "${thirteen}" 70 "" "CUDA 13.0 no longer supports .* sm_70")
+require(12.0 "${twelve}" 60 "" "sm_60, but the kernels need sm_70")
+require(12.0 "${twelve}" "61;80" 80 "sm_61")
+require(11.8 "${twelve}" 80 "" "toolkit is 11.8")
