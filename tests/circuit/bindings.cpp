@@ -1,7 +1,7 @@
 // What bindings to other languages rely on: interruption, a register's memory, and the state of one shot.
 #include "bindings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common.hpp"
 #include "support/refusals.hpp"

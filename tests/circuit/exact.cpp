@@ -1,6 +1,6 @@
 #include "exact.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "circuit/flatten.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "builder_common.hpp"
 #include "exact.hpp"

@@ -1,7 +1,7 @@
 /** @file
  * Shots give one result, however they are divided among threads, waves and ranks.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <thread>

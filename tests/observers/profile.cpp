@@ -1,5 +1,5 @@
 // The built-in profile: its arithmetic on made-up times, its formats, and its public calls.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <thread>

@@ -1,7 +1,7 @@
 /** @file
  * The channels of builder.h, which are checked once and then shared by any number of circuits.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 

@@ -3,7 +3,7 @@
  *
  * A definition is expanded one level at a time on the agenda, so memory follows its text and not its expansion.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

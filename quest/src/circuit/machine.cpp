@@ -1,6 +1,6 @@
 #include "circuit/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

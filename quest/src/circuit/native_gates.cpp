@@ -1,6 +1,6 @@
 #include "circuit/native_gates.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "circuit/noise_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -2,6 +2,7 @@
  * Reads a noise model from JSON. A syntax error is located by line and column, and any other fault by a JSON pointer.
  */
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

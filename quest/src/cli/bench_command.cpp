@@ -1,7 +1,7 @@
 /** @file
  * Times tasks through the public API until syncQuESTEnv returns. A further run, under the profile, counts their work.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cmath>

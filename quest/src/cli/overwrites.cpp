@@ -1,6 +1,6 @@
 #include "cli/overwrites.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,7 +1,7 @@
 /** @file
  * What `quest run` and `quest plan` print for people.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,6 +1,6 @@
 #include "io/pauli_lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

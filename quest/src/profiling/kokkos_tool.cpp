@@ -1,7 +1,7 @@
 /** @file
  * Hosts a library that is written to the Kokkos Tools interface.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstdlib>

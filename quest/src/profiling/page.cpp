@@ -1,7 +1,7 @@
 /** @file
  * The profile as a web page: a roofline plot for each device, a timeline and the table, in HTML and SVG alone.
  */
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

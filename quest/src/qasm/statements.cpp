@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "qasm/operator_table.hpp"
 #include "qasm/parser.hpp"

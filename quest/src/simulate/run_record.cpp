@@ -1,6 +1,6 @@
 #include "simulate/run_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "api/reports/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

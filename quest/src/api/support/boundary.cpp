@@ -1,6 +1,6 @@
 #include "api/support/boundary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "circuit/classical/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "circuit/classical/operators.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

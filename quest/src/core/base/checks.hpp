@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/errors.hpp"
 #include "core/base/types.hpp"

@@ -1,6 +1,6 @@
 #include "core/base/output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "core/state/access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/backend/ranks.hpp"
 #include "core/base/errors.hpp"

@@ -2,7 +2,7 @@
  * Chooses and selects devices, checks the runtime's calls, and allocates and shares memory.
  */
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <bit>

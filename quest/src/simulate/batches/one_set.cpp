@@ -1,6 +1,6 @@
 #include "simulate/batches/one_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/backend/ranks.hpp"
 #include "core/state/amplitudes.hpp"

@@ -1,7 +1,7 @@
 #include "simulate/cliffords/clifford_steps.hpp"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

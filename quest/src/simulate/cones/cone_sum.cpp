@@ -1,6 +1,6 @@
 #include "simulate/cones/cone_sum.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "core/backend/kernels/shots.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
