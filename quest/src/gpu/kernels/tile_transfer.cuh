@@ -38,7 +38,9 @@ __device__ __forceinline__ void forEachSpotOfThread(const TileLayout& layout, co
 template <typename T>
 __device__ __forceinline__ void startLoadingShare(Amplitude<T>* tile, const Amplitude<T>* amps, Index share,
                                                   const TileLayout& layout) {
-    const auto forEachSpot = [&](const auto& visit) { forEachSpotOfThread(layout, layout.load, layout.sourceOf(share), visit); };
+    const auto forEachSpot = [&](const auto& visit) {
+        forEachSpotOfThread(layout, layout.load, layout.sourceOf(share), visit);
+    };
     if (layout.loadedOnlyIf.mask != 0)
         forEachSpot([&](const TileSpot& spot) {
             if (layout.loadedOnlyIf.admit(spot.index))
@@ -53,13 +55,15 @@ __device__ __forceinline__ void startLoadingShare(Amplitude<T>* tile, const Ampl
 }
 
 template <typename T>
-__device__ __forceinline__ void storeShare(const Amplitude<T>* tile, Amplitude<T>* amps, Mask destination, const TileLayout& layout) {
+__device__ __forceinline__ void storeShare(const Amplitude<T>* tile, Amplitude<T>* amps, Mask destination,
+                                           const TileLayout& layout) {
     forEachSpotOfThread(layout, layout.store, destination,
                         [&](const TileSpot& spot) { amps[spot.index] = tile[spot.offset]; });
 }
 
 template <typename T>
-__device__ __forceinline__ void exchangeShares(Amplitude<T>* tile, const ShareExchange& exchange, const TileLayout& layout) {
+__device__ __forceinline__ void exchangeShares(Amplitude<T>* tile, const ShareExchange& exchange,
+                                               const TileLayout& layout) {
     const unsigned inCluster = blockIdx.x & (layout.blocksPerCluster() - 1);
     synchroniseCluster();
     QUEST_KEEP_LOOP
