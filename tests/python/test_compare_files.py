@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import warpquest as wq
 
 qiskit = pytest.importorskip("qiskit")
