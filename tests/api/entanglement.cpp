@@ -74,7 +74,8 @@ oracle::Real entropyOfPairs(const std::vector<qreal>& angles, oracle::Real order
     return total;
 }
 
-void checkEntropies(const Deployment& deployment, int numQubits, bool isDensityMatrix, std::vector<qreal> angles) {
+void checkEntropies(const Deployment& deployment, int numQubits, bool isDensityMatrix,
+                    const std::vector<qreal>& angles) {
     const Owned qureg(deployment.create(numQubits, isDensityMatrix));
     entangleHalves(qureg, angles);
     Ints qubits(numQubits);

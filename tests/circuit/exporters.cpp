@@ -106,7 +106,7 @@ TEST_CASE("Braket's unitary may be wider than a fused gate", "[exporters]") {
     constexpr int size = 32;
     std::string rows;
     for (int row = 0; row < size; row++) {
-        rows += "[";
+        rows += '[';
         for (int column = 0; column < size; column++) rows += (column + 1) % size == row ? "1im," : "0,";
         rows += "],";
     }

@@ -1,4 +1,6 @@
 // Circuits and registers whose states are split into parts. The CPU stands in for GPUs where there is none.
+#include <fmt/format.h>
+
 #include "bindings.h"
 #include "common.hpp"
 #include "support/random.hpp"
@@ -15,9 +17,8 @@ constexpr int numQubits = 11;
 std::string ring(const std::string& middle = "") {
     std::string layer;
     for (int q = 0; q < numQubits; q++) {
-        const std::string own = "q[" + std::to_string(q) + "]";
-        layer += "ry(" + std::to_string(0.3 + (0.2 * q)) + ") " + own + "; rz(0.4) " + own + "; cx " + own + ", q[" +
-                 std::to_string((q + 4) % numQubits) + "];\n";
+        layer += fmt::format("ry({1:f}) q[{0}]; rz(0.4) q[{0}]; cx q[{0}], q[{2}];\n", q, 0.3 + (0.2 * q),
+                             (q + 4) % numQubits);
     }
     return qasm3("qubit[11] q; bit[11] c; bit m;\n" + layer + middle + layer + "c = measure q;");
 }

@@ -114,7 +114,9 @@ TEST_CASE("fused gates keep the norm in single precision", "[drift]") {
     }
     SECTION("leading phases") {
         const Pass pass = fourierTransform();
-        REQUIRE_FALSE(gpu::planTensorStages(pass, true, 1).back().leadingPhases.empty());
+        const ScopedSetting forced(Setting::gpuStages, static_cast<std::int64_t>(GpuStages::tensor));
+        const gpu::CompiledPass compiled = gpu::compile(pass, {numBits, Precision::fp32, Device::gpu}, hopper);
+        REQUIRE_FALSE(std::get<gpu::TensorPass>(compiled).phaseRows.empty());
         checkKeepsNorm(pass);
     }
 }

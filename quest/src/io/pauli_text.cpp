@@ -62,6 +62,7 @@ struct Evidence {
 
 void checkIsNotIndexed(const Evidence& evidence) {
     const WrittenTerm* const term = evidence.lettered == nullptr ? evidence.indexed : evidence.indexedInWords;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is a position, and is not read as a string.
     if (term != nullptr) refuseIndexed(term->paulis.data());
 }
 

@@ -46,8 +46,8 @@ public:
     Partition run(std::span<const Footprint> items, int maxGroups) {
         beams_.push_front({start(items)});
         for (Index cost = 0; cost < Index{maxGroups} * unitsPerGroup_ && !hasFinished(); cost++) {
-            std::optional<Move> last = findLastMove();
-            beams_.push_front(advance(last ? std::vector{std::move(*last)} : findMoves()));
+            const std::optional<Move> last = findLastMove();
+            beams_.push_front(advance(last ? std::vector{*last} : findMoves()));
             if (std::ssize(beams_) > unitsPerGroup_) beams_.pop_back();
         }
         const Node& best = std::ranges::find_if(beams_, [](const Beam& beam) { return !beam.empty(); })->front();

@@ -142,8 +142,8 @@ private:
 
     /// Sets the aims, for a last pass that must hold the wires that belong at the low bits.
     void aimForHome(Plan& plan) const {
-        std::vector<Mask> tiles;
-        for (const Group& pass : plan.passes) tiles.push_back(pass.qubits);
+        std::vector<Mask> tiles(plan.passes.size());
+        std::ranges::transform(plan.passes, tiles.begin(), &Group::qubits);
         if (const Mask low = placement_.homeLowWires(); !isSubset(low, tiles.back())) {
             tiles.push_back(topUp(low, tiles.back(), shape_.maxBitsToSwapOutside));
             plan.passes.push_back({tiles.back(), {}});
@@ -189,6 +189,7 @@ private:
         plan.aims.assign(plan.passes.size(), {placement_.home()});
         if (goesHomeOnTheWay()) aimForHome(plan);
         std::vector<Mask> nonDiagonal;
+        nonDiagonal.reserve(plan.passes.size());
         for (const Group& pass : plan.passes) nonDiagonal.push_back(nonDiagonalQubitsIn(pass));
         rehearse(plan, nonDiagonal);
         if (!goesHomeOnTheWay()) return;

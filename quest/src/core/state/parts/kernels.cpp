@@ -282,6 +282,7 @@ private:
     /// The parts that hold some of the domain, apart from those that are known to be zero.
     std::vector<Index> partsOf(Domain domain) {
         const Slots& slots = store_.slots();
+        // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): a part has fewer bits than an index.
         const Domain numbers{domain.varying >> partBits(), domain.fixed >> partBits()};
         std::vector<Index> found;
         for (Index k = 0; k < numbers.size(); k++)
