@@ -1,9 +1,11 @@
 // The command in a Slurm job that has no MPI launcher. tests/comm/jobs.cmake has the cases with one.
+#include <algorithm>
 #include <catch2/catch.hpp>
 #include <cstdlib>
 #include <filesystem>
 
 #include "process.hpp"
+#include "quest/include/config.h"
 
 namespace quest::test {
 
@@ -24,6 +26,19 @@ TEST_CASE("demanding distribution is an error where a job's tasks would each run
     CHECK(runWith({"--distribute", "on"}, {"SLURM_NTASKS=4", "SLURM_STEP_NUM_TASKS=1"}).status == 0);
     CHECK(runWith({"--independent", "--distribute", "ON"}, {}).status == 2);
     requireContains(runWith({}, {"QUEST_INDEPENDENT=yes"}).err, "QUEST_INDEPENDENT is 'yes'");
+}
+
+TEST_CASE("a claim on a task binds only under the launcher that it was made under", "[launchers]") {
+    if (QUEST_COMPILE_MPI == 0) return;
+    const ScratchDirectory folder;
+    const std::string task = "PMIX_RANK=0 PMIX_NAMESPACE=7 PMIX_SERVER_TMPDIR='" + folder.path() + "' '" +
+                             std::filesystem::absolute(QUEST_COMMAND_PATH).string() + "' env";
+    // Each shell stands for a launcher. Their times of starting are in hundredths of a second.
+    for (int launcher = 0; launcher < 2; launcher++)
+        // NOLINTNEXTLINE(bugprone-command-processor)
+        REQUIRE(std::system(("{ " + task + "; " + task + "; } >/dev/null 2>&1; sleep 0.03").c_str()) == 0);
+    const auto isClaim = [](const auto& entry) { return entry.path().filename().string().starts_with("quest-rank-"); };
+    CHECK(std::count_if(std::filesystem::directory_iterator(folder.path()), {}, isClaim) == 2);
 }
 
 TEST_CASE("the Slurm example requeues itself until its run has ended", "[launchers]") {

@@ -13,10 +13,12 @@ function(run count)
     execute_process(COMMAND ${CMAKE_COMMAND} -E env ${variables} ${command} ${QUEST} run ${arguments} ${ARGN}
         --seed 5 --json --device cpu --precision double
         TIMEOUT 120 RESULT_VARIABLE status OUTPUT_VARIABLE result ERROR_VARIABLE errors)
-    if(errors MATCHES "^quest: Stopped[^\n]*\n$" AND result STREQUAL "")
+    # The launcher may add warnings of its own.
+    string(REGEX MATCHALL "quest: [A-Za-z]*" messages "${errors}")
+    if(messages STREQUAL "quest: Stopped" AND result STREQUAL "")
         set(result stopped PARENT_SCOPE)
         return()
-    elseif(NOT status EQUAL 0)
+    elseif(NOT status EQUAL 0 OR result STREQUAL "")
         message(FATAL_ERROR "${arguments} ${ARGN} on ${count} ranks ended with '${status}':\n${errors}")
     endif()
     foreach(key IN ITEMS deployment traffic settings timings)

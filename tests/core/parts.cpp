@@ -205,7 +205,8 @@ TEST_CASE("a state in parts is right, and orders all work that shares memory", "
 
 TEST_CASE("a state in parts is right on a GPU", "[parts][gpu]") {
     const auto machine = GENERATE(from_range(machines));
-    const ScopedSetting route(Setting::gpuExchange, GENERATE(automatic, static_cast<Index>(GpuExchange::staged)));
+    const bool isStaged = GENERATE(false, true);
+    const ScopedSetting route(Setting::gpuExchange, isStaged ? static_cast<Index>(GpuExchange::staged) : automatic);
     CAPTURE(machine);
     const StoreSpec spec{11, Precision::fp64, Device::gpu};
     parts::PartedStore store(spec, layoutOn(machine, true), parts::hardwareFor(spec));

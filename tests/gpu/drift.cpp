@@ -13,8 +13,8 @@ namespace quest::test {
 
 namespace {
 
-constexpr int numBits = 10;
-constexpr int numTileBits = 9;
+constexpr int numBits = 11;
+constexpr int numTileBits = 10;
 const StoreSpec spec{numBits, Precision::fp32, Device::gpu};
 
 /// Rounding to nearest moves the norm by about 3e-9 a stage, in either direction, and so by 2e-7 in the longest

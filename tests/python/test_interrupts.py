@@ -72,7 +72,9 @@ def test_ctrl_c_ends_a_long_batch():
 
 
 def test_ctrl_c_ends_sampling(device):
-    register = wq.Register(19, device=device).h(0)
+    register = wq.Register(24, device=device)
+    for qubit in range(24):
+        register.h(qubit)
     assert_interrupted_within(lambda: register.sample(10**14))
     assert_close(register.probabilities(0), [0.5, 0.5])
 

@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -72,15 +71,25 @@ public:
     }
 
     [[nodiscard]] Process parent() const {
-        // The fields are the number, the name in parentheses, the state and the parent's number.
-        const std::string status = read("stat");
-        char state = 0;
+        const std::string text = statusField(4);
         pid_t id = 0;
-        std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> id;
+        std::from_chars(text.data(), text.data() + text.size(), id);
         return Process(id);
     }
 
+    /// Numbers of processes are used again, but not with the same time of starting.
+    [[nodiscard]] std::string startTime() const { return statusField(22); }
+
 private:
+    /// Fields are numbered as in proc(5). The second is the name, in parentheses, and may hold anything.
+    [[nodiscard]] std::string statusField(int number) const {
+        const std::string status = read("stat");
+        std::istringstream fields(status.substr(status.rfind(')') + 1));
+        std::string field;
+        for (int k = 3; k <= number; k++) fields >> field;
+        return field;
+    }
+
     [[nodiscard]] std::string read(const char* name) const {
         std::ostringstream text;
         text << std::ifstream(fmt::format("/proc/{}/{}", id_, name)).rdbuf();
@@ -115,15 +124,31 @@ bool claimSocket(int descriptor) {
     return fcntl(descriptor, F_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-/// PMIx gives each job a folder, which the launcher removes at the end. A link there names the task's rank.
+Process launcherOfTask() {
+    Process ancestor(getppid());
+    while (ancestor.isOfThisTask()) ancestor = ancestor.parent();
+    return ancestor;
+}
+
+/// PMIx gives each job a folder, and a file there names the task's rank. Open MPI 4 empties only an inner folder at the
+/// end. A launcher that is killed leaves its files, and a later one may get the same folder, so they name the launcher.
 bool claimInFolder() {
     if (!isSet("PMIX_SERVER_TMPDIR") || !isSet("PMIX_NAMESPACE")) return true;
-    const std::string path = fmt::format("{}/quest-rank-{}-{}", valueOf("PMIX_SERVER_TMPDIR"),
-                                         valueOf("PMIX_NAMESPACE"), valueOf("PMIX_RANK"));
+    const std::string_view inner = valueOf("OMPI_FILE_LOCATION");
+    const std::string_view outer = valueOf("PMIX_SERVER_TMPDIR");
+    const std::string path = fmt::format("{}/quest-rank-{}-{}-{}", inner.starts_with(outer) ? inner : outer,
+                                         valueOf("PMIX_NAMESPACE"), valueOf("PMIX_RANK"), launcherOfTask().startTime());
     const std::string own = std::to_string(getpid());
-    std::error_code ignored;
-    return symlink(own.c_str(), path.c_str()) == 0 || errno != EEXIST ||
-           std::filesystem::read_symlink(path, ignored) == own;
+    const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0) {
+        close(file);
+        std::ofstream(path) << own;
+        return true;
+    }
+    if (errno != EEXIST) return true;
+    std::string owner;
+    std::ifstream(path) >> owner;
+    return owner == own;
 }
 
 bool claimTask() {

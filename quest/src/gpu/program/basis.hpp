@@ -27,6 +27,7 @@ public:
         if (rest.vector == 0) return false;
         echelon_.at(highestBit(rest.vector)) = {rest.vector, rest.coordinates | (Address{1} << size())};
         pivots_ |= Address{1} << highestBit(rest.vector);
+        vectors_.reserve(maxSize);
         vectors_.push_back(vector);
         return true;
     }

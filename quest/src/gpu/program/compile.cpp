@@ -34,6 +34,9 @@ constexpr std::size_t preferredTileBytes = std::size_t{64} << 10;
 /// Up to this size, a store has too few full tiles to keep every multiprocessor busy, so its tiles are halved.
 constexpr int maxBitsForHalfTiles = 22;
 
+/// Up to this size a pass is too short to repay the start of a cluster, or the planning of its swaps.
+constexpr int maxBitsWithoutClusters = 25;
+
 /// With less planning effort, the store is so small that planning a pass twice would keep the GPU waiting.
 constexpr int minEffortForParities = 4;
 
@@ -75,7 +78,7 @@ public:
                         std::ldexp(perStrip * strips, countBits(stage.selectors & pass.tile)) +
                         (stage.leadingPhases.empty() ? 0 : multipliesForPhases * multiply_);
             onHost += std::ldexp(perHostProduct, countBits(stage.selectors) - (stage.shape.isNarrow ? 1 : 0)) *
-                      static_cast<double>(stage.inMatrix.size());
+                      static_cast<double>(stage.inMatrix.size() + productsToPack);
         }
         return std::max(onDevice, std::ldexp(onHost, 30 - numBits_));
     }
@@ -86,6 +89,7 @@ private:
     static constexpr double perTensorStage = 0.7;
     static constexpr double perStrip = 0.006;         ///< Of the matrices that one share uses.
     static constexpr double perHostProduct = 0.0005;  ///< The same for any number of amplitudes.
+    static constexpr std::size_t productsToPack = 4;
     static constexpr double multipliesForPhases = 12;
 
     // At a rate of one in a clock.
@@ -166,9 +170,8 @@ TileShape chooseTileShape(const StoreSpec& store, const DeviceInfo& device) {
         std::min({numBits, maxTileBits, store.numBits, highestBit(device.maxSharedBytesPerBlock / amplitudeBytes)});
     TileShape shape{numBits, TileGeometry{.numShareBits = numBits, .bytesPerAmplitude = amplitudeBytes}.numLowBits()};
 
-    // On a small store a pass is too short to repay the start of a cluster.
     const auto clusterBits = static_cast<int>(settings::get(Setting::gpuClusterQubits, store));
-    if (!device.hasClusters || (clusterBits == automatic && store.numBits <= maxBitsForHalfTiles)) return shape;
+    if (!device.hasClusters || (clusterBits == automatic && store.numBits <= maxBitsWithoutClusters)) return shape;
     shape.maxClusterBits = std::min(clusterBits == automatic ? maxClusterBits : clusterBits, store.numBits - numBits);
     shape.minClusterBits = clusterBits == automatic ? 0 : shape.maxClusterBits;
     // A cluster that swaps bits outside the tile holds two tiles.

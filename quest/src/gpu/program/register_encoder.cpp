@@ -246,17 +246,22 @@ private:
 
 /// Register stages leave no gate to the addresses, so each bit of a place is an index bit.
 void layOutStage(RegisterStage& stage, Mask slots, const TileGeometry& geometry, const Swizzle& swizzle) {
-    std::ranges::transform(Targets::of(slots), stage.slotOffsets,
-                           [&](int position) { return swizzle.offsetOf(geometry.addressOf(bit(position))); });
-    std::vector<int> positions;
-    std::vector<Address> offsets;
+    std::array<int, maxTileBits + maxClusterBits> ofTile{};
+    std::array<int, maxTileBits + maxClusterBits> positions{};
+    std::vector<Address> offsets(geometry.numShareBits);
+    int count = 0;
+    for (const int position : BitsOf(geometry.tile)) ofTile[count++] = position;
     Mask others = 0;
-    for (int k = 0; k < swizzle.places().size(); k++) {
-        positions.push_back(lowestBit(geometry.indexOf(swizzle.places().vectors()[k])));
-        offsets.push_back(swizzle.offsetAt(Address{1} << k));
-        if (k >= geometry.numShareBits)
+    for (int k = 0; k < count; k++) {
+        positions[k] = ofTile[lowestBit(swizzle.places().vectors()[k])];
+        if (k >= geometry.numShareBits) {
             stage.clusterPositions[k - geometry.numShareBits] = static_cast<std::uint8_t>(positions[k]);
-        else if (!hasBit(slots, positions[k]))
+            continue;
+        }
+        offsets[k] = swizzle.offsetOfBit(k);
+        if (hasBit(slots, positions[k]))
+            stage.slotOffsets[countBits(slots & lowBits(positions[k]))] = swizzle.offsetOfBit(k);
+        else
             others |= bit(k);
     }
     // Neighbouring threads differ in as many bits as possible that spread over the banks.
@@ -297,6 +302,8 @@ RegisterPass encodeRegisterPass(const Pass& pass, const TileGeometry& geometry, 
     InstructionWriter writer(encoded);
     std::vector<RegisterStage> stages;
     std::vector<StageFlips> flips;
+    stages.reserve(groups.size());
+    flips.reserve(groups.size());
     for (const Group& group : groups) {
         std::ranges::transform(Targets::of(group.qubits), flips.emplace_back().begin(),
                                [&](int position) { return geometry.addressOf(bit(position)); });

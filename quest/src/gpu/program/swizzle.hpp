@@ -19,6 +19,8 @@ public:
     /// The tile is stored along the positions `storedLowest`, which are in echelon form, so those are spread too.
     BankPatterns(int numShareBits, std::size_t bytesPerElement, const std::vector<Address>& storedLowest);
 
+    [[nodiscard]] std::uint16_t offsetOfBit(int k) const { return offsets_[k]; }
+
     /// It ignores the cluster bits.
     [[nodiscard]] std::uint16_t offsetAt(Address place) const {
         return static_cast<std::uint16_t>(combine(offsets_, place));

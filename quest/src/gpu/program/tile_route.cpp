@@ -11,6 +11,7 @@ constexpr std::size_t bytesPerLine = 128;
 /// The same span, in which each vector's highest bit is in no other. The vectors ascend.
 std::vector<Address> inEchelonForm(const std::vector<Address>& vectors) {
     std::vector<Address> rows;
+    rows.reserve(vectors.size());
     for (Address vector : vectors) {
         for (const Address row : rows) vector = std::min(vector, vector ^ row);
         if (vector == 0) continue;
@@ -95,11 +96,11 @@ private:
 
     /// Finds a share for the longest run of stages from `first`, and returns the end of that run.
     int addRun(int first) {
-        Basis needed;
         if (geometry_.numClusterBits() == 0) {
             places_.emplace_back().topUp(unitVectors(numTileBits()));
             return numStages() + 1;
         }
+        Basis needed;
         needed.topUp(unitVectors(geometry_.numLowBits()));
         int end = first;
         for (; end <= numStages(); end++) {
@@ -202,6 +203,7 @@ private:
         Basis indices;
         for (int k = 0; k < geometry_.numShareBits; k++) indices.add(geometry_.addressOf(indexAt(k)));
         std::vector<TileSpot> spots;
+        spots.reserve(maxTileBits);
         for (const Address index : inEchelonForm(indices.vectors()))
             spots.push_back({geometry_.indexOf(index), swizzle.offsetAt(indices.coordinatesOf(index))});
         TileTransfer transfer;
