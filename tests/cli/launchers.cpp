@@ -34,9 +34,10 @@ TEST_CASE("a claim on a task binds only under the launcher that it was made unde
     const std::string task = "PMIX_RANK=0 PMIX_NAMESPACE=7 PMIX_SERVER_TMPDIR='" + folder.path() + "' '" +
                              std::filesystem::absolute(QUEST_COMMAND_PATH).string() + "' env";
     // Each shell stands for a launcher. Their times of starting are in hundredths of a second.
+    const std::string job = "{ " + task + "; " + task + "; } >/dev/null 2>&1; sleep 0.03";
     for (int launcher = 0; launcher < 2; launcher++)
         // NOLINTNEXTLINE(bugprone-command-processor)
-        REQUIRE(std::system(("{ " + task + "; " + task + "; } >/dev/null 2>&1; sleep 0.03").c_str()) == 0);
+        REQUIRE(std::system(job.c_str()) == 0);
     const auto isClaim = [](const auto& entry) { return entry.path().filename().string().starts_with("quest-rank-"); };
     CHECK(std::count_if(std::filesystem::directory_iterator(folder.path()), {}, isClaim) == 2);
 }

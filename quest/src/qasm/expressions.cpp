@@ -50,8 +50,8 @@ Parser::Expression Parser::parseBinary(int minPrecedence) {
         if (found == nullptr || found->precedence < minPrecedence) return left;
         // Outside a gate's parameters, version 2 has only ==.
         if (arithmetic_ == Arithmetic::plain && found->operation != Operator::equal) noteVersion3();
-        const std::optional<std::uint32_t> place =
-            left.isConstant && left.isPlace ? std::optional(builder_.here() - 1) : std::nullopt;
+        const bool isConstantPlace = left.isConstant && left.isPlace;
+        const std::uint32_t afterLeft = builder_.here();
         left = toValue(left);
         const Token symbol = advance();
         if (symbol.is("&&") || symbol.is("||")) {
@@ -61,8 +61,8 @@ Parser::Expression Parser::parseBinary(int minPrecedence) {
         const Nested nested(*this);
         const bool bindsRight = found->operation == Operator::power;
         const Expression right = toValue(parseBinary(found->precedence + (bindsRight ? 0 : 1)));
-        if (place && right.isConstant && isComparison(found->operation))
-            builder_.abridge(*place, program_.constants.back());
+        if (isConstantPlace && right.isConstant && isComparison(found->operation))
+            builder_.abridge(afterLeft - 1, program_.constants.back());
         const bool mustBeExact = found->operation == Operator::divide &&
                                  (arithmetic_ == Arithmetic::exact || arithmetic_ == Arithmetic::real);
         const Operator operation = mustBeExact ? Operator::divideExactly : found->operation;
