@@ -21,7 +21,11 @@ namespace {
 
 using Gates = std::vector<Operation>;
 
-Operation controlledX(int control, int target) { return flipOf(target, Controls::allOnes(bit(control))); }
+/// In both the forms that it reaches the engine in.
+Operation controlledX(int control, int target) {
+    const Controls controls = Controls::allOnes(bit(control));
+    return target % 2 == 0 ? flipOf(target, controls) : gates::pauliString({bit(target), 0}, controls);
+}
 
 /// The gates of a rotation about a random string on these qubits, with its CX gates in a chain or all on one target.
 Gates lowered(Random& random, const oracle::Qubits& qubits, bool isChain) {

@@ -87,9 +87,15 @@ std::optional<Axes> asClifford(const Matrix2& u) {
     return Axes{*x, *z};
 }
 
+/// As a matrix, or as the Pauli string that QuEST's functions give.
 bool isControlledX(const Operation& operation) {
-    return isFlip(operation) && countBits(operation.controls.mask) == 1 && operation.controls.values != 0;
+    if (countBits(operation.controls.mask) != 1 || operation.controls.values == 0) return false;
+    if (operation.kind != Operation::Kind::pauli) return isFlip(operation);
+    return countBits(operation.string.x) == 1 && operation.string.z == 0 && operation.elements[0] == Complex(0) &&
+           operation.elements[1] == Complex(1);
 }
+
+int targetOf(const Operation& controlledX) { return lowestBit(controlledX.nonDiagonalQubits()); }
 
 enum class Role : std::uint8_t { other, clifford, rotation, opens, closes };
 
@@ -124,13 +130,13 @@ private:
 
     void addControlledX(std::size_t k) {
         const Operation& gate = operations_[k];
-        std::vector<Level>& target = open_[gate.targets[0]];
+        std::vector<Level>& target = open_[targetOf(gate)];
         std::vector<Level>& control = open_[lowestBit(gate.controls.mask)];
         const auto isBare = [](const std::vector<Level>& levels) {
             return !levels.empty() && levels.back().since == Axes::of(0);
         };
         if (isBare(target) && isBare(control) && target.back().opener == control.back().opener &&
-            operations_[target.back().opener].targets[0] == gate.targets[0]) {
+            targetOf(operations_[target.back().opener]) == targetOf(gate)) {
             steps_[target.back().opener].role = Role::opens;
             steps_[k].role = Role::closes;
             target.pop_back();
@@ -211,7 +217,7 @@ public:
             for (const int qubit : BitsOf(operation.support())) release(qubit);
             write(std::move(operation));
         } else {
-            addControlledX(qubits_[lowestBit(operation.controls.mask)], qubits_[operation.targets[0]], step.role);
+            addControlledX(qubits_[lowestBit(operation.controls.mask)], qubits_[targetOf(operation)], step.role);
         }
     }
 
