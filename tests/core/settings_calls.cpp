@@ -1,9 +1,11 @@
 #include <catch2/catch.hpp>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "core/runtime/setting_table.hpp"
 #include "quest.h"
+#include "quest/include/distribution.h"
 #include "support/child_process.hpp"
 #include "support/deployments.hpp"
 #include "support/output.hpp"
@@ -144,4 +146,11 @@ TEST_CASE("bad names of settings are refused", "[settings]") {
         REQUIRE_REFUSED(getQuESTSettingSource, name);
         REQUIRE_REFUSED(resetQuESTSetting, name);
     }
+}
+
+TEST_CASE("the number of launched tasks is the launcher's, or 0 without one") {
+    CHECK(getQuESTNumLaunchedTasks() == 0);
+    setenv("PMI_SIZE", "12", 1);
+    CHECK(getQuESTNumLaunchedTasks() == 12);
+    unsetenv("PMI_SIZE");
 }
