@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -130,25 +131,17 @@ Process launcherOfTask() {
     return ancestor;
 }
 
-/// PMIx gives each job a folder, and a file there names the task's rank. Open MPI 4 empties only an inner folder at the
-/// end. A launcher that is killed leaves its files, and a later one may get the same folder, so they name the launcher.
+/// PMIx gives each job a folder, and a link there names the task's rank. A plain file would not always outlast the
+/// rank. Links can outlast the job too, and a later launcher may get the same folder, so their names tell launchers
+/// apart.
 bool claimInFolder() {
     if (!isSet("PMIX_SERVER_TMPDIR") || !isSet("PMIX_NAMESPACE")) return true;
-    const std::string_view inner = valueOf("OMPI_FILE_LOCATION");
-    const std::string_view outer = valueOf("PMIX_SERVER_TMPDIR");
-    const std::string path = fmt::format("{}/quest-rank-{}-{}-{}", inner.starts_with(outer) ? inner : outer,
+    const std::string path = fmt::format("{}/quest-rank-{}-{}-{}", valueOf("PMIX_SERVER_TMPDIR"),
                                          valueOf("PMIX_NAMESPACE"), valueOf("PMIX_RANK"), launcherOfTask().startTime());
     const std::string own = std::to_string(getpid());
-    const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file >= 0) {
-        close(file);
-        std::ofstream(path) << own;
-        return true;
-    }
-    if (errno != EEXIST) return true;
-    std::string owner;
-    std::ifstream(path) >> owner;
-    return owner == own;
+    std::error_code ignored;
+    return symlink(own.c_str(), path.c_str()) == 0 || errno != EEXIST ||
+           std::filesystem::read_symlink(path, ignored) == own;
 }
 
 bool claimTask() {
