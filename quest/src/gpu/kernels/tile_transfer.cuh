@@ -76,7 +76,7 @@ __device__ __forceinline__ void exchangeShares(Amplitude<T>* tile, const ShareEx
         for (int k = 0; k < ShareExchange::maxBatchLength; k++) taken[k] = theirs[swap.theirs ^ exchange.inBatch[k]];
         QUEST_UNROLL
         for (int k = 0; k < ShareExchange::maxBatchLength; k++) {
-            if (k >= exchange.batchLength) break;
+            if (k >= exchange.batchLength) continue;  // Clang would not unroll a loop that breaks.
             Amplitude<T>& own = tile[swap.own ^ exchange.inBatch[k]];
             theirs[swap.theirs ^ exchange.inBatch[k]] = own;
             own = taken[k];
