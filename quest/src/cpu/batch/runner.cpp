@@ -2,6 +2,7 @@
  * Divides a batch into groups of members and the groups among threads, and works out each member's formulas.
  */
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <cmath>
 #include <utility>
@@ -28,6 +29,9 @@ static_assert(maxVectorBytes / sizeof(double) <= CHAR_BIT, "A byte holds a flag 
 constexpr double secondsPerVectorFlop = 1.3e-10;
 constexpr double secondsPerNumber = 3e-9;
 constexpr double secondsToWakeThreads = 5e-6;
+
+/// Long enough that threads seldom meet at the counter, or write to one cache line.
+constexpr double secondsPerClaim = 1e-4;
 
 /// A group's states fill at most three quarters of the level 1 cache, which leaves room for the steps and tables.
 int chooseBlockBits(int numLanes, bool wantsGradients) {
@@ -84,21 +88,26 @@ public:
             memory_ = std::make_unique<HostMemory>(numShares * stride, HostMemory::Use::whole);
             numWorkspaces_ = numShares;
         }
-        std::vector<std::uint8_t> faultyLanes(numGroups(numMembers));
+        const Index end = numGroups(numMembers);
+        std::vector<std::uint8_t> faultyLanes(end);
+        // Threads claim groups as they go, since those that share a core or a busy host run at different speeds.
+        const auto groupsPerClaim = std::clamp<Index>(static_cast<Index>(secondsPerClaim / secondsPerGroup()), 1,
+                                                      (end + numShares - 1) / numShares);
+        std::atomic<Index> numClaimed = 0;
         const auto runShare = [&](Share share) {
             const ThreadMemory memory = layOut(static_cast<std::byte*>(memory_->data()) + (share.index * stride));
-            for (Index number = share.begin(std::ssize(faultyLanes)); number < share.end(std::ssize(faultyLanes));
-                 number++) {
-                const Index first = number * kernel_.numLanes;
-                const auto count = static_cast<int>(std::min<Index>(kernel_.numLanes, numMembers - first));
-                faultyLanes[number] =
-                    static_cast<std::uint8_t>(runGroup(memory, arrays, {first, count, kernel_.numLanes}));
-            }
+            for (Index start = 0; (start = numClaimed.fetch_add(groupsPerClaim)) < end;)
+                for (Index number = start; number < std::min(start + groupsPerClaim, end); number++) {
+                    const Index first = number * kernel_.numLanes;
+                    const auto count = static_cast<int>(std::min<Index>(kernel_.numLanes, numMembers - first));
+                    faultyLanes[number] =
+                        static_cast<std::uint8_t>(runGroup(memory, arrays, {first, count, kernel_.numLanes}));
+                }
         };
         launch({spec_.wantsGradients ? gradientsKernel : energiesKernel, Device::cpu, workOf(numMembers), numShares},
                [&] { forEachShare(numShares, runShare); });
         std::vector<Index> faulty;
-        for (Index number = 0; number < std::ssize(faultyLanes); number++)
+        for (Index number = 0; number < end; number++)
             for (const int lane : BitsOf(faultyLanes[number])) faulty.push_back((number * kernel_.numLanes) + lane);
         return faulty;
     }
