@@ -13,6 +13,12 @@ namespace quest {
 
 Engine::Engine(Shard& shard) : store_(shard), shard_(&shard), rankBits_(shard.rankBits()) {}
 
+/// On a smaller store, the search would show in the time.
+bool Engine::repaysLookingForLadders() const {
+    const StoreSpec& spec = store_.spec();
+    return rankBits_ == 0 && spec.numBits >= costsOf(spec.device).searchBits && store_.takesButterflies();
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the parts of a wide rotation are narrow.
 void Engine::defer(Operation operation) {
     if ((rankBits_ != 0 || isInParts_) && isWide(operation)) {
@@ -26,9 +32,7 @@ void Engine::defer(Operation operation) {
     }
     operation = relabelled(std::move(operation), map_);
     const Index limit = settings::get(Setting::queueBytes);
-    // On a smaller store, looking for ladders would show in the time.
-    if (rankBits_ == 0 && store_.spec().numBits >= costsOf(store_.spec().device).searchBits &&
-        store_.takesButterflies()) {
+    if (looksForLadders_) {
         unmergedBytes_ += static_cast<Index>(sizeof(Operation) + operation.elements.size() * sizeof(Complex));
         unmerged_.push_back(std::move(operation));
         if (unmergedBytes_ >= limit) queueUnmerged();

@@ -57,6 +57,7 @@ public:
 private:
     void runQueue(QubitOrder order);
     void queueUnmerged();
+    [[nodiscard]] bool repaysLookingForLadders() const;
 
     /// The search for exchanges cannot take a wide operation, so on ranks each has a pass of its own. If a
     /// share is too small for that, or the store is in parts, CNOTs before and after make it narrow.
@@ -66,6 +67,7 @@ private:
     Shard* shard_ = nullptr;  ///< The store, if it is a shard.
     Mask rankBits_ = 0;
     bool isInParts_ = store_.isInParts();
+    bool looksForLadders_ = repaysLookingForLadders();
     Queue queue_;
     std::vector<Operation> unmerged_;  ///< They follow the queue, whose merging would hide the ladders among them.
     Index unmergedBytes_ = 0;

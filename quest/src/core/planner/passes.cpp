@@ -100,8 +100,9 @@ private:
         return !window_.empty();
     }
 
-    [[nodiscard]] double costOf(const Group& pass) const {
-        return 1 + costOfClusterBit * (countBits(pass.qubits) - shape_.numBits);
+    [[nodiscard]] double costOf(Mask tile, const BitMap& destination) const {
+        return 1 + costOfClusterBit * (countBits(tile) - shape_.numBits) +
+               (isSubset(destination.displaced(), tile) ? 0 : costOfSwaps);
     }
 
     /// Changing the low wires between passes saves passes, but restoring qubit order afterwards may cost more. So may
@@ -178,7 +179,7 @@ private:
             const BitMap destination =
                 rearrange(placement, pass.qubits, isLast ? 0 : plan.passes[k + 1].qubits, plan.aims[k], untouched);
             untouched &= ~nonDiagonal[k];
-            plan.cost += costOf(pass) + (isSubset(destination.displaced(), tile) ? 0 : costOfSwaps);
+            plan.cost += costOf(tile, destination);
         }
         const int numLater = order_ == QubitOrder::restored ? placement.numPassesToRestore() : 0;
         plan.cost += numLater;
@@ -194,9 +195,10 @@ private:
         rehearse(plan, nonDiagonal);
         if (!goesHomeOnTheWay()) return;
         // A few of the passes can usually make all the swaps.
-        for (Aim& aim : plan.aims) {
+        for (std::size_t k = 0; k + 1 < plan.aims.size(); k++) {
+            Aim& aim = plan.aims[k];
             const double before = plan.cost;
-            aim.swapsOutside = &aim == &plan.aims.back();
+            aim.swapsOutside = false;
             rehearse(plan, nonDiagonal);
             if (plan.cost <= before) continue;
             aim.swapsOutside = true;
@@ -207,7 +209,6 @@ private:
     void runFirstPass(Plan& plan, bool isAwaited) {
         const Group group = std::move(plan.passes.front());
         plan.passes.pop_front();
-        plan.cost -= costOf(group);
 
         Pass pass{placement_.positions()(group.qubits),
                   {},
@@ -221,6 +222,7 @@ private:
         pass.destination =
             rearrange(placement_, group.qubits, plan.passes.empty() ? 0 : plan.passes.front().qubits,
                       plan.aims.empty() ? Aim{placement_.home()} : plan.aims.front(), flush_.untouched.mask);
+        plan.cost -= costOf(pass.tile, pass.destination);
         if (!plan.aims.empty()) plan.aims.pop_front();
         std::erase_if(window_,
                       [&](const Footprint& item) { return std::ranges::binary_search(group.members, item.position); });

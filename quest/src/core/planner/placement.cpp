@@ -44,7 +44,8 @@ Mask Placement::tileThatGoesHome(Mask needed) const {
         return tile;
     };
     if (const Mask tile = holding(inLongCycles); countBits(tile) <= shape_.maxBitsToSwapOutside) return tile;
-    return countBits(holding(astray)) <= shape_.mostBits() ? holding(astray) : 0;
+    const Mask tile = holding(astray);
+    return countBits(tile) <= shape_.mostBits() ? tile : 0;
 }
 
 Mask Placement::lastTile(Mask needed, bool mustGoHome) const {

@@ -24,7 +24,7 @@ namespace quest {
 
 namespace {
 
-/// Store::tryFlips costs about three passes, and cutting a run out of its circuit about one more.
+/// Store::tryFlips moves the state twice, once in a scattered order, and cutting a run out of its circuit adds a pass.
 constexpr int breakEvenPasses = 4;
 
 /// Each basis state's image, if the operation's matrix permutes the states of its targets.

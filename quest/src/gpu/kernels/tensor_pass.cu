@@ -172,7 +172,6 @@ struct NoPhases {
 
 __device__ __forceinline__ void prefetchMatrix(const TensorStage& stage, const MatrixStrip* strips, ChunkWord chunk,
                                                unsigned lane) {
-    constexpr unsigned bytesPerLine = 128;
     // Spare lanes repeat a line. A branch here would make the compiler doubt that the warp stays together.
     const unsigned offset = lane * bytesPerLine & (stage.numStrips * unsigned{sizeof(MatrixStrip)} - 1);
     prefetchLine(reinterpret_cast<const char*>(strips + stage.stripOf(chunk)) + offset);

@@ -125,8 +125,10 @@ public:
 private:
     bool offer(const Pass& pass, TensorStyle style) {
         std::optional<TensorPlan> plan = planTensorStages(pass, geometry_, style, effort_);
-        if (!plan || costs_.of(pass, *plan) >= cost_) return false;
-        cost_ = costs_.of(pass, *plan);
+        if (!plan) return false;
+        const double cost = costs_.of(pass, *plan);
+        if (cost >= cost_) return false;
+        cost_ = cost;
         plan_ = std::move(*plan);
         return true;
     }

@@ -25,6 +25,9 @@ namespace quest::gpu {
 inline constexpr int maxTileBits = 13;
 inline constexpr int maxClusterBits = 3;
 
+/// Of the caches in front of global memory.
+inline constexpr unsigned bytesPerLine = 128;
+
 /// A stage works on this many of the tile's bits, called its slots, and so on blocks of 16 amplitudes.
 inline constexpr int numSlots = 4;
 inline constexpr int blockLength = 1 << numSlots;

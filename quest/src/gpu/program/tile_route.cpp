@@ -6,8 +6,6 @@ namespace quest::gpu {
 
 namespace {
 
-constexpr std::size_t bytesPerLine = 128;
-
 /// The same span, in which each vector's highest bit is in no other. The vectors ascend.
 std::vector<Address> inEchelonForm(const std::vector<Address>& vectors) {
     std::vector<Address> rows;
