@@ -18,7 +18,7 @@ function(read_kernel_metadata object result)
 endfunction()
 
 # Each field's most bytes. A kernel with more private memory has had its arguments copied there for every thread, which
-# is right but very slow: see ArgumentElement.
+# is right but very slow: see runRegisterProgram.
 set(limits kernarg_segment_size=4096 group_segment_fixed_size=65536 private_segment_fixed_size=1024)
 
 file(GLOB_RECURSE objects ${BUILD}/hip/*.o)

@@ -100,8 +100,7 @@ __device__ __forceinline__ void finishShare(Amplitude<T>* tile, Amplitude<T>* am
         QUEST_KEEP_LOOP
         for (const int end = program.endOfRun(run); k < end; k++) runStage(k);
         if (run == program.numExchanges) break;
-        ArgumentElement<ShareExchange> exchange = program.exchanges[run];
-        exchangeShares(tile, exchange, program.layout);
+        exchangeShares(tile, program.exchanges[run], program.layout);
     }
     if (meetsAtStore) waitForCluster();
     __syncthreads();

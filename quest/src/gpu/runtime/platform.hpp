@@ -160,11 +160,6 @@ inline void popVendorRange() {}
 
 #ifdef __HIP__
 
-/// How a kernel names an element of an array among its arguments. Given a reference that it cannot follow, Clang copies
-/// all of the arguments to each thread's private memory.
-template <typename T>
-using ArgumentElement = const T;
-
 template <typename T>
 __device__ __forceinline__ void startCopyToShared(Amplitude<T>* destination, const Amplitude<T>* source) {
     *destination = *source;
@@ -263,9 +258,6 @@ inline void pushVendorRange(const char* name) { nvtxRangePushA(name); }
 inline void popVendorRange() { nvtxRangePop(); }
 
 #ifdef __CUDACC__
-
-template <typename T>
-using ArgumentElement = const T&;
 
 /// A block's size is always a multiple of this.
 inline constexpr int warpWidth = 32;
