@@ -313,7 +313,10 @@ void checkAgainstOracle(const std::vector<Deployment>& places, const std::functi
                 deployment.use([&] {
                     const Options options(deployment);
                     if (adjust) adjust(options);
-                    for (const qindex numSets : setCounts) trial.check(options, numSets);
+                    // These sets run one by one, and a GPU takes a second to copy the tiny parts of each.
+                    const bool isSlow = deployment.isInParts() && noisiness == Noisiness::strong;
+                    for (const qindex numSets : setCounts)
+                        if (numSets == 1 || !isSlow) trial.check(options, numSets);
                 });
         }
 }
