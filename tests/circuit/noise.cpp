@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "common.hpp"
-#include "core/runtime/launch.hpp"
+#include "support/launch_counter.hpp"
 #include "support/random.hpp"
 
 namespace quest::test {
@@ -88,18 +88,6 @@ oracle::State noisyState(const Case& noise) {
     }
     return state;
 }
-
-class LaunchCounter : public Observer {
-public:
-    LaunchCounter() { addObserver(*this); }
-    LaunchCounter(const LaunchCounter&) = delete;
-    LaunchCounter& operator=(const LaunchCounter&) = delete;
-    ~LaunchCounter() override { removeObserver(*this); }
-    void begin(const Launch& /*launch*/) override { count++; }
-    void end(const Launch& /*launch*/) noexcept override {}
-
-    int count = 0;
-};
 
 }  // namespace
 
@@ -251,8 +239,8 @@ TEST_CASE("a trajectory stays fused through Pauli noise and weak damping") {
     LaunchCounter launches;
     // A smaller register takes its gates directly, with no queue.
     run("qubit[12] q; for int k in [1:50] { rx(k) q; cx q[0], q[1]; }", options);
-    REQUIRE(launches.count > 0);
-    REQUIRE(launches.count < 50);
+    REQUIRE(launches.numLaunches > 0);
+    REQUIRE(launches.numLaunches < 50);
 }
 
 TEST_CASE("a faulty noise file is refused at its position") {

@@ -5,29 +5,13 @@
 
 #include "core/base/errors.hpp"
 #include "core/operations/gates.hpp"
-#include "core/runtime/launch.hpp"
 #include "core/state/fixture.hpp"
+#include "support/launch_counter.hpp"
 #include "support/operations.hpp"
 
 namespace quest::test::state {
 
 namespace {
-
-struct PassCounter : Observer {
-    PassCounter() { addObserver(*this); }
-    PassCounter(const PassCounter&) = delete;
-    PassCounter& operator=(const PassCounter&) = delete;
-    ~PassCounter() override { removeObserver(*this); }
-
-    void end(const Launch& /*launch*/) noexcept override {}
-    void begin(const Launch& launch) override {
-        numGates += launch.work.numGates;
-        if (std::string_view(launch.kernel.name) == "quest::butterflyPass") numPasses++;
-    }
-
-    int numPasses = 0;
-    Index numGates = 0;
-};
 
 Mask randomMask(Random& random, int numBits) { return random.integer(0, static_cast<int>(lowBits(numBits))); }
 
@@ -65,10 +49,10 @@ TEST_CASE("rotations about strings of any weight give the oracle's state", "[ker
             forEachDivisionOfWork(place, [&] {
                 const auto state = place.holding(before);
                 state->synchronise();
-                const PassCounter counter;
+                LaunchCounter counter;
                 for (const Operation& operation : operations) state->apply(operation);
                 requireClose(amplitudesOf(*state), expected, place.tolerance());
-                REQUIRE(counter.numPasses > 0);
+                REQUIRE(counter.byKernel["quest::butterflyPass"] > 0);
                 REQUIRE(counter.numGates == std::ssize(operations));
             });
         });
@@ -83,7 +67,7 @@ TEST_CASE("a pass takes as many flips as its tile has bits beyond a cache line, 
     for (const int weight : {4, 9}) {
         const auto state = Place().holding(random.validState(numBits, false));
         state->synchronise();
-        const PassCounter counter;
+        LaunchCounter counter;
         for (int k = 0; k < 60; k++) {
             const oracle::Qubits qubits = random.qubits(weight, numBits);
             const Mask x = oracle::scatterBits(lowBits(weight), qubits);
@@ -92,7 +76,7 @@ TEST_CASE("a pass takes as many flips as its tile has bits beyond a cache line, 
         }
         state->synchronise();
         REQUIRE(counter.numGates == 240);
-        REQUIRE((counter.numPasses >= 1 && counter.numPasses <= 10));
+        REQUIRE((counter.byKernel["quest::butterflyPass"] >= 1 && counter.byKernel["quest::butterflyPass"] <= 10));
     }
 }
 

@@ -10,6 +10,7 @@
 #include "core/operations/gates.hpp"
 #include "core/operations/matrix.hpp"
 #include "core/planner/engine.hpp"
+#include "support/launch_counter.hpp"
 #include "support/matchers.hpp"
 #include "support/operations.hpp"
 #include "support/scoped_setting.hpp"
@@ -132,11 +133,6 @@ TEST_CASE("short ladders are left alone") {
 }
 
 TEST_CASE("a large enough store gets the rotations in place of the ladders") {
-    struct Counter : Observer {
-        void begin(const Launch& /*launch*/) override { numLaunches++; }
-        void end(const Launch& /*launch*/) noexcept override {}
-        int numLaunches = 0;
-    } counter;
     const int numBits = cpu::costs.searchBits;
     Random random(54);
     const Gates gates = lowered(random, shuffled(random, lowBits(numBits)), true);
@@ -146,9 +142,8 @@ TEST_CASE("a large enough store gets the rotations in place of the ladders") {
     const ScopedSetting tile(Setting::cpuTileQubits, 6);
     Engine engine(*store);
     for (const Operation& gate : gates) engine.defer(gate);
-    addObserver(counter);
+    LaunchCounter counter;
     engine.flush(QubitOrder::restored);
-    removeObserver(counter);
     REQUIRE(counter.numLaunches == 1);
     requireClose(contentsOf(*store), after(gates, amps), toleranceOf(Precision::fp64));
 }

@@ -46,6 +46,20 @@ void Tape::append(std::span<const Value> operands, Slopes slopes, Value& result)
     nodes_.push_back(entry);
 }
 
+std::pair<Node, double> Tape::sourceOf(Node node) const {
+    // A few steps find the angle that rotations share, and keep a long chain from being walked for each of them.
+    constexpr int maxSteps = 4;
+    double factor = 1;
+    for (int step = 0; step < maxSteps; step++) {
+        const Entry& entry = nodes_[node];
+        const int k = entry.operands[0] == 0 ? 1 : 0;
+        if (entry.operands.at(k) == 0 || entry.operands.at(1 - k) != 0 || entry.byOperand.at(k).imag() != 0) break;
+        factor *= entry.byOperand.at(k).real();
+        node = entry.operands.at(k);
+    }
+    return {node, factor};
+}
+
 void Tape::backPropagate(std::span<double> gradient) {
     for (std::int64_t node = std::ssize(nodes_) - 1; node > numVariables_; node--) {
         const Entry& entry = nodes_[node];

@@ -29,6 +29,9 @@ public:
     /// Adds to the partial derivative of the final result with respect to a node.
     void addSlope(Node node, double slope) { nodes_[node].slope += slope; }
 
+    /// A node through which alone this one depends on the variables, and this one's derivative by it.
+    [[nodiscard]] std::pair<Node, double> sourceOf(Node node) const;
+
     /// Writes the derivative of the final result by each variable. It can be called once.
     void backPropagate(std::span<double> gradient);
 

@@ -140,6 +140,7 @@ private:
     void applyDiagonal(const DiagonalPart&, const DiagonalPlacement&) override {}
     void applyMatrix(const WideMatrix&) override {}
     void applyButterflies(const kernels::ButterflyPass&) override {}
+    std::vector<Real> applyButterfliesToPair(const kernels::ButterflyPass&, void*) override { return {}; }
     Complex expectDiagonal(const Populations&, Index, const DiagonalPart&) override { return {}; }
     Complex tracePauliSum(const std::vector<PauliTerm>&, const BitRoutes&) override { return {}; }
     std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>&, const void*) override { return {}; }

@@ -204,6 +204,9 @@ public:
     virtual void applyMatrix(const WideMatrix& matrix) = 0;
     virtual void applyButterflies(const kernels::ButterflyPass& pass) = 0;
 
+    /// Applies the pass to `bra` too, and returns the overlaps Im <bra|G|this> that it holds.
+    virtual std::vector<Real> applyButterfliesToPair(const kernels::ButterflyPass& pass, void* bra) = 0;
+
     /// The weight of the domain's basis states, apart for each value of the `kept` bits, in ascending order.
     virtual std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) = 0;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/backend/kernels/butterfly_pairs.hpp"
 #include "core/backend/state_kernels.hpp"
 #include "core/base/errors.hpp"
 #include "core/planner/butterfly_table.hpp"
@@ -49,21 +50,27 @@ class PassFiller {
 public:
     struct Product {
         ButterflyShape shape;
-        std::vector<const Operation*> factors;
+        std::vector<const Operation*> factors;  ///< Or the terms of an overlap.
+        Index overlap;
     };
 
     /// Every operation must be a butterfly.
     PassFiller(std::span<const Operation> run, int numTileBits) : numTileBits_(numTileBits) {
-        for (const Operation& operation : run)
-            waiting_.push_back({ButterflyShape::of(operation).value_or(ButterflyShape{}), &operation});
+        for (const Operation& operation : run) enqueue(operation, PairStep::none);
+    }
+
+    PassFiller(std::span<const PairStep> steps, int numTileBits) : numTileBits_(numTileBits) {
+        for (const PairStep& step : steps) enqueue(step.operation, step.overlap);
     }
 
     /// Returns false if no operation is left.
     bool fillNext() {
         tile = {};
         products.clear();
+        numOverlaps_ = 0;
         std::vector<Item> overtaken;
-        while (!waiting_.empty() && overtaken.size() < maxOvertaken && products.size() < maxButterfliesPerPass) {
+        while (!waiting_.empty() && overtaken.size() < maxOvertaken && products.size() < maxButterfliesPerPass &&
+               numOverlaps_ < kernels::maxOverlapsAmongButterflies) {
             const Item item = waiting_.front();
             waiting_.pop_front();
             const auto canOvertake = [&](const Item& earlier) { return item.shape.commutesWith(earlier.shape); };
@@ -78,6 +85,13 @@ public:
         return !products.empty();
     }
 
+    [[nodiscard]] kernels::ButterflyPass encode() const {
+        kernels::ButterflyPass pass{tile.pass(), numTileBits_, {}, {}};
+        for (const auto& [shape, factors, overlap] : products)
+            (overlap == PairStep::none ? appendButterfly : appendOverlap)(shape, factors, tile, pass);
+        return pass;
+    }
+
     void copyWaitingTo(std::vector<Operation>& operations) const {
         for (const Item& item : waiting_) operations.push_back(*item.operation);
     }
@@ -89,20 +103,28 @@ private:
     struct Item {
         ButterflyShape shape;
         const Operation* operation;
+        Index overlap;
     };
+
+    void enqueue(const Operation& operation, Index overlap) {
+        waiting_.push_back({ButterflyShape::of(operation).value_or(ButterflyShape{}), &operation, overlap});
+    }
 
     void add(const Item& item) {
         for (std::size_t k = products.size(); k-- > 0;) {
             auto& earlier = products[k];
-            if (earlier.shape.flip == item.shape.flip && earlier.shape.keys.tryToAdd(item.shape.keys))
+            if (earlier.overlap == item.overlap && earlier.shape.flip == item.shape.flip &&
+                earlier.shape.keys.tryToAdd(item.shape.keys))
                 return earlier.factors.push_back(item.operation);
             if (!earlier.shape.commutesWith(item.shape)) break;
         }
         tile.include(item.shape.flip);
-        products.push_back({item.shape, {item.operation}});
+        products.push_back({item.shape, {item.operation}, item.overlap});
+        numOverlaps_ += item.overlap == PairStep::none ? 0 : 1;
     }
 
     int numTileBits_;
+    int numOverlaps_ = 0;
     std::deque<Item> waiting_;
 };
 
@@ -146,14 +168,27 @@ void runAsButterflies(std::vector<Operation> run, Store& store, FlushState& flus
         if (mustStop()) return flush.unfinished.push_back(std::move(run.front()));
         return store.apply(run.front());
     }
-    const int numTileBits = tileBitsFor(store);
-    PassFiller filler(run, numTileBits);
-    while (!mustStop() && filler.fillNext()) {
-        kernels::ButterflyPass pass{filler.tile.pass(), numTileBits, {}, {}};
-        for (const auto& [shape, factors] : filler.products) appendButterfly(shape, factors, filler.tile, pass);
-        store.kernels().applyButterflies(pass);
-    }
+    PassFiller filler(run, tileBitsFor(store));
+    while (!mustStop() && filler.fillNext()) store.kernels().applyButterflies(filler.encode());
     filler.copyWaitingTo(flush.unfinished);
+}
+
+/// The two states' tiles take the room of one.
+bool suitsButterflyPairs(const Store& store) {
+    return suitsButterflies(store) && tileBitsFor(store) > kernels::minButterflyTileBits;
+}
+
+std::vector<Real> runOnPair(Store& bra, std::span<const PairStep> steps, Store& ket) {
+    if (steps.empty()) return {};
+    std::vector<Real> overlaps(std::ranges::max_element(steps, {}, &PairStep::overlap)->overlap + 1);
+    for (PassFiller filler(steps, tileBitsFor(ket) - 1); filler.fillNext();) {
+        throwIfInterrupted();
+        const std::vector<Real> found = ket.kernels().applyButterfliesToPair(filler.encode(), bra.data());
+        auto next = found.begin();
+        for (const PassFiller::Product& product : filler.products)
+            if (product.overlap != PairStep::none) overlaps[product.overlap] += *next++;
+    }
+    return overlaps;
 }
 
 }  // namespace quest

@@ -23,4 +23,17 @@ std::vector<Run> findButterflyRuns(std::span<const Operation> operations, const 
 /// Applies one of those runs, and moves no qubit.
 void runAsButterflies(std::vector<Operation> run, Store& store, FlushState& flush);
 
+/// A butterfly for both a ket and a bra, or a Pauli term G that adds Im <bra|G|ket> to a numbered overlap.
+struct PairStep {
+    static constexpr Index none = -1;
+
+    Operation operation;
+    Index overlap = none;
+};
+
+bool suitsButterflyPairs(const Store& store);
+
+/// Takes two stores of one kind through the steps, and returns the overlaps. The bra must be idle.
+std::vector<Real> runOnPair(Store& bra, std::span<const PairStep> steps, Store& ket);
+
 }  // namespace quest

@@ -61,6 +61,14 @@ void chooseForm(std::span<const Factors> table, bool isDiagonal, Butterfly& butt
         }
 }
 
+Butterfly& appendStep(const KeyMasks& keys, const kernels::Subspace& tile, kernels::ButterflyPass& pass) {
+    Butterfly& butterfly = pass.butterflies.emplace_back();
+    butterfly.table = static_cast<int>(pass.tables.size());
+    butterfly.numKeyBits = static_cast<int>(keys.all().size());
+    std::ranges::transform(keys.all(), butterfly.keyMasks.begin(), [&](Mask mask) { return tile.signsOf(mask); });
+    return butterfly;
+}
+
 }  // namespace
 
 bool KeyMasks::tryToAdd(Mask mask) {
@@ -105,10 +113,7 @@ std::optional<ButterflyShape> ButterflyShape::of(const Operation& operation) {
 
 void appendButterfly(const ButterflyShape& shape, std::span<const Operation* const> factors,
                      const kernels::Subspace& tile, kernels::ButterflyPass& pass) {
-    Butterfly& butterfly = pass.butterflies.emplace_back();
-    butterfly.table = static_cast<int>(pass.tables.size());
-    butterfly.numKeyBits = static_cast<int>(shape.keys.all().size());
-    std::ranges::transform(shape.keys.all(), butterfly.keyMasks.begin(), [&](Mask mask) { return tile.signsOf(mask); });
+    Butterfly& butterfly = appendStep(shape.keys, tile, pass);
     butterfly.flip = static_cast<int>(shape.flip == 0 ? bit(pass.numTileBits - 1) : tile.placeOf(shape.flip));
     butterfly.pivot = highestBit(butterfly.flip);
     butterfly.keyOfFlip = butterfly.keyAt(butterfly.flip);
@@ -137,6 +142,24 @@ void appendButterfly(const ButterflyShape& shape, std::span<const Operation* con
         else
             pass.tables.push_back(toAmplitude<Real>(stay));
         if (butterfly.form == Butterfly::Form::general) pass.tables.push_back(toAmplitude<Real>(cross));
+    }
+}
+
+void appendOverlap(const ButterflyShape& shape, std::span<const Operation* const> terms, const kernels::Subspace& tile,
+                   kernels::ButterflyPass& pass) {
+    Butterfly& overlap = appendStep(shape.keys, tile, pass);
+    overlap.form = Butterfly::Form::overlap;
+    overlap.flip = static_cast<int>(tile.placeOf(shape.flip));
+    for (Mask k = 0; k < bit(kernels::butterflyPairBits); k++)
+        overlap.keysOfPairs |= static_cast<Mask>(overlap.keyAt(k << (pass.numTileBits - kernels::butterflyPairBits)))
+                               << (8 * k);
+    for (int key = 0; key < 1 << overlap.numKeyBits; key++) {
+        Complex sum;
+        for (const Operation* const term : terms) {
+            const auto [stay, cross] = factorsAt(*term, shape.flip, shape.keys.indexWith(key));
+            sum += shape.flip == 0 ? stay : cross;
+        }
+        pass.tables.push_back(toAmplitude<Real>(sum));
     }
 }
 

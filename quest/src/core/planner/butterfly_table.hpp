@@ -50,4 +50,8 @@ struct ButterflyShape {
 void appendButterfly(const ButterflyShape& shape, std::span<const Operation* const> factors,
                      const kernels::Subspace& tile, kernels::ButterflyPass& pass);
 
+/// Appends the overlap with the sum of such operations, which have no controls.
+void appendOverlap(const ButterflyShape& shape, std::span<const Operation* const> terms, const kernels::Subspace& tile,
+                   kernels::ButterflyPass& pass);
+
 }  // namespace quest

@@ -9,6 +9,7 @@
 #include "core/backend/ranks.hpp"
 #include "core/backend/shard.hpp"
 #include "core/operations/paulis.hpp"
+#include "core/planner/butterflies.hpp"
 #include "core/state/access.hpp"
 #include "core/state/initialisations.hpp"
 #include "core/state/parts/piecewise.hpp"
@@ -207,6 +208,14 @@ std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms,
     }
     if (ket.isDistributed()) ranks::sum(overlaps.data(), std::ssize(overlaps));
     return overlaps;
+}
+
+std::vector<Real> applyToPair(Register& bra, std::vector<PairStep> steps, Register& ket) {
+    bra.willChange();
+    ket.willChange();
+    Store& store = alignedHolding(bra, ket, 0);
+    for (PairStep& step : steps) step.operation = relabelled(std::move(step.operation), ket.map());
+    return runOnPair(bra.holding(0), steps, store);
 }
 
 }  // namespace quest::state

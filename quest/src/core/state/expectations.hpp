@@ -9,6 +9,10 @@
 #include "core/backend/state_kernels.hpp"
 #include "core/state/register.hpp"
 
+namespace quest {
+struct PairStep;
+}
+
 namespace quest::state {
 
 Complex expectationOfPauliSum(Register& source, std::span<const PauliTerm> terms);
@@ -32,5 +36,8 @@ Real squaredDistance(Register& a, Register& b);
 /// precision, device and distribution. Call this while they fuse: they are not reordered if they have taken operations
 /// of the same shapes since they were last in order.
 std::vector<Real> overlapsOf(Register& bra, const std::vector<PauliTerm>& terms, Register& ket);
+
+/// Takes two such vectors, whose stores suit butterfly pairs, through the steps. Returns the overlaps among them.
+std::vector<Real> applyToPair(Register& bra, std::vector<PairStep> steps, Register& ket);
 
 }  // namespace quest::state

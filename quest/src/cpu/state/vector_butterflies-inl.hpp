@@ -10,6 +10,8 @@
 
 #include <hwy/highway.h>
 
+#include <numeric>
+
 #include "cpu/simd/visit-inl.hpp"
 #include "cpu/state/vector_tiles.hpp"
 
@@ -28,32 +30,81 @@ class ButterfliesOnVectors {
 
 public:
     static void run(const Body& body, Index number, void* memory) {
-        const int size = 1 << body.numTileBits;
-        // A gap keeps an amplitude's two parts out of one set of the cache.
-        constexpr int gap = 5 * lineSize;
-        const Tile tile{body, number, static_cast<double*>(memory), static_cast<double*>(memory) + size + gap};
-        const Mask start = insertZeros(number, body.pass.pivots);
-        splitTile(body.amps, body.pass, start, size, tile.re, tile.im);
-
-        // A tile's cache lines are scattered, so the next tile's are prefetched a few at a time between the
-        // butterflies.
-        const Mask nextStart = insertZeros((number + 1) & (body.numTiles - 1), body.pass.pivots);
-        constexpr int placesPerRequest = 64 / sizeof(Amplitude<T>);
-        int requested = 0;
+        const Tile tile(body, body.amps, number, number + 1, static_cast<double*>(memory));
         for (Index k = 0; k < body.pass.numTerms; k++) {
-            for (; requested < (k + 1) * size / body.pass.numTerms; requested += placesPerRequest)
-                __builtin_prefetch(body.amps + (nextStart ^ body.pass.offsetOf(requested)), 0, 2);
+            tile.prefetch(k);
             applyAny(tile, body.butterflies[k]);
         }
-        join(tile.re, tile.im, body, start);
+        join(tile.re, tile.im, tile);
+    }
+
+    static void runPair(const kernels::ButterflyPairs<T>& pair, Index chain, void* memory) {
+        const Body& body = pair.ket;
+        for (Index number = chain; number < body.numTiles; number += pair.numChains) {
+            const Index next = number + pair.numChains < body.numTiles ? number + pair.numChains : chain + 1;
+            const Tile ket(body, body.amps, number, next, static_cast<double*>(memory));
+            const Tile bra(body, pair.bra, number, next, ket.im + ket.stride());
+            for (int k = 0, numOverlaps = 0; k < body.pass.numTerms; k++) {
+                const Butterfly& butterfly = body.butterflies[k];
+                const bool isOverlap = butterfly.form == Form::overlap;
+                if (isOverlap) *pair.sumsOf(chain, numOverlaps++) += overlap(bra, butterfly, ket);
+                for (const Tile* const tile : {&ket, &bra}) {
+                    tile->prefetch(k);
+                    if (!isOverlap) applyAny(*tile, butterfly);
+                }
+            }
+            for (const Tile* const tile : {&ket, &bra}) join(tile->re, tile->im, *tile);
+        }
     }
 
 private:
     struct Tile {
+        /// Loads the tile. `next` is the one that this thread is likely to take after it.
+        Tile(const Body& owner, Amplitude<T>* state, Index own, Index next, double* memory)
+            : body(owner),
+              amps(state),
+              number(own),
+              start(insertZeros(own, body.pass.pivots)),
+              nextStart(insertZeros(next & (body.numTiles - 1), body.pass.pivots)),
+              re(memory),
+              im(memory + stride()) {
+            splitTile(amps, body.pass, start, 1 << body.numTileBits, re, im);
+        }
+
+        /// A gap keeps an amplitude's two parts out of one set of the cache.
+        [[nodiscard]] int stride() const { return (1 << body.numTileBits) + (5 * lineSize); }
+
+        /// A tile's cache lines are scattered, so the next tile's are requested a few at a time, before each step.
+        void prefetch(Index step) const {
+            constexpr int placesPerRequest = 64 / sizeof(Amplitude<T>);
+            const Index count = (Index{1} << body.numTileBits) / placesPerRequest;
+            for (Index k = step * count / body.pass.numTerms, end = (step + 1) * count / body.pass.numTerms; k < end;
+                 k++)
+                __builtin_prefetch(amps + (nextStart ^ body.pass.offsetOf(static_cast<int>(k) * placesPerRequest)), 0,
+                                   2);
+        }
+
         const Body& body;
+        Amplitude<T>* amps;
         Index number;
+        Mask start, nextStart;
         double* re;
         double* im;
+    };
+
+    /// The steps of a Gray code through a tile's vectors, and what each does to a key.
+    struct Walk {
+        /// It never flips the bit `fixed` of a place.
+        Walk(const Butterfly& butterfly, int numTileBits, int fixed) {
+            for (int move = width; move < 1 << numTileBits; move *= 2) {
+                if (move == fixed) continue;
+                moves[numMoves] = move;
+                keyMoves[numMoves++] = butterfly.keyAt(move);
+            }
+        }
+
+        std::array<int, kernels::PauliPass::maxBits + 1> moves{}, keyMoves{};
+        int numMoves = 0;
     };
 
     struct Amp {
@@ -83,10 +134,9 @@ private:
         }
     };
 
-    static HWY_INLINE void join(const double* __restrict re, const double* __restrict im, const Body& body,
-                                Mask start) {
-        for (int first = 0; first < 1 << body.numTileBits; first += lineSize) {
-            Amplitude<T>* const line = body.amps + (start ^ body.pass.offsetOf(first));
+    static HWY_INLINE void join(const double* __restrict re, const double* __restrict im, const Tile& tile) {
+        for (int first = 0; first < 1 << tile.body.numTileBits; first += lineSize) {
+            Amplitude<T>* const line = tile.amps + (tile.start ^ tile.body.pass.offsetOf(first));
             for (int k = 0; k < lineSize; k++) line[k] = {static_cast<T>(re[first + k]), static_cast<T>(im[first + k])};
         }
     }
@@ -136,14 +186,7 @@ private:
             return pairsLanes ? Amp{Lanes::shuffled(amp.re, shuffle), Lanes::shuffled(amp.im, shuffle)} : amp;
         };
 
-        std::array<int, kernels::PauliPass::maxBits + 1> moves{};
-        std::array<int, kernels::PauliPass::maxBits + 1> keyMoves{};
-        int numMoves = 0;
-        for (int move = width; move < 1 << numTileBits; move *= 2) {
-            if (pairsVectors && move == 1 << butterfly.pivot) continue;
-            moves[numMoves] = move;
-            keyMoves[numMoves++] = butterfly.keyAt(move);
-        }
+        const Walk walk(butterfly, numTileBits, pairsVectors ? 1 << butterfly.pivot : 0);
         double* const re = tile.re;
         double* const im = tile.im;
         const auto put = [&](int place, Amp amp) QUEST_KERNEL_BODY {
@@ -151,7 +194,7 @@ private:
             Lanes::store(amp.im, im + place);
         };
         int key = butterfly.keyAt(static_cast<Mask>(tile.number) << numTileBits);
-        for (int count = 1, place = 0; count <= 1 << numMoves; count++) {
+        for (int count = 1, place = 0; count <= 1 << walk.numMoves; count++) {
             const Amp x{Lanes::loadOnce(re + place), Lanes::loadOnce(im + place)};
             if constexpr (pairsVectors) {
                 const Amp y{Lanes::loadOnce(re + (place ^ flip)), Lanes::loadOnce(im + (place ^ flip))};
@@ -160,9 +203,31 @@ private:
             } else {
                 put(place, combined(tables, key, x, aligned(x)));
             }
-            place ^= moves[lowestBit(count)];
-            key ^= keyMoves[lowestBit(count)];
+            place ^= walk.moves[lowestBit(count)];
+            key ^= walk.keyMoves[lowestBit(count)];
         }
+    }
+
+    static HWY_NOINLINE double overlap(const Tile& bra, const Butterfly& butterfly, const Tile& ket) {
+        const int numTileBits = ket.body.numTileBits;
+        const LaneTables<Form::overlap> tables(butterfly, ket.body.tables + butterfly.table);
+        const int flip = butterfly.flip & -width;
+        const auto shuffle = Lanes::shuffleToggling(butterfly.flip % width);
+        const Walk walk(butterfly, numTileBits, 0);
+        Amp sums{Lanes::broadcast(0), Lanes::broadcast(0)};
+        int key = butterfly.keyAt(static_cast<Mask>(ket.number) << numTileBits);
+        for (int count = 1, place = 0; count <= 1 << walk.numMoves; count++) {
+            const Amp partner{Lanes::shuffled(Lanes::load(ket.re + (place ^ flip)), shuffle),
+                              Lanes::shuffled(Lanes::load(ket.im + (place ^ flip)), shuffle)};
+            const Amp product = combined(tables, key, partner, partner);
+            sums.im = Lanes::addProduct(sums.im, Lanes::load(bra.re + place), product.im);
+            sums.re = Lanes::subtractProduct(sums.re, Lanes::load(bra.im + place), product.re);
+            place ^= walk.moves[lowestBit(count)];
+            key ^= walk.keyMoves[lowestBit(count)];
+        }
+        alignas(64) std::array<double, width> lanes{};
+        Lanes::store(Lanes::add(sums.re, sums.im), lanes.data());
+        return std::accumulate(lanes.begin(), lanes.end(), 0.0);
     }
 };
 

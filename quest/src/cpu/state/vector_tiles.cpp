@@ -20,7 +20,8 @@ void findTileFunctions([[maybe_unused]] TileFunctions& functions) {
     functions = {PauliTilesOnVectors<Doubles, float>::run,         PauliTilesOnVectors<Doubles, double>::run,
                  MultiplyTilesOnVectors<HighwayLanes<float>>::run, MultiplyTilesOnVectors<Doubles>::run,
                  PauliOverlapsOnVectors<Doubles, float>::run,      PauliOverlapsOnVectors<Doubles, double>::run,
-                 ButterfliesOnVectors<Doubles, float>::run,        ButterfliesOnVectors<Doubles, double>::run};
+                 ButterfliesOnVectors<Doubles, float>::run,        ButterfliesOnVectors<Doubles, double>::run,
+                 ButterfliesOnVectors<Doubles, float>::runPair,    ButterfliesOnVectors<Doubles, double>::runPair};
 #endif
 }
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/backend/kernels/butterflies.hpp"
+#include "core/backend/kernels/butterfly_pairs.hpp"
 #include "core/backend/kernels/pauli_overlaps.hpp"
 #include "core/backend/kernels/pauli_products.hpp"
 #include "core/backend/kernels/pauli_tiles.hpp"
@@ -19,7 +19,8 @@ using TileFunctions =
     std::tuple<TileFunction<kernels::PauliTiles<float>>, TileFunction<kernels::PauliTiles<double>>,
                TileFunction<kernels::MultiplyTiles<float>>, TileFunction<kernels::MultiplyTiles<double>>,
                TileFunction<kernels::PauliOverlaps<float>>, TileFunction<kernels::PauliOverlaps<double>>,
-               TileFunction<kernels::ButterflyTiles<float>>, TileFunction<kernels::ButterflyTiles<double>>>;
+               TileFunction<kernels::ButterflyTiles<float>>, TileFunction<kernels::ButterflyTiles<double>>,
+               TileFunction<kernels::ButterflyPairs<float>>, TileFunction<kernels::ButterflyPairs<double>>>;
 
 /// The functions for the best instruction set that this machine has. All are null if it has no vectors.
 TileFunctions vectorTileFunctions();

@@ -38,6 +38,8 @@ template <typename T>
 inline constexpr int highRegisterBlockSizeOf<kernels::PauliOverlaps<T>> = maxHighRegisterBlockSize;
 template <typename T>
 inline constexpr int highRegisterBlockSizeOf<kernels::ButterflyTiles<T>> = 2 * maxHighRegisterBlockSize;
+template <typename T>
+inline constexpr int highRegisterBlockSizeOf<kernels::ButterflyPairs<T>> = 2 * maxHighRegisterBlockSize;
 
 class Executor {
 public:

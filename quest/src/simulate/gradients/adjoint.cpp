@@ -11,6 +11,7 @@
 #include "simulate/apply_gate.hpp"
 #include "simulate/gradients/cuts.hpp"
 #include "simulate/gradients/mixed_adjoint.hpp"
+#include "simulate/gradients/rotation_runs.hpp"
 #include "simulate/gradients/sequence_progress.hpp"
 #include "simulate/preparation.hpp"
 #include "simulate/shot_tree.hpp"
@@ -72,9 +73,6 @@ Segment segmentOf(std::span<const Event> gates, std::span<const int> places) {
     return segment;
 }
 
-/// Adds to the derivative by a node.
-using SlopeAdder = std::function<void(Node node, double slope)>;
-
 SlopeAdder adderTo(Tape& tape) {
     return [&tape](Node node, double slope) { tape.addSlope(node, slope); };
 }
@@ -93,19 +91,23 @@ public:
           bra_(pairs[level].bra),
           cone_(isFirst ? coneThatFits(segment) : std::nullopt),
           segment_(cone_ ? std::move(cone_->outer) : std::move(segment)),
-          // Long strings would each need an exchange of their own.
-          finder_(segment_.gates, segment_.places,
-                  ket_.isDistributed() ? ket_.spec().numLocalBits() / 2 : maxIndexBits),
-          cut_(finder_.next()) {}
+          runs_(findRotationRuns(segment_, ket_)) {
+        startFindingCuts();
+    }
 
-    void run(const SlopeAdder& addSlope) {
-        while (cut_) {
-            const Cut cut = std::move(*cut_);
-            retreatTo(cut.position);
-            cut_ = finder_.next();  // The host finds the next cut while the device works.
-            measure(cut, addSlope);
+    void run(const Tape& tape, const SlopeAdder& addSlope) {
+        while (true) {
+            while (cut_) {
+                const Cut cut = std::move(*cut_);
+                retreatTo(endOfLastRun() + cut.position);
+                cut_ = finder_->next();  // The host finds the next cut while the device works.
+                measure(cut, addSlope);
+            }
+            if (runs_.empty()) break;
+            undoLastRun(tape, addSlope);
+            startFindingCuts();
         }
-        if (cone_) enter(*cone_, addSlope);
+        if (cone_) enter(*cone_, tape, addSlope);
     }
 
     /// Undoes the gates that `run` had no need to.
@@ -114,14 +116,43 @@ public:
     }
 
 private:
-    void enter(Cone& cone, const SlopeAdder& addSlope) {
+    [[nodiscard]] Index endOfLastRun() const { return runs_.empty() ? 0 : runs_.back().last; }
+
+    /// For the gates after the last run that is left.
+    void startFindingCuts() {
+        const std::span gates = std::span(segment_.gates).first(position_).subspan(endOfLastRun());
+        // Long strings would each need an exchange of their own.
+        const int maxFlips = ket_.isDistributed() ? ket_.spec().numLocalBits() / 2 : maxIndexBits;
+        cut_ = finder_.emplace(gates, segment_.places, maxFlips).next();
+    }
+
+    void undoLastRun(const Tape& tape, const SlopeAdder& addSlope) {
+        constexpr Index maxGatesAtOnce = 1 << 14;
+        const Index interval = sequence_.onProgress ? operationsPerProgressReport(ket_) : maxGatesAtOnce;
+        const Run run = runs_.back();
+        runs_.pop_back();
+        retreatTo(run.last);
+        while (position_ > run.first) {
+            const Index first = std::max(run.first, position_ - std::min(interval, maxGatesAtOnce));
+            undoRotations(segment_, {first, position_}, tape, bra_, ket_, addSlope);
+            position_ = first;
+            if (sequence_.onProgress) reportProgress();
+        }
+    }
+
+    void reportProgress() const {
+        const Index numInCone = cone_ ? std::ssize(cone_->inner.gates) : 0;
+        sequence_.onProgress(1 - ((1 - forwardShare) * fractionOf(numInCone + position_, sequence_)));
+    }
+
+    void enter(Cone& cone, const Tape& tape, const SlopeAdder& addSlope) {
         retreatTo(0);
         StatePair& inner = pairs_[level_ + 1];
         fuseAndDiscard(inner, [&] {
             BackwardPass backward(sequence_, std::move(cone.inner), pairs_, level_ + 1);
             state::setToSlice(inner.ket, ket_, cone.qubits);
             state::setToSlice(inner.bra, bra_, cone.qubits);
-            backward.run(addSlope);
+            backward.run(tape, addSlope);
         });
     }
 
@@ -145,7 +176,6 @@ private:
     /// Starts undoing the gates after `position`, and does not wait for the device.
     void retreatTo(Index position) {
         const Index interval = operationsPerProgressReport(ket_);
-        const Index numInCone = cone_ ? std::ssize(cone_->inner.gates) : 0;
         while (position_ > position) {
             undo(*segment_.gates[--position_]);
             if (!sequence_.onProgress || (position_ != position && position_ % interval != 0)) continue;
@@ -153,7 +183,7 @@ private:
                 catchUp(ket_);
                 catchUp(bra_);
             }
-            sequence_.onProgress(1 - ((1 - forwardShare) * fractionOf(numInCone + position_, sequence_)));
+            reportProgress();
         }
         ket_.flushed();
         bra_.flushed();
@@ -208,7 +238,8 @@ private:
     Register& bra_;
     std::optional<Cone> cone_;
     Segment segment_;
-    CutFinder finder_;
+    std::vector<Run> runs_;  ///< Of rotations that are yet to be undone.
+    std::optional<CutFinder> finder_;
     std::optional<Cut> cut_;
     Index position_ = std::ssize(segment_.gates);
 };
@@ -217,16 +248,17 @@ private:
 /// does a checkpoint.
 class PiecewiseGradient {
 public:
-    PiecewiseGradient(const GateSequence& sequence, std::deque<StatePair>& pairs)
+    PiecewiseGradient(const GateSequence& sequence, std::deque<StatePair>& pairs, Tape& tape)
         : sequence_(sequence),
+          tape_(tape),
           unwatched_{sequence.preparations, sequence.gates, sequence.places, sequence.observable},
           pairs_(pairs),
           pair_(pairs.front()) {
         if (sequence.journal != nullptr) progress_ = std::make_unique<SequenceProgress>(sequence, pair_.ket.spec());
     }
 
-    Real run(Tape& tape) {
-        addSlope_ = adderTo(tape);
+    Real run() {
+        addSlope_ = adderTo(tape_);
         if (progress_) addSlope_ = [this](Node node, double slope) { progress_->slopes[node] += slope; };
         Real energy = 0;
         fuseAndDiscard(pair_, [&] {
@@ -240,7 +272,7 @@ public:
                                   std::bind_front(&PiecewiseGradient::pause, this));
         });
         if (progress_)
-            for (const auto& [node, slope] : progress_->slopes) tape.addSlope(node, slope);
+            for (const auto& [node, slope] : progress_->slopes) tape_.addSlope(node, slope);
         return energy;
     }
 
@@ -274,7 +306,7 @@ private:
     void undo(std::span<const Event> gates, bool mustEndAtFirst) {
         BackwardPass backward(unwatched_, segmentOf(gates, sequence_.places), pairs_, 0,
                               gates.data() == sequence_.gates.data());
-        backward.run(addSlope_);
+        backward.run(tape_, addSlope_);
         if (mustEndAtFirst) backward.rewind();
     }
 
@@ -283,6 +315,7 @@ private:
     }
 
     const GateSequence& sequence_;
+    Tape& tape_;
     GateSequence unwatched_;
     std::deque<StatePair>& pairs_;
     StatePair& pair_;
@@ -315,7 +348,7 @@ Real Workspace::energyOf(const GateSequence& sequence) {
 
 Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
     StatePair& pair = pairs_.empty() ? pairs_.emplace_back(spec_) : pairs_.front();
-    if (spec_.isDensityMatrix || sequence.journal != nullptr) return PiecewiseGradient(sequence, pairs_).run(tape);
+    if (spec_.isDensityMatrix || sequence.journal != nullptr) return PiecewiseGradient(sequence, pairs_, tape).run();
     Real energy = 0;
     fuseAndDiscard(pair, [&] {
         applyGates(sequence, pair.ket, forwardShare);
@@ -323,7 +356,7 @@ Real Workspace::differentiate(const GateSequence& sequence, Tape& tape) {
         BackwardPass backward(sequence, segmentOf(sequence.gates, sequence.places), pairs_, 0);
         state::setToProduct(pair.bra, sequence.observable, pair.ket);
         energy = state::innerProduct(pair.ket, pair.bra).real();
-        backward.run(adderTo(tape));
+        backward.run(tape, adderTo(tape));
     });
     return energy;
 }

@@ -27,11 +27,12 @@ struct alignas(16) Butterfly {
         imaginary,  ///< The same, where cross stands for i times itself.
         diagonal,   ///< stay. The flip is arbitrary.
         general,    ///< stay, and then cross.
+        overlap,    ///< g, for the sum of Im conj(bra[j]) g ket[j ^ flip] in butterfly_pairs.hpp. The flip may be 0.
     };
 
     /// Bit k of a key is the parity of keyMasks[k] with the bits (tile, place), with the place lowest.
     std::array<Mask, maxKeyBits> keyMasks{};
-    Mask keysOfPairs = 0;  ///< Byte k is what an item's pair k adds to the key of its first.
+    Mask keysOfPairs = 0;  ///< Byte k is what an item's pair k, or an overlap's place k, adds to the key of its first.
     int numKeyBits = 0;
     int table = 0;  ///< Where its entries start.
     int flip = 0;
@@ -85,25 +86,28 @@ struct ButterflyTiles {
         team.synchronise();
         for (Index k = 0; k < pass.numTerms; k++) {
             const Butterfly butterfly = butterflies[k];
-            for (int item = team.rank(); item < numItems(); item += team.size()) {
-                if (butterfly.form == Form::real)
-                    apply<Form::real>(butterfly, tile, number, item);
-                else if (butterfly.form == Form::imaginary)
-                    apply<Form::imaginary>(butterfly, tile, number, item);
-                else if (butterfly.form == Form::diagonal)
-                    apply<Form::diagonal>(butterfly, tile, number, item);
-                else
-                    apply<Form::general>(butterfly, tile, number, item);
-            }
+            for (int item = team.rank(); item < numItems(); item += team.size())
+                applyToItem(butterfly, tile, number, item);
             team.synchronise();
         }
         storeTile(tile, pass, numTileBits, start, team, amps);
         team.synchronise();
     }
 
-private:
     [[nodiscard]] QUEST_HOST_DEVICE int numItems() const { return 1 << (numTileBits - minButterflyTileBits); }
 
+    QUEST_HOST_DEVICE void applyToItem(const Butterfly& butterfly, Sum* tile, Index number, int item) const {
+        if (butterfly.form == Form::real)
+            apply<Form::real>(butterfly, tile, number, item);
+        else if (butterfly.form == Form::imaginary)
+            apply<Form::imaginary>(butterfly, tile, number, item);
+        else if (butterfly.form == Form::diagonal)
+            apply<Form::diagonal>(butterfly, tile, number, item);
+        else
+            apply<Form::general>(butterfly, tile, number, item);
+    }
+
+private:
     template <Form form>
     QUEST_HOST_DEVICE void apply(const Butterfly& butterfly, Sum* tile, Index number, int item) const {
         // A batch is read before any of it is stored, so that its loads are in flight together.
@@ -151,8 +155,10 @@ private:
     }
 };
 
-template <typename Executor, typename T>
-void applyButterflies(Executor& executor, Amplitude<T>* amps, int numBits, const ButterflyPass& pass) {
+/// Calls `launch` with the pass's body, whose tables last as long as that call.
+template <typename Executor, typename T, typename Launch>
+void withButterflyTiles(Executor& executor, Amplitude<T>* amps, int numBits, const ButterflyPass& pass,
+                        const Launch& launch) {
     // Only an executor's last upload is valid, so the butterflies follow the tables in one.
     std::vector<Sum> block = pass.tables;
     const std::size_t bytes = pass.butterflies.size() * sizeof(Butterfly);
@@ -162,11 +168,9 @@ void applyButterflies(Executor& executor, Amplitude<T>* amps, int numBits, const
 
     PauliPass tiles = pass.tiles;
     tiles.numTerms = static_cast<Index>(pass.butterflies.size());
-    const Index numTiles = powerOfTwo(numBits - pass.numTileBits);
-    executor.forEachTile(numTiles,
-                         ButterflyTiles<T>{amps, reinterpret_cast<const Butterfly*>(tables + pass.tables.size()),
-                                           tables, tiles, pass.numTileBits, numTiles},
-                         pass.numGates);
+    const auto* const butterflies = reinterpret_cast<const Butterfly*>(tables + pass.tables.size());
+    launch(
+        ButterflyTiles<T>{amps, butterflies, tables, tiles, pass.numTileBits, powerOfTwo(numBits - pass.numTileBits)});
 }
 
 }  // namespace quest::kernels

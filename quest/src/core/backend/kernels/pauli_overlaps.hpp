@@ -175,17 +175,6 @@ private:
     }
 };
 
-/// Sums that are padded with zeros, since a reduction's domain is a power of two.
-struct PaddedPartials {
-    using Value = Real;
-    static constexpr KernelInfo info = Partials<Real>::info;
-    const Real* values;
-    Mask count;
-
-    static Work cost() { return Partials<Real>::cost(); }
-    QUEST_HOST_DEVICE Real operator()(Mask index) const { return index < count ? values[index] : 0; }
-};
-
 /// The overlaps in a store that is smaller than a tile. An item is a term.
 template <typename T>
 struct SmallOverlaps {

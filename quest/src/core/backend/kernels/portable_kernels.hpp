@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/backend/kernels/butterflies.hpp"
+#include "core/backend/kernels/butterfly_pairs.hpp"
 #include "core/backend/kernels/diagonals.hpp"
 #include "core/backend/kernels/fills.hpp"
 #include "core/backend/kernels/pauli_overlaps.hpp"
@@ -124,7 +124,13 @@ public:
     }
 
     void applyButterflies(const ButterflyPass& pass) override {
-        kernels::applyButterflies(executor_, amps(), numBits(), pass);
+        withButterflyTiles(executor_, amps(), numBits(), pass, [&](const ButterflyTiles<T>& body) {
+            executor_.forEachTile(body.numTiles, body, pass.numGates);
+        });
+    }
+
+    std::vector<Real> applyButterfliesToPair(const ButterflyPass& pass, void* bra) override {
+        return kernels::applyButterfliesToPair(executor_, amps(), static_cast<Amplitude<T>*>(bra), numBits(), pass);
     }
 
     std::vector<Real> sumPopulations(const Populations& populations, Domain domain, Mask kept) override {

@@ -79,6 +79,17 @@ struct Partials {
     QUEST_HOST_DEVICE Value operator()(Mask index) const { return values[index]; }
 };
 
+/// Sums that are padded with zeros, since a reduction's domain is a power of two.
+struct PaddedPartials {
+    using Value = Real;
+    static constexpr KernelInfo info = Partials<Real>::info;
+    const Real* values;
+    Mask count;
+
+    static Work cost() { return Partials<Real>::cost(); }
+    QUEST_HOST_DEVICE Real operator()(Mask index) const { return index < count ? values[index] : 0; }
+};
+
 /// Returns the final sums, which lie within `partials` on the device.
 template <typename Executor, typename Summand, typename Value>
 const Value* reduce(Executor& executor, const Reduction& reduction, const Summand& summand, Value* partials) {

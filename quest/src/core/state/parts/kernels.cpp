@@ -257,6 +257,7 @@ public:
     void unpack(const Stretch&, const void*) override { needOneAddress(); }
     void swapWith(const Stretch&, void*, Mask) override { needOneAddress(); }
     void applyButterflies(const kernels::ButterflyPass&) override { needOneAddress(); }
+    std::vector<Real> applyButterfliesToPair(const kernels::ButterflyPass&, void*) override { needOneAddress(); }
     Complex innerProduct(const void*) override { needOneAddress(); }
     Real squaredDistance(const void*) override { needOneAddress(); }
     std::vector<Real> overlapPauliTerms(const std::vector<PauliTerm>&, const void*) override { needOneAddress(); }
