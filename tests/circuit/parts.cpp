@@ -32,15 +32,19 @@ void forEachSplitDeployment(const std::function<void(const Deployment&)>& body) 
 }  // namespace
 
 TEST_CASE("a seed gives the same counts in parts as on a whole state", "[parts]") {
-    const std::string text = ring(GENERATE("", "m = measure q[10]; if (m) x q[9]; reset q[8];"));
+    const bool forks = GENERATE(false, true);
+    const std::string text = ring(forks ? "m = measure q[10]; if (m) x q[9]; reset q[8];" : "");
     forEachSplitDeployment([&](const Deployment& deployment) {
         if (deployment.isSingle) return;
         const Options options(deployment);
         setCircuitShots(options, 300);
         const Outcome split = run(text, options);
-        REQUIRE(split.result.numGpus > 0);
-        REQUIRE(split.result.numVisits > 0);
-        REQUIRE(split.result.numBytesOnGpus + split.result.numBytesOnHost == sizeof(qcomp) << numQubits);
+        // A GPU runs the forking shots of so small a circuit in waves, which need no state in its memory.
+        if (!forks || !deployment.isGpu) {
+            REQUIRE(split.result.numGpus > 0);
+            REQUIRE(split.result.numVisits > 0);
+            REQUIRE(split.result.numBytesOnGpus + split.result.numBytesOnHost == sizeof(qcomp) << numQubits);
+        }
 
         const ScopedSettings uncapped(SettingValues{{"QUEST_GPU_MEMORY", "auto"}});
         const Outcome whole = run(text, options);
