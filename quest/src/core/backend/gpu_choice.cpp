@@ -22,7 +22,7 @@ std::vector<int> candidatesOf(Runtime& from, const std::vector<int>& listed, int
     if (!listed.empty()) return listed;
     std::vector<int> all(count);
     std::iota(all.begin(), all.end(), 0);
-    std::ranges::stable_partition(all, [&](int ordinal) { return ordinal == first; });
+    std::stable_partition(all.begin(), all.end(), [&](int ordinal) { return ordinal == first; });
     return all;
 }
 

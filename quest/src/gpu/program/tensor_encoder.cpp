@@ -133,7 +133,7 @@ private:
     /// Bits with phases are best as columns, and next best as high bits of the chunk's number, which seldom change.
     void chooseRowsAndColumns() {
         const Targets slots = Targets::of(plan_.slots);
-        std::ranges::stable_partition(plain_, [&](Address vector) { return hasPhases(vector); });
+        std::stable_partition(plain_.begin(), plain_.end(), [&](Address vector) { return hasPhases(vector); });
         std::vector<Address> offsets;
         for (const int slot : slots) offsets.push_back(swizzle_.offsetOf(flipOf(slot)));
         for (const Address vector : plain_) offsets.push_back(swizzle_.offsetOf(vector));
@@ -154,7 +154,7 @@ private:
         for (const int k : chosen.rows) rows_.append(slots[k]);
         for (const int k : chosen.columns) columns_.push_back(std::exchange(plain_[k - slots.size()], 0));
         std::erase(plain_, 0);
-        std::ranges::stable_partition(plain_, [&](Address vector) { return !hasPhases(vector); });
+        std::stable_partition(plain_.begin(), plain_.end(), [&](Address vector) { return !hasPhases(vector); });
         stage_.chunksPerMatrix = static_cast<std::uint8_t>(1U << plain_.size());
         ofChunkBits_ = plain_;
         ofChunkBits_.insert(ofChunkBits_.end(), selecting_.begin(), selecting_.end());

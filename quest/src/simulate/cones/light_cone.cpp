@@ -1,6 +1,7 @@
 #include "simulate/cones/light_cone.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <queue>
 
 namespace quest::circuit::cones {
@@ -13,7 +14,10 @@ constexpr std::size_t maxBlocksInDiagonal = 8;
 template <typename Element, typename Key = std::identity>
 void sortDistinct(std::vector<Element>& list, Key key = {}) {
     std::ranges::sort(list, {}, key);
-    list.erase(std::ranges::unique(list, {}, key).begin(), list.end());
+    const auto areAlike = [&](const Element& a, const Element& b) {
+        return std::invoke(key, a) == std::invoke(key, b);
+    };
+    list.erase(std::unique(list.begin(), list.end(), areAlike), list.end());
 }
 
 }  // namespace

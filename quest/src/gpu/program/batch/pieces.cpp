@@ -196,9 +196,8 @@ std::vector<BranchPiece> piecesOf(const ForkBranches& fork, int width) {
             (next++)->matrices[branch] = piece.matrix;
         }
     }
-    const auto idle = std::ranges::remove(merged.begin() + (fork.effects.empty() ? 0 : 1), merged.end(), identities,
-                                          &BranchPiece::matrices);
-    merged.erase(idle.begin(), idle.end());
+    const auto isIdle = [&](const BranchPiece& piece) { return piece.matrices == identities; };
+    merged.erase(std::remove_if(merged.begin() + (fork.effects.empty() ? 0 : 1), merged.end(), isIdle), merged.end());
     return merged;
 }
 
