@@ -91,21 +91,22 @@ public:
           bra_(pairs[level].bra),
           cone_(isFirst ? coneThatFits(segment) : std::nullopt),
           segment_(cone_ ? std::move(cone_->outer) : std::move(segment)),
-          runs_(findRotationRuns(segment_, ket_)) {
-        startFindingCuts();
-    }
+          runs_(findRotationRuns(segment_, ket_)),
+          finder_(finderAfterLastRun()),
+          cut_(finder_.next()) {}
 
     void run(const Tape& tape, const SlopeAdder& addSlope) {
         while (true) {
             while (cut_) {
                 const Cut cut = std::move(*cut_);
                 retreatTo(endOfLastRun() + cut.position);
-                cut_ = finder_->next();  // The host finds the next cut while the device works.
+                cut_ = finder_.next();  // The host finds the next cut while the device works.
                 measure(cut, addSlope);
             }
             if (runs_.empty()) break;
             undoLastRun(tape, addSlope);
-            startFindingCuts();
+            finder_ = finderAfterLastRun();
+            cut_ = finder_.next();
         }
         if (cone_) enter(*cone_, tape, addSlope);
     }
@@ -118,12 +119,11 @@ public:
 private:
     [[nodiscard]] Index endOfLastRun() const { return runs_.empty() ? 0 : runs_.back().last; }
 
-    /// For the gates after the last run that is left.
-    void startFindingCuts() {
+    [[nodiscard]] CutFinder finderAfterLastRun() const {
         const std::span gates = std::span(segment_.gates).first(position_).subspan(endOfLastRun());
         // Long strings would each need an exchange of their own.
         const int maxFlips = ket_.isDistributed() ? ket_.spec().numLocalBits() / 2 : maxIndexBits;
-        cut_ = finder_.emplace(gates, segment_.places, maxFlips).next();
+        return {gates, segment_.places, maxFlips};
     }
 
     void undoLastRun(const Tape& tape, const SlopeAdder& addSlope) {
@@ -239,9 +239,9 @@ private:
     std::optional<Cone> cone_;
     Segment segment_;
     std::vector<Run> runs_;  ///< Of rotations that are yet to be undone.
-    std::optional<CutFinder> finder_;
-    std::optional<Cut> cut_;
     Index position_ = std::ssize(segment_.gates);
+    CutFinder finder_;
+    std::optional<Cut> cut_;
 };
 
 /// Goes back through a sequence in pieces, at whose ends both registers are at one place. Channels need that, and so
