@@ -17,9 +17,6 @@ namespace {
 /// string. Lighter ones fuse well as matrices.
 constexpr int minWeightOfEnds = 3;
 
-/// A run has at most this many lighter operations in a row.
-constexpr Index maxGap = 24;
-
 /// A pass looks past this many operations that must wait for a later one.
 constexpr std::size_t maxOvertaken = 32;
 
@@ -143,22 +140,14 @@ bool isFasterAsButterflies(std::span<const Operation> run, const Store& store) {
 }  // namespace
 
 std::vector<Run> findButterflyRuns(std::span<const Operation> operations, const Store& store) {
-    const auto isHeavy = [&](Index k) {
-        return countBits(operations[k].nonDiagonalQubits() | operations[k].string.z) >= minWeightOfEnds;
+    const auto canEnd = [&, suitsStore = suitsButterflies(store)](Index k) {
+        return suitsStore && countBits(operations[k].nonDiagonalQubits() | operations[k].string.z) >= minWeightOfEnds;
     };
-    std::vector<Run> runs;
-    for (Index first = 0; first < std::ssize(operations);) {
-        Index last = first + 1;
-        if (isHeavy(first) && suitsButterflies(store) && ButterflyShape::of(operations[first]))
-            for (Index k = last; k < std::ssize(operations) && k <= last + maxGap && ButterflyShape::of(operations[k]);
-                 k++)
-                if (isHeavy(k)) last = k + 1;
-        const std::span<const Operation> run = operations.subspan(first, last - first);
-        if (std::ranges::any_of(run, isWide) || (run.size() > 1 && isFasterAsButterflies(run, store)))
-            runs.push_back({first, last});
-        first = last;
-    }
-    return runs;
+    const auto canJoin = [&](Index k) { return ButterflyShape::of(operations[k]).has_value(); };
+    return findRuns(std::ssize(operations), canEnd, canJoin, [&](Run found) {
+        const std::span<const Operation> run = operations.subspan(found.first, found.last - found.first);
+        return std::ranges::any_of(run, isWide) || (run.size() > 1 && isFasterAsButterflies(run, store));
+    });
 }
 
 void runAsButterflies(std::vector<Operation> run, Store& store, FlushState& flush) {

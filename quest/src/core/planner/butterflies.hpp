@@ -17,6 +17,23 @@ struct Run {
     Index first, last;
 };
 
+/// The runs that `isWanted` among `size` positions. A run of several begins and ends where `canEnd` holds, and
+/// `canJoin` holds throughout it. Every other position is offered as a run of one.
+template <typename CanEnd, typename CanJoin, typename IsWanted>
+std::vector<Run> findRuns(Index size, const CanEnd& canEnd, const CanJoin& canJoin, const IsWanted& isWanted) {
+    constexpr Index maxGap = 24;  // The most positions in a row that could not end the run.
+    std::vector<Run> runs;
+    for (Index first = 0; first < size;) {
+        Index last = first + 1;
+        if (canEnd(first) && canJoin(first))
+            for (Index k = last; k < size && k <= last + maxGap && canJoin(k); k++)
+                if (canEnd(k)) last = k + 1;
+        if (isWanted(Run{first, last})) runs.push_back({first, last});
+        first = last;
+    }
+    return runs;
+}
+
 /// The runs that are faster as butterflies than in ordinary passes. They hold every wide operation.
 std::vector<Run> findButterflyRuns(std::span<const Operation> operations, const Store& store);
 

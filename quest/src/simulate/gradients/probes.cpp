@@ -42,7 +42,7 @@ std::vector<PauliGenerator> pauliGeneratorsOf(const Event& gate, std::span<const
 /// U^dagger Q U for U = a + b P, which needs no matrices. If Q anticommutes with P, it is Q (a* - b* P)(a + b P).
 std::vector<PauliTerm> imageUnderRotation(PauliMasks string, const Operation& rotation) {
     const PauliMasks axis = rotation.string;
-    if (!hasOddParity((string.x & axis.z) ^ (string.z & axis.x))) return {{string}};
+    if (commute(string, axis)) return {{string}};
     const Complex a = rotation.elements[0];
     const Complex b = rotation.elements[1];
     const PauliMasks product{string.x ^ axis.x, string.z ^ axis.z};
@@ -98,9 +98,7 @@ Conjugation::Conjugation(const Event& gate, std::span<const int> places, bool is
 bool Conjugation::commutesWith(PauliMasks string) const {
     const Mask clashes = (string.x & shape_.nonDiagonalInX) | (string.z & shape_.nonDiagonal);
     if (clashes == 0 || operation_.kind != Operation::Kind::pauli) return clashes == 0;
-    // Two Pauli strings commute if they differ on an even number of the qubits that they share.
-    return (string.x & operation_.controls.mask) == 0 &&
-           !hasOddParity((string.x & operation_.string.z) ^ (string.z & operation_.string.x));
+    return (string.x & operation_.controls.mask) == 0 && commute(string, operation_.string);
 }
 
 bool Conjugation::applyTo(Probes& probes, int maxFlips) {

@@ -26,6 +26,11 @@ using Probes = std::vector<Probe>;
 /// Each control doubles a generator's terms, so more than this many are not multiplied out.
 inline constexpr int maxExpandedControls = 3;
 
+/// Two Pauli strings commute if they differ on an even number of the qubits that they share.
+inline bool commute(PauliMasks first, PauliMasks second) {
+    return !hasOddParity((first.x & second.z) ^ (first.z & second.x));
+}
+
 bool dependsOnVariables(const Event& gate);
 
 /// The controls of a gate that depends on variables: those of modifiers, and those that are built in.

@@ -14,9 +14,6 @@ namespace {
 /// A run begins and ends with a gate that has a variable and at least this many qubits. Probes pass narrower gates.
 constexpr std::size_t minWidthOfEnds = 3;
 
-/// A run has at most this many other gates in a row.
-constexpr Index maxGap = 24;
-
 /// This many gates share their overlaps at most, which bounds the search for those that commute.
 constexpr std::size_t maxGroupSize = 32;
 
@@ -58,7 +55,7 @@ public:
         Operation inverse = inverted(lower(gate, places_));
         const Probes probes = probesOf(gate, places_);
         const auto passesGroup = [&](const Probe& probe) {
-            return std::ranges::all_of(inverses_, [&](const Operation& other) { return commute(probe, other); });
+            return std::ranges::all_of(inverses_, [&](const Operation& other) { return passes(probe, other); });
         };
         if (inverses_.size() == maxGroupSize || !std::ranges::all_of(probes, passesGroup)) endGroup();
         for (const Probe& probe : probes) {
@@ -82,9 +79,9 @@ public:
 
 private:
     /// Only strings with one flip count, since others could not share a step.
-    static bool commute(const Probe& probe, const Operation& other) {
+    static bool passes(const Probe& probe, const Operation& other) {
         return other.kind == Operation::Kind::pauli && other.controls.mask == 0 && other.string.x == probe.string.x &&
-               !hasOddParity(other.string.x & (other.string.z ^ probe.string.z));
+               commute(probe.string, other.string);
     }
 
     std::span<const int> places_;
@@ -101,17 +98,10 @@ std::vector<Run> findRotationRuns(const Segment& segment, Register& ket) {
     if (ket.isDistributed() || ket.isDensityMatrix() || std::ranges::none_of(gates, canEndRun) ||
         !suitsButterflyPairs(ket.flushed()))
         return {};
-    std::vector<Run> runs;
-    for (Index first = 0; first < std::ssize(gates);) {
-        Index last = first + 1;
-        if (canEndRun(gates[first]) && canJoinRun(*gates[first], segment.places))
-            for (Index k = last; k < std::ssize(gates) && k <= last + maxGap && canJoinRun(*gates[k], segment.places);
-                 k++)
-                if (canEndRun(gates[k])) last = k + 1;
-        if (last - first > 1 && isFasterThanCuts(segment, {first, last})) runs.push_back({first, last});
-        first = last;
-    }
-    return runs;
+    const auto canEnd = [&](Index k) { return canEndRun(gates[k]); };
+    const auto canJoin = [&](Index k) { return canJoinRun(*gates[k], segment.places); };
+    return findRuns(std::ssize(gates), canEnd, canJoin,
+                    [&](Run run) { return run.last - run.first > 1 && isFasterThanCuts(segment, run); });
 }
 
 void undoRotations(const Segment& segment, Run run, const Tape& tape, Register& bra, Register& ket,
